@@ -1,0 +1,102 @@
+package model
+
+import "strings"
+
+// A Program is a test program as a suite registers it.
+type Program struct {
+	// ID is the program's path from the top of the suite, with forward slashes.
+	ID string
+	// Path is the absolute path of the file to run.
+	Path string
+	// Suite names the test suite, which picks the configuration variables.
+	Suite     string
+	Interface Interface
+	Dialect   Dialect
+	// Metadata holds the defaults for each of the program's cases.
+	Metadata Metadata
+	// Variables are the configuration variables that the program is given.
+	// They may hold secrets, so they are never stored.
+	Variables map[string]string
+}
+
+// A Case is the unit that is scheduled, timed and judged.
+type Case struct {
+	Program *Program
+	Name    string
+	// Metadata is the program's, with the listing's properties applied.
+	// Cases may share one value, so it must not be changed.
+	Metadata *Metadata
+	// ListFailure is set on the one case, named [ListingCase], that stands for
+	// a program whose cases could not be listed. It is reported and never run.
+	ListFailure *ListFailure
+}
+
+// ID returns the name that filters and reports know the case by.
+func (c Case) ID() CaseID { return CaseID{Program: c.Program.ID, Name: c.Name} }
+
+// Names of the cases that a program does not declare itself.
+const (
+	// MainCase is the only case of a plain or TAP program.
+	MainCase = "main"
+	// ListingCase stands for a program that could not be listed.
+	ListingCase = "__test_cases_list__"
+)
+
+// A ListFailure says why a program's cases are unknown.
+type ListFailure struct {
+	Reason string
+	Stderr Output
+}
+
+// A CaseID names a case within a suite.
+type CaseID struct {
+	Program string `json:"program"`
+	Name    string `json:"name"`
+}
+
+// String returns the form "dir/program:case".
+func (id CaseID) String() string { return id.Program + ":" + id.Name }
+
+// Compare orders cases by program and then by name, bytewise.
+func (id CaseID) Compare(other CaseID) int {
+	if order := strings.Compare(id.Program, other.Program); order != 0 {
+		return order
+	}
+	return strings.Compare(id.Name, other.Name)
+}
+
+// An Interface is the protocol that a test program speaks.
+type Interface uint8
+
+// The kinds of test program.
+const (
+	ATF Interface = iota
+	Plain
+	TAP
+	GoogleTest
+	GoTest
+)
+
+var interfaceNames = []string{"atf", "plain", "tap", "googletest", "gotest"}
+
+// String returns the name under which the value is shown and stored.
+func (i Interface) String() string { return enumName(interfaceNames, i) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (i Interface) MarshalText() ([]byte, error) { return []byte(i.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (i *Interface) UnmarshalText(text []byte) error {
+	return parseEnum(i, "interface", interfaceNames, text)
+}
+
+// A Dialect says whose rules a program is held to where kyua and atf-run
+// differ, as they do over cleanups and listings.
+type Dialect uint8
+
+const (
+	// Kyua is the dialect of programs from a Kyuafile or the command line.
+	Kyua Dialect = iota
+	// ATFRun is the dialect of programs from an Atffile.
+	ATFRun
+)

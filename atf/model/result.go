@@ -1,0 +1,89 @@
+package model
+
+import "time"
+
+// A Result is all that is known of one attempt at one case.
+type Result struct {
+	Attempt
+	Outcome
+	Suite     string    `json:"suite,omitempty"`
+	Interface Interface `json:"interface"`
+	Metadata  Metadata  `json:"metadata,omitzero"`
+
+	// Retried marks a bad attempt that another one follows. It is kept, but
+	// only the last attempt counts.
+	Retried bool `json:"retried,omitempty"`
+	// Flaky marks a good attempt that follows a bad one.
+	Flaky bool `json:"flaky,omitempty"`
+
+	// Duration covers the body alone, as in kyua, and leaves out pauses.
+	Duration time.Duration `json:"duration_ns"`
+	// Occupied is how long the attempt held its job slot, cleanup included.
+	Occupied time.Duration `json:"occupied_ns"`
+	// Exit is how the body ended; nil if it never started or was not seen to end.
+	Exit *Exit `json:"exit,omitempty"`
+	// Strategy names the kill strategy that was in force.
+	Strategy string `json:"strategy,omitempty"`
+	// Interpreter names what ran the program when atfrun chose that itself.
+	Interpreter string `json:"interpreter,omitempty"`
+	// TimedOut says that the body's deadline passed.
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Interrupted says that the body was cut short because the run was.
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	// Hangs hold the tree as it stood at each deadline that passed.
+	Hangs []Hang `json:"hangs,omitempty"`
+	// Leaks were still running when the case was over, and were then killed.
+	Leaks Census `json:"leaks,omitzero"`
+	// Ended were killed but are not leaks: the body's process group ahead of a
+	// cleanup, and helpers that the user declared.
+	Ended Census `json:"ended,omitzero"`
+	// Survivors could not be ended. Each has a Cause.
+	Survivors Census `json:"survivors,omitzero"`
+
+	// Backtrace is a debugger's reading of the body's core dump.
+	Backtrace string `json:"backtrace,omitempty"`
+	// FilesLeft lists the top level of the work directory after a bad verdict.
+	FilesLeft []string `json:"files_left,omitempty"`
+	// KeptDir is the work directory, if it was kept on request.
+	KeptDir string `json:"kept_dir,omitempty"`
+	// Warnings are troubles that change no verdict, such as a work directory
+	// that could not be removed.
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Stdout and Stderr are stored beside the journal, not in it.
+	Stdout Output `json:"-"`
+	Stderr Output `json:"-"`
+}
+
+// An Attempt identifies one execution of a case.
+type Attempt struct {
+	Case CaseID `json:"case"`
+	// Round counts the repetitions of the whole selection, from 1.
+	Round int `json:"round"`
+	// Try counts the attempts at this case within the round, from 1.
+	Try int `json:"try"`
+	// Slot is the job slot that the attempt ran in, from 0.
+	Slot  int       `json:"slot"`
+	Start time.Time `json:"start"`
+}
+
+// An Exit is how a process ended.
+type Exit struct {
+	// Code is the exit status. It means nothing if Signal is set.
+	Code int `json:"code"`
+	// Signal is the number of the signal that ended the process, or 0.
+	Signal     int  `json:"signal,omitempty"`
+	CoreDumped bool `json:"core_dumped,omitempty"`
+}
+
+// Output is what is kept of a stream: all of it in Head, or its two ends.
+type Output struct {
+	Head []byte
+	// Omitted counts the bytes that were dropped between Head and Tail.
+	Omitted int64
+	Tail    []byte
+}
+
+// Size returns the number of bytes that were written to the stream.
+func (o Output) Size() int64 { return int64(len(o.Head)) + o.Omitted + int64(len(o.Tail)) }

@@ -1,0 +1,69 @@
+package model
+
+// A Verdict is the judgement on a case. The zero value is Broken, so that a
+// result that nobody filled in never reads as good.
+type Verdict uint8
+
+// The verdicts, from worst to best.
+const (
+	Broken Verdict = iota
+	Failed
+	ExpectedFailure
+	Skipped
+	Passed
+)
+
+var verdictNames = []string{"broken", "failed", "expected_failure", "skipped", "passed"}
+
+// Good reports whether the verdict leaves a run green.
+func (v Verdict) Good() bool { return v == Passed || v == Skipped || v == ExpectedFailure }
+
+// String returns the name under which the value is shown and stored.
+func (v Verdict) String() string { return enumName(verdictNames, v) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (v *Verdict) UnmarshalText(text []byte) error {
+	return parseEnum(v, "verdict", verdictNames, text)
+}
+
+// An Expectation is what a case with the verdict [ExpectedFailure] said would
+// happen to it. kyua folds these into one verdict; atf-run keeps them apart.
+type Expectation uint8
+
+// The expectations of the ATF protocol.
+const (
+	NoExpectation Expectation = iota
+	ExpectFailure
+	ExpectDeath
+	ExpectExit
+	ExpectSignal
+	ExpectTimeout
+)
+
+var expectationNames = []string{
+	"", "expected_failure", "expected_death", "expected_exit", "expected_signal", "expected_timeout",
+}
+
+// String returns the name under which the value is shown and stored.
+func (e Expectation) String() string { return enumName(expectationNames, e) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (e Expectation) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (e *Expectation) UnmarshalText(text []byte) error {
+	return parseEnum(e, "expectation", expectationNames, text)
+}
+
+// An Outcome is a verdict with its grounds.
+type Outcome struct {
+	Verdict     Verdict     `json:"verdict"`
+	Reason      string      `json:"reason,omitempty"`
+	Expectation Expectation `json:"expectation,omitzero"`
+	// Details add what the reason, whose wording is kyua's, leaves out: the
+	// failing TAP assertions, or the cause of a failure to start.
+	Details []string `json:"details,omitempty"`
+}

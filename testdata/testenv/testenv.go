@@ -1,0 +1,41 @@
+// Package testenv tells tests what the machine offers, and skips with the
+// reason those that need more.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// requirePeers is set by CI, which installs every peer, so that a test cannot
+// quietly stop running there.
+const requirePeers = "ATFRUN_TEST_REQUIRE_PEERS"
+
+// Peer returns the path of another program that the test needs.
+func Peer(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name+" is not installed")
+	}
+	return path
+}
+
+// Missing ends a test that lacks something which CI installs: with a skip, or
+// in CI with a failure.
+func Missing(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv(requirePeers) != "" {
+		t.Fatalf("%s, and %s is set", why, requirePeers)
+	}
+	t.Skip(why)
+}
+
+// Root skips the test unless it runs as root.
+func Root(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		t.Skip("needs root")
+	}
+}
