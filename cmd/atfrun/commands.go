@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/manual"
+)
+
+// A command is a row of the table that parsing, help and completions share.
+type command struct {
+	name, summary string
+	// grammar points to a struct with kong's tags.
+	grammar grammar
+}
+
+type grammar interface {
+	// Help returns what follows the summary, as package manual describes.
+	Help() string
+	// Run does the work. Package exit says how its error ends the process.
+	Run() error
+}
+
+// commands returns the table. Its first row is the default command.
+func commands() []command {
+	return []command{
+		{"init", "Write a Kyuafile and a first test.", &initCmd{}},
+		{"completions", "Print a completion script for a shell.", &completionsCmd{}},
+		{"man", "Print the man page.", &manCmd{}},
+		{"version", "Print the version.", &versionCmd{}},
+		{"help", "Show help on a command.", &helpCmd{}},
+	}
+}
+
+// execute runs the command that args name.
+func execute(args []string) error {
+	chosen, args := choose(args)
+	// Only the chosen command is reflected on, which keeps "exec" quick.
+	parser, err := newParser(chosen)
+	if err != nil {
+		return err
+	}
+	_, err = parser.Parse(append([]string{chosen.name}, args...))
+	switch {
+	case errors.Is(err, errHelp):
+		return emit(manual.Help(parser.Model.Children[0]))
+	case err != nil:
+		err = exit.Usagef("%w\nRun \"atfrun help %s\" for usage.", err, chosen.name)
+	default:
+		err = chosen.grammar.Run()
+	}
+	if own, ok := chosen.grammar.(interface{ translate(error) error }); ok {
+		return own.translate(err)
+	}
+	return err
+}
+
+// choose returns the command that the first argument names, or else the default
+// one, with the arguments that are left for it.
+func choose(args []string) (command, []string) {
+	all := commands()
+	if len(args) == 0 {
+		return all[0], nil
+	}
+	name := args[0]
+	if name == "-h" {
+		name = "help"
+	} else if name == "--help" || name == "--version" {
+		name = strings.TrimPrefix(name, "--")
+	}
+	if index := slices.IndexFunc(all, func(c command) bool { return c.name == name }); index >= 0 {
+		return all[index], args[1:]
+	}
+	return all[0], args
+}
+
+var errHelp = errors.New("help was asked for")
+
+type helpFlag bool
+
+// BeforeReset is kong's earliest hook: help needs no valid command line.
+func (helpFlag) BeforeReset() error { return errHelp }
+
+func newParser(commands ...command) (*kong.Kong, error) {
+	options := []kong.Option{
+		kong.Name("atfrun"),
+		kong.Description(description),
+		kong.NoDefaultHelp(),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
+	}
+	for _, c := range commands {
+		options = append(options, kong.DynamicCommand(c.name, c.summary, "", c.grammar))
+	}
+	var root struct {
+		Help helpFlag `short:"h" help:"Show this help."`
+	}
+	return kong.New(&root, options...)
+}
+
+// decodeString keeps an argument's bytes. kong's own decoder goes by way of
+// JSON, which would change a file name that is not UTF-8.
+func decodeString(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err != nil {
+		return err
+	}
+	target.SetString(fmt.Sprint(token.Value))
+	return nil
+}

@@ -1,0 +1,79 @@
+// Package exit turns the error that a command returns into the way the process
+// ends: a message, an exit status, or death by a signal.
+package exit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
+)
+
+// A Status is an exit status. As an error it ends the process without a
+// message, since whatever there was to say has been said.
+type Status int
+
+// The statuses are kyua's.
+const (
+	// OK means that all is good.
+	OK Status = iota
+	// Bad means a bad verdict, or a filter that matched nothing.
+	Bad
+	// Failure means that atfrun could not do its own job.
+	Failure
+	// Usage means that the command line makes no sense.
+	Usage
+)
+
+func (s Status) Error() string { return "exit status " + strconv.Itoa(int(s)) }
+
+// With returns an error that has the message of err and ends the process with s.
+func (s Status) With(err error) error { return &failure{status: s, err: err} }
+
+// Usagef returns an error that ends the process with [Usage].
+func Usagef(format string, args ...any) error { return Usage.With(fmt.Errorf(format, args...)) }
+
+type failure struct {
+	status Status
+	err    error
+}
+
+func (f *failure) Error() string { return f.err.Error() }
+func (f *failure) Unwrap() error { return f.err }
+
+// A Signal is an error that makes the process die of that signal, without a
+// message. A shell tells an interrupted command from one that handled the
+// interrupt by exactly this, and only leaves its loop for the former.
+type Signal syscall.Signal
+
+func (s Signal) Error() string { return "signal " + strconv.Itoa(int(s)) }
+
+// Classify returns the status that err asks for, which is [Failure] unless it
+// says otherwise, and the message to print, if there is one.
+func Classify(err error) (status Status, message string) {
+	if err == nil {
+		return OK, ""
+	}
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f.status, err.Error()
+	}
+	if status, ok := errors.AsType[Status](err); ok {
+		return status, ""
+	}
+	if sig, ok := errors.AsType[Signal](err); ok {
+		return Status(128 + sig), ""
+	}
+	return Failure, err.Error()
+}
+
+// Now ends the process as err asks. It prints nothing.
+func Now(err error) {
+	if sig, ok := errors.AsType[Signal](err); ok {
+		signals.Die(syscall.Signal(sig))
+	}
+	status, _ := Classify(err)
+	os.Exit(int(status))
+}

@@ -1,0 +1,152 @@
+// Package signals decides what the signals that atfrun receives mean, and lets
+// it die of one.
+package signals
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// echo is how soon after an interrupt another one is the same request. GNU
+// timeout signals its child and then its group, and a closing terminal sends
+// SIGHUP by way of both the shell and the kernel.
+const echo = 100 * time.Millisecond
+
+// An Interrupt is the cause of a context that a signal cancelled.
+type Interrupt struct{ Signal syscall.Signal }
+
+func (i Interrupt) Error() string { return fmt.Sprintf("interrupted by signal %d", int(i.Signal)) }
+
+// Catch relays the signals to c, except those that were ignored when the
+// process started: a run under nohup must outlive its terminal.
+func Catch(c chan<- os.Signal, wanted ...os.Signal) {
+	if wanted = slices.DeleteFunc(slices.Clone(wanted), signal.Ignored); len(wanted) > 0 {
+		signal.Notify(c, wanted...)
+	}
+}
+
+// Interrupts returns the signals that ask atfrun to stop. On Windows, Ctrl-C
+// arrives as SIGINT and the closing of the console as SIGTERM.
+func Interrupts() []os.Signal { return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} }
+
+// Hooks say what a run does about signals. Any of them may be nil.
+type Hooks struct {
+	// Stopping is called on the first interrupt, once the context is cancelled.
+	Stopping func()
+	// Hurry is called on the second.
+	Hurry func()
+	// Pause is called before atfrun stops for Ctrl-Z, and Resume afterwards.
+	Pause, Resume func()
+}
+
+// A Watcher escalates interrupts: the first cancels a context, the second calls
+// [Hooks.Hurry], and the third ends the process there and then, which is the
+// way out when output is blocked. The supervisors then end what still runs.
+type Watcher struct {
+	cancel  context.CancelCauseFunc
+	signals chan os.Signal
+	quit    chan struct{}
+
+	mu    sync.Mutex
+	hooks Hooks
+	first syscall.Signal
+}
+
+// Watch starts watching, and returns a context that the first interrupt cancels
+// with an [Interrupt] as its cause. While it watches, a write to a closed
+// standard output fails instead of ending the process.
+func Watch(parent context.Context) (context.Context, *Watcher) {
+	ctx, cancel := context.WithCancelCause(parent)
+	w := &Watcher{cancel: cancel, signals: make(chan os.Signal, 8), quit: make(chan struct{})}
+	Catch(w.signals, Interrupts()...)
+	Catch(w.signals, syscall.SIGPIPE)
+	Catch(w.signals, suspensions()...)
+	go w.watch()
+	return ctx, w
+}
+
+// SetHooks replaces the hooks.
+func (w *Watcher) SetHooks(hooks Hooks) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.hooks = hooks
+}
+
+// Interrupted returns the first interrupt, if there has been one.
+func (w *Watcher) Interrupted() (syscall.Signal, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.first, w.first != 0
+}
+
+// Stop ends the watch and cancels the context. It must be called once.
+func (w *Watcher) Stop() {
+	signal.Stop(w.signals)
+	close(w.quit)
+	w.cancel(nil)
+}
+
+func (w *Watcher) watch() {
+	var (
+		count int
+		last  time.Time
+	)
+	for {
+		select {
+		case <-w.quit:
+			return
+		case sig := <-w.signals:
+			switch {
+			case sig == syscall.SIGPIPE:
+			case !slices.Contains(Interrupts(), sig):
+				w.pause()
+			case count == 0 || time.Since(last) >= echo:
+				count++
+				last = time.Now()
+				w.interrupt(sig.(syscall.Signal), count)
+			}
+		}
+	}
+}
+
+func (w *Watcher) interrupt(sig syscall.Signal, count int) {
+	w.mu.Lock()
+	if count == 1 {
+		w.first = sig
+	}
+	hooks := w.hooks
+	w.mu.Unlock()
+
+	// A hook may print, and so block, but the next signal must still be heard.
+	switch count {
+	case 1:
+		w.cancel(Interrupt{sig})
+		go call(hooks.Stopping)
+	case 2:
+		go call(hooks.Hurry)
+	default:
+		Die(sig)
+	}
+}
+
+func (w *Watcher) pause() {
+	w.mu.Lock()
+	hooks := w.hooks
+	w.mu.Unlock()
+
+	call(hooks.Pause)
+	suspend()
+	call(hooks.Resume)
+}
+
+func call(hook func()) {
+	if hook != nil {
+		hook()
+	}
+}

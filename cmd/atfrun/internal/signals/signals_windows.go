@@ -1,0 +1,16 @@
+package signals
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
+
+// Die ends the process with the status of one that Ctrl-C ended, the nearest
+// that Windows has to death by a signal.
+func Die(syscall.Signal) { windows.ExitProcess(uint32(windows.STATUS_CONTROL_C_EXIT)) }
+
+// Windows has no Ctrl-Z.
+func suspensions() []os.Signal { return nil }
+func suspend()                 {}

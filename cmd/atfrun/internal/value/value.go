@@ -1,0 +1,98 @@
+// Package value holds the types of the flags that are more than a string or a
+// number. Each reads itself from the text on the command line.
+package value
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Duration is written as for GNU timeout, a number with an optional s, m, h
+// or d, or as in Go: 250ms, 1m30s.
+type Duration time.Duration
+
+// longest stands for every duration that is too long to count. It leaves room
+// to add the time of day.
+const longest = Duration(100 * 365 * 24 * time.Hour)
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) error {
+	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed > 0 {
+		*d = min(Duration(parsed), longest)
+		return nil
+	}
+	nanos, ok := parseNanos(string(text))
+	if !ok {
+		return fmt.Errorf("invalid duration %q: want seconds, or a number with a unit, such as 250ms, 1.5m, 2h or 1d", text)
+	}
+	// Rounding down would turn a tiny limit into 0, which means none.
+	*d = Duration(math.Ceil(min(nanos, float64(longest))))
+	return nil
+}
+
+func parseNanos(text string) (float64, bool) {
+	units := []struct {
+		suffix string
+		size   time.Duration
+	}{{"", time.Second}, {"s", time.Second}, {"ms", time.Millisecond}, {"m", time.Minute}, {"h", time.Hour}, {"d", 24 * time.Hour}}
+	for _, unit := range units {
+		number, ok := strings.CutSuffix(strings.TrimSpace(text), unit.suffix)
+		if !ok || strings.Contains(number, "_") {
+			continue
+		}
+		if lower := strings.ToLower(number); strings.HasPrefix(lower, "0x") && !strings.Contains(lower, "p") {
+			number += "p0" // C lets a hexadecimal number go without an exponent
+		}
+		n, err := strconv.ParseFloat(number, 64)
+		if (err == nil || errors.Is(err, strconv.ErrRange)) && n >= 0 {
+			return n * float64(unit.size), true
+		}
+	}
+	return 0, false
+}
+
+// Get returns the duration in Go's own type.
+func (d Duration) Get() time.Duration { return time.Duration(d) }
+
+// Jobs is a number of job slots, or "auto" for one for each processor that
+// this process may use. It is 0 if the flag was not given.
+type Jobs int
+
+// maxJobs is far above any use, and keeps a slip from exhausting the machine.
+const maxJobs = 4096
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (j *Jobs) UnmarshalText(text []byte) error {
+	if string(text) == "auto" {
+		*j = Jobs(runtime.GOMAXPROCS(0)) // heeds affinity and a container's quota
+		return nil
+	}
+	n, err := strconv.Atoi(string(text))
+	if err != nil || n < 1 || n > maxJobs {
+		return fmt.Errorf("invalid number of jobs %q: want 1 to %d, or auto", text, maxJobs)
+	}
+	*j = Jobs(n)
+	return nil
+}
+
+// A Shard is written I/N: part I, from 1, of N.
+type Shard struct{ Index, Count int }
+
+const maxShards = 100_000
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Shard) UnmarshalText(text []byte) error {
+	before, after, _ := strings.Cut(string(text), "/")
+	index, indexErr := strconv.Atoi(before)
+	count, countErr := strconv.Atoi(after)
+	if indexErr != nil || countErr != nil || index < 1 || index > count || count > maxShards {
+		return fmt.Errorf("invalid shard %q: want I/N, such as 1/4, with I from 1 to N and N up to %d", text, maxShards)
+	}
+	*s = Shard{Index: index, Count: count}
+	return nil
+}
