@@ -60,10 +60,10 @@ func NewMatcher(argv []string) (*Matcher, error) {
 // hang, so Match gives up after a second, and matches nothing more until that
 // read returns: one stuck process, or a thousand, cost a census one second.
 func (m *Matcher) Match(id ID) bool {
-	return m.bounded(matchLimit, func() bool { return m.match(id) })
+	return m.bounded(func() bool { return m.match(id) })
 }
 
-func (m *Matcher) bounded(limit time.Duration, compare func() bool) bool {
+func (m *Matcher) bounded(compare func() bool) bool {
 	if m.stuck.Load() > 0 {
 		return false
 	}
@@ -72,7 +72,7 @@ func (m *Matcher) bounded(limit time.Duration, compare func() bool) bool {
 	select {
 	case matched := <-answer:
 		return matched
-	case <-time.After(limit):
+	case <-time.After(matchLimit):
 		m.stuck.Add(1)
 		go func() {
 			<-answer

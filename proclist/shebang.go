@@ -56,8 +56,6 @@ func interpreters(line string) []interpreter {
 	return found
 }
 
-func isBlank(r rune) bool { return r == ' ' || r == '\t' }
-
 // envCommand returns the command that env runs when given text.
 func envCommand(text string) (interpreter, bool) {
 	words := strings.FieldsFunc(text, isBlank)

@@ -1,0 +1,53 @@
+package proclist_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"slices"
+
+	"github.com/atfrun/atfrun/proclist"
+)
+
+func ExampleFind() {
+	me, err := proclist.Find(os.Getpid())
+	if err != nil {
+		log.Fatal(err)
+	}
+	argv, err := me.Argv()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(me.Parent == os.Getppid(), slices.Equal(argv, os.Args))
+	// Output: true true
+}
+
+// This prints everything that descends from the caller's parent.
+func ExampleTable_Descendants() {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if parent, ok := table.Find(os.Getppid()); ok {
+		for _, p := range table.Descendants(parent) {
+			fmt.Println(p.PID, p.State, p.Name)
+		}
+	}
+}
+
+func ExampleMatcher() {
+	me, err := proclist.Find(os.Getpid())
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, command := range [][]string{os.Args, {os.Args[0], "--daemon"}} {
+		matcher, err := proclist.NewMatcher(command)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(matcher.Match(me.ID))
+	}
+	// Output:
+	// true
+	// false
+}

@@ -1,0 +1,38 @@
+package proclist
+
+const (
+	kernProc2    = 47
+	kernProcArgs = 48
+
+	selectAll = 0
+	selectPID = 1
+
+	askArgv    = 1
+	askEnviron = 3
+	askExe     = 5
+	askWorkDir = 6
+)
+
+func recordOf(pid int) ([]kinfo, error) { return records(2, selectPID, pid) }
+func allRecords() ([]kinfo, error)      { return records(512, selectAll, 0) }
+
+// records reads kern.proc2, as libkvm does on a live kernel. The kernel cuts
+// each record to the size that we name, so fields added later do no harm.
+func records(expected int, selector int32, arg int) ([]kinfo, error) {
+	data, err := sysctl(expected*proc2Size, ctlKern, kernProc2, selector, int32(arg), proc2Size, maxFetch/proc2Size)
+	if err != nil {
+		return nil, err
+	}
+	return layout{proc2Size, decodeProc2}.decodeAll(data)
+}
+
+func complete(*Process) error { return nil }
+
+func aboutProcess(pid int, what int32) []int32 {
+	return []int32{ctlKern, kernProcArgs, int32(pid), what}
+}
+
+func workDir(pid int) (string, error) {
+	data, err := sysctl(4<<10, aboutProcess(pid, askWorkDir)...)
+	return cString(data), err
+}
