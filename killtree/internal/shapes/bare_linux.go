@@ -1,0 +1,245 @@
+package shapes
+
+// A bare member is a fork of a Go process that never calls exec. It has one
+// thread, no Go runtime and no heap, so all the code that it runs, here and in
+// rawcall_linux.go, must be nosplit and norace, must not allocate, panic or
+// store a pointer, and may use only its stack and the variable bare.
+
+import (
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// bare is all that a bare member knows. Each has its own copy.
+var bare struct {
+	ready    bool // for the first fork
+	tree     layout
+	calmFrom int64 // on the monotonic clock, in seconds
+	deadline int64
+	expiry   unix.ItimerSpec
+	pageSize uintptr
+	ballast  uintptr
+
+	// Descriptors, or -1.
+	arrivals, presence, lifeline, bell, signals int
+
+	lifelinePath [unix.PathMax]byte
+	disguise     [16]byte
+
+	at        place
+	parent    int
+	lastChild int
+	brood     [2 * passing]int
+}
+
+// forkFromGo is the one way in. It returns only in the parent.
+//
+//go:nosplit
+//go:norace
+func forkFromGo(at place) (int, syscall.Errno) {
+	// A handler of Go's must never run in the child.
+	all, old := sigset{^uint(0), ^uint(0)}, sigset{}
+	setMask(&all, &old)
+	// The goroutine's stack is part of the withheld heap, and cannot move from here on.
+	here := uintptr(unsafe.Pointer(&old)) &^ (bare.pageSize - 1)
+	raw(unix.SYS_MADVISE, here-bare.pageSize, 3*bare.pageSize, unix.MADV_DOFORK, 0)
+
+	pid, errno := forkAt(at, 0)
+	if pid != 0 {
+		setMask(&old, nil)
+		return pid, errno
+	}
+	for sig := syscall.Signal(1); sig <= 64; sig++ {
+		restoreDefault(sig)
+	}
+	for settle(); startNextGeneration(); {
+		settle()
+	}
+	play()
+	return 0, 0
+}
+
+// forkAt makes the member at a place. It returns 0 in that member, and -1 on
+// failure. If the member is one that leaves, the parent waits for that.
+//
+//go:nosplit
+//go:norace
+func forkAt(at place, flags uintptr) (int, syscall.Errno) {
+	l := &bare.tree[at.layer&3]
+	if l.traits&sibling != 0 {
+		flags |= unix.CLONE_PARENT
+	}
+	self := getpid()
+	pid, errno := clone(flags)
+	if pid == 0 {
+		bare.at, bare.parent, bare.lastChild = at, self, 0
+	} else if pid > 0 && l.act == leave {
+		reap(pid)
+	}
+	return pid, errno
+}
+
+//go:nosplit
+//go:norace
+func role() *layer { return &bare.tree[bare.at.layer&3] }
+
+// settle gives a new member its traits.
+//
+//go:nosplit
+//go:norace
+func settle() {
+	arm()
+	l := role()
+	blocked := sigset{bit(unix.SIGHUP) | bit(unix.SIGPIPE)}
+	if l.traits&deaf != 0 {
+		blocked[0] |= bit(unix.SIGTERM) | bit(unix.SIGINT)
+	}
+	if l.act == respawn {
+		blocked[0] |= bit(unix.SIGTERM)
+		if bare.signals < 0 {
+			bare.signals = must(signalfd(unix.SIGTERM))
+		}
+	}
+	setMask(&blocked, nil)
+	if l.act != storm {
+		dropBallast()
+	}
+	if l.traits&ownGroup != 0 {
+		must(raw(unix.SYS_SETPGID, 0, 0, 0, 0))
+	}
+	if l.traits&ownSession != 0 {
+		must(raw(unix.SYS_SETSID, 0, 0, 0, 0))
+	}
+	if l.traits&subreaper != 0 {
+		must(raw(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0))
+	}
+	if l.traits&disguised != 0 {
+		must(raw(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&bare.disguise)), 0, 0))
+	}
+}
+
+// must passes on the result of a call, or tells the root of its failure and exits.
+//
+//go:nosplit
+//go:norace
+func must(result int) int {
+	if result < 0 {
+		write(bare.arrivals, failed, -result)
+		quit(2)
+	}
+	return result
+}
+
+// startNextGeneration starts a member's children. It returns true in each of
+// them, and false in the member itself, which has then arrived.
+//
+//go:nosplit
+//go:norace
+func startNextGeneration() bool {
+	var flags uintptr
+	if role().act == vfork {
+		flags = unix.CLONE_VFORK
+		write(bare.arrivals, arrived, getpid()) // the fork will not return in time
+	}
+	for n := 0; ; n++ {
+		at, ok := bare.tree.child(bare.at, n)
+		if !ok {
+			break
+		}
+		pid, errno := forkAt(at, flags)
+		if pid == 0 {
+			return true
+		}
+		must(-int(errno))
+		bare.lastChild = pid
+	}
+	if role().act == leave {
+		quit(0)
+	}
+	if flags == 0 {
+		write(bare.arrivals, arrived, getpid())
+	}
+	closeFD(&bare.arrivals)
+	return false
+}
+
+// play is the rest of a member's life. It does not return.
+//
+//go:nosplit
+//go:norace
+func play() {
+	act := role().act
+	for turn := uint(0); ; turn++ {
+		switch wait(act == storm || act == hop || act == wake) {
+		case timeIsUp:
+			write(bare.presence, present, getpid())
+			quit(0)
+		case signalled:
+			handOver()
+		case paused:
+			switch {
+			case act == hop:
+				handOver()
+			case act == wake:
+				wakeNeighbours()
+			case act == storm && churn(turn):
+				act = idle
+			}
+		}
+	}
+}
+
+// handOver returns in a successor, or in this member if there can be none.
+//
+//go:nosplit
+//go:norace
+func handOver() {
+	switch pid, _ := clone(0); {
+	case pid > 0:
+		quit(0)
+	case pid == 0:
+		settle()
+	}
+}
+
+//go:nosplit
+//go:norace
+func wakeNeighbours() {
+	if raw(unix.SYS_GETPPID, 0, 0, 0, 0) == bare.parent {
+		kill(bare.parent, unix.SIGCONT)
+	}
+	kill(bare.lastChild, unix.SIGCONT)
+}
+
+// churn is one turn of a storm, and returns true in the new child. A child is
+// killed some turns after its birth and reaped some turns later still, so that
+// the storm spends its time forking, not waiting.
+//
+//go:nosplit
+//go:norace
+func churn(turn uint) bool {
+	const slots = uint(len(bare.brood))
+	if oldest := bare.brood[turn%slots]; oldest > 0 {
+		reap(oldest)
+	}
+	pid, _ := clone(0)
+	if pid == 0 {
+		arm()
+		dropBallast()
+		return true
+	}
+	bare.brood[turn%slots] = pid
+	kill(bare.brood[(turn+passing)%slots], unix.SIGKILL)
+	return false
+}
+
+//go:nosplit
+//go:norace
+func dropBallast() {
+	if bare.ballast != 0 {
+		raw(unix.SYS_MUNMAP, bare.ballast, ballastSize, 0, 0)
+		bare.ballast = 0
+	}
+}

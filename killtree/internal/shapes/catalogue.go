@@ -1,0 +1,101 @@
+package shapes
+
+// All returns the whole catalogue, easy shapes first, whatever the system.
+func All() []Shape {
+	return []Shape{
+		{
+			Name: "wide", Summary: "one parent of many children",
+			layers: []layer{{}},
+		},
+		{
+			Name: "deep", Summary: "a chain, each the parent of the next",
+			// Linux's cost of a fork grows with the number of ancestors.
+			largest: 2000, layers: []layer{{fanout: 1}},
+		},
+		{
+			Name: "bushy", Summary: "a binary tree",
+			layers: []layer{{fanout: 2}},
+		},
+		{
+			Name: "deaf", Summary: "all ignore SIGTERM and Ctrl-C",
+			layers: []layer{{traits: deaf}},
+		},
+		{
+			Name: "own-group", Summary: "each child leads a process group",
+			layers: []layer{{traits: ownGroup}},
+		},
+		{
+			Name: "own-session", Summary: "each child calls setsid (Windows: leaves the console)",
+			layers: []layer{{traits: ownSession}},
+		},
+		{
+			Name: "orphan", Summary: "their parent has exited; they stay in the root's group",
+			layers: []layer{{count: 1, act: leave}, {}},
+		},
+		{
+			Name: "orphan-own-group", Summary: "orphans that each lead a group, with the root's sid",
+			layers: []layer{{count: 1, act: leave}, {traits: ownGroup}},
+		},
+		{
+			Name: "daemon", Summary: "fork, setsid, fork again",
+			layers: []layer{{count: 1, traits: ownSession, act: leave}, {}},
+		},
+		{
+			Name: "daemon-no-env", Summary: "a daemon that drops its environment",
+			layers: []layer{{count: 1, traits: ownSession | noEnviron, act: leave}, {}},
+		},
+		{
+			Name: "phoenix", Summary: "on SIGTERM, each forks a successor and exits",
+			needs: unixOnly, layers: []layer{{act: respawn}},
+		},
+		{
+			Name: "storm", Summary: "a parent that never stops forking",
+			layers: []layer{{count: 1, act: storm}, {}},
+		},
+		{
+			Name: "hopper", Summary: "forks, exits and calls setsid, so that no pid lasts",
+			largest: 2, layers: []layer{{traits: ownSession, act: hop}},
+		},
+		{
+			Name: "job-control", Summary: "nested groups that thaw when their parent dies",
+			needs: unixOnly, layers: []layer{{count: 1, traits: ownSession}, {fanout: 2, traits: ownGroup}},
+		},
+		{
+			Name: "wakers", Summary: "a chain whose members keep sending SIGCONT to one another",
+			needs: unixOnly, largest: 8, layers: []layer{{fanout: 1, traits: ownSession, act: wake}},
+		},
+		{
+			Name: "stopped", Summary: "children that are stopped already",
+			needs: linuxOnly, layers: []layer{{traits: ownSession | stopped}},
+		},
+		{
+			Name: "vfork", Summary: "a parent asleep in vfork, which SIGSTOP cannot stop",
+			needs: linuxOnly, layers: []layer{{count: 1, traits: ownSession, act: vfork}, {count: 1}, {}},
+		},
+		{
+			Name: "threads", Summary: "children forked by several threads of one process",
+			needs: linuxOnly, layers: []layer{{count: 1, act: threads}, {traits: ownSession}},
+		},
+		{
+			Name: "dead-leader", Summary: "a parent that looks like a zombie while its other threads live",
+			needs: linuxOnly, layers: []layer{{count: 1, traits: ownSession, act: deadLeader}, {traits: ownSession}},
+		},
+		{
+			Name: "subreaper", Summary: "daemons adopted by a subreaper inside the tree",
+			needs:  linuxOnly,
+			layers: []layer{{count: 1, traits: ownSession | subreaper}, {count: 1, traits: ownSession, act: leave}, {}},
+		},
+		{
+			Name: "disguised", Summary: "names that make a careless reader of /proc see zombies",
+			needs: linuxOnly, layers: []layer{{fanout: 2, traits: ownSession | disguised}},
+		},
+		{
+			Name: "sibling", Summary: "cloned as a child of the root's own parent",
+			needs: linuxOnly, layers: []layer{{count: 1, traits: ownSession | sibling}, {}},
+		},
+		{
+			Name: "breakaway", Summary: "orphans whose parent asked to leave its job",
+			needs: windowsOnly, layers: []layer{{count: 1, traits: breakaway, act: leave}, {}},
+		},
+	}
+}

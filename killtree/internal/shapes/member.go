@@ -1,0 +1,342 @@
+package shapes
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const (
+	// restlessPause is the time between the moves of a member that never rests.
+	restlessPause = 2 * time.Millisecond
+	// passing is how many short-lived children a storm has at once.
+	passing = 4
+	// spawningThreads is how many threads share the children of one member.
+	spawningThreads = 4
+)
+
+// A member is a whole Go process in a tree: the root, and every other where
+// bare forks will not do.
+type member struct {
+	orders
+	tree     layout
+	arrivals *os.File // to the root
+	tie      *tie     // to the witness; nil if there is none
+	over     chan struct{}
+	parent   int
+	children []int // none is reaped, so each pid stays ours
+}
+
+// errCut means that the witness let go before this member could take hold.
+var errCut = errors.New("the lifeline is cut")
+
+// live plays a member's part from start to end.
+func live(o orders) error {
+	shape, err := Find(o.Shape)
+	if err != nil {
+		return err
+	}
+	o.Size = shape.Fit(o.Size)
+	m := &member{orders: o, tree: shape.layout(o.Size), over: make(chan struct{}), parent: os.Getppid()}
+	if err := m.takeHold(); errors.Is(err, errCut) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if m.layer == rootLayer {
+		return m.lead()
+	}
+	if !m.late {
+		m.arrivals = os.NewFile(m.pipes.arrivals, "arrivals")
+	}
+	if err := m.follow(); err != nil {
+		m.tell(failed, errno(err))
+		return err
+	}
+	return nil
+}
+
+func (m *member) role() layer { return m.tree[m.layer] }
+
+// takeHold arranges for m.over to close when the member's time is up.
+func (m *member) takeHold() (err error) {
+	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+	if m.role().traits&deaf != 0 {
+		signal.Ignore(syscall.SIGTERM, os.Interrupt)
+	}
+	cut := make(chan struct{})
+	if m.witness != "" {
+		if m.tie, err = newTie(m.orders); err != nil {
+			return err
+		}
+		go func() {
+			m.tie.waitForCut()
+			close(cut)
+		}()
+	}
+	m.prepare()
+	go func() {
+		select {
+		case <-cut:
+		case <-time.After(time.Until(time.Unix(m.deadline, 0))):
+		}
+		close(m.over)
+	}()
+	return nil
+}
+
+// rest waits for the end, and answers the roll call.
+func (m *member) rest() error {
+	<-m.over
+	m.report(present, os.Getpid())
+	return nil
+}
+
+// tell sends a message to the root.
+func (m *member) tell(k kind, value int) {
+	if m.arrivals != nil {
+		send(m.arrivals, k, value)
+	}
+}
+
+// report sends a message to the witness.
+func (m *member) report(k kind, value int) {
+	if m.tie != nil {
+		send(m.tie.presence, k, value)
+	}
+}
+
+// lead is the root's part.
+func (m *member) lead() error {
+	m.report(hello, os.Getpid())
+	if err := m.growAll(); err != nil {
+		m.report(failed, errno(err))
+		return err
+	}
+	m.report(grown, 0)
+	if m.Leak {
+		return nil
+	}
+	return m.rest()
+}
+
+func (m *member) growAll() error {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	m.arrivals = w
+	m.tell(arrived, os.Getpid())
+	err = m.startChildren(0, 1)
+	w.Close()
+	if err != nil {
+		return err
+	}
+	var pids []byte
+	for range m.Size {
+		var b [messageSize]byte
+		if _, err := io.ReadFull(r, b[:]); err != nil {
+			return errors.New("a member died before the tree was grown")
+		}
+		msg := decode(b[:])
+		if msg.kind == failed {
+			return fmt.Errorf("starting a member: %w", syscall.Errno(msg.value))
+		}
+		m.report(arrived, int(msg.value))
+		pids = append(strconv.AppendInt(pids, int64(msg.value), 10), '\n')
+	}
+	if m.tree[1].traits&stopped != 0 {
+		m.stopChildren()
+	}
+	return writeWhole(m.ReadyFile, pids)
+}
+
+// writeWhole never lets a reader see the file half written.
+func writeWhole(path string, data []byte) error {
+	if path == "" {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666) // a FIFO or a terminal must not be replaced
+	}
+	draft := path + "." + strconv.Itoa(os.Getpid())
+	if err := os.WriteFile(draft, data, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+// follow is the part of any other member.
+func (m *member) follow() error {
+	act := m.role().act
+	terminated := make(chan os.Signal, 1)
+	if act == respawn {
+		signal.Notify(terminated, syscall.SIGTERM)
+	}
+	if !m.late {
+		if err := m.startFamily(); err != nil || act == leave {
+			return err
+		}
+		if act == deadLeader {
+			m.outliveMainThread()
+		}
+		m.arrive()
+	}
+	switch {
+	case act == respawn:
+		select {
+		case <-terminated:
+			return m.handOver()
+		case <-m.over:
+		}
+	case act == hop && m.pause():
+		return m.handOver()
+	case act == storm && !m.late:
+		m.storm()
+	case act == wake:
+		for m.pause() {
+			m.wakeNeighbours()
+		}
+	}
+	return m.rest()
+}
+
+func (m *member) arrive() {
+	m.tell(arrived, os.Getpid())
+	m.arrivals.Close()
+	m.arrivals = nil
+}
+
+// pause waits a moment, and reports whether there is time left.
+func (m *member) pause() bool {
+	select {
+	case <-m.over:
+		return false
+	case <-time.After(restlessPause):
+		return true
+	}
+}
+
+// handOver starts a successor, after which this member exits.
+func (m *member) handOver() error {
+	if _, err := m.execute(m.place, true); err != nil {
+		return m.rest()
+	}
+	return nil
+}
+
+func (m *member) storm() {
+	var brood []*os.Process
+	for m.pause() {
+		if child, err := m.execute(m.place, true); err == nil {
+			brood = append(brood, child)
+		}
+		if len(brood) > passing {
+			_ = brood[0].Kill() // it may have been killed for us
+			_, _ = brood[0].Wait()
+			brood = brood[1:]
+		}
+	}
+}
+
+func (m *member) startFamily() error {
+	if act := m.role().act; act != threads && act != deadLeader {
+		return m.startChildren(0, 1)
+	}
+	for i := range spawningThreads {
+		done := make(chan error)
+		go func() {
+			runtime.LockOSThread()
+			done <- m.startChildren(i, spawningThreads)
+			<-m.over // were this thread to end, another would inherit its children
+		}()
+		if err := <-done; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startChildren starts every step-th child, beginning with the first-th.
+func (m *member) startChildren(first, step int) error {
+	for n := first; ; n += step {
+		at, ok := m.tree.child(m.place, n)
+		if !ok {
+			return nil
+		}
+		if err := m.startChild(at); err != nil {
+			return fmt.Errorf("starting a member: %w", err)
+		}
+	}
+}
+
+func (m *member) startChild(at place) error {
+	if canFork && !m.Portable && !m.tree.needsRuntime(at.layer) {
+		pid, err := m.fork(at)
+		if err == nil && m.tree[at.layer].act != leave {
+			m.children = append(m.children, pid)
+		}
+		return err
+	}
+	child, err := m.execute(at, false)
+	if err != nil {
+		return err
+	}
+	if m.tree[at.layer].act == leave {
+		_, err = child.Wait() // only then are its children orphans
+		return err
+	}
+	m.children = append(m.children, child.Pid)
+	return nil
+}
+
+// needsRuntime reports whether a layer, or one below it, takes more than a bare
+// fork can do.
+func (t *layout) needsRuntime(from int) bool {
+	for _, l := range t[from:] {
+		if l.traits&noEnviron != 0 || l.act == threads || l.act == deadLeader {
+			return true
+		}
+	}
+	return false
+}
+
+// execute starts a member by running this program again.
+func (m *member) execute(at place, late bool) (*os.Process, error) {
+	o := m.orders
+	o.place, o.late, o.ReadyFile = at, late, ""
+	traits := m.tree[at.layer].traits
+	cmd := &exec.Cmd{Stdout: os.Stdout, Stderr: os.Stderr}
+	if traits&noEnviron != 0 {
+		cmd.Env = []string{}
+	}
+	var arrivals, presence *os.File
+	if !late {
+		arrivals = m.arrivals
+	}
+	if m.tie != nil {
+		presence = m.tie.presence
+	}
+	var err error
+	if o.pipes, err = bequeath(cmd, traits, arrivals, presence); err != nil {
+		return nil, err
+	}
+	if cmd.Args, err = o.argv(); err != nil {
+		return nil, err
+	}
+	cmd.Path = cmd.Args[0]
+	return start(cmd)
+}
+
+func errno(err error) int {
+	n, _ := errors.AsType[syscall.Errno](err)
+	return int(n)
+}

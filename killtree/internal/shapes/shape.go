@@ -1,0 +1,193 @@
+// Package shapes grows process trees that are hard to kill, and watches them
+// die without trusting the killer.
+//
+// Every member of a tree is the running binary, so main or TestMain must call
+// [Init] first. A tree is bounded in size and ends by itself. A test usually
+// goes:
+//
+//	w, _ := shapes.NewWitness(t.TempDir())
+//	defer w.Close() // whatever is left goes away
+//	cmd, _ := w.Command(ctx, shapes.Spec{Shape: "daemon", Size: 5})
+//	// start cmd under the killer on trial
+//	w.Grown(ctx)
+//	// kill
+//	n, _ := w.Survivors()
+//
+// On Linux most members are bare forks, with one thread and a few pages of
+// memory. Elsewhere each is a whole Go process, and trees are smaller.
+package shapes
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+// A Shape is one kind of tree.
+type Shape struct {
+	Name    string
+	Summary string
+
+	needs   system
+	largest int // 0: as large as the system allows
+	// layers describes the tree below the root. The one layer with no count
+	// takes up the rest of the size.
+	layers []layer
+}
+
+// A layer is a set of like members. It hangs from the last member of the layer
+// before it. It holds no pointer, so that a bare fork can read a copy.
+type layer struct {
+	count  int
+	fanout int // children per member; 0 makes the whole layer siblings
+	traits trait
+	act    act
+}
+
+// A trait is something that a member arranges before it reports for duty.
+type trait uint16
+
+const (
+	ownGroup   trait = 1 << iota // setpgid, or a new console process group
+	ownSession                   // setsid, or no console
+	deaf                         // SIGTERM and SIGINT do nothing
+	noEnviron                    // started with an empty environment
+	subreaper                    // adopts the orphans below it
+	disguised                    // its name reads like the rest of a stat line
+	sibling                      // CLONE_PARENT: a child of its maker's parent
+	stopped                      // stopped by the root once the tree is grown
+	breakaway                    // asks to leave its job
+)
+
+// An act is how a member spends its life.
+type act uint8
+
+const (
+	idle       act = iota
+	leave          // exits once its children are started, orphaning them
+	respawn        // on SIGTERM, starts a successor and exits
+	storm          // starts children without end, retiring the older ones
+	hop            // starts a successor and exits, again and again
+	wake           // keeps sending SIGCONT to its parent and child
+	vfork          // sleeps in vfork for a child that never calls exec
+	threads        // starts each child from another thread
+	deadLeader     // as threads, and then its main thread exits
+)
+
+// A system is what a shape needs of the kernel.
+type system uint8
+
+const (
+	anySystem system = iota
+	unixOnly
+	linuxOnly
+	windowsOnly
+)
+
+// The most processes in one tree.
+const (
+	maxForked   = 10000
+	maxExecuted = 250
+)
+
+// Find returns the shape of that name, which may not work on this system.
+func Find(name string) (Shape, error) {
+	var names []string
+	for _, s := range All() {
+		if s.Name == name {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	return Shape{}, fmt.Errorf("unknown shape %q: want one of %s", name, strings.Join(names, ", "))
+}
+
+// Available returns the shapes that can be grown on this system.
+func Available() []Shape {
+	var here []Shape
+	for _, s := range All() {
+		if s.Check() == nil {
+			here = append(here, s)
+		}
+	}
+	return here
+}
+
+// Check returns nil if the shape can be grown on this system, else why not.
+func (s Shape) Check() error {
+	const windows = runtime.GOOS == "windows"
+	switch {
+	case s.needs == unixOnly && windows:
+		return fmt.Errorf("shape %s needs Unix signals", s.Name)
+	case s.needs == linuxOnly && !canFork:
+		return fmt.Errorf("shape %s needs Linux's clone", s.Name)
+	case s.needs == windowsOnly && !windows:
+		return fmt.Errorf("shape %s needs Windows", s.Name)
+	}
+	return nil
+}
+
+// Fit returns the size nearest to the given one that the shape can have here.
+// A size counts the processes of the grown tree, root included, but not the
+// few passing children of a storm.
+func (s Shape) Fit(size int) int {
+	largest := maxExecuted
+	if canFork {
+		largest = maxForked
+	}
+	if s.largest > 0 {
+		largest = min(largest, s.largest)
+	}
+	return max(s.fixed()+1, min(size, largest))
+}
+
+// fixed counts the lasting processes that do not depend on the size.
+func (s Shape) fixed() int {
+	n := 1
+	for _, l := range s.layers {
+		if l.act != leave {
+			n += l.count
+		}
+	}
+	return n
+}
+
+// A layout is a shape at one size. Unused layers have no count.
+type layout [4]layer
+
+func (s Shape) layout(size int) (t layout) {
+	for i, l := range s.layers {
+		if l.count == 0 {
+			l.count = size - s.fixed()
+		}
+		if l.fanout == 0 {
+			l.fanout = l.count
+		}
+		t[i+1] = l
+	}
+	t[0] = layer{count: 1, fanout: 1, traits: t[1].traits & deaf}
+	return t
+}
+
+// A place names a member. Within a layer, members are numbered from 1 as in a
+// heap whose top, 0, is the member that the layer hangs from.
+type place struct{ layer, index int }
+
+const rootLayer = 0
+
+// child returns the n-th child, from 0, of the member at p.
+//
+//go:nosplit
+//go:norace
+func (t *layout) child(p place, n int) (place, bool) {
+	l := &t[p.layer&3]
+	if p.index < l.count {
+		index := p.index*l.fanout + n + 1
+		return place{p.layer, index}, n < l.fanout && index <= l.count
+	}
+	if p.layer+1 == len(t) {
+		return place{}, false
+	}
+	next := &t[(p.layer+1)&3]
+	return place{p.layer + 1, n + 1}, n < next.fanout && n < next.count
+}

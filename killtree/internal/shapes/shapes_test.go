@@ -1,0 +1,177 @@
+package shapes
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestMain(m *testing.M) {
+	Init()
+	os.Exit(m.Run())
+}
+
+func bounded(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), 40*time.Second)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// plant grows a tree that is gone when the test ends.
+func plant(t *testing.T, s Spec) (*Witness, *exec.Cmd) {
+	t.Helper()
+	w, err := NewWitness(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd, err := w.Command(context.WithoutCancel(t.Context()), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd.Stderr = os.Stderr
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := w.Close(); err != nil {
+			t.Error(err)
+		}
+		_ = cmd.Wait() // many tests kill it
+	})
+	if err := w.Grown(bounded(t)); err != nil {
+		t.Fatal(err)
+	}
+	return w, cmd
+}
+
+func wantSurvivors(t *testing.T, w *Witness, least, most int) {
+	t.Helper()
+	if n, err := w.Survivors(); err != nil || n < least || n > most {
+		t.Errorf("Survivors() = %d, %v; want %d to %d", n, err, least, most)
+	}
+	if !w.Gone() {
+		t.Error("the tree is not gone after the roll call")
+	}
+}
+
+// eachForm runs a test on every shape, as bare forks and as Go processes.
+func eachForm(t *testing.T, test func(*testing.T, Spec)) {
+	for _, s := range Available() {
+		spec := Spec{Shape: s.Name, Size: s.Fit(4)}
+		t.Run(s.Name, func(t *testing.T) { test(t, spec) })
+		if canFork && s.needs != linuxOnly {
+			spec.Portable = true
+			t.Run(s.Name+"/portable", func(t *testing.T) { test(t, spec) })
+		}
+	}
+}
+
+func extras(s Spec) int {
+	if s.Shape == "storm" {
+		return passing + 1
+	}
+	return 0
+}
+
+func TestEveryMemberAnswersTheRollCall(t *testing.T) {
+	eachForm(t, func(t *testing.T, s Spec) {
+		w, cmd := plant(t, s)
+		if pids := w.PIDs(); len(pids) != s.Size || pids[0] != cmd.Process.Pid {
+			t.Errorf("PIDs() = %v, want %d beginning with %d", pids, s.Size, cmd.Process.Pid)
+		}
+		if w.Gone() {
+			t.Error("a living tree is said to be gone")
+		}
+		wantSurvivors(t, w, s.Size, s.Size+extras(s))
+	})
+}
+
+func TestALeakingRootLeavesTheRest(t *testing.T) {
+	eachForm(t, func(t *testing.T, s Spec) {
+		s.Leak = true
+		w, cmd := plant(t, s)
+		if err := cmd.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		wantSurvivors(t, w, s.Size-1, s.Size-1+extras(s))
+	})
+}
+
+func TestTheKilledAreNotCounted(t *testing.T) {
+	for _, killed := range []int{1, 3, 5} {
+		w, _ := plant(t, Spec{Shape: "bushy", Size: 5})
+		for _, pid := range w.PIDs()[:killed] {
+			p, err := os.FindProcess(pid)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := p.Kill(); err != nil {
+				t.Fatal(err)
+			}
+			_ = p.Release()
+		}
+		if killed == 5 {
+			if _, err := w.WaitGone(bounded(t)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		wantSurvivors(t, w, 5-killed, 5-killed)
+	}
+}
+
+func TestReadyFileListsTheMembers(t *testing.T) {
+	ready := filepath.Join(t.TempDir(), "prêt à tuer")
+	plant(t, Spec{Shape: "daemon", Size: 3, ReadyFile: ready})
+	text, err := os.ReadFile(ready)
+	if err != nil || len(strings.Fields(string(text))) != 3 {
+		t.Errorf("ready file: %q, %v; want three pids", text, err)
+	}
+}
+
+func TestAWitnessOfNothingCloses(t *testing.T) {
+	dir := t.TempDir()
+	w, err := NewWitness(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w.Gone() {
+		t.Error("a tree that is yet to start is said to be gone")
+	}
+	for range 2 {
+		if err := w.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+	if left, _ := os.ReadDir(dir); len(left) != 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestLayoutsHaveTheirSize(t *testing.T) {
+	for _, s := range All() {
+		for _, asked := range []int{-1, 2, 3, 7, 100, 1 << 30} {
+			size := s.Fit(asked)
+			tree := s.layout(size)
+			lasting := 0
+			for queue := []place{{rootLayer, 1}}; len(queue) > 0; queue = queue[1:] {
+				if tree[queue[0].layer].act != leave {
+					lasting++
+				}
+				for n := 0; ; n++ {
+					child, ok := tree.child(queue[0], n)
+					if !ok {
+						break
+					}
+					queue = append(queue, child)
+				}
+			}
+			if lasting != size || size > maxForked {
+				t.Errorf("%s at size %d, fitted to %d, has %d members", s.Name, asked, size, lasting)
+			}
+		}
+	}
+}
