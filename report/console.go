@@ -1,0 +1,324 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// ConsoleOptions say how a [Console] shows a run.
+type ConsoleOptions struct {
+	// Color paints the output. The caller weighs NO_COLOR and the like.
+	Color bool
+	// StoredIn is the run's directory, for the summary to name.
+	StoredIn string
+	// Warnings takes warnings and notices; if nil they go with the rest.
+	Warnings io.Writer
+	// Bare shows only results, in kyua's form, and what explains them. It is
+	// for a case whose output is being shown live, and leaves that out.
+	Bare bool
+	// Stored is for a run that is being replayed: there is no status to show.
+	Stored bool
+}
+
+// A Console is the [Sink] that people watch. Each result is shown at once, a
+// bad one with its evidence, and Close adds a summary. On a terminal the last
+// lines show what is running; anywhere else each result is one [ResultLine]
+// with its details indented below it.
+//
+// Its methods may be called from any goroutine.
+type Console struct {
+	options ConsoleOptions
+	colours palette
+	// aligned selects the terminal's layout.
+	aligned bool
+
+	mu      sync.Mutex
+	out     io.Writer
+	pending bytes.Buffer
+	status  *status // nil unless it is live
+	err     error   // the first that out returned
+	closed  bool
+
+	started    model.RunStarted
+	tally      Tally
+	planned    bool
+	repeats    bool
+	running    map[turn]model.Attempt
+	highlights highlights
+}
+
+// NewConsole returns a console that writes to out.
+func NewConsole(out io.Writer, options ConsoleOptions) *Console {
+	var screen screen
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && enableEscapes(file) {
+		screen = terminal{file}
+	}
+	return newConsole(out, options, screen)
+}
+
+func newConsole(out io.Writer, options ConsoleOptions, screen screen) *Console {
+	c := &Console{
+		options: options,
+		colours: palette(options.Color),
+		aligned: screen != nil && !options.Bare,
+		out:     out,
+		running: make(map[turn]model.Attempt),
+	}
+	if c.aligned && !options.Stored {
+		c.status = &status{screen: screen, stop: make(chan struct{})}
+		go c.refresh(c.status.stop)
+	}
+	return c
+}
+
+// Event implements [Sink].
+func (c *Console) Event(event model.Event) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tally.take(event)
+	switch event := event.(type) {
+	case *model.RunStarted:
+		c.started = *event
+	case *model.RunPlanned:
+		c.planned, c.repeats = true, event.Rounds != 1
+		c.showPlan(event)
+	case *model.CaseStarted:
+		c.running[turnOf(event.Attempt)] = event.Attempt
+	case *model.CaseSlow:
+		c.showSlow(event)
+	case *model.CaseFinished:
+		delete(c.running, turnOf(event.Attempt))
+		c.highlights.add(&event.Result)
+		c.showResult(&event.Result)
+	case *model.Warning:
+		c.aside(c.colours.paint(caution, "warning:") + " " + text.Line(event.Text))
+	}
+	if c.pending.Len() > 0 {
+		c.flush()
+	}
+	return c.err
+}
+
+// Notice shows a line of the caller's own without disturbing the status.
+func (c *Console) Notice(message string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.aside(c.colours.paint(caution, text.Line(message)))
+	c.flush()
+}
+
+// Suspend takes the status off the terminal until [Console.Resume]. Call it
+// before the process stops, or lets anything else write there.
+func (c *Console) Suspend() { c.hideStatus(true) }
+
+// Resume undoes [Console.Suspend].
+func (c *Console) Resume() { c.hideStatus(false) }
+
+func (c *Console) hideStatus(hidden bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.status != nil {
+		c.status.hidden = hidden
+		c.flush()
+	}
+}
+
+// Close implements [Sink]. It shows the summary.
+func (c *Console) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil
+	}
+	c.closed = true
+	if !c.options.Bare {
+		c.showSummary()
+	}
+	if c.status != nil {
+		c.status.hidden = true
+		close(c.status.stop)
+	}
+	c.flush()
+	c.status = nil
+	return c.err
+}
+
+// flush writes what is pending, above the status, in one piece so that nothing flickers.
+func (c *Console) flush() {
+	output := c.pending.Bytes()
+	if c.status != nil {
+		output = c.status.frame(output, c.statusLines)
+	}
+	if len(output) > 0 && c.err == nil {
+		_, c.err = c.out.Write(output)
+	}
+	c.pending.Reset()
+}
+
+func (c *Console) println(s string) {
+	c.pending.WriteString(s)
+	c.pending.WriteByte('\n')
+}
+
+// aside shows a line that is about no result.
+func (c *Console) aside(message string) {
+	if c.options.Warnings == nil {
+		c.println(message)
+		return
+	}
+	if c.status != nil && c.err == nil {
+		_, c.err = io.WriteString(c.out, c.status.erase())
+	}
+	fmt.Fprintln(c.options.Warnings, message)
+}
+
+// labelWidth aligns the words that begin the terminal's lines.
+const labelWidth = 10
+
+func (c *Console) label(word styled) string {
+	return strings.Repeat(" ", max(labelWidth-len(word.text), 0)) + c.colours.paint(word.tone, word.text)
+}
+
+func (c *Console) showPlan(plan *model.RunPlanned) {
+	if !c.aligned {
+		return
+	}
+	facts := []string{text.Count(len(plan.Cases), "case")}
+	if plan.Rounds == 0 {
+		facts[0] += " until one fails"
+	} else if plan.Rounds > 1 {
+		facts[0] += fmt.Sprintf(" %d times", plan.Rounds)
+	}
+	if plan.Shard.Count > 0 {
+		facts = append(facts, fmt.Sprintf("shard %d/%d", plan.Shard.Index, plan.Shard.Count))
+	}
+	facts = append(facts, text.Count(c.started.Jobs, "job"), "strategy "+text.Line(c.started.Strategy))
+	c.println(c.label(styled{strong, "Starting"}) + " " + strings.Join(facts, ", "))
+}
+
+func (c *Console) showSlow(slow *model.CaseSlow) {
+	if c.options.Stored {
+		return
+	}
+	limit := "no limit"
+	if slow.Limit > 0 {
+		limit = "limit " + text.Duration(slow.Limit)
+	}
+	id := text.Line(slow.Case.String())
+	if c.aligned {
+		c.println(fmt.Sprintf("%s [>%7ss] %s (%s)", c.label(styled{caution, "SLOW"}), text.Seconds(slow.Elapsed), id, limit))
+	} else {
+		c.println(fmt.Sprintf("%s %s is still running after %s (%s)", c.colours.paint(caution, "slow:"), id, text.Duration(slow.Elapsed), limit))
+	}
+}
+
+func (c *Console) showResult(r *model.Result) {
+	var details []line
+	indent := "    "
+	switch {
+	case c.aligned:
+		indent = strings.Repeat(" ", labelWidth+1)
+		details = c.showAligned(r)
+	case r.Retried:
+		// Not in kyua's form, so that those lines count each case once.
+		c.println(fmt.Sprintf("%s %s, try %d %s  [%ss]", c.colours.paint(caution, "retry:"),
+			text.Line(r.Case.String()), r.Try, outcomeText(r.Outcome), text.Seconds(r.Duration)))
+	default:
+		c.println(resultLine(r, c.colours))
+		if r.Flaky {
+			details = append(details, line{{caution, "flaky:"}, {plain, fmt.Sprintf(" this was try %d", r.Try)}})
+		}
+		if c.repeats && !r.Verdict.Good() {
+			details = append(details, labelled("round", fmt.Sprint(r.Round)))
+		}
+	}
+	details = append(details, c.details(r)...)
+	for _, detail := range details {
+		c.println(indent + c.colours.join(detail, ""))
+	}
+}
+
+// showAligned shows a result in the terminal's layout, and returns what is to go below it.
+func (c *Console) showAligned(r *model.Result) []line {
+	row := fmt.Sprintf("%s [%8ss] %s", c.label(wordFor(r)), text.Seconds(r.Duration), c.caseName(r.Case))
+	if c.repeats {
+		row += c.colours.paint(faint, fmt.Sprintf(" (round %d)", r.Round))
+	}
+	if r.Retried || r.Try > 1 {
+		row += c.colours.paint(faint, fmt.Sprintf(" (try %d)", r.Try))
+	}
+	reason := consoleRoom.clip(text.Line(r.Reason))
+	if r.Verdict.Good() && reason != "" {
+		row += c.colours.paint(faint, "  "+reason)
+	}
+	c.println(row)
+	if r.Verdict.Good() || reason == "" {
+		return nil
+	}
+	return []line{{{strong, reason}}}
+}
+
+func (c *Console) caseName(id model.CaseID) string {
+	return c.colours.paint(faint, text.Line(id.Program)+":") + text.Line(id.Name)
+}
+
+// wordFor returns the most telling word for a result.
+func wordFor(r *model.Result) styled {
+	switch {
+	case r.Retried:
+		return styled{caution, "RETRY"}
+	case r.Verdict.Good():
+	case r.TimedOut:
+		return styled{bad, "TIMEOUT"}
+	case r.Interrupted:
+		return styled{bad, "STOPPED"}
+	case r.Verdict == model.Failed:
+		return styled{bad, "FAIL"}
+	default:
+		return styled{bad, "BROKEN"}
+	}
+	switch {
+	case r.Flaky:
+		return styled{caution, "FLAKY"}
+	case r.Verdict == model.Skipped:
+		return styled{aside, "SKIP"}
+	case r.Verdict == model.ExpectedFailure:
+		return styled{aside, "XFAIL"}
+	case r.Leaks.Count() > 0:
+		return styled{caution, "PASS+LEAK"}
+	}
+	return styled{good, "PASS"}
+}
+
+func (c *Console) details(r *model.Result) []line {
+	lines := evidence(r, consoleRoom)
+	if r.Verdict.Good() || c.options.Bare {
+		return lines
+	}
+	lines = append(lines, consoleRoom.tail("stdout", r.Stdout)...)
+	lines = append(lines, consoleRoom.tail("stderr", r.Stderr)...)
+	if command := rerunCommand(&c.started, r.Case); command != "" && !r.Retried && !r.Interrupted {
+		lines = append(lines, labelled("rerun", command))
+	}
+	return lines
+}
+
+// elapsed is how long the run took, as far as the console knows.
+func (c *Console) elapsed() time.Duration {
+	if c.started.Time.IsZero() {
+		return 0
+	}
+	end := cmp.Or(c.tally.finished, &model.RunFinished{Time: time.Now()})
+	return max(end.Time.Sub(c.started.Time), 0)
+}

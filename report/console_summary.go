@@ -1,0 +1,166 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+const (
+	// mostListed bounds each list of the summary, and with that its memory.
+	mostListed = 50
+	// slowestListed of the cases that took at least slowEnough are named.
+	slowestListed = 5
+	slowEnough    = time.Second
+)
+
+// highlights are the cases that the summary names.
+type highlights struct {
+	failed, flaky, leaked, survived shortlist
+	slowest                         []timing // slowest first
+	// retrying holds the last words of cases whose next attempt may never come.
+	retrying map[turn]mention
+}
+
+type mention struct {
+	id   model.CaseID
+	note string
+}
+
+type timing struct {
+	id       model.CaseID
+	duration time.Duration
+}
+
+// A shortlist holds its first few mentions and counts all.
+type shortlist struct {
+	first []mention
+	count int
+}
+
+func (s *shortlist) add(m mention) {
+	if s.count++; len(s.first) < mostListed {
+		s.first = append(s.first, m)
+	}
+}
+
+func (h *highlights) add(r *model.Result) {
+	delete(h.retrying, turnOf(r.Attempt))
+	if !r.Verdict.Good() {
+		failure := mention{r.Case, strings.Clone(text.Clip(outcomeText(r.Outcome), 200))}
+		if !r.Retried {
+			h.failed.add(failure)
+		} else if h.retrying == nil {
+			h.retrying = map[turn]mention{turnOf(r.Attempt): failure}
+		} else {
+			h.retrying[turnOf(r.Attempt)] = failure
+		}
+	}
+	if r.Flaky {
+		h.flaky.add(mention{r.Case, fmt.Sprintf("%s on try %d", r.Verdict, r.Try)})
+	}
+	if r.Leaks.Count() > 0 {
+		h.leaked.add(mention{r.Case, sketch(r.Leaks)})
+	}
+	if r.Survivors.Count() > 0 {
+		h.survived.add(mention{r.Case, sketch(r.Survivors)})
+	}
+	if r.Duration >= slowEnough {
+		h.time(timing{r.Case, r.Duration})
+	}
+}
+
+// time keeps each of the slowest cases once, by its slowest attempt.
+func (h *highlights) time(t timing) {
+	if i := slices.IndexFunc(h.slowest, func(other timing) bool { return other.id == t.id }); i >= 0 {
+		h.slowest[i].duration = max(h.slowest[i].duration, t.duration)
+	} else {
+		h.slowest = append(h.slowest, t)
+	}
+	slices.SortStableFunc(h.slowest, func(a, b timing) int { return cmp.Compare(b.duration, a.duration) })
+	h.slowest = h.slowest[:min(len(h.slowest), slowestListed)]
+}
+
+// sketch describes a census in a line: its first process, and how many more.
+func sketch(census model.Census) string {
+	if len(census.Processes) == 0 {
+		return text.Count(census.Count(), "process")
+	}
+	first := &census.Processes[0]
+	note := fmt.Sprintf("%s (pid %d)", text.Clip(commandOf(first), 100), first.PID)
+	if more := census.Count() - 1; more > 0 {
+		note += fmt.Sprintf(" and %d more", more)
+	}
+	return note
+}
+
+func (c *Console) showSummary() {
+	h := &c.highlights
+	for _, key := range slices.SortedFunc(maps.Keys(h.retrying), func(a, b turn) int { return a.id.Compare(b.id) }) {
+		h.failed.add(h.retrying[key])
+	}
+	var slowest, unfinished shortlist
+	for _, t := range h.slowest {
+		slowest.add(mention{t.id, text.Seconds(t.duration) + "s"})
+	}
+	for _, attempt := range slices.SortedFunc(maps.Values(c.running), compareAttempts) {
+		unfinished.add(mention{id: attempt.Case})
+	}
+	summary := c.tally.Summary()
+	// What matters most comes last, where it stays on the screen.
+	if summary.Total() > 1 {
+		c.showList(styled{strong, "Slowest"}, slowest)
+	}
+	c.showList(styled{caution, "Flaky"}, h.flaky)
+	c.showList(styled{caution, "Leaks"}, h.leaked)
+	c.showList(styled{bad, "Survivors"}, h.survived)
+	c.showList(styled{bad, "Failures"}, h.failed)
+	c.showList(styled{bad, "Started, with no result"}, unfinished)
+
+	c.println("")
+	if c.started.Seed != nil {
+		c.println(fmt.Sprintf("Shuffled with seed %d", *c.started.Seed))
+	}
+	if c.options.StoredIn != "" {
+		c.println(c.colours.paint(faint, "Results saved to "+text.Line(c.options.StoredIn)))
+	}
+	if !summary.Complete {
+		c.println(c.colours.paint(bad, "This run is incomplete: ") + text.Line(c.tally.problem()))
+	}
+	word := summary.status()
+	last := fmt.Sprintf("%s  %s in %s", c.colours.paint(word.tone, word.text), text.Count(summary.Total(), "case"), text.Duration(c.elapsed()))
+	if counts := summary.counts(); len(counts) > 0 {
+		last += ": " + c.colours.join(counts, ", ")
+	}
+	c.println(last)
+}
+
+func (c *Console) showList(title styled, list shortlist) {
+	if list.count == 0 {
+		return
+	}
+	const widestAligned = 50
+	column := 0
+	for _, m := range list.first {
+		if width := text.Width(text.Line(m.id.String())); width <= widestAligned {
+			column = max(column, width)
+		}
+	}
+	c.println("\n" + c.colours.paint(title.tone, title.text+":"))
+	for _, m := range list.first {
+		row := "  " + c.caseName(m.id)
+		if m.note != "" {
+			row += strings.Repeat(" ", 2+max(column-text.Width(text.Line(m.id.String())), 0)) + m.note
+		}
+		c.println(row)
+	}
+	if more := list.count - len(list.first); more > 0 {
+		c.println(fmt.Sprintf("  and %d more", more))
+	}
+}

@@ -1,0 +1,205 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// A line is one line of printable text, without its end.
+type line []styled
+
+// room is how much of a long text there is space for.
+type room struct{ lines, lineSize, processes int }
+
+var (
+	consoleRoom = room{lines: 30, lineSize: 1000, processes: 40}
+	wholeText   = room{lines: math.MaxInt, lineSize: math.MaxInt, processes: 200}
+)
+
+func (r room) clip(s string) string { return text.Clip(s, r.lineSize) }
+
+// head returns the first lines of a block of text, each after a margin.
+func (r room) head(margin, block string) []line {
+	var lines []line
+	block = strings.TrimRight(block, "\r\n")
+	for content := range strings.Lines(text.Block(block)) {
+		if len(lines) == r.lines {
+			more := strings.Count(block, "\n") + 1 - r.lines
+			return append(lines, line{{faint, margin + "[" + text.Count(more, "more line") + "]"}})
+		}
+		lines = append(lines, line{{faint, margin}, {plain, r.clip(strings.TrimSuffix(content, "\n"))}})
+	}
+	return lines
+}
+
+// tail returns the last lines of a stream under a heading, or nothing if it is empty.
+func (r room) tail(name string, output model.Output) []line {
+	if output.Size() == 0 {
+		return nil
+	}
+	end := joinOutput(output)
+	end = bytes.TrimSuffix(bytes.TrimSuffix(end, []byte("\n")), []byte("\r"))
+	var lines []line
+	for more := true; more; {
+		if len(lines) == r.lines {
+			name += fmt.Sprintf(" (last %d lines of %s)", r.lines, text.Bytes(uint64(output.Size())))
+			break
+		}
+		start := bytes.LastIndexByte(end, '\n') + 1
+		content, cut := end[start:], ""
+		if len(content) > r.lineSize {
+			content, cut = bytes.TrimLeftFunc(content[len(content)-r.lineSize:], isBrokenRune), "..."
+		}
+		lines = append(lines, line{{faint, "| " + cut}, {plain, text.Block(string(content))}})
+		end, more = bytes.TrimSuffix(end[:max(start-1, 0)], []byte("\r")), start > 0
+	}
+	lines = append(lines, line{{strong, name + ":"}})
+	slices.Reverse(lines)
+	return lines
+}
+
+func isBrokenRune(r rune) bool { return r == '\ufffd' }
+
+// joinOutput returns what was kept of a stream, with the cut marked.
+func joinOutput(output model.Output) []byte {
+	if output.Omitted == 0 && len(output.Tail) == 0 {
+		return output.Head
+	}
+	var mark []byte
+	if output.Omitted > 0 {
+		if len(output.Head) > 0 && !bytes.HasSuffix(output.Head, []byte("\n")) {
+			mark = append(mark, '\n')
+		}
+		mark = fmt.Appendf(mark, "[atfrun: %d bytes omitted]\n", output.Omitted)
+	}
+	return slices.Concat(output.Head, mark, output.Tail)
+}
+
+// A finding is a set of processes that a result tells of.
+type finding struct {
+	// kind is "hang", "leak", "ended" or "survivor".
+	kind   string
+	title  styled
+	census model.Census
+}
+
+func findingsOf(r *model.Result) []finding {
+	var findings []finding
+	for _, hang := range r.Hangs {
+		title := fmt.Sprintf("the %s timed out after %s", hang.Phase, text.Duration(hang.Limit))
+		if n := hang.Tree.Count(); n > 0 {
+			title += ", with " + text.Count(n, "process") + " running"
+		}
+		findings = append(findings, finding{"hang", styled{caution, title}, hang.Tree})
+	}
+	add := func(kind string, tone tone, format string, census model.Census) {
+		if n := census.Count(); n > 0 {
+			findings = append(findings, finding{kind, styled{tone, fmt.Sprintf(format, text.Count(n, "process"))}, census})
+		}
+	}
+	add("leak", caution, "leaked %s", r.Leaks)
+	add("survivor", bad, "%s survived and could not be killed", r.Survivors)
+	add("ended", plain, "also ended %s, as expected", r.Ended)
+	return findings
+}
+
+func (f finding) lines(room room) []line {
+	tree := treeLines(f.census, room.processes, room)
+	heading := f.title
+	if len(tree) > 0 {
+		heading.text += ":"
+	}
+	lines := []line{{heading}}
+	for _, row := range tree {
+		lines = append(lines, append(line{{plain, "  "}}, row...))
+	}
+	return lines
+}
+
+// evidence returns all that explains a result, but for its reason and output.
+func evidence(r *model.Result, room room) []line {
+	lines := room.head("", strings.Join(r.Details, "\n"))
+	for _, f := range findingsOf(r) {
+		// Helpers that were meant to be ended are news only beside a failure.
+		if f.kind != "ended" || !r.Verdict.Good() || room == wholeText {
+			lines = append(lines, f.lines(room)...)
+		}
+	}
+	if r.Backtrace != "" {
+		lines = append(append(lines, line{{strong, "backtrace:"}}), room.head("| ", r.Backtrace)...)
+	}
+	for _, warning := range r.Warnings {
+		lines = append(lines, line{{caution, "warning:"}, {plain, " " + room.clip(text.Line(warning))}})
+	}
+	if len(r.FilesLeft) > 0 {
+		lines = append(lines, labelled("files left", room.clip(text.Line(strings.Join(r.FilesLeft, ", ")))))
+	}
+	if r.KeptDir != "" {
+		lines = append(lines, labelled("work directory kept", text.Line(r.KeptDir)))
+	}
+	return lines
+}
+
+func labelled(label, value string) line { return line{{strong, label + ":"}, {plain, " " + value}} }
+
+// plainText returns lines without colour, each with its end.
+func plainText(lines []line) string {
+	var out strings.Builder
+	for _, line := range lines {
+		for _, piece := range line {
+			out.WriteString(piece.text)
+		}
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+// rerunCommand returns the command that runs a case again, or "".
+func rerunCommand(started *model.RunStarted, id model.CaseID) string {
+	if len(started.Rerun) == 0 {
+		return ""
+	}
+	filter := id.String()
+	if id.Name == model.ListingCase {
+		filter = id.Program
+	}
+	argv := slices.Clone(started.Rerun)
+	if strings.HasPrefix(filter, "-") && !slices.Contains(argv, "--") {
+		argv = append(argv, "--")
+	}
+	return text.Command(started.Host.OS, append(argv, filter))
+}
+
+// outcomeText returns "passed" or "failed: REASON".
+func outcomeText(outcome model.Outcome) string {
+	if outcome.Reason == "" {
+		return outcome.Verdict.String()
+	}
+	return outcome.Verdict.String() + ": " + text.Line(outcome.Reason)
+}
+
+// ResultLine returns a result as kyua prints it, without a line end:
+//
+//	dir/prog:case  ->  failed: Some reason  [0.012s]
+func ResultLine(r *model.Result) string { return resultLine(r, false) }
+
+func resultLine(r *model.Result, colours palette) string {
+	return text.Line(r.Case.String()) + "  ->  " + colours.paint(verdictTone(r.Verdict), outcomeText(r.Outcome)) +
+		"  [" + text.Seconds(r.Duration) + "s]"
+}
+
+func verdictTone(verdict model.Verdict) tone {
+	switch {
+	case verdict == model.Passed:
+		return good
+	case verdict.Good():
+		return aside
+	}
+	return bad
+}

@@ -1,0 +1,261 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// A Reader reads a stored run as it stood when it was opened. It trusts
+// nothing: a run may have come from anywhere.
+type Reader struct {
+	// InProgress says that the run's writer was still at work.
+	InProgress bool
+
+	events     *os.File
+	start, end int64    // of the events, after the header
+	output     *os.File // nil if it was not copied along with the journal
+	outputSize int64
+}
+
+// A Record is one line of a journal.
+type Record struct {
+	// Event lacks its captured output until [Reader.Fill] is called.
+	Event model.Event
+	At    Position
+	Line  int
+
+	stdout, stderr span
+}
+
+// A Position locates a record in its journal.
+type Position struct{ offset, size int64 }
+
+// A DamageError tells of a line that could not be used. The rest still can.
+type DamageError struct {
+	Line int
+	// Torn says that it is the last line, and was not written to its end.
+	Torn  bool
+	Cause error
+}
+
+func (e *DamageError) Error() string {
+	return fmt.Sprintf("line %d of %s is damaged: %v", e.Line, EventsFile, e.Cause)
+}
+
+// Open opens the run in dir.
+func Open(dir string) (*Reader, error) {
+	events, _, err := openRegular(filepath.Join(dir, EventsFile))
+	if err != nil {
+		return nil, err
+	}
+	// The lock is tested before the journal is measured, and that before the
+	// output, so that a run which ends meanwhile is not taken for a dead one.
+	r := &Reader{events: events, InProgress: locked(events)}
+	if r.end, err = events.Seek(0, io.SeekEnd); err == nil {
+		err = r.readHeader()
+	}
+	if err == nil {
+		r.output, r.outputSize, err = openRegular(filepath.Join(dir, OutputFile))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// openRegular refuses a link, which could copy any of the reader's files into
+// a report, and a FIFO or device, which could keep the reader for ever.
+func openRegular(path string) (file *os.File, size int64, err error) {
+	named, err := os.Lstat(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	if !named.Mode().IsRegular() {
+		return nil, 0, fmt.Errorf("%s: not a regular file; a stored run holds no links or special files", path)
+	}
+	if file, err = os.OpenFile(path, os.O_RDONLY|openAsNamed, 0); err != nil {
+		return nil, 0, err
+	}
+	return file, named.Size(), nil
+}
+
+func (r *Reader) readHeader() error {
+	start := make([]byte, min(r.end, 4096))
+	if _, err := r.events.ReadAt(start, 0); err != nil {
+		return err
+	}
+	line, _, whole := bytes.Cut(start, []byte("\n"))
+	if !whole && strings.HasPrefix(Header, string(line)) {
+		r.start = r.end // the writer died before its first event
+		return nil
+	}
+	var header struct {
+		Format  string `json:"format"`
+		Version int64  `json:"version"`
+	}
+	err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &header)
+	if err != nil || header.Format != formatName || header.Version < 1 {
+		return fmt.Errorf("%s: not an atfrun journal: its first line should be %s", r.events.Name(), strings.TrimSpace(Header))
+	}
+	if header.Version > Version {
+		return fmt.Errorf("%s: stored in format version %d, and this atfrun reads up to version %d; use a newer atfrun",
+			r.events.Name(), header.Version, Version)
+	}
+	r.start = min(int64(len(line))+1, r.end)
+	return nil
+}
+
+// Records yields the events that this version knows, in order. It goes on
+// after a [*DamageError], and ends with any other error.
+func (r *Reader) Records() iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		lines := bufio.NewReaderSize(io.NewSectionReader(r.events, r.start, r.end-r.start), 64<<10)
+		var claimed int64
+		for offset, number := r.start, 2; offset < r.end; number++ {
+			line, size, err := readLine(lines)
+			if err != nil {
+				if errors.Is(err, io.EOF) {
+					err = &DamageError{Line: number, Torn: true, Cause: io.ErrUnexpectedEOF}
+				}
+				yield(Record{}, err)
+				return
+			}
+			record, err := parse(line, size, &claimed)
+			record.At, record.Line = Position{offset, size}, number
+			offset += size
+			if err != nil {
+				if !yield(Record{}, &DamageError{Line: number, Cause: err}) {
+					return
+				}
+			} else if record.Event != nil && !yield(record, nil) {
+				return
+			}
+		}
+	}
+}
+
+// readLine returns the next line and its size. A line past the limit is
+// skipped rather than held.
+func readLine(lines *bufio.Reader) (line []byte, size int64, err error) {
+	for {
+		piece, err := lines.ReadSlice('\n')
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if size == 0 && !more {
+			return piece, int64(len(piece)), err
+		}
+		if size += int64(len(piece)); size <= maxLine {
+			line = append(line, piece...)
+		}
+		if !more {
+			return line, size, err
+		}
+	}
+}
+
+// parse decodes and checks a line. claimed is how much of the output file
+// earlier lines account for: if lines could share output, a small run could
+// make a report of any size.
+func parse(line []byte, size int64, claimed *int64) (Record, error) {
+	if size > maxLine {
+		return Record{}, fmt.Errorf("longer than the limit of %d MiB", maxLine>>20)
+	}
+	if len(bytes.TrimSpace(line)) == 0 {
+		return Record{}, nil
+	}
+	record, err := decode(line)
+	if err != nil {
+		return Record{}, err
+	}
+	for _, s := range [...]span{record.stdout, record.stderr} {
+		if s == (span{}) {
+			continue
+		}
+		if !s.plausible() || s.Offset < *claimed {
+			return Record{}, errors.New("its output cannot lie where it says")
+		}
+		*claimed = s.Offset + s.Head + s.Tail
+	}
+	return record, nil
+}
+
+func (s span) plausible() bool {
+	return min(s.Offset, s.Head, s.Omitted, s.Tail) >= 0 &&
+		max(s.Head, s.Tail) <= maxPiece && max(s.Offset, s.Omitted) <= math.MaxInt64/2
+}
+
+// Result reads a finished case again, with its output.
+func (r *Reader) Result(at Position) (*model.Result, error) {
+	line := make([]byte, at.size)
+	if _, err := r.events.ReadAt(line, at.offset); err != nil {
+		return nil, fmt.Errorf("%s: %w", r.events.Name(), err)
+	}
+	record, err := parse(line, at.size, new(int64))
+	finished, ok := record.Event.(*model.CaseFinished)
+	if err != nil || !ok {
+		return nil, fmt.Errorf("%s: changed while it was being read", r.events.Name())
+	}
+	return &finished.Result, r.Fill(record)
+}
+
+// Fill gives a finished case its output. What the output file has lost reads
+// as omitted.
+func (r *Reader) Fill(record Record) (err error) {
+	finished, ok := record.Event.(*model.CaseFinished)
+	if !ok {
+		return nil
+	}
+	if finished.Stdout, err = r.unpack(record.stdout); err != nil {
+		return err
+	}
+	finished.Stderr, err = r.unpack(record.stderr)
+	return err
+}
+
+// LostOutput reports whether the output file lacks some of the record's output.
+func (r *Reader) LostOutput(record Record) bool {
+	return r.lost(record.stdout) || r.lost(record.stderr)
+}
+
+func (r *Reader) lost(s span) bool { return s.Offset+s.Head+s.Tail > r.outputSize }
+
+func (r *Reader) unpack(s span) (model.Output, error) {
+	if s.Head+s.Tail == 0 || r.lost(s) {
+		return model.Output{Omitted: s.Head + s.Omitted + s.Tail}, nil
+	}
+	kept := make([]byte, s.Head+s.Tail)
+	if _, err := r.output.ReadAt(kept, s.Offset); err != nil {
+		return model.Output{}, fmt.Errorf("%s: %w", r.output.Name(), err)
+	}
+	return model.Output{Head: kept[:s.Head:s.Head], Omitted: s.Omitted, Tail: kept[s.Head:]}, nil
+}
+
+// Close releases the run's files.
+func (r *Reader) Close() error {
+	if r.output != nil {
+		r.output.Close()
+	}
+	return r.events.Close()
+}
+
+// InProgress reports whether a writer holds the run in dir.
+func InProgress(dir string) bool {
+	events, _, err := openRegular(filepath.Join(dir, EventsFile))
+	if err != nil {
+		return false
+	}
+	defer events.Close()
+	return locked(events)
+}

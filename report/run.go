@@ -1,0 +1,277 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/journal"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// A Run is a stored run, or several merged, as they stood when they were opened.
+type Run struct {
+	opened []*part
+	parts  []*part // those that count
+	// entries are in the order of their cases' IDs, and then of their rounds.
+	entries []*entry
+	notRun  []model.CaseID
+	summary Summary
+	// problems say why the run is incomplete.
+	problems []string
+	// warnings are the reader's own, not those in a journal.
+	warnings []string
+}
+
+// Open reads the runs in dirs as one. A run that is unfinished or damaged, and
+// a shard that is missing or doubled, is no error: the result is incomplete,
+// and [Run.Problems] says why.
+func Open(dirs ...string) (*Run, error) {
+	if len(dirs) == 0 {
+		return nil, ErrNoRuns
+	}
+	r := new(Run)
+	for _, dir := range dirs {
+		p, err := openPart(dir)
+		if err != nil {
+			r.Close()
+			return nil, err
+		}
+		r.opened = append(r.opened, p)
+	}
+	r.merge()
+	slots := 0
+	for _, p := range r.parts {
+		p.firstSlot = slots
+		slots += p.slots
+		r.include(p)
+	}
+	slices.SortStableFunc(r.entries, func(a, b *entry) int { return a.id.Compare(b.id) })
+	slices.SortFunc(r.notRun, model.CaseID.Compare)
+	r.summary.Complete = len(r.problems) == 0
+	return r, nil
+}
+
+func (r *Run) include(p *part) {
+	r.entries = append(r.entries, p.entries...)
+	for _, e := range p.entries {
+		r.summary.add(e.marks)
+	}
+	notRun := p.notRun()
+	r.notRun = append(r.notRun, notRun...)
+	missing := len(notRun)
+	if p.plan != nil {
+		missing = max(missing, expectedResults(p.plan)-len(p.entries))
+	}
+	r.summary.NotRun = min(r.summary.NotRun+missing, mostResults)
+	for _, problem := range p.problems(missing) {
+		if len(r.opened) > 1 {
+			problem = p.dir + ": " + problem
+		}
+		r.problems = append(r.problems, problem)
+	}
+	if p.lostOutput > 0 {
+		r.warnings = append(r.warnings, fmt.Sprintf("%s: %s is missing or cut short, so the output of %s is lost",
+			p.dir, journal.OutputFile, text.Count(p.lostOutput, "attempt")))
+	}
+}
+
+// Close releases the run's files.
+func (r *Run) Close() error {
+	var err error
+	for _, p := range r.opened {
+		err = errors.Join(err, p.reader.Close())
+	}
+	r.opened = nil
+	return err
+}
+
+// Summary returns the run's counts.
+func (r *Run) Summary() Summary { return r.summary }
+
+// Problems says why the run is incomplete; it is empty for a complete run.
+// The text may come from the journal, so pass it through [Printable].
+func (r *Run) Problems() []string { return slices.Clone(r.problems) }
+
+// InProgress reports whether the run, or one of those merged, was still going.
+func (r *Run) InProgress() bool {
+	return slices.ContainsFunc(r.parts, func(p *part) bool { return p.finished == nil && p.reader.InProgress })
+}
+
+// Started returns how the run began. For merged runs it describes the first,
+// with the earliest time and the jobs of all.
+func (r *Run) Started() model.RunStarted {
+	started := r.parts[0].started
+	for _, p := range r.parts[1:] {
+		if started.Time.IsZero() {
+			started = p.started
+			continue
+		}
+		started.Jobs += p.started.Jobs
+		if !p.started.Time.IsZero() && p.started.Time.Before(started.Time) {
+			started.Time = p.started.Time
+		}
+	}
+	return started
+}
+
+// Elapsed returns the time from the run's start to the last that is known of it.
+func (r *Run) Elapsed() time.Duration {
+	start := r.Started().Time
+	if start.IsZero() {
+		return 0
+	}
+	return max(r.finished().Time.Sub(start), 0)
+}
+
+// finished returns the end of the run as a whole, made up if it has none.
+func (r *Run) finished() *model.RunFinished {
+	latest := slices.MaxFunc(r.parts, func(a, b *part) int { return a.latest.Compare(b.latest) }).latest
+	if r.summary.Complete {
+		return &model.RunFinished{Time: latest, Ending: model.Completed}
+	}
+	problem := strings.Join(r.problems, "; ")
+	if own := r.parts[0].finished; own != nil && endingProblem(own, 0) == problem {
+		return own
+	}
+	return &model.RunFinished{Time: latest, Ending: model.Aborted, Reason: problem}
+}
+
+// Failed returns the cases that ended badly in any round, sorted.
+func (r *Run) Failed() []model.CaseID {
+	var failed []model.CaseID
+	for _, e := range r.entries {
+		if !e.verdict.Good() {
+			failed = append(failed, e.id)
+		}
+	}
+	return slices.Compact(failed)
+}
+
+// NotRun returns the planned cases that have no result, sorted.
+func (r *Run) NotRun() []model.CaseID { return slices.Clone(r.notRun) }
+
+// Timings returns how long each case held a job slot, at most.
+func (r *Run) Timings() map[model.CaseID]time.Duration {
+	timings := make(map[model.CaseID]time.Duration, len(r.entries))
+	for _, e := range r.entries {
+		timings[e.id] = max(timings[e.id], e.occupied)
+	}
+	return timings
+}
+
+// Results yields the attempts that count, with their output, in the order of
+// their cases' IDs: those with one of the verdicts, or all if none is given.
+func (r *Run) Results(verdicts ...model.Verdict) iter.Seq2[*model.Result, error] {
+	return func(yield func(*model.Result, error) bool) {
+		for _, e := range r.entries {
+			if len(verdicts) > 0 && !slices.Contains(verdicts, e.verdict) {
+				continue
+			}
+			if result, err := e.load(); !yield(result, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// unfinished returns the attempts that began and have no result.
+func (r *Run) unfinished() []model.Attempt {
+	var attempts []model.Attempt
+	for _, p := range r.parts {
+		for _, attempt := range p.running {
+			attempt.Slot = p.slot(attempt)
+			attempts = append(attempts, attempt)
+		}
+	}
+	slices.SortFunc(attempts, compareAttempts)
+	return attempts
+}
+
+func compareAttempts(a, b model.Attempt) int {
+	return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Slot, b.Slot), a.Case.Compare(b.Case), cmp.Compare(a.Round, b.Round))
+}
+
+// allWarnings returns those of the journals and then the reader's own.
+func (r *Run) allWarnings() []string {
+	var warnings []string
+	for _, p := range r.parts {
+		warnings = append(warnings, p.warnings...)
+	}
+	return append(warnings, r.warnings...)
+}
+
+// Replay sends the run's events to sink as those of one run, and leaves it
+// open. They always end with [model.RunFinished]: if the run is incomplete for
+// a reason that its journal does not give, that says [model.Aborted] and why.
+func (r *Run) Replay(sink Sink) error {
+	started := r.Started()
+	if err := sink.Event(&started); err != nil {
+		return err
+	}
+	if err := sink.Event(r.plan()); err != nil {
+		return err
+	}
+	for _, p := range r.parts {
+		if err := p.replay(sink); err != nil {
+			return err
+		}
+	}
+	for _, warning := range r.warnings {
+		if err := sink.Event(&model.Warning{Text: warning}); err != nil {
+			return err
+		}
+	}
+	return sink.Event(r.finished())
+}
+
+// plan joins the parts' plans. Where their rounds differ it leaves the number
+// open, so that it never asks for a result that was not planned.
+func (r *Run) plan() *model.RunPlanned {
+	var plan *model.RunPlanned
+	for _, p := range r.parts {
+		switch {
+		case p.plan == nil:
+		case plan == nil:
+			plan = &model.RunPlanned{Cases: slices.Clone(p.plan.Cases), Rounds: p.plan.Rounds, Shard: p.plan.Shard}
+		default:
+			plan.Cases, plan.Shard = append(plan.Cases, p.plan.Cases...), model.Shard{}
+			if plan.Rounds != p.plan.Rounds {
+				plan.Rounds = 0
+			}
+		}
+	}
+	return cmp.Or(plan, &model.RunPlanned{Rounds: 1})
+}
+
+func (p *part) replay(sink Sink) error {
+	for record, err := range p.reader.Records() {
+		if _, damaged := errors.AsType[*journal.DamageError](err); damaged {
+			continue
+		} else if err != nil {
+			return err
+		}
+		switch event := record.Event.(type) {
+		case *model.RunStarted, *model.RunPlanned, *model.RunFinished:
+			continue
+		case *model.CaseStarted:
+			event.Slot = p.slot(event.Attempt)
+		case *model.CaseSlow:
+			event.Slot = p.slot(event.Attempt)
+		case *model.CaseFinished:
+			event.Slot = p.slot(event.Attempt)
+		}
+		if err := p.reader.Fill(record); err != nil {
+			return err
+		}
+		if err := sink.Event(record.Event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
