@@ -1,0 +1,135 @@
+package protocol
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// MaxListingSize is the most that a program may print as its list of cases.
+const MaxListingSize = 64 << 20
+
+// maxCases is the most cases that one program may have.
+const maxCases = 1_000_000
+
+// Cases returns a program's cases in the order that they are to run, given how
+// its [ListInvocation] ended and what it printed. If there was none to run, the
+// other arguments are ignored. A program that cannot be listed gets one case,
+// [model.ListingCase], whose ListFailure says why.
+func Cases(p *model.Program, end Ending, stdout io.Reader, stderr model.Output) (cases []model.Case, warnings []string) {
+	if p.Interface == model.Plain || p.Interface == model.TAP {
+		return []model.Case{{Program: p, Name: model.MainCase, Metadata: withoutCleanup(p)}}, nil
+	}
+	l := newListing(p, stdout, crlfIsNative)
+	problem := l.read(end)
+	if problem == "" && stderr.Size() > 0 && p.Interface == model.ATF && p.Dialect == model.Kyua {
+		problem = "Test case list wrote to stderr"
+	}
+	if problem != "" {
+		if p.Dialect == model.ATFRun {
+			problem = "Invalid format for test case list: " + problem
+		}
+		return []model.Case{unlisted(p, withCause(problem, lineEndCause(p.Path)), stderr)}, nil
+	}
+	slices.SortFunc(l.cases, func(a, b model.Case) int { return strings.Compare(a.Name, b.Name) })
+	for _, warning := range l.warnings.list() {
+		warnings = append(warnings, p.ID+": "+warning)
+	}
+	return l.cases, warnings
+}
+
+func unlisted(p *model.Program, reason string, stderr model.Output) model.Case {
+	return model.Case{
+		Program:     p,
+		Name:        model.ListingCase,
+		Metadata:    &model.Metadata{Description: "Stands for a program whose cases could not be listed"},
+		ListFailure: &model.ListFailure{Reason: reason, Stderr: stderr},
+	}
+}
+
+// withoutCleanup returns the metadata for the cases of a program that is not
+// ATF's. Such a program has no cleanup routine, whatever its Kyuafile says.
+func withoutCleanup(p *model.Program) *model.Metadata {
+	metadata := p.Metadata
+	metadata.HasCleanup = false
+	return &metadata
+}
+
+// A listing gathers the cases that a program prints. Its methods return a
+// problem: the reason why the program is broken, or "".
+type listing struct {
+	program *model.Program
+	input   *io.LimitedReader
+	lines   *lineReader
+	// crlf says that lines may end in CRLF even where the protocol wants LF.
+	crlf bool
+	// overrun is the limit that stopped the reading, as a problem.
+	overrun string
+
+	cases    []model.Case
+	names    map[string]bool
+	warnings notes
+}
+
+func newListing(p *model.Program, stdout io.Reader, crlf bool) *listing {
+	if stdout == nil {
+		stdout = strings.NewReader("")
+	}
+	input := &io.LimitedReader{R: stdout, N: MaxListingSize + 1}
+	return &listing{program: p, input: input, lines: newLineReader(input), crlf: crlf, names: map[string]bool{}}
+}
+
+func (l *listing) read(end Ending) (problem string) {
+	switch l.program.Interface {
+	case model.GoogleTest:
+		l.readGoogleTest()
+	case model.GoTest:
+		l.readGoTest()
+	default:
+		problem = l.readATF()
+	}
+	// A runner kills a program that lists without end, so size comes first.
+	_, _ = io.Copy(io.Discard, l.input)
+	switch {
+	case l.input.N == 0:
+		return fmt.Sprintf("Test case list is larger than %d MiB", MaxListingSize>>20)
+	case end.TimedOut:
+		return "Test case list timed out"
+	case end.Exit.Signal != 0:
+		return "Test program received signal"
+	case end.Exit.Code != 0:
+		return "Test program did not exit cleanly"
+	case l.lines.err != nil:
+		return "Cannot read the test case list: " + l.lines.err.Error()
+	case l.overrun != "":
+		return l.overrun
+	case problem == "" && len(l.cases) == 0:
+		return "No test cases"
+	}
+	return problem
+}
+
+// next reads a line, unless a limit has been passed.
+func (l *listing) next() bool {
+	more := l.overrun == "" && l.lines.next()
+	if more && l.lines.cut {
+		l.overrun = fmt.Sprintf("Test case list has a line longer than %d MiB", maxLine>>20)
+	}
+	return more && l.overrun == ""
+}
+
+// add records a case, and reports false if its name was taken.
+func (l *listing) add(name string, metadata *model.Metadata) bool {
+	if l.names[name] {
+		return false
+	}
+	l.names[name] = true
+	l.cases = append(l.cases, model.Case{Program: l.program, Name: name, Metadata: metadata})
+	if len(l.cases) > maxCases {
+		l.overrun = fmt.Sprintf("Test case list has more than %d cases", maxCases)
+	}
+	return true
+}

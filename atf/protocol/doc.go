@@ -1,0 +1,16 @@
+// Package protocol knows how each kind of test program is listed, invoked and
+// judged: ATF, plain, TAP, GoogleTest and Go test binaries.
+//
+// It starts no process. A runner asks for an [Invocation], runs it under
+// whatever isolation it likes, and brings back how it ended and what it wrote:
+//
+//	ListInvocation     →  Cases
+//	Unmet
+//	BodyInvocation     →  Judge
+//	CleanupInvocation  →  JudgeCleanup
+//
+// Reasons are worded as kyua 0.13 words them, or as atf-run does for a program
+// of the [model.ATFRun] dialect, because people's scripts match on them.
+// Whatever a program writes is read in bounded memory, and nothing that it can
+// write is an error here: it is a verdict.
+package protocol

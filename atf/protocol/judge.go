@@ -1,0 +1,153 @@
+package protocol
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// An Ending is how one run of a test program came to its end.
+type Ending struct {
+	Exit model.Exit
+	// TimedOut says that the deadline passed, which outranks Exit.
+	TimedOut bool
+	// Limit is how long the program was allowed.
+	Limit time.Duration
+}
+
+// Evidence is what a body left behind.
+type Evidence struct {
+	Ending
+	// Result is the content of an ATF program's result file.
+	Result []byte
+	// ResultErr is why there is no Result: fs.ErrNotExist if the program wrote
+	// none, or else the runner's reason for not reading the file.
+	ResultErr error
+	// Stdout is the whole stream. It is read only for the kinds of program that
+	// report there.
+	Stdout io.Reader
+}
+
+// Judge returns the verdict on a case's body.
+func Judge(c model.Case, e Evidence) model.Outcome {
+	if c.Program.Interface == model.ATF {
+		return judgeATF(c.Program.Dialect, e, crlfIsNative)
+	}
+	outcome := judgeOthers(c, e)
+	if !outcome.Verdict.Good() {
+		if cause := lineEndCause(c.Program.Path); cause != "" {
+			outcome.Details = append(outcome.Details, cause)
+		}
+	}
+	return outcome
+}
+
+// judgeOthers judges the kinds of program that write no result file.
+func judgeOthers(c model.Case, e Evidence) model.Outcome {
+	switch {
+	case e.TimedOut:
+		return broken("Test case timed out")
+	case e.Exit.Signal != 0:
+		return broken("Received signal %d", e.Exit.Signal)
+	case c.Program.Interface == model.Plain && e.Exit.Code == 0:
+		return model.Outcome{Verdict: model.Passed}
+	case c.Program.Interface == model.Plain:
+		return failed("Returned non-success exit status %s", exitCode(e.Exit))
+	}
+	var outcome model.Outcome
+	stdout := newLineReader(e.Stdout)
+	switch c.Program.Interface {
+	case model.GoogleTest:
+		outcome = judgeGoogleTest(c.Name, e.Exit, stdout)
+	case model.GoTest:
+		outcome = judgeGoTest(c.Name, e.Exit, stdout)
+	default:
+		outcome = judgeTAP(e.Exit, stdout)
+	}
+	if stdout.err != nil {
+		return broken("Cannot read the test case's output: %v", stdout.err)
+	}
+	return outcome
+}
+
+// JudgeCleanup returns the verdict on a case once its cleanup routine has run.
+// A bad verdict on the body stands, and atf-run's suites were never held to
+// clean exits, so in both cases a failed cleanup only adds a detail.
+func JudgeCleanup(c model.Case, body model.Outcome, end Ending) model.Outcome {
+	if !end.TimedOut && exitedWith(end.Exit, 0) {
+		return body
+	}
+	outcome := broken("Test case cleanup timed out")
+	detail := "the cleanup timed out"
+	if !end.TimedOut {
+		outcome = broken("Test case cleanup did not terminate successfully")
+		detail = "the cleanup " + describe(end.Exit)
+	}
+	if !body.Verdict.Good() || c.Program.Dialect == model.ATFRun {
+		outcome = body
+	} else if end.TimedOut {
+		return outcome
+	}
+	outcome.Details = append(outcome.Details[:len(outcome.Details):len(outcome.Details)], detail)
+	return outcome
+}
+
+func broken(format string, args ...any) model.Outcome {
+	return model.Outcome{Verdict: model.Broken, Reason: fmt.Sprintf(format, args...)}
+}
+
+func failed(format string, args ...any) model.Outcome {
+	return model.Outcome{Verdict: model.Failed, Reason: fmt.Sprintf(format, args...)}
+}
+
+// skipped is for a program whose reason for a skip is optional.
+func skipped(reason string) model.Outcome {
+	if reason == "" {
+		reason = "No reason specified"
+	}
+	return model.Outcome{Verdict: model.Skipped, Reason: reason}
+}
+
+func prematureExit(exit model.Exit) model.Outcome {
+	return broken("Premature exit; test case %s", describe(exit))
+}
+
+// confirm holds what a case reported against how it exited.
+func confirm(reported model.Outcome, exit model.Exit) model.Outcome {
+	subject, code := "Passed test case should have reported success", 0
+	switch reported.Verdict {
+	case model.Skipped:
+		subject = "Skipped test case should have reported success"
+	case model.ExpectedFailure:
+		subject = "Expected failure should have reported success"
+	case model.Failed:
+		subject, code = "Failed test case should have reported failure", 1
+	}
+	if exitedWith(exit, code) {
+		return reported
+	}
+	return broken("%s but %s", subject, describe(exit))
+}
+
+func exitedWith(exit model.Exit, code int) bool { return exit.Signal == 0 && exit.Code == code }
+
+func describe(exit model.Exit) string {
+	switch {
+	case exit.Signal == 0:
+		return "exited with code " + exitCode(exit)
+	case exit.CoreDumped:
+		return fmt.Sprintf("received signal %d (core dumped)", exit.Signal)
+	}
+	return fmt.Sprintf("received signal %d", exit.Signal)
+}
+
+// exitCode writes the status of a crash on Windows in the form it is known by.
+func exitCode(exit model.Exit) string {
+	if status := uint32(exit.Code); status >= 1<<31 {
+		return fmt.Sprintf("0x%X", status)
+	}
+	return strconv.Itoa(exit.Code)
+}

@@ -1,0 +1,93 @@
+package protocol
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// maxLine is how much of one line is looked at.
+const maxLine = 1 << 20
+
+// A lineReader splits a stream into lines in bounded memory. Unlike
+// bufio.Scanner it gets past a line of any length, keeping its start.
+type lineReader struct {
+	source *bufio.Reader
+	// text is the current line without its LF, valid until the next one is read.
+	text []byte
+	// cut says that the line was longer than maxLine.
+	cut bool
+	// unterminated says that the stream ended before the line did.
+	unterminated bool
+	err          error
+}
+
+func newLineReader(r io.Reader) *lineReader {
+	if r == nil {
+		r = strings.NewReader("")
+	}
+	return &lineReader{source: bufio.NewReader(r)}
+}
+
+// next reads a line. It reports false at the end, and after an error.
+func (r *lineReader) next() bool {
+	r.text, r.cut, r.unterminated = r.text[:0], false, false
+	for {
+		piece, err := r.source.ReadSlice('\n')
+		piece = bytes.TrimSuffix(piece, []byte("\n"))
+		if room := maxLine - len(r.text); len(piece) > room {
+			piece, r.cut = piece[:room], true
+		}
+		r.text = append(r.text, piece...)
+		switch err { //nolint:errorlint // ReadSlice returns these two as they are
+		case nil:
+			return true
+		case bufio.ErrBufferFull:
+		case io.EOF:
+			r.unterminated = true
+			return len(r.text) > 0
+		default:
+			r.err = err
+			return false
+		}
+	}
+}
+
+// line returns the current line without a CR at its end.
+func (r *lineReader) line() []byte { return bytes.TrimSuffix(r.text, []byte("\r")) }
+
+// maxExcerpt is how much of a program's line is repeated in a reason or detail.
+const maxExcerpt = 1000
+
+func excerpt[T string | []byte](text T) string {
+	if len(text) <= maxExcerpt {
+		return string(text)
+	}
+	return strings.ToValidUTF8(string(text[:maxExcerpt]), "") + "..."
+}
+
+// maxNotes is how many details or warnings one program is worth.
+const maxNotes = 20
+
+// notes keeps the first few of many remarks, and counts the rest.
+type notes struct {
+	kept []string
+	more int
+}
+
+func (n *notes) add(text string) {
+	if len(n.kept) == maxNotes {
+		n.more++
+		return
+	}
+	n.kept = append(n.kept, text)
+}
+
+func (n *notes) list() []string {
+	if n.more == 0 {
+		return n.kept
+	}
+	return append(n.kept, fmt.Sprintf("and %d more", n.more))
+}

@@ -1,0 +1,142 @@
+package protocol
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// Unlistable returns the case that stands for a program whose [ListInvocation]
+// could not be started. The reason is as for [Unstartable].
+func Unlistable(p *model.Program, startErr error) model.Case {
+	return unlisted(p, Unstartable(p, startErr).Reason, model.Output{})
+}
+
+// Unstartable returns the verdict on a case whose program could not be started.
+// The reason is kyua's, followed by the cause: the kernel's word for a missing
+// interpreter, for one, is that the program itself does not exist.
+func Unstartable(p *model.Program, startErr error) model.Outcome {
+	var reason, cause string
+	switch {
+	case errors.Is(startErr, fs.ErrNotExist):
+		reason, cause = "Cannot find test program", whyNotFound(p.Path)
+	case errors.Is(startErr, fs.ErrPermission):
+		reason, cause = "Permission denied to run test program", whyDenied(p.Path)
+	case isBadFormat(startErr):
+		reason, cause = "Invalid test program format", whyBadFormat(p.Path)
+	default:
+		reason = "Cannot start test program"
+	}
+	if cause == "" {
+		cause = startErr.Error()
+	}
+	return broken("%s", withCause(reason, cause))
+}
+
+func withCause(reason, cause string) string {
+	if cause == "" {
+		return reason
+	}
+	return reason + ": " + cause
+}
+
+func whyNotFound(path string) string {
+	if _, err := os.Stat(path); err != nil {
+		if target, err := os.Readlink(path); err == nil {
+			return fmt.Sprintf("%s is a link to %s, which does not exist", path, target)
+		}
+		return path + " does not exist"
+	}
+	if cause := lineEndCause(path); cause != "" {
+		return cause
+	}
+	head := headOf(path)
+	if interpreter := interpreterOf(head); interpreter != "" {
+		if _, err := os.Stat(interpreter); err != nil {
+			return fmt.Sprintf("its interpreter %s does not exist", interpreter)
+		}
+	} else if bytes.HasPrefix(head, []byte(elfMagic)) {
+		return "its dynamic loader does not exist (it was built for another system or C library)"
+	}
+	return ""
+}
+
+func whyDenied(path string) string {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return ""
+	case info.IsDir():
+		return path + " is a directory"
+	case !isExecutable(info):
+		return fmt.Sprintf("it has no execute bit (chmod +x %s)", path)
+	}
+	if interpreter := interpreterOf(headOf(path)); interpreter != "" {
+		if info, err := os.Stat(interpreter); err == nil && !isExecutable(info) {
+			return fmt.Sprintf("its interpreter %s is not executable", interpreter)
+		}
+	}
+	return fmt.Sprintf("%s has mode %04o; check that the case's user can reach it, and that its file system is not mounted noexec", path, info.Mode().Perm())
+}
+
+const elfMagic = "\x7fELF"
+
+func whyBadFormat(path string) string {
+	switch head := headOf(path); {
+	case head == nil:
+		return ""
+	case len(head) == 0:
+		return "the file is empty"
+	case bytes.HasPrefix(head, []byte("\uFEFF#!")):
+		return "a byte order mark comes before its #! line (save it as UTF-8 without one)"
+	case bytes.HasPrefix(head, []byte("#!")):
+		return "its #! line names nothing that can be run"
+	case bytes.IndexByte(head, 0) < 0:
+		return "it is text with no #! line"
+	}
+	return "it is not a program for this system and architecture"
+}
+
+// lineEndCause tells of a script with CRLF line ends, which fails in many
+// obscure ways, and is otherwise "".
+func lineEndCause(path string) string {
+	if crlfIsNative {
+		return ""
+	}
+	line, _, _ := bytes.Cut(headOf(path), []byte("\n"))
+	if bytes.HasPrefix(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r")) {
+		return "the script has CRLF line ends (convert it to LF, as dos2unix does)"
+	}
+	return ""
+}
+
+// interpreterOf returns the program of a script's #! line, or "".
+func interpreterOf(head []byte) string {
+	line, _, _ := strings.Cut(string(head), "\n")
+	command, isScript := strings.CutPrefix(line, "#!")
+	if words := strings.Fields(command); isScript && len(words) > 0 {
+		return words[0]
+	}
+	return ""
+}
+
+// headOf returns the start of a regular file, or nil if that cannot be read.
+func headOf(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	head := make([]byte, 1024)
+	n, _ := io.ReadFull(file, head)
+	return head[:n]
+}
