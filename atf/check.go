@@ -1,0 +1,129 @@
+package atf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// Want says how a command is to end. The zero value is that of atf-check: exit
+// status 0 and nothing on either stream.
+type Want struct {
+	// Code is the exit status, or [AnyCode].
+	Code int
+	// Signal, if set, is to end the command instead.
+	Signal os.Signal
+	// Stdout and Stderr judge the streams; nil wants them empty.
+	Stdout, Stderr Matcher
+}
+
+// Check runs a command and returns what it wrote. If that or its status is not
+// what is wanted, the case fails and ends, with both streams shown.
+//
+// The command's Stdout and Stderr must not be set. They go to files, so Check
+// does not wait for a daemon that the command leaves behind.
+func (t *T) Check(cmd *exec.Cmd, want Want) (stdout, stderr string) {
+	command := quoteCommand(cmd.Args)
+	t.Log("running", command)
+	stdout, stderr, err := capture(cmd)
+	if err != nil {
+		t.Fatalf("%s: %v", command, err)
+	}
+	var faults []string
+	if got, wanted := describeEnd(cmd.ProcessState), want.describeEnd(); !want.allows(cmd.ProcessState) {
+		faults = append(faults, fmt.Sprintf("%s, want %s", got, wanted))
+	}
+	if err := want.Stdout.orEmpty()(stdout); err != nil {
+		faults = append(faults, "stdout "+err.Error())
+	}
+	if err := want.Stderr.orEmpty()(stderr); err != nil {
+		faults = append(faults, "stderr "+err.Error())
+	}
+	if len(faults) > 0 {
+		showStream("stdout", stdout)
+		showStream("stderr", stderr)
+		t.Fatalf("%s: %s", command, strings.Join(faults, "; "))
+	}
+	return stdout, stderr
+}
+
+func (w Want) allows(state *os.ProcessState) bool {
+	if signal := endingSignal(state); signal != nil || w.Signal != nil {
+		return signal == w.Signal
+	}
+	return w.Code == AnyCode || w.Code == state.ExitCode()
+}
+
+func (w Want) describeEnd() string {
+	switch {
+	case w.Signal != nil:
+		return describeSignal(w.Signal)
+	case w.Code == AnyCode:
+		return "an exit"
+	}
+	return fmt.Sprintf("exit status %d", w.Code)
+}
+
+func describeEnd(state *os.ProcessState) string {
+	if signal := endingSignal(state); signal != nil {
+		return describeSignal(signal)
+	}
+	return fmt.Sprintf("exit status %d", state.ExitCode())
+}
+
+func describeSignal(signal os.Signal) string { return fmt.Sprintf("signal %d (%v)", signal, signal) }
+
+// capture runs a command to its end, whatever its status.
+func capture(cmd *exec.Cmd) (stdout, stderr string, err error) {
+	if cmd.Stdout != nil || cmd.Stderr != nil {
+		return "", "", errors.New("the command's Stdout or Stderr is already set")
+	}
+	var files [2]*os.File
+	for i := range files {
+		if files[i], err = os.CreateTemp("", "atf-check-"); err != nil {
+			return "", "", err
+		}
+		// Where an open file can be removed, the command never sees it among its own.
+		if os.Remove(files[i].Name()) != nil {
+			defer os.Remove(files[i].Name())
+		}
+		defer files[i].Close()
+	}
+	cmd.Stdout, cmd.Stderr = files[0], files[1]
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		return "", "", err
+	}
+	stdout, outErr := contentOf(files[0])
+	stderr, errErr := contentOf(files[1])
+	return stdout, stderr, errors.Join(outErr, errErr)
+}
+
+// contentOf reads a file without moving the offset, which a daemon may share.
+func contentOf(file *os.File) (string, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	var content strings.Builder
+	_, err = io.Copy(&content, io.NewSectionReader(file, 0, info.Size()))
+	return content.String(), err
+}
+
+func showStream(name, content string) {
+	if content != "" {
+		printMessage(os.Stderr, "the command's "+name+":\n"+content)
+	}
+}
+
+func quoteCommand(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		if words[i] = arg; !isWord(arg) || strings.ContainsAny(arg, `"'`) {
+			words[i] = fmt.Sprintf("%q", arg)
+		}
+	}
+	return strings.Join(words, " ")
+}
