@@ -1,0 +1,87 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+const (
+	// maxShown is how much of a stream a failure prints.
+	maxShown = 1 << 20
+	// exitUnstartable is the exit code of a command that could not be started.
+	exitUnstartable = 127
+)
+
+// A stream is what a command wrote to stdout or stderr. It is a file, because
+// a pipe would make us wait for a background child that keeps it open. The file
+// has no name, so the command does not see it and a kill does not leave it.
+type stream struct {
+	name string
+	file *os.File
+	size int64 // when the command ended; such a child may write on
+}
+
+type result struct {
+	ending         ending
+	stdout, stderr *stream
+}
+
+func execute(command []string) (_ *result, err error) {
+	r := &result{stdout: &stream{name: "stdout"}, stderr: &stream{name: "stderr"}}
+	defer func() {
+		if err != nil {
+			r.close()
+		}
+	}()
+	streams := []*stream{r.stdout, r.stderr}
+	for _, s := range streams {
+		if s.file, err = captureFile(); err != nil {
+			return nil, fmt.Errorf("cannot make a file for the command's %s: %w (set TMPDIR to a writable directory)", s.name, err)
+		}
+	}
+	if r.ending, err = spawn(command, r.stdout.file, r.stderr.file); err != nil {
+		return nil, err
+	}
+	for _, s := range streams {
+		info, err := s.file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		s.size = info.Size()
+	}
+	return r, nil
+}
+
+// unstartable makes a failure to start look as if the command had reported it.
+func unstartable(name, cause string, stderr io.Writer) ending {
+	fmt.Fprintf(stderr, "execvp(%s) failed: %s\n", name, cause)
+	return ending{number: exitUnstartable}
+}
+
+func (r *result) close() {
+	r.stdout.file.Close()
+	r.stderr.file.Close()
+}
+
+func (s *stream) reader() *io.SectionReader { return io.NewSectionReader(s.file, 0, s.size) }
+
+func (s *stream) show(log io.Writer) {
+	if s.size <= maxShown {
+		io.Copy(log, s.reader())
+		return
+	}
+	io.Copy(log, io.NewSectionReader(s.file, 0, maxShown/2))
+	fmt.Fprintf(log, "\n[%d bytes of %s left out]\n", s.size-maxShown, s.name)
+	io.Copy(log, io.NewSectionReader(s.file, s.size-maxShown/2, maxShown/2))
+}
+
+func (s *stream) save(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, s.reader())
+	return errors.Join(err, file.Close())
+}

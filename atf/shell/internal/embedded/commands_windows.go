@@ -1,0 +1,128 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"mvdan.cc/sh/v3/interp"
+)
+
+// CanRun names a command of this shell, which succeeds if its argument names one.
+const CanRun = "__atf_can_run"
+
+const exitNotFound = 127
+
+// commands runs whatever is neither a function nor a builtin.
+type commands struct {
+	scriptCommand func(path string) []string
+}
+
+func (c commands) handler(native interp.ExecHandlerFunc) interp.ExecHandlerFunc {
+	return func(ctx context.Context, args []string) error {
+		shell := interp.HandlerCtx(ctx)
+		name := args[0]
+		if name == CanRun && len(args) == 2 {
+			if c.find(shell, args[1]) == nil && utility(args[1]) == nil && !interp.IsBuiltin(args[1]) {
+				return interp.ExitStatus(1)
+			}
+			return nil
+		}
+		if command := c.find(shell, name); command != nil {
+			return native(ctx, append(command, args[1:]...))
+		}
+		run := utility(name)
+		if run == nil {
+			fmt.Fprintf(shell.Stderr, "%s: command not found (this is atfrun's embedded shell; Git for Windows or MSYS2 has the Unix tools)\n", name)
+			return interp.ExitStatus(exitNotFound)
+		}
+		if err := run(shell, args[1:]); err != nil {
+			fmt.Fprintf(shell.Stderr, "%s: %v\n", name, err)
+			return interp.ExitStatus(1)
+		}
+		return nil
+	}
+}
+
+// find returns the command for a program or a script, or nil.
+func (c commands) find(shell interp.HandlerContext, name string) []string {
+	dirs := []string{""}
+	if !strings.ContainsAny(name, `:\/`) {
+		dirs = filepath.SplitList(shell.Env.Get("PATH").String())
+	}
+	for _, dir := range dirs {
+		path := absolute(shell, filepath.Join(dir, name))
+		if command := c.scriptCommand(path); command != nil {
+			return command
+		}
+		if path, err := interp.LookPathDir(shell.Dir, shell.Env, path); err == nil {
+			return []string{path}
+		}
+	}
+	return nil
+}
+
+func absolute(shell interp.HandlerContext, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(shell.Dir, path)
+}
+
+// utility returns a stand-in for one of the two programs that hardly any test
+// can do without, or nil.
+func utility(name string) func(interp.HandlerContext, []string) error {
+	switch name {
+	case "cat":
+		return cat
+	case "sleep":
+		return sleep
+	}
+	return nil
+}
+
+func cat(shell interp.HandlerContext, files []string) error {
+	if len(files) == 0 {
+		files = []string{"-"}
+	}
+	for _, name := range files {
+		if err := catOne(shell, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func catOne(shell interp.HandlerContext, name string) (err error) {
+	switch {
+	case name == "/dev/null", name == "-" && shell.Stdin == nil:
+		return nil
+	case name == "-":
+		_, err = io.Copy(shell.Stdout, shell.Stdin)
+		return err
+	case strings.HasPrefix(name, "-"):
+		return fmt.Errorf("%s: the embedded shell's cat has no options", name)
+	}
+	file, err := os.Open(absolute(shell, name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(shell.Stdout, file)
+	return err
+}
+
+func sleep(_ interp.HandlerContext, args []string) error {
+	text := strings.Join(args, " ")
+	seconds, err := strconv.ParseFloat(text, 64)
+	if err != nil || seconds < 0 {
+		return fmt.Errorf("%q: want a number of seconds", text)
+	}
+	time.Sleep(time.Duration(min(seconds, 1e9) * float64(time.Second)))
+	return nil
+}

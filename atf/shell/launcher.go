@@ -1,0 +1,130 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
+)
+
+// A Launch says how to start a script in place of executing its file.
+type Launch struct {
+	// Path is the executable.
+	Path string
+	// Args begins with argv[0]. The script's own arguments are to be appended.
+	Args []string
+	// Env holds NAME=VALUE entries that add to the environment or replace its own.
+	Env []string
+	// Interpreter says, for people, what runs the script.
+	Interpreter string
+}
+
+// A Launcher tells a runner how to start shell test programs. It is safe for
+// concurrent use.
+type Launcher struct {
+	mode  Mode
+	tools string
+	// install fills tools, when the first script needs it.
+	install func() (checker, error)
+}
+
+// NewLauncher returns a Launcher that keeps its atf-check and atf-sh below dir.
+// That directory must outlive the scripts, and be searchable by every user who
+// is to run one. The caller removes it.
+func NewLauncher(mode Mode, dir string) *Launcher {
+	l := &Launcher{mode: mode, tools: filepath.Join(dir, "atf-tools")}
+	l.install = sync.OnceValues(func() (checker, error) {
+		self, err := os.Executable()
+		if err != nil {
+			return checker{}, err
+		}
+		if l.tools, err = filepath.Abs(l.tools); err != nil {
+			return checker{}, err
+		}
+		if err := os.MkdirAll(l.tools, 0o755); err != nil {
+			return checker{}, err
+		}
+		if err := os.Chmod(l.tools, 0o755); err != nil { // whatever the umask
+			return checker{}, err
+		}
+		return installTools(self, l.tools)
+	})
+	return l
+}
+
+// Launch returns how to start the program at the given absolute path. If ok is
+// false, the file is to be executed as it is.
+//
+// The error is for a shell script that cannot run, and names the cause and the
+// remedy: CRLF line ends, a byte order mark, no execute bit, a missing shell.
+func (l *Launcher) Launch(program string) (launch Launch, ok bool, err error) {
+	first, err := readFirstLine(program)
+	if err != nil {
+		return Launch{}, false, nil //nolint:nilerr // executing it gives the better error, or even works
+	}
+	if first.namesAtfSh() || first.namesShell() {
+		if err := first.defect(program); err != nil {
+			return Launch{}, false, err
+		}
+	}
+	if !first.namesAtfSh() || !l.replaces(first.interpreter) {
+		launch, ok = launchScript(program, first)
+		return launch, ok, nil
+	}
+	launch, err = l.launchBuiltin(program, first)
+	return launch, err == nil, err
+}
+
+func (l *Launcher) replaces(interpreter string) bool {
+	if l.mode != Auto {
+		return l.mode == Builtin
+	}
+	if !filepath.IsAbs(interpreter) {
+		return true
+	}
+	if _, err := os.Stat(interpreter); err != nil {
+		return true
+	}
+	self, err := os.Executable()
+	return err == nil && sameFile(interpreter, self)
+}
+
+func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error) {
+	if err := checkExecutable(program); err != nil {
+		return Launch{}, err
+	}
+	sh, rest, err := parseOptions(first.args)
+	if err != nil || len(rest) > 0 {
+		return Launch{}, fmt.Errorf("%s:1: atf-sh is given %q, but takes only -sSHELL", program, strings.Join(first.args, " "))
+	}
+	if _, err := exec.LookPath(sh.Argv[0]); err != nil {
+		return Launch{}, shellError(sh, err)
+	}
+	tool, err := l.install()
+	if err != nil {
+		return Launch{}, fmt.Errorf("cannot set up the built-in atf-sh: %s", err.Error())
+	}
+	launch := withLibrary(sh, tool, program)
+	launch.appendToPath(l.tools)
+	if chosen := hostshell.Default(); os.Getenv(hostshell.Variable) != "" && !chosen.Embedded {
+		// A relative name would mean something else to atf-check -x.
+		launch.Env = append(launch.Env, hostshell.Variable+"="+chosen.Argv[0])
+	}
+	return launch, nil
+}
+
+// appendToPath adds a directory at the end, where it hides nothing of the user's.
+func (l *Launch) appendToPath(dir string) {
+	const prefix = "PATH="
+	suffix := string(os.PathListSeparator) + dir
+	if i := slices.IndexFunc(l.Env, func(entry string) bool { return strings.HasPrefix(entry, prefix) }); i >= 0 {
+		l.Env[i] += suffix
+	} else if path := os.Getenv("PATH"); path != "" { // without one, the shell's default must stand
+		l.Env = append(l.Env, prefix+path+suffix)
+	}
+}

@@ -1,0 +1,84 @@
+package shell
+
+import (
+	_ "embed"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
+)
+
+//go:embed library.sh
+var librarySource string
+
+// The library travels in the environment. That needs no file, so atf-sh can
+// replace itself with the shell, and it keeps hang reports and ps readable.
+const (
+	libraryVariable = "__atf_sh"
+	bootstrap       = `eval "$` + libraryVariable + `"`
+)
+
+// compactLibrary spares the shell from reading comments for every case.
+var compactLibrary = sync.OnceValue(func() string {
+	var out strings.Builder
+	for line := range strings.Lines(librarySource) {
+		if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
+			out.WriteString(line)
+		}
+	}
+	return out.String()
+})
+
+// A checker is how the library reaches atf-check.
+type checker struct {
+	argv []string
+	// path is a file that does the same as argv, if there is one. Scripts see
+	// it as $Atf_Check.
+	path string
+}
+
+func checkerAt(path string) checker { return checker{argv: []string{path}, path: path} }
+
+// withLibrary returns the launch of an atf-sh script under sh.
+func withLibrary(sh hostshell.Shell, check checker, script string) Launch {
+	if dir := os.Getenv("ATF_LIBEXECDIR"); dir != "" {
+		check = checkerAt(filepath.Join(dir, "atf-check"))
+	}
+	if check.path == "" {
+		check.path = "__atf_check"
+	}
+	code := "unset " + libraryVariable + "\n" +
+		function("__atf_check", check.argv) +
+		"Atf_Check=" + quote(filepath.ToSlash(check.path)) + " __atf_own_check=$Atf_Check\n" +
+		shellGlobal(hostshell.Default()) +
+		compactLibrary() +
+		libraryAdditions(sh) +
+		`. "$__atf_program"` + "\n" + `__atf_main "$@"`
+	launch := underShell(sh, "-c", bootstrap, filepath.ToSlash(script))
+	launch.Env = append(launch.Env, libraryVariable+"="+code)
+	launch.Interpreter = "built-in atf-sh under " + launch.Interpreter
+	return launch
+}
+
+// shellGlobal sets $Atf_Shell, which must be a single word.
+func shellGlobal(sh hostshell.Shell) string {
+	if len(sh.Argv) > 1 {
+		return function("__atf_shell", sh.Argv) + "Atf_Shell=__atf_shell\n"
+	}
+	return "Atf_Shell=" + quote(filepath.ToSlash(sh.Argv[0])) + "\n"
+}
+
+// function defines a shell function that runs argv with further arguments.
+func function(name string, argv []string) string {
+	code := name + "() { "
+	for _, word := range argv {
+		code += quote(filepath.ToSlash(word)) + " "
+	}
+	return code + `"$@"; }` + "\n"
+}
+
+func quote(word string) string {
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,41 @@
+package shell
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Mode says whose atf-sh runs the scripts that ask for one.
+type Mode uint8
+
+const (
+	// Auto honours a #! line that gives the path of an existing atf-sh, and
+	// uses the built-in one otherwise, as for "#! /usr/bin/env atf-sh".
+	Auto Mode = iota
+	// Builtin always uses the built-in atf-sh.
+	Builtin
+	// System never does.
+	System
+)
+
+var modeNames = [...]string{Auto: "auto", Builtin: "builtin", System: "system"}
+
+func (m Mode) String() string {
+	if int(m) >= len(modeNames) {
+		return fmt.Sprintf("Mode(%d)", m)
+	}
+	return modeNames[m]
+}
+
+// MarshalText returns the mode's name.
+func (m Mode) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// UnmarshalText reads "auto", "builtin" or "system".
+func (m *Mode) UnmarshalText(text []byte) error {
+	i := slices.Index(modeNames[:], string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown atf-sh %q: want auto, builtin or system", text)
+	}
+	*m = Mode(i)
+	return nil
+}

@@ -1,0 +1,77 @@
+package shell
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
+)
+
+func underShell(sh hostshell.Shell, args ...string) Launch {
+	launch := Launch{Path: sh.Argv[0], Args: slices.Concat(sh.Argv, args), Interpreter: sh.Argv[0]}
+	if sh.Embedded {
+		launch.Interpreter = "the embedded shell"
+		return launch
+	}
+	// cat, sort and the rest lie beside sh, and must come before Windows's own
+	// sort and find.
+	launch.Env = []string{"PATH=" + filepath.Dir(sh.Argv[0]) + ";" + os.Getenv("PATH")}
+	if os.Getenv("MSYS2_ARG_CONV_EXCL") == "" {
+		// MSYS rewrites arguments to native programs that look like Unix paths.
+		launch.Env = append(launch.Env, "MSYS2_ARG_CONV_EXCL=inline:;match:;not-inline:;not-match:")
+	}
+	return launch
+}
+
+// launchScript does for shell scripts what a Unix kernel does.
+func launchScript(script string, first firstLine) (Launch, bool) {
+	script = filepath.ToSlash(script)
+	switch {
+	case first.namesAtfSh(): // not ours to replace, so the shell must find it
+		return underShell(hostshell.Default(), slices.Concat([]string{"-c", `"$0" "$@"`, first.interpreter}, first.args, []string{script})...), true
+	case first.namesShell():
+		sh := hostshell.Named("/bin/" + path.Base(first.interpreter))
+		if os.Getenv(hostshell.Variable) != "" {
+			sh = hostshell.Default()
+		}
+		return underShell(sh, append(first.args, script)...), true
+	case first.interpreter == "" && hasShellExtension(script):
+		return underShell(hostshell.Default(), script), true
+	}
+	return Launch{}, false
+}
+
+func hasShellExtension(script string) bool { return strings.EqualFold(filepath.Ext(script), ".sh") }
+
+// checkExecutable has nothing to check: Windows has no execute bit.
+func checkExecutable(string) error { return nil }
+
+// installTools writes atf-check and atf-sh as scripts. A link to this program
+// could not be removed while it runs.
+func installTools(self, dir string) (checker, error) {
+	for _, command := range []string{"check", "sh"} {
+		script := "#!/bin/sh\n" + quote(filepath.ToSlash(self)) + " " + command + ` "$@"` + "\n"
+		if err := os.WriteFile(filepath.Join(dir, "atf-"+command), []byte(script), 0o755); err != nil {
+			return checker{}, err
+		}
+	}
+	return checker{argv: []string{self, "check"}, path: filepath.Join(dir, "atf-check")}, nil
+}
+
+// become runs the shell as a child, since Windows cannot replace a process.
+func become(launch Launch) (int, error) {
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the script to answer
+	cmd := exec.Command(launch.Path, launch.Args[1:]...)
+	cmd.Env = append(os.Environ(), launch.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		return 0, err
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
