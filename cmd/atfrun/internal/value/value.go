@@ -13,7 +13,8 @@ import (
 )
 
 // A Duration is written as for GNU timeout, a number with an optional s, m, h
-// or d, or as in Go: 250ms, 1m30s.
+// or d, or as in Go: 250ms, 1m30s. A tiny one is rounded up, since 0 means that
+// there is no limit.
 type Duration time.Duration
 
 // longest stands for every duration that is too long to count. It leaves room
@@ -22,7 +23,10 @@ const longest = Duration(100 * 365 * 24 * time.Hour)
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {
-	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed > 0 {
+	if parsed, err := time.ParseDuration(string(text)); err == nil && text[0] != '-' {
+		if parsed == 0 && strings.ContainsAny(string(text), "123456789") {
+			parsed = 1
+		}
 		*d = min(Duration(parsed), longest)
 		return nil
 	}
@@ -30,7 +34,6 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	if !ok {
 		return fmt.Errorf("invalid duration %q: want seconds, or a number with a unit, such as 250ms, 1.5m, 2h or 1d", text)
 	}
-	// Rounding down would turn a tiny limit into 0, which means none.
 	*d = Duration(math.Ceil(min(nanos, float64(longest))))
 	return nil
 }
@@ -39,7 +42,7 @@ func parseNanos(text string) (float64, bool) {
 	units := []struct {
 		suffix string
 		size   time.Duration
-	}{{"", time.Second}, {"s", time.Second}, {"ms", time.Millisecond}, {"m", time.Minute}, {"h", time.Hour}, {"d", 24 * time.Hour}}
+	}{{"", time.Second}, {"s", time.Second}, {"m", time.Minute}, {"h", time.Hour}, {"d", 24 * time.Hour}}
 	for _, unit := range units {
 		number, ok := strings.CutSuffix(strings.TrimSpace(text), unit.suffix)
 		if !ok || strings.Contains(number, "_") {

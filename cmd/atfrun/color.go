@@ -1,0 +1,22 @@
+package main
+
+import (
+	"os"
+
+	"golang.org/x/term"
+)
+
+// colorFlag is embedded by every command that paints its output.
+type colorFlag struct {
+	Color string `enum:"auto,always,never" default:"auto" placeholder:"WHEN" help:"auto, always or never. auto paints a terminal, unless NO_COLOR is set."`
+}
+
+// enabled reports whether to paint what is written to out.
+func (f colorFlag) enabled(out *os.File) bool {
+	if f.Color != "auto" {
+		return f.Color == "always"
+	}
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(out) && showsColor(out)
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
