@@ -1,0 +1,33 @@
+//go:build unix
+
+package killtree
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+func isPathVariable(name string) bool { return name == "PATH" }
+
+// findProgram returns path as it is, since the child reads it after its chdir.
+func findProgram(dir, path string) (string, error) {
+	seen := path
+	if dir != "" && !filepath.IsAbs(path) {
+		seen = dir + "/" + path
+	}
+	info, err := os.Stat(seen)
+	if err != nil {
+		return "", errors.Unwrap(err) // the caller names the file
+	}
+	if info.IsDir() || errors.Is(unix.Access(seen, unix.X_OK), unix.EACCES) {
+		return "", errNotExecutable
+	}
+	return path, nil
+}
+
+// chooseInterpreter leaves that to the kernel.
+func chooseInterpreter(*exec.Cmd) error { return nil }
