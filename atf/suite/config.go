@@ -1,0 +1,174 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/suite/internal/luafile"
+	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
+)
+
+// A Config holds the settings of kyua.conf. In the zero value nothing is set.
+type Config struct {
+	// File is where the settings were read from; empty if there was none.
+	File string
+	// Architecture and Platform are compared with requirements; empty means this host's.
+	Architecture, Platform string
+	// UnprivilegedUser names the account for cases that must not run as root.
+	UnprivilegedUser string
+	// Strategy names the kill strategy for this system.
+	Strategy string
+	// Parallelism is how many cases may run at once; 0 means that it was not set.
+	Parallelism int
+	// ExecEnvs are the execution environments that are allowed.
+	ExecEnvs []string
+	// Variables maps "SUITE.NAME" to the value of test_suites.SUITE.NAME.
+	Variables map[string]string
+
+	// ownStrategy says that Strategy was set for this system by name.
+	ownStrategy bool
+	// noFiles says that the user asked for no configuration file at all.
+	noFiles bool
+}
+
+// LoadConfig reads a kyua.conf. If file is empty it reads the first that exists
+// of ~/.kyua/kyua.conf and kyua.conf in $KYUA_CONFDIR or /etc/kyua. If file is
+// "none" it reads nothing, and [Suite.Configure] will not either.
+func LoadConfig(ctx context.Context, file string) (*Config, error) {
+	read := textfile.Read
+	switch file {
+	case "none":
+		return &Config{noFiles: true}, nil
+	case "":
+		if file, read = findConfig(), textfile.ReadRegular; file == "" {
+			return &Config{}, nil
+		}
+	}
+	text, err := read(file)
+	if err != nil {
+		return nil, err
+	}
+	machine := protocol.ThisMachine()
+	result, err := luafile.Config(ctx, file, text, []luafile.Setting{
+		{Key: "architecture", Value: machine.Architecture},
+		{Key: "platform", Value: machine.Platform},
+		{Key: "parallelism", Value: "1"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{File: file}
+	for _, setting := range result.Settings {
+		if err := c.Set(setting.Key, setting.Value); err != nil {
+			return nil, fmt.Errorf("%s: %w", setting.Position, err)
+		}
+	}
+	return c, nil
+}
+
+func findConfig() string {
+	for _, dir := range slices.Backward(configDirs("KYUA_CONFDIR", "kyua")) {
+		if file := filepath.Join(dir, "kyua.conf"); exists(file) {
+			return file
+		}
+	}
+	return ""
+}
+
+// configDirs returns the system's directory for a tool's configuration, and then the user's.
+func configDirs(variable, tool string) []string {
+	var dirs []string
+	// On Windows /etc is no absolute path, and any user could create it.
+	if system := os.Getenv(variable); system != "" || filepath.IsAbs("/etc") {
+		dirs = append(dirs, cmp.Or(system, "/etc/"+tool))
+	}
+	profile, _ := os.UserHomeDir()
+	if home := cmp.Or(os.Getenv("HOME"), profile); home != "" {
+		dirs = append(dirs, filepath.Join(home, "."+tool))
+	}
+	return dirs
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Set assigns to a key of kyua.conf, such as "parallelism" or
+// "test_suites.SUITE.NAME". Like kyua, it ignores a key that it does not know.
+func (c *Config) Set(key, value string) error {
+	if slices.Contains(strings.Split(key, "."), "") {
+		return kyuaError("Empty component in key '" + key + "'")
+	}
+	var err error
+	switch top, rest, _ := strings.Cut(key, "."); {
+	case key == "architecture":
+		c.Architecture = value
+	case key == "platform":
+		c.Platform = value
+	case key == "execenvs":
+		c.ExecEnvs = strings.Fields(value)
+	case key == "parallelism":
+		err = c.setParallelism(value)
+	case key == "unprivileged_user":
+		return c.setUser(value)
+	case top == "strategy":
+		err = c.setStrategy(rest, value)
+	case key == "test_suites":
+		err = kyuaError("Type mismatch")
+	case top == "test_suites":
+		if c.Variables == nil {
+			c.Variables = map[string]string{}
+		}
+		c.Variables[rest] = value
+	}
+	if err != nil {
+		return kyuaError(fmt.Sprintf("Invalid value for property '%s': %v", key, err))
+	}
+	return nil
+}
+
+// A kyuaError is in kyua's words, capital letter and all.
+type kyuaError string
+
+func (e kyuaError) Error() string { return string(e) }
+
+func (c *Config) setParallelism(value string) error {
+	jobs, err := strconv.ParseInt(value, 10, 32)
+	switch {
+	case err != nil:
+		return kyuaError("Failed to convert string value '" + value + "' to the node's type")
+	case jobs < 1:
+		return kyuaError("Must be a positive integer")
+	}
+	c.Parallelism = int(jobs)
+	return nil
+}
+
+func (c *Config) setUser(value string) error {
+	c.UnprivilegedUser = value
+	return nil
+}
+
+func (c *Config) setStrategy(system, value string) error {
+	systems := []string{"default", "linux", "darwin", "macos", "freebsd", "netbsd", "openbsd", "windows"}
+	switch {
+	case system == "" || system == "default":
+		if !c.ownStrategy {
+			c.Strategy = value
+		}
+	case !slices.Contains(systems, system):
+		return fmt.Errorf("unknown system %q: want one of %s", system, strings.Join(systems, ", "))
+	case strings.Replace(system, "macos", "darwin", 1) == runtime.GOOS:
+		c.Strategy, c.ownStrategy = value, true
+	}
+	return nil
+}

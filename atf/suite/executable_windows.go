@@ -1,0 +1,37 @@
+package suite
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+var extensions = []string{".exe", ".cmd", ".bat", ".ps1"}
+
+func hasExtension(path string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// executable returns the file that a program's path stands for. "t.exe" comes
+// before "t", which in a shared directory is another system's build.
+func executable(path string) string {
+	if hasExtension(path) {
+		return path
+	}
+	for _, extension := range extensions {
+		if info, err := os.Stat(path + extension); err == nil && !info.IsDir() {
+			return path + extension
+		}
+	}
+	return path
+}
+
+// runnable tells the files that an Atffile's glob may pick. There is no execute bit to go by.
+func runnable(path string, info fs.FileInfo) bool {
+	if info.IsDir() || hasExtension(path) {
+		return true
+	}
+	return executable(path) == path && strings.HasPrefix(readHead(path), "#!")
+}

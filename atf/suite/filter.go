@@ -1,0 +1,184 @@
+package suite
+
+import (
+	"path"
+	"slices"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// A Filter selects cases by patterns of the forms DIR, PROGRAM and
+// PROGRAM:CASE. With no patterns it selects all. It remembers which patterns
+// have matched, so it is not safe for concurrent use.
+type Filter struct {
+	include, exclude patternSet
+	// strict holds a filter to kyua's rules.
+	strict bool
+	// programs and cases are the IDs that were offered, for suggestions.
+	programs []string
+	cases    []model.CaseID
+}
+
+// NewFilter returns a filter for the cases that match a pattern of include, if
+// there is any, and none of exclude.
+//
+// In either half of a pattern, "*", "?", "[...]" and "{a,b}" are globs, and "**"
+// spans directories. If s is not nil, a program or directory of it may also be
+// given by its path, as a shell completes it.
+func NewFilter(s *Suite, include, exclude []string) (*Filter, error) {
+	f := &Filter{}
+	names := newNamer(s)
+	for _, side := range []struct {
+		set   *patternSet
+		texts []string
+	}{{&f.include, include}, {&f.exclude, exclude}} {
+		for _, text := range side.texts {
+			p, err := names.parse(text)
+			if err != nil {
+				return nil, err
+			}
+			side.set.add(p)
+		}
+	}
+	return f, nil
+}
+
+// NewKyuaFilter returns a filter with exactly kyua's rules and errors: there
+// are no globs, "./p" is not "p", and patterns may not overlap.
+func NewKyuaFilter(patterns []string) (*Filter, error) {
+	f := &Filter{strict: true}
+	for _, text := range patterns {
+		p, err := parseKyuaPattern(text)
+		if err != nil {
+			return nil, err
+		}
+		if len(f.include.exact[p.CaseID]) > 0 {
+			return nil, kyuaError("Duplicate filter '" + text + "'")
+		}
+		f.include.add(p)
+	}
+	slices.SortFunc(f.include.all, func(a, b *pattern) int { return a.Compare(b.CaseID) })
+	for _, narrow := range f.include.all {
+		for wide := range f.include.matching(narrow.CaseID) {
+			if wide != narrow {
+				return nil, kyuaError("Filters '" + wide.text + "' and '" + narrow.text + "' are not disjoint")
+			}
+		}
+	}
+	return f, nil
+}
+
+// spelling returns a program's ID in the form that patterns are compared with.
+func (f *Filter) spelling(program string) string {
+	if f.strict {
+		return program
+	}
+	return path.Clean(program)
+}
+
+// Programs returns the programs that may have a selected case, and so need listing.
+func (f *Filter) Programs(programs []*model.Program) []*model.Program {
+	var kept []*model.Program
+	for _, program := range programs {
+		f.programs = append(f.programs, program.ID)
+		id := model.CaseID{Program: f.spelling(program.ID)}
+		if len(f.include.all) > 0 && !f.include.reaches(id.Program) {
+			continue
+		}
+		if !f.exclude.matches(id) {
+			kept = append(kept, program)
+			continue
+		}
+		// What was asked for exists, even though it is excluded.
+		for p := range f.include.reaching(id.Program) {
+			p.used = true
+		}
+	}
+	return kept
+}
+
+// Cases returns the selected cases, in their order.
+func (f *Filter) Cases(cases []model.Case) []model.Case {
+	if len(f.include.all)+len(f.exclude.all) == 0 {
+		return cases
+	}
+	var kept []model.Case
+	for _, c := range cases {
+		if f.Match(c.ID()) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+// Match reports whether a case is selected. Except by kyua's rules, the entry
+// for a program that could not be listed stands for any case of that program.
+func (f *Filter) Match(id model.CaseID) bool {
+	included := len(f.include.all) == 0
+	if !included && !f.strict {
+		f.cases = append(f.cases, id)
+	}
+	id.Program = f.spelling(id.Program)
+	matching := f.include.matching(id)
+	if id.Name == model.ListingCase && !f.strict {
+		matching = f.include.reaching(id.Program)
+	}
+	for p := range matching {
+		p.used, included = true, true
+	}
+	return included && !f.exclude.matches(id)
+}
+
+// An Unmatched is a pattern that selected nothing.
+type Unmatched struct {
+	Pattern string
+	// Suggestions are up to three patterns that may have been meant, the likeliest first.
+	Suggestions []string
+}
+
+// Unmatched returns the patterns to include that have matched no case so far.
+func (f *Filter) Unmatched() []Unmatched {
+	// Each search reads every name, so only the first few patterns get one.
+	const maxSearches = 10
+	var unmatched []Unmatched
+	for _, p := range f.include.all {
+		if p.used {
+			continue
+		}
+		u := Unmatched{Pattern: p.text}
+		if len(unmatched) < maxSearches && !f.strict {
+			u.Suggestions = f.suggest(p)
+		}
+		unmatched = append(unmatched, u)
+	}
+	return unmatched
+}
+
+func (f *Filter) suggest(p *pattern) []string {
+	var programs, siblings []string
+	for _, program := range f.programs {
+		programs = slices.AppendSeq(programs, ancestry(f.spelling(program)))
+	}
+	for _, id := range f.cases {
+		if f.spelling(id.Program) == p.Program {
+			siblings = append(siblings, id.Name)
+		}
+		if len(f.programs) == 0 {
+			programs = slices.AppendSeq(programs, ancestry(f.spelling(id.Program)))
+		}
+	}
+	var suggestions []string
+	if len(siblings) > 0 {
+		for _, name := range closest(p.Name, siblings) {
+			suggestions = append(suggestions, p.Program+":"+name)
+		}
+		return suggestions
+	}
+	for _, program := range closest(p.Program, programs) {
+		if p.Name != "" && program != p.Program {
+			program += ":" + p.Name
+		}
+		suggestions = append(suggestions, program)
+	}
+	return suggestions
+}

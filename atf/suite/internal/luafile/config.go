@@ -1,0 +1,90 @@
+package luafile
+
+import (
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// A configFile presents the configuration as Lua's globals. A name that has no
+// value reads as a table, so that "a.b.c = 1" needs nothing declared.
+type configFile struct {
+	*evaluation
+	hasSyntax bool
+	values    map[string]lua.LValue
+}
+
+func (e *evaluation) runConfig() error {
+	c := &configFile{evaluation: e, values: map[string]lua.LValue{}}
+	for _, setting := range e.defaults {
+		c.values[setting.Key] = lua.LString(setting.Value)
+		if number, ok := parseNumber(setting.Value); ok && setting.Key == "parallelism" {
+			c.values[setting.Key] = lua.LNumber(number)
+		}
+	}
+	err := e.execute(e.path, e.text, func(state *lua.LState) { state.Register("syntax", c.syntax) })
+	if err == nil && !c.hasSyntax {
+		return fmt.Errorf("%s:1: No syntax defined (no call to syntax() found); start the file with syntax(2)", e.path)
+	}
+	return err
+}
+
+// syntax makes the globals the configuration. Those assigned earlier stay
+// ordinary variables, as in kyua.
+func (c *configFile) syntax(state *lua.LState) int {
+	if c.hasSyntax {
+		fail(state, "syntax() can only be called once")
+	}
+	c.hasSyntax = true
+	checkSyntax(state, "config")
+	c.bind(state, state.G.Global, "")
+	return 0
+}
+
+// bind makes table stand for the keys that start with prefix.
+func (c *configFile) bind(state *lua.LState, table *lua.LTable, prefix string) *lua.LTable {
+	key := func(state *lua.LState) string {
+		name, ok := asText(state.Get(2))
+		if !ok {
+			fail(state, "Invalid field in configuration object reference; must be a string")
+		}
+		return prefix + name
+	}
+	table.Metatable = state.SetFuncs(state.NewTable(), map[string]lua.LGFunction{
+		"__index": func(state *lua.LState) int {
+			if value, ok := c.values[key(state)]; ok {
+				return push(state, value)
+			}
+			return push(state, c.bind(state, state.NewTable(), key(state)+"."))
+		},
+		"__newindex": func(state *lua.LState) int {
+			c.assign(state, key(state), state.Get(3))
+			return 0
+		},
+		"__call": func(state *lua.LState) int {
+			fail(state, "attempt to call '%s'; a configuration file has no function but syntax", strings.TrimSuffix(prefix, "."))
+			return 0
+		},
+	})
+	return table
+}
+
+func (c *configFile) assign(state *lua.LState, key string, value lua.LValue) {
+	text, ok := asText(value)
+	switch top, _, _ := strings.Cut(key, "."); top {
+	case "architecture", "platform", "parallelism", "unprivileged_user", "execenvs", "strategy", "test_suites":
+		if !ok {
+			fail(state, "Invalid value for property '%s': Not a string; assign a string or a number, not a %v", key, value.Type())
+		}
+	}
+	if number, isNumber := asNumber(value); isNumber && key == "parallelism" {
+		text = wholeNumber(number)
+	}
+	c.values[key] = value
+	if ok {
+		setting := Setting{Position: position(state), Key: key, Value: text}
+		c.account("assignments", setting.Position, key, text)
+		c.result.Settings = append(c.result.Settings, setting)
+	}
+}

@@ -1,0 +1,200 @@
+package luafile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+var errNotLiteral = errors.New("the file computes")
+
+// An evaluation is the state shared by a file and all that it includes.
+type evaluation struct {
+	request
+	// literalOnly makes it give up with errNotLiteral rather than compute.
+	literalOnly bool
+
+	result  Result
+	printed strings.Builder
+	// state is the interpreter of the innermost file.
+	state *lua.LState
+	// open holds the identities of the files being evaluated, and visits
+	// counts how often each has been.
+	open   []string
+	visits map[string]int
+
+	steps, sourceBytes, yieldBytes int
+
+	// fatal, once set, fails every further instruction, so that no pcall can
+	// outlast a limit.
+	fatal error
+
+	// These three are shared with the watchdog.
+	files   atomic.Int64
+	current atomic.Pointer[string]
+	alarm   atomic.Pointer[string]
+}
+
+func newEvaluation(req request) *evaluation {
+	e := &evaluation{request: req, visits: map[string]int{}}
+	e.current.Store(&req.path)
+	return e
+}
+
+func (e *evaluation) run() (Result, error) {
+	var err error
+	if e.config {
+		err = e.runConfig()
+	} else {
+		err = e.runKyuafile(e.path, "", e.text)
+	}
+	if e.fatal != nil {
+		err = e.fatal
+	}
+	if err != nil {
+		return Result{Printed: e.printed.String()}, err
+	}
+	e.result.Printed = e.printed.String()
+	return e.result, nil
+}
+
+// execute runs one file in an interpreter of its own, which furnish has given its globals.
+func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) error {
+	proto, err := e.compile(path, text)
+	if err != nil {
+		return err
+	}
+	state := lua.NewState(lua.Options{
+		SkipOpenLibs:        true,
+		CallStackSize:       maxCalls,
+		MinimizeStackMemory: true,
+		RegistrySize:        512,
+		RegistryGrowStep:    8192,
+		RegistryMaxSize:     1 << 20,
+	})
+	defer state.Close()
+	furnish(state)
+	state.SetContext(meter{Context: context.Background(), evaluation: e})
+
+	outer, outerPath := e.state, e.current.Swap(&path)
+	e.state = state
+	e.files.Add(1)
+	defer func() {
+		e.state = outer
+		e.current.Store(outerPath)
+	}()
+
+	state.Push(state.NewFunctionFromProto(proto))
+	// The handler runs where the error was raised, so it can still find the line.
+	err = state.PCall(0, 0, state.NewFunction(locateError))
+	if raised, ok := errors.AsType[*lua.ApiError](err); ok {
+		return errors.New(withPosition(raised.Object.String(), path))
+	}
+	return err
+}
+
+func locateError(state *lua.LState) int {
+	message := "error raised with a " + state.Get(1).Type().String() + " value"
+	if lua.LVCanConvToString(state.Get(1)) {
+		message = state.Get(1).String()
+	}
+	state.Push(lua.LString(withPosition(message, position(state))))
+	return 1
+}
+
+// withPosition makes sure that a message says where it comes from.
+func withPosition(message, where string) string {
+	const maxLength = 16 << 10
+	if len(message) > maxLength {
+		message = message[:maxLength] + "..."
+	}
+	before, _, _ := strings.Cut(message, ": ")
+	if file := strings.TrimRight(before, digits); file != before && strings.HasSuffix(file, ":") {
+		return message
+	}
+	return where + ": " + strings.TrimSpace(message)
+}
+
+// position returns the file and line that the interpreter has reached.
+func position(state *lua.LState) string {
+	for level := 0; ; level++ {
+		frame, ok := state.GetStack(level)
+		if !ok {
+			return "?"
+		}
+		if _, err := state.GetInfo("Sl", frame, lua.LNil); err == nil && frame.What != "G" {
+			return fmt.Sprintf("%s:%d", frame.Source, frame.CurrentLine)
+		}
+	}
+}
+
+// fail raises a Lua error at the current line.
+func fail(state *lua.LState, format string, args ...any) {
+	state.RaiseError("%s", fmt.Sprintf(format, args...))
+}
+
+// abort ends the whole evaluation from within a Go function that Lua called.
+func (e *evaluation) abort(format string, args ...any) {
+	e.setFatal(fmt.Sprintf(format, args...))
+	fail(e.state, "%v", e.fatal)
+}
+
+func (e *evaluation) setFatal(reason string) {
+	if e.fatal == nil {
+		e.fatal = fmt.Errorf("%s: %s", position(e.state), reason)
+	}
+}
+
+// account charges one more program or setting, made of the given texts, to the limits.
+func (e *evaluation) account(what string, texts ...string) {
+	if len(e.result.Programs)+len(e.result.Settings) >= maxResults {
+		e.abort("more than %d %s; does a loop never end?", maxResults, what)
+	}
+	for _, text := range texts {
+		if e.yieldBytes += len(text); e.yieldBytes > maxYield {
+			e.abort("the %s take more than %d MiB of text", what, maxYield>>20)
+		}
+	}
+}
+
+// step counts n instructions and reports whether the evaluation may go on.
+func (e *evaluation) step(n int) bool {
+	if e.fatal != nil {
+		return false
+	}
+	if e.steps += n; e.steps > maxSteps {
+		e.setFatal(fmt.Sprintf("still running after %d million Lua instructions; does a loop never end?", maxSteps/1_000_000))
+	} else if alarm := e.alarm.Load(); alarm != nil {
+		e.setFatal(*alarm)
+	}
+	return e.fatal == nil
+}
+
+// spend is step for a Go function that Lua called.
+func (e *evaluation) spend(n int) {
+	if !e.step(n) {
+		fail(e.state, "%v", e.fatal)
+	}
+}
+
+// A meter counts instructions. The interpreter's only hook is that it asks its
+// context for Done before each one.
+type meter struct {
+	context.Context
+	evaluation *evaluation
+}
+
+func (m meter) Done() <-chan struct{} {
+	if m.evaluation.step(1) {
+		return nil
+	}
+	closed := make(chan struct{})
+	close(closed)
+	return closed
+}
+
+func (m meter) Err() error { return m.evaluation.fatal }

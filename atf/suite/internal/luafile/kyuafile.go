@@ -1,0 +1,221 @@
+package luafile
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
+)
+
+const programSuffix = "_test_program"
+
+// A kyuafile is one file while it is being evaluated.
+type kyuafile struct {
+	*evaluation
+	// path is how this process reaches the file, with forward slashes.
+	path string
+	// idPrefix leads from the top file's directory to this one's.
+	idPrefix string
+
+	hasSyntax, hasSuite bool
+	suite               string
+}
+
+// runKyuafile evaluates the file at path, which is at fromTop as seen from the top file's directory.
+func (e *evaluation) runKyuafile(path, fromTop, text string) error {
+	k := &kyuafile{evaluation: e, path: filepath.ToSlash(path), idPrefix: dirname(fromTop) + "/"}
+	if k.idPrefix == "./" {
+		k.idPrefix = ""
+	}
+	e.open = append(e.open, Identity(path))
+	defer func() { e.open = e.open[:len(e.open)-1] }()
+
+	if err := e.execute(path, text, k.furnish); err != nil {
+		return err
+	}
+	if !k.hasSyntax {
+		return fmt.Errorf("%s:1: syntax() never called; start the file with syntax(2)", path)
+	}
+	return nil
+}
+
+// Identity returns a string that is equal for two paths of the same suite
+// file. One file linked into two directories is two suite files.
+func Identity(path string) string {
+	dir, name := filepath.Split(absolute(path))
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return filepath.Join(dir, name)
+}
+
+func (k *kyuafile) furnish(state *lua.LState) {
+	if !k.literalOnly { // A literal file could not call these.
+		k.openLibraries(state)
+		k.openFS(state)
+	}
+	state.Register("syntax", func(state *lua.LState) int {
+		if k.hasSyntax {
+			fail(state, "Can only call syntax() once")
+		}
+		k.hasSyntax = true
+		checkSyntax(state, "kyuafile")
+		return 0
+	})
+	state.Register("test_suite", k.testSuite)
+	state.Register("include", k.include)
+	state.Register("current_kyuafile", func(state *lua.LState) int {
+		return push(state, lua.LString(absolute(k.path)))
+	})
+	for _, kind := range []model.Interface{model.ATF, model.Plain, model.TAP, model.GoogleTest, model.GoTest} {
+		state.Register(kind.String()+programSuffix, func(state *lua.LState) int { return k.register(state, kind) })
+	}
+}
+
+// checkSyntax accepts syntax(2) and its old form, syntax(format, 1).
+func checkSyntax(state *lua.LState, format string) {
+	version, ok := asNumber(state.Get(-1))
+	switch {
+	case !ok:
+		fail(state, "Last argument to syntax must be a number; write syntax(2)")
+	case wholeNumber(version) == "1" && state.GetTop() != 2:
+		fail(state, "Version 1 files need two arguments to syntax(); write syntax(2)")
+	case wholeNumber(version) == "1" && state.Get(1) != lua.LString(format):
+		fail(state, "First argument to syntax must be '%s' for version 1 files", format)
+	case wholeNumber(version) == "1":
+	case state.GetTop() != 1:
+		fail(state, "syntax() only takes one argument")
+	case wholeNumber(version) != "2":
+		fail(state, "Unsupported file version %s; write syntax(2)", wholeNumber(version))
+	}
+}
+
+func (k *kyuafile) testSuite(state *lua.LState) int {
+	if k.hasSuite {
+		fail(state, "Can only call test_suite() once")
+	}
+	name, ok := asText(state.Get(-1))
+	if !ok {
+		fail(state, "test_suite() needs the suite's name as a string")
+	}
+	k.suite, k.hasSuite = name, true
+	return 0
+}
+
+func (k *kyuafile) include(state *lua.LState) int {
+	name := pathArgument(state, -1)
+	path := k.resolve(name)
+	text, err := textfile.ReadRegular(path)
+	if err != nil {
+		fail(state, "cannot include %v", err)
+	}
+
+	identity := Identity(path)
+	k.visits[identity]++
+	switch {
+	case slices.Contains(k.open, identity):
+		k.abort("include cycle: %s is already being loaded", path)
+	case len(k.open) >= MaxDepth:
+		k.abort("includes are nested more than %d deep", MaxDepth)
+	case k.visits[identity] > MaxRepeats:
+		k.abort("%s is included more than %d times", path, MaxRepeats)
+	}
+
+	fromTop := k.idPrefix + name
+	if isAbsolute(name) {
+		fromTop = name
+	}
+	if err := k.runKyuafile(path, fromTop, text); err != nil {
+		state.Error(lua.LString(fmt.Sprintf("%v (included from %s)", err, position(state))), 0)
+	}
+	return 0
+}
+
+// resolve returns the path of a file that is named relative to this one.
+func (k *kyuafile) resolve(name string) string {
+	if dir := dirname(k.path); dir != "." && !isAbsolute(name) {
+		return normalize(dir + "/" + name)
+	}
+	return name
+}
+
+func (k *kyuafile) register(state *lua.LState, kind model.Interface) int {
+	table, ok := state.Get(-1).(*lua.LTable)
+	if !ok {
+		fail(state, "%[1]v%[2]s expects a table of properties as its single argument, as in %[1]v%[2]s{name=\"t\"}", kind, programSuffix)
+	}
+	name := k.programName(state, table)
+	program := Program{Position: position(state), Interface: kind.String(), ID: k.idPrefix + name, Suite: k.suiteOf(state, table, name)}
+	texts := []string{program.Position, program.ID, program.Suite}
+	for key, value := table.Next(lua.LNil); key != lua.LNil; key, value = table.Next(key) {
+		property, ok := asText(key)
+		if !ok {
+			fail(state, "Found non-string metadata property name in test program '%s'", name)
+		}
+		if property == "name" || property == "test_suite" {
+			continue
+		}
+		text, ok := propertyText(value)
+		if !ok {
+			fail(state, "Metadata property '%s' in test program '%s' cannot be converted to a string; write a list as one string with spaces", property, name)
+		}
+		program.Properties = append(program.Properties, model.Property{Name: property, Value: text})
+		texts = append(texts, property, text)
+	}
+	k.account("test programs", texts...)
+	k.result.Programs = append(k.result.Programs, program)
+	return 0
+}
+
+func (k *kyuafile) programName(state *lua.LState, table *lua.LTable) string {
+	name, ok := asText(state.GetField(table, "name"))
+	if !ok {
+		fail(state, "Test program name not defined or not a string")
+	}
+	name = checkPath(state, name)
+	if strings.Contains(name, "/") {
+		fail(state, "Test program '%s' cannot contain path components; include a Kyuafile in its directory", name)
+	}
+	if isAbsolute(k.idPrefix) {
+		fail(state, "Test program '%s' is in a file that was included by an absolute path; include it by a relative one", name)
+	}
+	return name
+}
+
+func (k *kyuafile) suiteOf(state *lua.LState, table *lua.LTable, name string) string {
+	override := state.GetField(table, "test_suite")
+	suite, ok := asText(override)
+	switch {
+	case !ok && override != lua.LNil:
+		fail(state, "Found non-string value in the test_suite property of test program '%s'", name)
+	case suite != "":
+		return suite
+	case !k.hasSuite:
+		fail(state, "No test suite defined in the Kyuafile and no override provided in the test_program definition; call test_suite(\"NAME\") first")
+	}
+	return k.suite
+}
+
+// propertyText converts a value as kyua does, cutting to an integer even a
+// string that looks like a number.
+func propertyText(value lua.LValue) (string, bool) {
+	if number, ok := asNumber(value); ok {
+		return wholeNumber(number), true
+	}
+	if value.Type() == lua.LTBool {
+		return value.String(), true
+	}
+	return asText(value)
+}
+
+func push(state *lua.LState, values ...lua.LValue) int {
+	for _, value := range values {
+		state.Push(value)
+	}
+	return len(values)
+}

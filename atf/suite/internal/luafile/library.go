@@ -1,0 +1,197 @@
+package luafile
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
+)
+
+// openLibraries provides what kyua does: Lua 5.2's base, string and table
+// libraries. Of the 5.1 library's functions only those named here survive, so
+// that a newer release of it cannot hand a Kyuafile more power.
+func (e *evaluation) openLibraries(state *lua.LState) {
+	for _, open := range []lua.LGFunction{lua.OpenBase, lua.OpenString, lua.OpenTable} {
+		state.Push(state.NewFunction(open))
+		state.Call(0, 0)
+	}
+	globals := state.G.Global
+	revise(state, globals,
+		"_G assert error getmetatable ipairs next pairs pcall rawequal rawget rawset select setmetatable string table type",
+		map[string]lua.LGFunction{
+			"collectgarbage": func(state *lua.LState) int { return push(state, lua.LNumber(0)) },
+			"dofile":         e.doFile,
+			"load":           e.load,
+			"loadfile":       e.loadFile,
+			"loadstring":     e.load,
+			"print":          e.print,
+			"rawlen":         rawLen,
+			"tonumber":       toNumber,
+			"tostring":       func(state *lua.LState) int { return push(state, lua.LString(display(state, state.CheckAny(1)))) },
+			"unpack":         unpack,
+			"xpcall":         xpcall,
+		})
+	globals.RawSetString("_VERSION", lua.LString("Lua 5.2"))
+	for _, name := range []string{"pairs", "ipairs"} {
+		globals.RawSetString(name, state.NewFunction(withMetamethod("__"+name, globals.RawGetString(name))))
+	}
+	if library, ok := globals.RawGetString("string").(*lua.LTable); ok {
+		revise(state, library, "char len reverse sub", e.stringFunctions())
+		state.SetMetatable(lua.LString(""), tableOf(state, "__index", library))
+	}
+	if library, ok := globals.RawGetString("table").(*lua.LTable); ok {
+		revise(state, library, "maxn", e.tableFunctions())
+	}
+}
+
+// revise leaves in a library only the names to keep and the given functions.
+func revise(state *lua.LState, library *lua.LTable, keep string, functions map[string]lua.LGFunction) {
+	kept := strings.Fields(keep)
+	for name, _ := library.Next(lua.LNil); name != lua.LNil; name, _ = library.Next(name) {
+		if !slices.Contains(kept, name.String()) {
+			library.RawSet(name, lua.LNil)
+		}
+	}
+	state.SetFuncs(library, functions)
+}
+
+func tableOf(state *lua.LState, key string, value lua.LValue) *lua.LTable {
+	table := state.NewTable()
+	table.RawSetString(key, value)
+	return table
+}
+
+func withMetamethod(event string, fallback lua.LValue) lua.LGFunction {
+	return func(state *lua.LState) int {
+		function := state.GetMetaField(state.CheckAny(1), event)
+		if function == lua.LNil {
+			function = fallback
+		}
+		push(state, function, state.Get(1))
+		state.Call(1, 3)
+		return 3
+	}
+}
+
+func display(state *lua.LState, value lua.LValue) string {
+	if text, ok := asText(value); ok {
+		return text
+	}
+	return state.ToStringMeta(value).String()
+}
+
+func (e *evaluation) print(state *lua.LState) int {
+	words := make([]string, state.GetTop())
+	size := e.printed.Len()
+	for i := range words {
+		words[i] = display(state, state.Get(i+1))
+		size += len(words[i])
+	}
+	if size >= maxPrinted {
+		e.abort("printed more than %d MiB; does a loop never end?", maxPrinted>>20)
+	}
+	e.printed.WriteString(strings.Join(words, "\t") + "\n")
+	return 0
+}
+
+// pushChunk returns to Lua a compiled function, whose globals are the argument
+// at env if that is a table, or nil and a message.
+func (e *evaluation) pushChunk(state *lua.LState, name, text string, env int) int {
+	proto, err := e.compile(name, text)
+	if err != nil {
+		return push(state, lua.LNil, lua.LString(err.Error()))
+	}
+	function := state.NewFunctionFromProto(proto)
+	function.Env = state.G.Global
+	if table, ok := state.Get(env).(*lua.LTable); ok {
+		function.Env = table
+	}
+	return push(state, function)
+}
+
+func (e *evaluation) load(state *lua.LState) int {
+	text, ok := asText(state.Get(1))
+	if !ok {
+		var pieces strings.Builder
+		for reader := state.CheckFunction(1); ; state.Pop(1) {
+			state.Push(reader)
+			state.Call(0, 1)
+			piece, _ := asText(state.Get(-1))
+			if piece == "" {
+				state.Pop(1)
+				break
+			}
+			e.reserve(float64(pieces.Len() + len(piece)))
+			pieces.WriteString(piece)
+		}
+		text = pieces.String()
+	}
+	name := strings.TrimLeft(state.OptString(2, position(state)+": [string]"), "=@")
+	return e.pushChunk(state, name, text, 4)
+}
+
+// loadFile, like Lua's own, takes a path relative to the process's directory.
+func (e *evaluation) loadFile(state *lua.LState) int {
+	path := state.CheckString(1)
+	text, err := textfile.ReadRegular(path)
+	if err != nil {
+		return push(state, lua.LNil, lua.LString("cannot open "+err.Error()))
+	}
+	return e.pushChunk(state, path, text, 3)
+}
+
+func (e *evaluation) doFile(state *lua.LState) int {
+	state.SetTop(1)
+	if e.loadFile(state) != 1 {
+		fail(state, "%v", state.Get(-1))
+	}
+	state.Call(0, lua.MultRet)
+	return state.GetTop() - 1
+}
+
+func rawLen(state *lua.LState) int {
+	if text, ok := state.Get(1).(lua.LString); ok {
+		return push(state, lua.LNumber(len(text)))
+	}
+	return push(state, lua.LNumber(state.CheckTable(1).Len()))
+}
+
+func toNumber(state *lua.LState) int {
+	if state.Get(2) == lua.LNil {
+		if number, ok := asNumber(state.CheckAny(1)); ok {
+			return push(state, lua.LNumber(number))
+		}
+	} else if number, err := strconv.ParseInt(strings.Trim(state.CheckString(1), blanks), state.CheckInt(2), 64); err == nil {
+		return push(state, lua.LNumber(number))
+	}
+	return push(state, lua.LNil)
+}
+
+// xpcall passes arguments to the function, as 5.1's does not.
+func xpcall(state *lua.LState) int {
+	handler := state.CheckFunction(2)
+	state.Remove(2)
+	if err := state.PCall(state.GetTop()-1, lua.MultRet, handler); err != nil {
+		return push(state, lua.LFalse, raisedValue(err))
+	}
+	state.Insert(lua.LTrue, 1)
+	return state.GetTop()
+}
+
+func raisedValue(err error) lua.LValue {
+	if raised, ok := errors.AsType[*lua.ApiError](err); ok {
+		return raised.Object
+	}
+	return lua.LString(err.Error())
+}
+
+// reserve ends the evaluation if a string of the given size would pass the limit on memory.
+func (e *evaluation) reserve(size float64) {
+	if size > maxMemory/2 {
+		e.abort("%s", outOfMemory())
+	}
+}
