@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/internal/account"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/suite/internal/luafile"
 	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
@@ -154,7 +155,17 @@ func (c *Config) setParallelism(value string) error {
 }
 
 func (c *Config) setUser(value string) error {
-	c.UnprivilegedUser = value
+	if os.Geteuid() < 0 {
+		return nil // Windows has no such accounts, and the file may serve other systems too.
+	}
+	user, err := account.Lookup(value)
+	if err != nil {
+		if _, err := strconv.Atoi(value); err == nil {
+			return kyuaError("Cannot find user with UID " + value)
+		}
+		return kyuaError("Cannot find user with name '" + value + "'")
+	}
+	c.UnprivilegedUser = user.Name
 	return nil
 }
 

@@ -54,11 +54,14 @@ func (s *Suite) Configure(c *Config, overrides map[string]string) error {
 			c.addOwn(variables, program.Suite, configured)
 			maps.Copy(variables, overrides)
 			merged[key] = variables
+			if user := variables[userVariable]; user != "" && program.Dialect == model.ATFRun && c.UnprivilegedUser == "" {
+				// NetBSD's stock configuration names a user that other systems lack.
+				if err := c.setUser(user); err != nil {
+					s.Warnings = append(s.Warnings, userVariable+": "+err.Error())
+				}
+			}
 		}
 		program.Variables = merged[key]
-		if program.Dialect == model.ATFRun && c.UnprivilegedUser == "" {
-			c.UnprivilegedUser = program.Variables[userVariable]
-		}
 	}
 	return nil
 }
