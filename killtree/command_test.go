@@ -11,10 +11,10 @@ import (
 	"testing"
 )
 
-// installGreeter writes a program called name that prints word.
-func installGreeter(t *testing.T, dir, name, word string) string {
+// installGreeter writes a program called greet that prints word.
+func installGreeter(t *testing.T, dir, word string) string {
 	t.Helper()
-	path, text := filepath.Join(dir, name), "#!/bin/sh\necho "+word+"\n"
+	path, text := filepath.Join(dir, "greet"), "#!/bin/sh\necho "+word+"\n"
 	if runtime.GOOS == "windows" {
 		path, text = path+".cmd", "@echo "+word+"\r\n"
 	}
@@ -25,9 +25,9 @@ func installGreeter(t *testing.T, dir, name, word string) string {
 }
 
 func TestCommandIsFoundOnItsOwnPathAlone(t *testing.T) {
-	current, ours := installGreeter(t, t.TempDir(), "greet", "current"), installGreeter(t, t.TempDir(), "greet", "ours")
-	its := installGreeter(t, filepath.Join(t.TempDir(), "its own"), "greet", "its")
-	installGreeter(t, filepath.Join(its, "sub"), "greet", "sub")
+	current, ours := installGreeter(t, t.TempDir(), "current"), installGreeter(t, t.TempDir(), "ours")
+	its := installGreeter(t, filepath.Join(t.TempDir(), "its own"), "its")
+	installGreeter(t, filepath.Join(its, "sub"), "sub")
 	t.Chdir(current)
 	t.Setenv("PATH", ours)
 	withPath := func(dirs ...string) []string {
