@@ -1,0 +1,70 @@
+package probe
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/atfrun/atfrun/killtree/internal/page"
+)
+
+// WriteHTML writes one page that needs no other file: the answers of one report
+// or of several side by side, and then the evidence for each.
+func WriteHTML(w io.Writer, reports ...*Report) error {
+	c := compare(reports)
+	answers := c.answerTable(func(r Result) page.Cell {
+		return page.Cell{Text: r.Answer, Tone: r.tone(), Note: r.score()}
+	})
+	lede := "Each answer was observed in a repeated experiment with a control. The figure under it counts the trials that gave it."
+	if len(reports) > 1 {
+		lede += " " + differences(answers)
+	}
+	body := []page.HTML{
+		page.Markup(`<p class="lede">%s</p>`, lede),
+		c.machineTable().HTML(),
+		"<h2>Answers</h2>", answers.HTML(),
+		"<h2>Evidence</h2>",
+	}
+	for _, row := range c.rows {
+		body = append(body, c.card(row)...)
+	}
+	return page.Write(w, "Kernel probes: "+strings.Join(c.labels, ", "), body...)
+}
+
+func (c comparison) card(row comparedProbe) []page.HTML {
+	card := []page.HTML{page.Markup(`<section class="card" id="%[1]s"><h3>%[1]s</h3><p>%[2]s</p>`, row.Name, row.Question)}
+	for _, f := range c.findings(row) {
+		r := f.result
+		card = append(card, page.Markup(`<p><span class="%s">%s: %s.</span> %s</p>`,
+			r.tone().Class(), strings.Join(f.labels, ", "), r.Answer, sentence(cmp.Or(r.Meaning, r.Reason))))
+	}
+	for column, r := range row.results {
+		if r != nil && r.Status != Unavailable {
+			card = append(card, details(c.labels[column], *r)...)
+		}
+	}
+	return append(card, "</section>")
+}
+
+func details(label string, r Result) []page.HTML {
+	parts := []page.HTML{page.Markup("<details><summary>Trials and timelines on %s</summary><ul>", label)}
+	for _, line := range r.evidence() {
+		parts = append(parts, page.Markup("<li>%s</li>", line))
+	}
+	parts = append(parts, `</ul><div class="grid wide">`)
+	for _, timeline := range r.timelines() {
+		parts = append(parts, page.Markup("<div><h3>%s</h3>%s</div>", timeline.title, timeline.table.HTML()))
+	}
+	return append(parts, "</div></details>")
+}
+
+// sentence lets a reason, which is worded as an error, stand alone.
+func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+}

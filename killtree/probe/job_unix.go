@@ -1,0 +1,17 @@
+//go:build unix
+
+package probe
+
+import "os"
+
+const errNoJobs = unavailable("this system has no job objects")
+
+type jobHandle struct{}
+
+func createJob(jobLimits) (jobHandle, error) { return jobHandle{}, errNoJobs }
+
+func (jobHandle) assign(*os.Process) error { return errNoJobs }
+
+func (jobHandle) terminate() error { return errNoJobs }
+
+func (jobHandle) close() {}

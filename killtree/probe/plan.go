@@ -1,0 +1,120 @@
+package probe
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+)
+
+// A plan tells a fixture, which is this program run again, how to behave.
+//
+// Every fixture reports on its standard output. Its standard input is a
+// lifeline from the lab, shared with its descendants: they all exit when it
+// closes, as it does when the lab is killed.
+type plan struct {
+	// Name is one word, unique in its trial.
+	Name  string
+	Place place `json:",omitempty"`
+	// NoStderr keeps it from inheriting its parent's standard error.
+	NoStderr bool `json:",omitempty"`
+
+	// Default gets the kernel's default action in place of Go's handler.
+	Default sig `json:",omitempty"`
+	// Catch is handled, and reported; with ExitOnCatch the fixture then exits.
+	Catch       sig  `json:",omitempty"`
+	ExitOnCatch bool `json:",omitempty"`
+
+	Child *plan    `json:",omitempty"`
+	Spawn moment   `json:",omitempty"`
+	Work  activity `json:",omitempty"`
+
+	// group is the process group for a root to join, if not one of its own.
+	group int
+}
+
+// A place is where a process starts, relative to its parent.
+type place string
+
+const (
+	withParent place = ""
+	ownGroup   place = "group"
+	ownSession place = "session"
+	outsideJob place = "breakaway"
+)
+
+// A moment is when a fixture starts its Child.
+type moment string
+
+const (
+	atOnce  moment = ""
+	onCue   moment = "cue"
+	onCatch moment = "catch"
+)
+
+// An activity is what a fixture does until it is ended; by default it sleeps.
+type activity string
+
+const (
+	spinning activity = "spin"
+	forking  activity = "fork"
+	// forkingSlowly is forking with enough memory that each fork takes a while.
+	forkingSlowly activity = "fork-slowly"
+)
+
+// A sig is a signal's name, which exists even where the signal does not.
+type sig string
+
+const (
+	sigHup  sig = "SIGHUP"
+	sigTerm sig = "SIGTERM"
+	sigKill sig = "SIGKILL"
+	sigStop sig = "SIGSTOP"
+	sigCont sig = "SIGCONT"
+	// sigNull only asks whether a signal could be sent.
+	sigNull sig = "signal 0"
+)
+
+// A word is the kind of a fixture's report, a line of "NAME PID WORD DETAIL".
+type word string
+
+const (
+	saysReady   word = "ready"
+	saysCaught  word = "caught"
+	saysRefused word = "refused" // its Child was not permitted to start
+	saysFailed  word = "failed"
+	saysLacks   word = "lacks"
+)
+
+// The first arguments by which Init knows what this process was started as.
+const (
+	fixtureFlag = "--atfrun-probe-fixture"
+	wardenFlag  = "--atfrun-probe-warden"
+)
+
+func (p plan) command(stdin, stdout, stderr *os.File) (*exec.Cmd, error) {
+	encoded, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := selfCommand(fixtureFlag, string(encoded))
+	if err != nil {
+		return nil, err
+	}
+	cmd.SysProcAttr = placement(p.Place, p.group)
+	cmd.Stdin, cmd.Stdout = stdin, stdout
+	if !p.NoStderr {
+		cmd.Stderr = stderr
+	}
+	return cmd, nil
+}
+
+func selfCommand(args ...string) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self, args...)
+	// A stop must reach every thread, so keep their number alike on all machines.
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
+	return cmd, nil
+}

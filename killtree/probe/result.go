@@ -1,0 +1,88 @@
+package probe
+
+import (
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/machine"
+)
+
+// formatVersion changes when an older reader would misread a saved Report.
+const formatVersion = 1
+
+// A Report holds the answers of one machine. Its JSON form is what
+// [Report.WriteJSON] saves and [Load] reads.
+type Report struct {
+	Version int          `json:"version"`
+	Date    time.Time    `json:"date"`
+	Machine machine.Info `json:"machine"`
+	// Complete is false if the run was interrupted.
+	Complete bool     `json:"complete"`
+	Probes   []Result `json:"probes"`
+}
+
+// A Status says whether a Result has an answer.
+type Status string
+
+// The statuses.
+const (
+	Answered     Status = "answered"
+	Inconclusive Status = "inconclusive"
+	Unavailable  Status = "unavailable"
+)
+
+// A Result is what one probe found.
+type Result struct {
+	Probe
+	Status Status `json:"status"`
+	// Answer is what was observed, or "inconclusive", or "cannot run here".
+	Answer string `json:"answer"`
+	// Reason says why there is no answer.
+	Reason string `json:"reason,omitempty"`
+	// Meaning says what follows from the answer for a tree killer.
+	Meaning string `json:"meaning,omitempty"`
+	// Trials counts the finished trials, without their controls.
+	Trials   int      `json:"trials"`
+	Observed []Count  `json:"observed,omitempty"`
+	Timing   *Timing  `json:"timing,omitempty"`
+	Control  *Control `json:"control,omitempty"`
+	// Timeline is that of the first trial which gave the answer, or else of
+	// the last trial.
+	Timeline []Event `json:"timeline,omitempty"`
+}
+
+// A Count says how many trials had one outcome.
+type Count struct {
+	// Condition names what was varied between trials, if anything was.
+	Condition string `json:"condition,omitempty"`
+	Outcome   string `json:"outcome"`
+	Trials    int    `json:"trials"`
+}
+
+// A Control is the run that shows the apparatus to be sound.
+type Control struct {
+	Description string `json:"description"`
+	Trials      int    `json:"trials"`
+	// Passed counts the trials that came out as they must.
+	Passed int `json:"passed"`
+	// Timeline is that of the last one, which is the one that failed if any did.
+	Timeline []Event `json:"timeline,omitempty"`
+}
+
+// A Timing summarises a duration that every trial measured.
+type Timing struct {
+	Of       string  `json:"of"`
+	MedianMS float64 `json:"median_ms"`
+	P95MS    float64 `json:"p95_ms"`
+	MaxMS    float64 `json:"max_ms"`
+}
+
+// An Event is one line of a timeline: something that the probe did to a
+// process, saw of it or heard from it.
+type Event struct {
+	// AtMS is when the probe did or learnt it, from the start of the trial.
+	AtMS    float64 `json:"at_ms"`
+	Process string  `json:"process"`
+	What    string  `json:"what"`
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

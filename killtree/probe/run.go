@@ -1,0 +1,102 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/machine"
+)
+
+// MaxTrials is the most trials that one probe can be asked for.
+const MaxTrials = 100_000
+
+const (
+	defaultTrials     = 10
+	defaultRaceTrials = 60
+)
+
+// Options narrows a run. The zero value runs every probe.
+type Options struct {
+	// Names chooses probes from [Probes].
+	Names []string
+	// Trials is how often each is repeated; 0 means 10 times, or 60 for a race.
+	Trials int
+	// Progress, if set, is called before each trial, counting from 1.
+	Progress func(name string, trial, trials int)
+}
+
+// Run runs probes, one at a time. Once it returns, their processes are gone.
+// If ctx is cancelled, it returns the finished results with the context's error.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	experiments, err := choose(opts.Names)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Trials < 0 || opts.Trials > MaxTrials {
+		return nil, fmt.Errorf("%d trials: want 1 to %d", opts.Trials, MaxTrials)
+	}
+	if !initCalled.Load() {
+		return nil, errors.New("probe.Init was not called: call it at the top of main")
+	}
+	var w warden
+	defer w.dismiss()
+
+	report := &Report{Version: formatVersion, Date: time.Now().UTC().Truncate(time.Second), Machine: machine.This(), Probes: []Result{}}
+	for _, e := range experiments {
+		result := e.run(ctx, &w, opts)
+		if ctx.Err() != nil {
+			return report, ctx.Err()
+		}
+		report.Probes = append(report.Probes, result)
+	}
+	report.Complete = true
+	return report, nil
+}
+
+// run alternates control and trial, so that both meet the same load. It stops
+// at the first failure of either.
+func (e experiment) run(ctx context.Context, w *warden, opts Options) Result {
+	trials := cmp.Or(opts.Trials, defaultTrials)
+	if e.race != "" {
+		trials = cmp.Or(opts.Trials, defaultRaceTrials)
+	}
+	t := tally{experiment: e}
+	for n := range trials {
+		if opts.Progress != nil {
+			opts.Progress(e.name, n+1, trials)
+		}
+		var pause time.Duration
+		if e.pauses != nil {
+			pause = e.pauses[n%len(e.pauses)]
+		}
+		if !t.addControl(observe(ctx, w, e.control, 0)) || !t.addTrial(observe(ctx, w, e.trial, pause)) {
+			break
+		}
+	}
+	return t.result()
+}
+
+// An observation is all that is kept of one trial.
+type observation struct {
+	outcome  outcome
+	pause    time.Duration
+	measured time.Duration
+	timeline []Event
+	err      error
+}
+
+func observe(ctx context.Context, w *warden, trial func(*lab) outcome, pause time.Duration) (o observation) {
+	l, err := openLab(ctx, w, pause)
+	if err != nil {
+		return observation{err: err}
+	}
+	defer func() {
+		l.close()
+		o.err = l.err
+	}()
+	seen := trial(l)
+	return observation{outcome: seen, pause: pause, measured: l.measured, timeline: l.log.timeline()}
+}

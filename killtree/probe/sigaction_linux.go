@@ -1,0 +1,17 @@
+package probe
+
+import (
+	"runtime"
+	"strings"
+	"syscall"
+	"unsafe"
+)
+
+func sigaction(s syscall.Signal, set, old *action) syscall.Errno {
+	maskSize := uintptr(8)
+	if strings.HasPrefix(runtime.GOARCH, "mips") {
+		maskSize = 16
+	}
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(s), uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), maskSize, 0, 0)
+	return errno
+}
