@@ -30,6 +30,7 @@ type grammar interface {
 // commands returns the table. Its first row is the default command.
 func commands() []command {
 	return []command{
+		{"probe", "Ask the kernel what a tree killer needs to know.", &probeCmd{}},
 		{"init", "Write a Kyuafile and a first test.", &initCmd{}},
 		{"completions", "Print a completion script for a shell.", &completionsCmd{}},
 		{"man", "Print the man page.", &manCmd{}},

@@ -9,9 +9,11 @@ import (
 	"os"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/killtree/probe"
 )
 
 func main() {
+	probe.Init()
 	err := execute(os.Args[1:])
 	if _, message := exit.Classify(err); message != "" {
 		fmt.Fprintln(os.Stderr, "atfrun:", message)

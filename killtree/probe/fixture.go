@@ -79,6 +79,11 @@ func (f *fixture) prepare() error {
 		}
 		signal.Notify(f.signals, number)
 	}
+	if f.Subreaper {
+		if err := becomeSubreaper(); err != nil {
+			return err
+		}
+	}
 	if f.Work == forkingSlowly {
 		if err := takeBallast(); err != nil {
 			return err

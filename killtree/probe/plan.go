@@ -17,6 +17,8 @@ type plan struct {
 	Place place `json:",omitempty"`
 	// NoStderr keeps it from inheriting its parent's standard error.
 	NoStderr bool `json:",omitempty"`
+	// Subreaper makes it adopt its orphaned descendants.
+	Subreaper bool `json:",omitempty"`
 
 	// Default gets the kernel's default action in place of Go's handler.
 	Default sig `json:",omitempty"`

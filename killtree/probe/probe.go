@@ -51,6 +51,8 @@ func catalogue() []experiment {
 		thawLeadersGroup(),
 		thawSessionGroup(),
 		orphanAdopter(),
+		orphanSubreaper(),
+		staleParent(),
 		signalZombie(),
 		signalZombieGroup(),
 		pipeHeldOpen(),
@@ -58,7 +60,6 @@ func catalogue() []experiment {
 		jobNested(),
 		jobKillOnClose(),
 		jobBreakaway(),
-		staleParent(),
 	}
 }
 

@@ -13,6 +13,9 @@ type unavailable string
 
 func (u unavailable) Error() string { return string(u) }
 
+// unforeseen is the meaning of an outcome for which the experiment has none.
+const unforeseen = "This outcome was not foreseen. Read the timeline before you rely on it."
+
 // A tally draws the conclusion from an experiment's observations.
 type tally struct {
 	experiment
@@ -28,8 +31,6 @@ func (t *tally) addControl(o observation) bool {
 	t.control.Trials++
 	t.control.Timeline = o.timeline
 	switch {
-	case errors.As(o.err, new(unavailable)):
-		t.err = o.err
 	case o.err != nil:
 		t.err = fmt.Errorf("the control failed: %w", o.err)
 	case o.outcome != t.expect:
@@ -72,7 +73,7 @@ func (t *tally) result() Result {
 		return r
 	}
 	r.Status, r.Answer, r.Timeline = Answered, string(answer), t.timelines[answer]
-	r.Meaning = cmp.Or(t.meanings[answer], "This outcome was not foreseen. Read the timeline before you rely on it.")
+	r.Meaning = cmp.Or(t.meanings[answer], unforeseen)
 	return r
 }
 

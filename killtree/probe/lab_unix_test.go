@@ -1,0 +1,136 @@
+//go:build unix
+
+package probe
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/atfrun/atfrun/proclist"
+)
+
+func inLab(t *testing.T, trial func(*lab) outcome) outcome {
+	t.Helper()
+	var w warden
+	defer w.dismiss()
+	o := observe(t.Context(), &w, trial, 0)
+	if o.err != nil {
+		t.Fatal(o.err)
+	}
+	return o.outcome
+}
+
+func TestDefaultActionIsTheKernels(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("reads the handlers from /proc")
+	}
+	inLab(t, func(l *lab) outcome {
+		handled := func(p plan) bool {
+			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", l.start(p).PID))
+			l.fail(err)
+			_, rest, _ := strings.Cut(string(status), "SigCgt:\t")
+			line, _, _ := strings.Cut(rest, "\n")
+			mask, err := strconv.ParseUint(line[max(0, len(line)-16):], 16, 64)
+			l.fail(err)
+			return mask&(1<<(syscall.SIGTERM-1)) != 0
+		}
+		if !handled(plan{Name: "plain"}) {
+			t.Error("Go no longer handles SIGTERM by itself")
+		}
+		if handled(plan{Name: "default", Default: sigTerm}) {
+			t.Error("the fixture still handles SIGTERM")
+		}
+		return ""
+	})
+}
+
+// A kernel that resumes a stopped process for SIGTERM is imitated by a SIGCONT
+// that the experiment does not know of.
+func TestTermStoppedFollowsWhatHappens(t *testing.T) {
+	resuming := termStopped(plan{Name: "target", Catch: sigTerm}, func(l *lab, p *process) bool {
+		thaw(p.ID)
+		return l.heard(p.name, saysCaught)
+	})
+	if got := inLab(t, resuming.trial); got != delivered {
+		t.Errorf("outcome = %q, want %q", got, delivered)
+	}
+}
+
+func TestSendRefusesWildTargets(t *testing.T) {
+	for _, target := range []int{-1, 0, 1} {
+		if err := send(target, sigNull); err == nil || !strings.Contains(err.Error(), "refusing") {
+			t.Errorf("send(%d) = %v", target, err)
+		}
+	}
+}
+
+const victimVariable = "ATFRUN_TEST_PROBE_VICTIM"
+
+// freezeAndWait is a probe that is killed in the middle of a trial. Its fixture
+// leads a session, so the kernel will not thaw it as an orphan.
+func freezeAndWait(l *lab) outcome {
+	p := l.start(plan{Name: "target", Place: ownSession})
+	if l.freeze(p); l.ok() {
+		fmt.Println(p.PID, p.Start, l.warden.cmd.Process.Pid)
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+	return ""
+}
+
+func TestKilledProbeLeavesNothingStopped(t *testing.T) {
+	if os.Getenv(victimVariable) != "" {
+		inLab(t, freezeAndWait)
+		return
+	}
+	inLab(t, func(l *lab) outcome {
+		unguarded := killVictim(t, l, true)
+		if !l.stays(unguarded, stopped) {
+			t.Error("the fixture thawed without a warden, so this test shows nothing")
+		}
+		thaw(unguarded.ID)
+		l.mustReach(unguarded, dead)
+
+		l.mustReach(killVictim(t, l, false), dead)
+		return ""
+	})
+}
+
+// killVictim returns the fixture that the victim had frozen.
+func killVictim(t *testing.T, l *lab, wardenFirst bool) *process {
+	victim := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), victimVariable+"=1")
+	if _, err := victim.StdinPipe(); err != nil {
+		t.Fatal(err)
+	}
+	out, err := victim.StdoutPipe()
+	if err == nil {
+		err = victim.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		_ = victim.Process.Kill()
+		_ = victim.Wait()
+	}()
+
+	var fixture, guard proclist.ID
+	line, _ := bufio.NewReader(out).ReadString('\n')
+	if _, err := fmt.Sscan(line, &fixture.PID, &fixture.Start, &guard.PID); err != nil {
+		t.Fatalf("the victim said %q", line)
+	}
+	t.Cleanup(func() { thaw(fixture) })
+	if wardenFirst {
+		l.fail(send(guard.PID, sigKill))
+		l.mustReach(&process{ID: guard, name: "warden"}, dead)
+	}
+	return &process{ID: fixture, name: "target"}
+}
