@@ -131,7 +131,7 @@ func (c *Console) showSummary() {
 		c.println(c.colours.paint(faint, "Results saved to "+text.Line(c.options.StoredIn)))
 	}
 	if !summary.Complete {
-		c.println(c.colours.paint(bad, "This run is incomplete: ") + text.Line(c.tally.problem()))
+		c.println(c.colours.paint(bad, incompleteLead) + text.Line(c.tally.problem()))
 	}
 	word := summary.status()
 	last := fmt.Sprintf("%s  %s in %s", c.colours.paint(word.tone, word.text), text.Count(summary.Total(), "case"), text.Duration(c.elapsed()))

@@ -203,3 +203,26 @@ func verdictTone(verdict model.Verdict) tone {
 	}
 	return bad
 }
+
+// roundSuffix tells a case's later rounds from its first.
+func roundSuffix(r *model.Result) string {
+	if r.Round <= 1 {
+		return ""
+	}
+	return fmt.Sprintf(" (round %d)", r.Round)
+}
+
+// shorten keeps at most limit bytes of a stream, from its two ends.
+func shorten(output model.Output, limit int) model.Output {
+	if len(output.Head)+len(output.Tail) <= limit {
+		return output
+	}
+	head, tail := output.Head, output.Tail
+	if output.Omitted == 0 {
+		head = joinOutput(output)
+		tail = head
+	}
+	head = head[:min(len(head), max(limit/2, limit-len(tail)))]
+	tail = tail[len(tail)-(limit-len(head)):]
+	return model.Output{Head: head, Omitted: output.Size() - int64(limit), Tail: tail}
+}

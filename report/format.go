@@ -7,6 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
 )
 
 // A Format is a kind of document.
@@ -18,11 +21,19 @@ const (
 	Text Format = iota
 	// JSON is one document with every result.
 	JSON
+	// JUnit is XML as Jenkins and other CI systems read it.
+	JUnit
+	// TAP is version 13 of the Test Anything Protocol.
+	TAP
+	// HTML is one page that needs no other file and no network.
+	HTML
+	// TPS is what [NewTPSStream] writes.
+	TPS
 	// Events is what [NewEventStream] writes.
 	Events
 )
 
-var formatNames = []string{"text", "json", "events"}
+var formatNames = []string{"text", "json", "junit", "tap", "html", "tps", "events"}
 
 // String returns the format's name on the command line.
 func (f Format) String() string {
@@ -55,6 +66,14 @@ func (r *Run) Write(w io.Writer, format Format) error {
 		err = r.replayAndClose(NewConsole(out, ConsoleOptions{Stored: true}))
 	case JSON:
 		err = r.writeJSON(out)
+	case JUnit:
+		err = r.writeJUnit(out)
+	case TAP:
+		err = r.writeTAP(out)
+	case HTML:
+		err = r.writeHTML(out)
+	case TPS:
+		err = r.writeTPS(out)
 	case Events:
 		err = r.replayAndClose(NewEventStream(out))
 	default:
@@ -72,4 +91,31 @@ func (r *Run) replayAndClose(sink Sink) error {
 		err = closeErr
 	}
 	return err
+}
+
+const incompleteLead = "This run is incomplete: "
+
+// incompleteText says in a line that the run is incomplete, and why.
+func (r *Run) incompleteText() string {
+	return incompleteLead + strings.Join(r.problems, "; ")
+}
+
+// leftOut lists the cases that have no result.
+func (r *Run) leftOut() []line {
+	const mostNamed = 1000
+	var lines []line
+	began := make(map[model.CaseID]bool)
+	for _, attempt := range r.unfinished() {
+		began[attempt.Case] = true
+		lines = append(lines, labelled("started, with no result", text.Line(attempt.Case.String())))
+	}
+	for i, id := range r.notRun {
+		if i == mostNamed {
+			return append(lines, line{{plain, fmt.Sprintf("and %d more", len(r.notRun)-i)}})
+		}
+		if !began[id] {
+			lines = append(lines, labelled("not run", text.Line(id.String())))
+		}
+	}
+	return lines
 }

@@ -40,7 +40,11 @@ type Record struct {
 }
 
 // A Position locates a record in its journal.
-type Position struct{ offset, size int64 }
+type Position struct {
+	offset, size int64
+	// Kept is how many bytes of a result's stdout and stderr are stored.
+	Kept [2]int32
+}
 
 // A DamageError tells of a line that could not be used. The rest still can.
 type DamageError struct {
@@ -134,7 +138,8 @@ func (r *Reader) Records() iter.Seq2[Record, error] {
 				return
 			}
 			record, err := parse(line, size, &claimed)
-			record.At, record.Line = Position{offset, size}, number
+			record.Line = number
+			record.At = Position{offset, size, [...]int32{record.stdout.kept(), record.stderr.kept()}}
 			offset += size
 			if err != nil {
 				if !yield(Record{}, &DamageError{Line: number, Cause: err}) {
@@ -190,6 +195,8 @@ func parse(line []byte, size int64, claimed *int64) (Record, error) {
 	}
 	return record, nil
 }
+
+func (s span) kept() int32 { return int32(s.Head + s.Tail) }
 
 func (s span) plausible() bool {
 	return min(s.Offset, s.Head, s.Omitted, s.Tail) >= 0 &&

@@ -1,0 +1,179 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	_ "embed" // the page's style and script
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+var (
+	//go:embed assets/page.css
+	pageStyle string
+	//go:embed assets/page.html
+	pageControls string
+	//go:embed assets/timeline.js
+	timelineScript string
+	//go:embed assets/page.js
+	pageScript string
+)
+
+// writeHTML writes the outcome as markup, which needs no script, and the cases
+// as data, of which the script shows a page at a time.
+func (r *Run) writeHTML(out *bufio.Writer) error {
+	started := r.Started()
+	suite := markup(cmp.Or(strings.Trim(path.Base(strings.ReplaceAll(started.Root, `\`, "/")), "."), "test run"))
+	status := r.summary.status().text
+	fmt.Fprintf(out, `<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>%[1]s: %[2]s - atfrun</title>
+<style>
+%[3]s</style>
+</head>
+<body>
+<header>
+<h1><span id="status" class="%[4]s">%[1]s</span> %[2]s</h1>
+`, status, suite, pageStyle, choose(r.summary.Green(), "passed", "failed"))
+	r.htmlOutcome(out)
+	r.htmlFacts(out, &started)
+	r.htmlNotices(out, &started)
+	out.WriteString("</header>\n")
+	r.htmlWithoutScript(out)
+	out.WriteString(pageControls)
+	if err := r.htmlData(out, started.Time); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "<script>\n%s%s</script>\n</body>\n</html>\n", timelineScript, pageScript)
+	return nil
+}
+
+func markup(s string) string { return text.Markup(text.Line(s)) }
+
+func (r *Run) htmlOutcome(out *bufio.Writer) {
+	s := r.summary
+	fmt.Fprintf(out, `<p id="counts">%s in %s%s%s</p>`+"\n"+`<div class="bar">`,
+		text.Count(s.Total(), "case"), text.Duration(r.Elapsed()), choose(s.String() == "", "", ": "), s)
+	for _, share := range []struct {
+		class string
+		count int
+	}{
+		{"failed", s.Failed}, {"broken", s.Broken}, {"passed", s.Passed},
+		{"expected_failure", s.ExpectedFailures}, {"skipped", s.Skipped}, {"unfinished", s.NotRun},
+	} {
+		if share.count > 0 {
+			fmt.Fprintf(out, `<span class="%s" style="flex-grow:%d"></span>`, share.class, share.count)
+		}
+	}
+	out.WriteString("</div>\n")
+}
+
+func (r *Run) htmlFacts(out *bufio.Writer, started *model.RunStarted) {
+	fact := func(name, value string) {
+		if value = strings.TrimSpace(value); value != "" {
+			fmt.Fprintf(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", name, markup(value))
+		}
+	}
+	out.WriteString(`<dl class="facts">` + "\n")
+	if !started.Time.IsZero() {
+		fact("Started", started.Time.UTC().Format("2006-01-02 15:04:05 UTC"))
+		fact("Jobs", fmt.Sprint(started.Jobs))
+	}
+	fact("Strategy", started.Strategy)
+	fact("System", started.Host.System+" "+started.Host.Release+" "+started.Host.Machine)
+	if len(r.parts) == 1 {
+		fact("Host", started.Host.Name)
+	} else {
+		fact("Merged from", text.Count(len(r.parts), "run"))
+	}
+	if started.Seed != nil {
+		fact("Shuffle seed", fmt.Sprint(*started.Seed))
+	}
+	fact("Suite", started.Root)
+	fact("atfrun", started.Runner)
+	out.WriteString("</dl>\n")
+}
+
+func (r *Run) htmlNotices(out *bufio.Writer, started *model.RunStarted) {
+	folded := func(title, printable string) {
+		if printable != "" {
+			fmt.Fprintf(out, "<details><summary>%s</summary><pre>%s</pre></details>\n", title, text.Markup(printable))
+		}
+	}
+	list := func(items []string) string {
+		var lines []line
+		for _, item := range items {
+			lines = append(lines, line{{plain, text.Line(item)}})
+		}
+		return plainText(lines)
+	}
+	if !r.summary.Complete {
+		fmt.Fprintf(out, `<div id="incomplete" class="notice failed" role="alert"><p>%s</p>`+"\n", markup(r.incompleteText()))
+		folded("Cases without a result", plainText(r.leftOut()))
+		out.WriteString("</div>\n")
+	}
+	if warnings := r.allWarnings(); len(warnings) > 0 {
+		fmt.Fprintf(out, `<div class="notice leaked"><p>%s</p>`+"\n", markup(warnings[0]))
+		folded(text.Count(len(warnings)-1, "more warning"), list(warnings[1:]))
+		out.WriteString("</div>\n")
+	}
+	folded("Environment", list(started.Environment))
+}
+
+// htmlWithoutScript is what shows where scripts are forbidden, as Jenkins forbids them in artefacts.
+func (r *Run) htmlWithoutScript(out *bufio.Writer) {
+	const mostNamed = 1000
+	out.WriteString(`<div id="static">` + "\n<p>The details need JavaScript.</p>\n<ul>\n")
+	named := 0
+	for _, e := range r.entries {
+		if (!e.verdict.Good() || e.leaked) && named < mostNamed {
+			named++
+			fmt.Fprintf(out, "<li><code>%s</code>: %s%s</li>\n", markup(e.id.String()), e.verdict, choose(e.leaked, ", leaked", ""))
+		}
+	}
+	out.WriteString("</ul>\n</div>\n")
+}
+
+// htmlData writes the cases as JSON. The encoder escapes "<", so nothing in
+// them can end the element.
+func (r *Run) htmlData(out *bufio.Writer, origin time.Time) error {
+	encoder := json.NewEncoder(out)
+	fmt.Fprintf(out, `<script type="application/json" id="data">`+"\n"+`{"elapsed":%v,"unfinished":[`, milliseconds(r.Elapsed()))
+	for i, attempt := range r.unfinished() {
+		out.WriteString(comma(i))
+		err := encoder.Encode(pageAttempt{
+			ID: text.Line(attempt.Case.String()), Verdict: "unfinished", Slot: attempt.Slot, Start: milliseconds(attempt.Start.Sub(origin)),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	out.WriteString(`],"cases":[` + "\n")
+	allowance := r.outputAllowances()
+	for i, e := range r.entries {
+		out.WriteString(comma(i) + "[")
+		for try := range e.attempts {
+			result, err := e.loadAttempt(try)
+			if err != nil {
+				return err
+			}
+			out.WriteString(comma(try))
+			if err := encoder.Encode(newPageAttempt(result, &e.part.started, origin, allowance[e.notable()])); err != nil {
+				return err
+			}
+		}
+		out.WriteString("]")
+	}
+	out.WriteString("]}\n</script>\n")
+	return nil
+}

@@ -1,0 +1,179 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// The schema is junit-10.xsd of Jenkins's xUnit plugin. It allows no count of
+// skips on the root and no properties on a case, so what JUnit has no place for
+// goes at the top of the case's system-err, where kyua puts such things too.
+
+// longestNode keeps each text under the 10 MB that libxml2 reads by default.
+const longestNode = 8 << 20
+
+type junitWriter struct {
+	out     *bufio.Writer
+	run     *Run
+	started model.RunStarted
+}
+
+func (r *Run) writeJUnit(out *bufio.Writer) error {
+	w := junitWriter{out, r, r.Started()}
+	tests, errs := r.summary.Total(), r.summary.Broken
+	if !r.summary.Complete {
+		tests, errs = tests+1, errs+1
+	}
+	out.WriteString(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
+	fmt.Fprintf(out, `<testsuites name="atfrun" tests="%d" failures="%d" errors="%d" time="%s">`+"\n",
+		tests, r.summary.Failed, errs, text.Seconds(r.Elapsed()))
+	for rest := r.entries; len(rest) > 0; {
+		size := 1
+		for size < len(rest) && rest[size].id.Program == rest[0].id.Program {
+			size++
+		}
+		if err := w.suite(rest[:size], len(rest) == len(r.entries)); err != nil {
+			return err
+		}
+		rest = rest[size:]
+	}
+	if !r.summary.Complete {
+		w.incomplete()
+	}
+	out.WriteString("</testsuites>\n")
+	return nil
+}
+
+// attribute returns s for use within double quotes.
+func attribute(s string) string { return text.Markup(text.Clip(text.Line(s), 64<<10)) }
+
+func (w junitWriter) suite(entries []*entry, first bool) error {
+	var summary Summary
+	var seconds float64
+	start := entries[0].start
+	for _, e := range entries {
+		summary.add(e.marks)
+		seconds += e.duration.Seconds()
+		if e.start.Before(start) {
+			start = e.start
+		}
+	}
+	fmt.Fprintf(w.out, `  <testsuite name="%s" tests="%d" failures="%d" errors="%d" skipped="%d" time="%.3f" timestamp="%s" hostname="%s">`+"\n",
+		attribute(entries[0].id.Program), len(entries), summary.Failed, summary.Broken, summary.Skipped,
+		seconds, start.UTC().Format(time.RFC3339), attribute(entries[0].part.started.Host.Name))
+	if first {
+		w.properties()
+	}
+	for _, e := range entries {
+		if err := w.testCase(e); err != nil {
+			return err
+		}
+	}
+	w.out.WriteString("  </testsuite>\n")
+	return nil
+}
+
+// properties are those of the run, which has no element of its own to hold them.
+func (w junitWriter) properties() {
+	property := func(name, value string) {
+		fmt.Fprintf(w.out, `      <property name="%s" value="%s"/>`+"\n", attribute(name), attribute(value))
+	}
+	w.out.WriteString("    <properties>\n")
+	property("cwd", w.started.Root)
+	property("atfrun.version", w.started.Runner)
+	property("atfrun.strategy", w.started.Strategy)
+	if w.started.Seed != nil {
+		property("atfrun.seed", fmt.Sprint(*w.started.Seed))
+	}
+	for i, warning := range w.run.allWarnings() {
+		property(fmt.Sprint("atfrun.warning.", i+1), warning)
+	}
+	for _, variable := range w.started.Environment {
+		name, value, _ := strings.Cut(variable, "=")
+		property("env."+name, value)
+	}
+	w.out.WriteString("    </properties>\n")
+}
+
+func (w junitWriter) testCase(e *entry) error {
+	r, err := e.load()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w.out, `    <testcase classname="%s" name="%s%s" time="%s">`+"\n",
+		attribute(strings.ReplaceAll(r.Case.Program, "/", ".")), attribute(r.Case.Name), roundSuffix(r), text.Seconds(r.Duration))
+	notes := plainText(evidence(r, wholeText))
+	switch {
+	case r.Verdict == model.Skipped:
+		fmt.Fprintf(w.out, `      <skipped message="%s"/>`+"\n", attribute(r.Reason))
+	case r.Verdict == model.ExpectedFailure:
+		notes = outcomeText(r.Outcome) + "\n" + notes
+	case !r.Verdict.Good():
+		body := text.Line(r.Reason) + "\n" + notes
+		if command := rerunCommand(&e.part.started, r.Case); command != "" {
+			body += "rerun: " + command + "\n"
+		}
+		element := choose(r.Verdict == model.Failed, "failure", "error")
+		fmt.Fprintf(w.out, `      <%s type="%s" message="%s">%s</%[1]s>`+"\n", element, junitType(r), attribute(r.Reason), content(body))
+		notes = ""
+	}
+	if err := e.eachEarlier(func(earlier *model.Result) { w.earlier(earlier, r.Verdict.Good()) }); err != nil {
+		return err
+	}
+	w.output("      ", r, notes)
+	w.out.WriteString("    </testcase>\n")
+	return nil
+}
+
+// earlier writes an attempt that was retried, in Maven Surefire's terms.
+func (w junitWriter) earlier(r *model.Result, flaky bool) {
+	element := choose(flaky, "flaky", "rerun") + choose(r.Verdict == model.Failed, "Failure", "Error")
+	fmt.Fprintf(w.out, `      <%s type="%s" message="%s">`+"\n", element, junitType(r), attribute(r.Reason))
+	w.element("        ", "stackTrace", plainText(evidence(r, wholeText)))
+	w.output("        ", r, "")
+	fmt.Fprintf(w.out, "      </%s>\n", element)
+}
+
+func (w junitWriter) output(indent string, r *model.Result, notes string) {
+	printable := func(output model.Output) string {
+		// A byte may take four to spell.
+		return text.Block(string(joinOutput(shorten(output, longestNode/5))))
+	}
+	stderr := printable(r.Stderr)
+	if notes != "" {
+		stderr = "--- atfrun ---\n" + text.Clip(notes, longestNode/8) + choose(stderr == "", "", "--- stderr ---\n") + stderr
+	}
+	w.element(indent, "system-out", printable(r.Stdout))
+	w.element(indent, "system-err", stderr)
+}
+
+func (w junitWriter) element(indent, name, printable string) {
+	if printable != "" {
+		fmt.Fprintf(w.out, "%s<%s>%s</%[2]s>\n", indent, name, content(printable))
+	}
+}
+
+func content(printable string) string { return text.Markup(text.Clip(printable, longestNode)) }
+
+// incomplete adds an error of its own, since CI systems look at nothing else.
+func (w junitWriter) incomplete() {
+	w.out.WriteString(`  <testsuite name="atfrun" tests="1" failures="0" errors="1" skipped="0" time="0.000">` + "\n")
+	w.out.WriteString(`    <testcase classname="atfrun" name="run_is_complete" time="0.000">` + "\n")
+	fmt.Fprintf(w.out, `      <error type="incomplete" message="%s">%s</error>`+"\n",
+		attribute(w.run.incompleteText()), content(plainText(w.run.leftOut())))
+	w.out.WriteString("    </testcase>\n  </testsuite>\n")
+}
+
+func junitType(r *model.Result) string { return choose(r.TimedOut, "timeout", r.Verdict.String()) }
+
+func choose[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,76 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+func (r *Run) writeTAP(out *bufio.Writer) error {
+	points := len(r.entries)
+	if !r.summary.Complete {
+		points++
+	}
+	fmt.Fprintf(out, "TAP version 13\n1..%d%s\n", points, choose(points == 0, " # SKIP no test cases", ""))
+	for _, warning := range r.allWarnings() {
+		tapComments(out, []line{labelled("warning", text.Line(warning))})
+	}
+	for i, e := range r.entries {
+		if err := tapPoint(out, i+1, e); err != nil {
+			return err
+		}
+	}
+	if !r.summary.Complete {
+		// Both, since some readers know only failed points and others count
+		// a bail-out alone as the mark of a run that was cut short.
+		fmt.Fprintf(out, "not ok %d - the run is complete\n", points)
+		tapComments(out, r.leftOut())
+		fmt.Fprintf(out, "Bail out! %s\n", text.Line(r.incompleteText()))
+	}
+	return nil
+}
+
+func tapPoint(out *bufio.Writer, number int, e *entry) error {
+	r, err := e.load()
+	if err != nil {
+		return err
+	}
+	status, directive := "not ok", ""
+	switch r.Verdict {
+	case model.Passed:
+		status = "ok"
+	case model.Skipped:
+		status, directive = "ok", " # SKIP "+text.Line(r.Reason)
+	case model.ExpectedFailure:
+		directive = " # TODO " + text.Line(r.Reason)
+	}
+	// An unescaped "#" in a name would start a directive, and could excuse a failure.
+	fmt.Fprintf(out, "%s %d - %s%s%s\n", status, number, backslashed(r.Case.String(), "#"), roundSuffix(r), strings.TrimRight(directive, " "))
+	comments := evidence(r, consoleRoom)
+	if !r.Verdict.Good() {
+		fmt.Fprintf(out, "  ---\n  verdict: %s\n  message: \"%s\"\n  timed_out: %t\n  duration_ms: %d\n  ...\n",
+			r.Verdict, backslashed(r.Reason, `"`), r.TimedOut, r.Duration.Milliseconds())
+		comments = append(comments, consoleRoom.tail("stdout", r.Stdout)...)
+		comments = append(comments, consoleRoom.tail("stderr", r.Stderr)...)
+	}
+	tapComments(out, comments)
+	return e.eachEarlier(func(earlier *model.Result) {
+		tapComments(out, []line{{{plain, fmt.Sprintf("try %d %s", earlier.Try, outcomeText(earlier.Outcome))}}})
+		tapComments(out, evidence(earlier, consoleRoom))
+	})
+}
+
+// backslashed returns s as printable text with a backslash before each
+// backslash and each special.
+func backslashed(s, special string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text.Line(s), `\`, `\\`), special, `\`+special)
+}
+
+func tapComments(out *bufio.Writer, lines []line) {
+	for comment := range strings.Lines(plainText(lines)) {
+		out.WriteString("# " + comment)
+	}
+}
