@@ -124,6 +124,7 @@ func (m *member) lead() error {
 	if m.Leak {
 		return nil
 	}
+	defer m.reapChildren()
 	return m.rest()
 }
 

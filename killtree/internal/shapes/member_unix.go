@@ -43,3 +43,15 @@ func (m *member) stopChildren() {
 		}
 	}
 }
+
+// reapChildren spares a first process that reaps nothing, as in some containers,
+// the zombies of a wide tree that has left by its own will.
+func (m *member) reapChildren() {
+	for _, pid := range m.children {
+		for {
+			if _, err := unix.Wait4(pid, nil, 0, nil); err != unix.EINTR { //nolint:errorlint // a bare errno
+				break
+			}
+		}
+	}
+}

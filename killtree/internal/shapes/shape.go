@@ -141,6 +141,29 @@ func (s Shape) Fit(size int) int {
 	return max(s.fixed()+1, min(size, largest))
 }
 
+// A Demand is what a tree takes of the machine.
+type Demand struct {
+	Tasks  int // what counts against a limit on processes
+	Memory int64
+}
+
+// Cost is a generous estimate of the demand of a tree of exactly that size.
+func Cost(shape string, size int) Demand {
+	if size == 0 {
+		return Demand{}
+	}
+	n := int64(size)
+	if !canFork {
+		return Demand{Tasks: size + passing, Memory: n * 8 << 20}
+	}
+	// The members that are Go processes have threads, and a storm has ballast.
+	d := Demand{Tasks: size + 24, Memory: 48<<20 + n*128<<10}
+	if shape == "deep" {
+		d.Memory += n * n * 256 // Linux links each mapping to that of every ancestor
+	}
+	return d
+}
+
 // fixed counts the lasting processes that do not depend on the size.
 func (s Shape) fixed() int {
 	n := 1
