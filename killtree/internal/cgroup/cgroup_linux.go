@@ -1,0 +1,128 @@
+package cgroup
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+const prefix = "killtree-"
+
+// A Cgroup is one that the caller made, or has taken over, and holds the lock on.
+type Cgroup struct {
+	path string
+	fd   int
+}
+
+// Create makes a cgroup under the caller's own. Its name ends in tag.
+func Create(tag string) (*Cgroup, error) {
+	parent, err := ownDir()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(parent, prefix+tag)
+	// Between the mkdir and the lock, another run's sweep may take it for stale.
+	for range 100 {
+		if err := os.Mkdir(path, 0o755); err != nil {
+			return nil, err
+		}
+		c, err := lock(path, 0)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return c, err
+		}
+	}
+	return nil, fmt.Errorf("%s: something keeps removing it", path)
+}
+
+// lock opens the cgroup at path and locks it, as flock does with flags.
+func lock(path string, flags int) (*Cgroup, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Flock(fd, unix.LOCK_EX|flags)
+	}
+	if err == nil {
+		// The last holder may have removed it, and another may have its name.
+		var locked, named unix.Stat_t
+		if err = errors.Join(unix.Fstat(fd, &locked), unix.Stat(path, &named)); err == nil && locked.Ino != named.Ino {
+			err = unix.ENOENT
+		}
+	}
+	if err != nil {
+		unix.Close(fd)
+		return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
+	}
+	return &Cgroup{path: path, fd: fd}, nil
+}
+
+// FD returns the descriptor to start a process in the cgroup with.
+func (c *Cgroup) FD() int { return c.fd }
+
+// Kill sends SIGKILL to everything in the cgroup and below it, racing forks
+// included. It returns before they have died.
+func (c *Cgroup) Kill() error {
+	return os.WriteFile(filepath.Join(c.path, "cgroup.kill"), []byte("1"), 0)
+}
+
+// Empty reports whether the cgroup and those below it are known to hold no
+// live process.
+func (c *Cgroup) Empty() bool {
+	events, err := os.ReadFile(filepath.Join(c.path, "cgroup.events"))
+	return errors.Is(err, fs.ErrNotExist) || bytes.Contains(events, []byte("populated 0"))
+}
+
+// PIDs lists the processes in the cgroup and below it.
+func (c *Cgroup) PIDs() ([]int, error) {
+	var pids []int
+	for _, dir := range c.hierarchy() {
+		list, err := os.ReadFile(filepath.Join(dir, "cgroup.procs"))
+		// A nested cgroup may be gone by now, or be threaded and list nothing.
+		if err != nil && dir == c.path && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for field := range bytes.FieldsSeq(list) {
+			if pid, err := strconv.Atoi(string(field)); err == nil && pid > 0 {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids, nil
+}
+
+// hierarchy returns the cgroup's directory and those below it, parents first.
+func (c *Cgroup) hierarchy() []string {
+	dirs := []string{c.path}
+	for next := 0; next < len(dirs); next++ {
+		entries, _ := os.ReadDir(dirs[next]) // it may have been removed meanwhile
+		for _, entry := range entries {
+			if entry.IsDir() {
+				dirs = append(dirs, filepath.Join(dirs[next], entry.Name()))
+			}
+		}
+	}
+	return dirs
+}
+
+// Remove gives up the cgroup, and removes it with any that its processes made.
+// One that is not empty stays, unlocked, for a later sweep.
+func (c *Cgroup) Remove() error {
+	defer unix.Close(c.fd)
+	if unix.Rmdir(c.path) == nil {
+		return nil
+	}
+	for _, dir := range slices.Backward(c.hierarchy()) {
+		if err := unix.Rmdir(dir); err != nil && !errors.Is(err, unix.ENOENT) {
+			return &fs.PathError{Op: "remove", Path: dir, Err: err}
+		}
+	}
+	return nil
+}

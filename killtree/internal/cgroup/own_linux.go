@@ -1,0 +1,113 @@
+package cgroup
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+)
+
+var ownDir = sync.OnceValues(func() (string, error) {
+	membership, err := os.ReadFile("/proc/self/cgroup")
+	if err != nil {
+		return "", err
+	}
+	mounts, err := os.ReadFile("/proc/self/mountinfo")
+	if err != nil {
+		return "", err
+	}
+	dir, err := locate(string(membership), string(mounts))
+	if err != nil {
+		return "", err
+	}
+	// Another mount may cover the one in the table.
+	var fsInfo unix.Statfs_t
+	if err := unix.Statfs(dir, &fsInfo); err != nil || fsInfo.Type != unix.CGROUP2_SUPER_MAGIC {
+		return "", fmt.Errorf("%s is hidden by another mount", dir)
+	}
+	return dir, nil
+})
+
+// Check returns why cgroups cannot be used here. It finds out once, by making
+// one and starting a process in it, and then sweeps away those of dead runs.
+var Check = sync.OnceValue(func() error {
+	c, err := Create("trial-" + strconv.FormatUint(rand.Uint64(), 36))
+	if err != nil {
+		return err
+	}
+	err = errors.Join(c.try(), c.Remove())
+	Sweep("")
+	return err
+})
+
+func (c *Cgroup) try() error {
+	if unix.Faccessat(c.fd, "cgroup.kill", unix.W_OK, 0) != nil {
+		return errors.New("this kernel has no cgroup.kill, which came with Linux 5.14")
+	}
+	// The child is to fail at its exec, which it reaches only if it was born.
+	_, err := syscall.ForkExec("/dev/null/none", []string{"none"}, &syscall.ProcAttr{
+		Sys: &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: c.fd},
+	})
+	if !errors.Is(err, unix.ENOTDIR) {
+		return fmt.Errorf("cannot start a process in %s: %w", c.path, err)
+	}
+	return nil
+}
+
+// CheckDelegated returns an error if systemd manages the caller's cgroup and
+// has not handed it over. Root can write there all the same, but should not
+// do so unasked.
+func CheckDelegated() error {
+	dir, err := ownDir()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat("/run/systemd/system"); err != nil || strings.HasPrefix(filepath.Base(dir), prefix) {
+		return nil
+	}
+	for _, attribute := range []string{"user.delegate", "trusted.delegate"} {
+		var value [1]byte
+		if n, _ := unix.Getxattr(dir, attribute, value[:]); n == 1 && value[0] == '1' {
+			return nil
+		}
+	}
+	return fmt.Errorf("systemd has not delegated %s (systemd-run --scope -p Delegate=yes does)", dir)
+}
+
+// Sweep empties and removes the caller's unlocked cgroups whose tag starts so.
+// It does what it can: whatever stays is met again by the next sweep.
+func Sweep(tag string) {
+	parent, err := ownDir()
+	if err != nil {
+		return
+	}
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix+tag) || !ownedByCaller(entry) {
+			continue
+		}
+		c, err := lock(filepath.Join(parent, entry.Name()), unix.LOCK_NB)
+		if err != nil {
+			continue
+		}
+		if !c.Empty() && c.Kill() == nil {
+			kernel.Poll(time.Now().Add(time.Second), c.Empty)
+		}
+		_ = c.Remove()
+	}
+}
+
+func ownedByCaller(entry os.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+}

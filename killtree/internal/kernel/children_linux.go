@@ -1,0 +1,120 @@
+package kernel
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// The children files exist only with CONFIG_PROC_CHILDREN.
+var childrenFilesExist = sync.OnceValue(func() bool {
+	return unix.Access("/proc/thread-self/children", unix.R_OK) == nil
+})
+
+func useChildrenFiles() bool { return childrenFilesExist() && !ChildrenFile.Disabled() }
+
+func children(parents []proclist.Process) ([]int, error) {
+	if !useChildrenFiles() {
+		return descendantsByTable(parents)
+	}
+	var pids []int
+	var failure error
+	for _, parent := range parents {
+		var err error
+		if pids, err = appendChildren(pids, parent); failure == nil {
+			failure = err
+		}
+	}
+	return pids, failure
+}
+
+// OwnChildren returns the pids of the caller's children, zombies included.
+func OwnChildren() ([]int, error) {
+	self := proclist.Process{ID: proclist.ID{PID: os.Getpid()}}
+	if useChildrenFiles() {
+		return appendChildren(nil, self)
+	}
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	var pids []int
+	for _, p := range table.All() {
+		if p.Parent == self.PID {
+			pids = append(pids, p.PID)
+		}
+	}
+	return pids, nil
+}
+
+// appendChildren asks each thread, since a child belongs to the one that forked it.
+func appendChildren(pids []int, parent proclist.Process) ([]int, error) {
+	threads := []string{strconv.Itoa(parent.PID)}
+	tasks := "/proc/" + threads[0] + "/task/"
+	if parent.Threads != 1 {
+		var err error
+		if threads, err = readNames(tasks); err != nil {
+			return pids, unlessGone(err)
+		}
+	}
+	var buffer [4096]byte
+	for _, thread := range threads {
+		list, err := readAll(tasks+thread+"/children", buffer[:0])
+		if err = unlessGone(err); err != nil {
+			return pids, err
+		}
+		for field := range bytes.FieldsSeq(list) {
+			if pid, err := strconv.Atoi(string(field)); err == nil {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids, nil
+}
+
+func unlessGone(err error) error {
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) {
+		return nil
+	}
+	return err
+}
+
+func readNames(dir string) ([]string, error) {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+	}
+	file := os.NewFile(uintptr(fd), dir)
+	defer file.Close()
+	return file.Readdirnames(0)
+}
+
+// readAll makes half the system calls of os.ReadFile, which counts when there
+// is a file to read for each process.
+func readAll(path string, data []byte) ([]byte, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer unix.Close(fd)
+	for {
+		if len(data) == cap(data) {
+			data = append(data, 0)[:len(data)]
+		}
+		n, err := unix.Read(fd, data[len(data):cap(data)])
+		if err != nil {
+			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+		}
+		if n == 0 {
+			return data, nil
+		}
+		data = data[:len(data)+n]
+	}
+}

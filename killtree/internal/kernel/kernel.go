@@ -1,0 +1,97 @@
+// Package kernel is the running system as the walk and the strategies use it:
+// handles on processes, their children, and waiting for one without reaping it.
+package kernel
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// DisableVariable names the facilities of Linux to do without, separated by
+// commas. It is for a kernel that has one but gets it wrong, and it lets the
+// tests run on Linux what the BSDs and macOS run.
+const DisableVariable = "KILLTREE_DISABLE"
+
+// A Facility is something that not every kernel offers.
+type Facility string
+
+// The facilities that [DisableVariable] can name.
+const (
+	PidFD        Facility = "pidfd"
+	ChildrenFile Facility = "children"
+	Cgroups      Facility = "cgroup"
+	Subreaper    Facility = "reaper"
+)
+
+// Disabled reports whether the user has turned the facility off.
+func (f Facility) Disabled() bool {
+	return slices.Contains(strings.Split(os.Getenv(DisableVariable), ","), string(f))
+}
+
+// Poll calls done, less and less often, until it reports true or the deadline
+// passes, and returns its last answer.
+func Poll(deadline time.Time, done func() bool) bool {
+	for interval := 20 * time.Microsecond; !done(); interval = min(interval*3/2, 10*time.Millisecond) {
+		if !time.Now().Before(deadline) {
+			return false
+		}
+		pause(interval)
+	}
+	return true
+}
+
+// Lookup returns the process as it is now, or [proclist.ErrGone] if its pid is
+// free or another's. NetBSD at times withholds a start time, which is no
+// evidence of a different process.
+func Lookup(id proclist.ID) (proclist.Process, error) {
+	p, err := proclist.Find(id.PID)
+	if err != nil {
+		return proclist.Process{}, err
+	}
+	if p.Start != id.Start && p.Start != 0 && id.Start != 0 {
+		return proclist.Process{}, proclist.ErrGone
+	}
+	p.ID = id
+	return p, nil
+}
+
+// Exited reports whether the process is known to be gone or a zombie.
+func Exited(id proclist.ID) bool {
+	p, err := Lookup(id)
+	return errors.Is(err, proclist.ErrGone) || err == nil && p.State == proclist.Zombie
+}
+
+// realTime is the clock of every real kernel.
+type realTime struct{}
+
+func (realTime) Now() time.Time        { return time.Now() }
+func (realTime) Pause(d time.Duration) { pause(d) }
+
+// descendantsByTable answers for a kernel that cannot list one process's
+// children. It gives every level at once, or a deep tree would cost a reading
+// of the whole table for each.
+func descendantsByTable(parents []proclist.Process) ([]int, error) {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	queued := make(map[int]bool, len(parents))
+	for _, parent := range parents {
+		queued[parent.PID] = true
+	}
+	var pids []int
+	for queue := slices.Clone(parents); len(queue) > 0; queue = queue[1:] {
+		for _, child := range table.Children(queue[0]) {
+			if !queued[child.PID] {
+				queued[child.PID] = true
+				queue, pids = append(queue, child), append(pids, child.PID)
+			}
+		}
+	}
+	return pids, nil
+}

@@ -1,0 +1,150 @@
+//go:build unix
+
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// Signal sends the signals to the process, unless its pid is another's by now.
+func Signal(id proclist.ID, signals ...syscall.Signal) error {
+	h, p, err := open(id.PID)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	if p.ID != id {
+		return proclist.ErrGone
+	}
+	for _, signal := range signals {
+		if err := h.signal(signal); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Terminate asks the process to end. A stopped one would hold SIGTERM until it
+// was continued, so SIGCONT follows.
+func Terminate(id proclist.ID) error { return Signal(id, unix.SIGTERM, unix.SIGCONT) }
+
+// KillChild kills an unreaped child of the caller, whose pid cannot be reused.
+func KillChild(pid int) error {
+	if err := checkTarget(pid); err != nil {
+		return err
+	}
+	return signalError(unix.Kill(pid, unix.SIGKILL))
+}
+
+// KillGroup kills the process group that an unreaped child of the caller
+// founded. Success proves nothing: one member in reach is enough for it.
+func KillGroup(leader int) error {
+	if err := checkTarget(leader); err != nil {
+		return err
+	}
+	if own, err := unix.Getpgid(0); err != nil || own == leader {
+		return fmt.Errorf("refusing to signal process group %d, which may be our own", leader)
+	}
+	return signalError(unix.Kill(-leader, unix.SIGKILL))
+}
+
+// checkTarget stands before every signal. To kill(2), 0 and -1 mean whole
+// crowds, and they are just what a misread record would hold.
+func checkTarget(pid int) error {
+	if pid <= 1 || pid == os.Getpid() {
+		return fmt.Errorf("refusing to signal pid %d", pid)
+	}
+	return nil
+}
+
+func signalError(err error) error {
+	if errors.Is(err, unix.ESRCH) {
+		return proclist.ErrGone
+	}
+	return err
+}
+
+type unixKernel struct{ realTime }
+
+// New returns the running kernel, for one walk.
+func New() walk.Kernel { return unixKernel{} }
+
+func (unixKernel) Children(parents []proclist.Process) ([]int, error) { return children(parents) }
+
+func (unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
+	h, p, err := open(pid)
+	if err != nil {
+		return nil, p, err
+	}
+	return h, p, nil
+}
+
+type handle struct {
+	id proclist.ID
+	// pin is nil where the kernel cannot tie a descriptor to a process.
+	pin *pin
+}
+
+// open pins first and reads second. The other way round, the pin could land on
+// a later owner of the pid than the one described.
+func open(pid int) (*handle, proclist.Process, error) {
+	if err := checkTarget(pid); err != nil {
+		return nil, proclist.Process{}, err
+	}
+	h := &handle{pin: pinProcess(pid)}
+	p, err := proclist.Find(pid)
+	if err != nil {
+		h.Close()
+		return nil, p, err
+	}
+	h.id = p.ID
+	return h, p, nil
+}
+
+func (h *handle) Look() (proclist.Process, error) {
+	p, err := Lookup(h.id)
+	// Start times are coarse; the pin settles whether this is the same process.
+	if err == nil && h.pin != nil && errors.Is(h.pin.signal(0), unix.ESRCH) {
+		return proclist.Process{}, proclist.ErrGone
+	}
+	return p, err
+}
+
+func (h *handle) Stop() error   { return h.signal(unix.SIGSTOP) }
+func (h *handle) Resume() error { return h.signal(unix.SIGCONT) }
+func (h *handle) Kill() error   { return h.signal(unix.SIGKILL) }
+
+func (h *handle) signal(signal syscall.Signal) error {
+	if h.pin != nil {
+		return signalError(h.pin.signal(signal))
+	}
+	// Without a pin, the pid would have to be freed and handed out again
+	// between these two calls.
+	if _, err := Lookup(h.id); err != nil {
+		return err
+	}
+	return signalError(unix.Kill(h.id.PID, signal))
+}
+
+func (h *handle) Await(deadline time.Time) bool {
+	if h.pin != nil {
+		return h.pin.await(deadline)
+	}
+	return Poll(deadline, func() bool { return Exited(h.id) })
+}
+
+func (h *handle) Close() {
+	if h.pin != nil {
+		h.pin.close()
+		h.pin = nil
+	}
+}

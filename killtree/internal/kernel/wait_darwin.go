@@ -1,0 +1,33 @@
+package kernel
+
+import (
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// AwaitExit waits for a child of the caller to exit, and leaves it unreaped so
+// that its pid, group and session cannot pass to a stranger.
+func AwaitExit(pid int) (syscall.WaitStatus, error) {
+	const byPID = 1
+	for {
+		var info struct {
+			_, _, code   int32
+			_, _, status int32
+			_            [10]uint64
+		}
+		_, _, errno := unix.Syscall6(unix.SYS_WAITID, byPID, uintptr(pid), uintptr(unsafe.Pointer(&info)),
+			unix.WEXITED|unix.WNOWAIT, 0, 0)
+		switch {
+		case errno == unix.EINTR:
+		case errno != 0:
+			return 0, errno
+		case info.code >= childExited && info.code <= childDumped:
+			return statusFromSiginfo(info.code, info.status), nil
+		default: // some releases also return for a child that has only stopped
+			time.Sleep(5 * time.Millisecond)
+		}
+	}
+}

@@ -1,0 +1,4 @@
+package kernel
+
+// waitNoReap is WNOWAIT.
+const waitNoReap = 8

@@ -1,0 +1,105 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/cgroup"
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// controlGroup is the cgroup strategy. One cgroup serves tree after tree, since
+// making and removing one costs as much as a short command.
+type controlGroup struct {
+	passive
+	scope *Scope
+	tag   string
+	// group is nil until a command needs it.
+	group *cgroup.Cgroup
+	// spent says that cgroup.kill may have been written. Some kernels go on to
+	// kill whatever is later born into such a cgroup, so it is not used again.
+	spent bool
+}
+
+func (c *controlGroup) prepare(cmd *exec.Cmd) (err error) {
+	if cmd.SysProcAttr.UseCgroupFD {
+		return errors.New("strategy cgroup: the command is to start in another cgroup (choose walk, or leave UseCgroupFD unset)")
+	}
+	if c.group == nil {
+		if c.group, err = cgroup.Create(c.tag); err != nil {
+			return fmt.Errorf("strategy cgroup: %v", err) //nolint:errorlint // its errno must not pass for the command's
+		}
+	}
+	cmd.SysProcAttr.UseCgroupFD, cmd.SysProcAttr.CgroupFD = true, c.group.FD()
+	return nil
+}
+
+func (c *controlGroup) seeds(v view) ([]proclist.Process, error) {
+	if c.group == nil {
+		return nil, nil
+	}
+	pids, err := c.group.PIDs()
+	if err != nil {
+		return v.roots, err
+	}
+	members, err := findAll(pids)
+	if err != nil || len(members) == 0 {
+		return append(members, v.roots...), err
+	}
+	// A pid may have passed to a stranger before it was looked up. One that is
+	// still listed afterwards did not.
+	pids, err = c.group.PIDs()
+	slices.Sort(pids)
+	members = slices.DeleteFunc(members, func(p proclist.Process) bool {
+		_, listed := slices.BinarySearch(pids, p.PID)
+		return !listed
+	})
+	return append(members, v.roots...), err
+}
+
+func (c *controlGroup) strike(_ view, deadline time.Time) []proclist.Process {
+	if !c.mayHold() {
+		return nil
+	}
+	c.spent = true
+	if c.scope.reaper != nil { // it lists and awaits the dead at less cost
+		_ = c.group.Kill()
+		return nil
+	}
+	members, _ := c.seeds(view{}) // the walk that follows meets the same errors
+	if c.group.Kill() != nil {
+		return nil
+	}
+	kernel.Poll(deadline, c.group.Empty)
+	// A process leaves its cgroup a moment before it has exited.
+	return slices.DeleteFunc(members, func(p proclist.Process) bool {
+		return !kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })
+	})
+}
+
+func (c *controlGroup) mayHold() bool { return c.group != nil && !c.group.Empty() }
+
+func (c *controlGroup) reset() {
+	for _, root := range c.scope.roots {
+		// The tree may have written to its own cgroup.kill.
+		if status, _ := root.Status(); status.Signal() == syscall.SIGKILL {
+			c.spent = true
+		}
+	}
+	if c.spent {
+		_ = c.close() // if it stays, the next start says why
+	}
+}
+
+func (c *controlGroup) close() error {
+	group := c.group
+	if c.group, c.spent = nil, false; group == nil {
+		return nil
+	}
+	return group.Remove()
+}

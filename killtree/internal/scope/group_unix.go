@@ -1,0 +1,61 @@
+//go:build unix
+
+package scope
+
+import (
+	"errors"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// processGroups is the group strategy: each root founds a process group.
+type processGroups struct {
+	passive
+	// reaped says that a reaper will list and await the dead, without a snapshot.
+	reaped bool
+}
+
+func (processGroups) prepare(cmd *exec.Cmd) error {
+	attr := cmd.SysProcAttr
+	if attr.Pgid != 0 {
+		return errors.New("strategy group: the command is to join another process group (choose walk, or leave Pgid unset)")
+	}
+	attr.Setpgid = !attr.Setsid // a new session is a new group as well
+	return nil
+}
+
+func (processGroups) seeds(v view) ([]proclist.Process, error) {
+	if len(v.roots) == 0 {
+		return nil, nil
+	}
+	table, err := v.table()
+	if err != nil {
+		return v.roots, err
+	}
+	var members []proclist.Process
+	for _, p := range table.All() {
+		// A root counts even if it has moved to another group.
+		if slices.ContainsFunc(v.roots, func(root proclist.Process) bool { return p.Group == root.PID || p.ID == root.ID }) {
+			members = append(members, p)
+		}
+	}
+	return members, nil
+}
+
+func (g processGroups) strike(v view, deadline time.Time) []proclist.Process {
+	var members []proclist.Process
+	if !g.reaped {
+		members, _ = g.seeds(v) // the walk that follows meets the same error
+		members = slices.DeleteFunc(slices.Clone(members), isZombie)
+	}
+	for _, root := range v.roots {
+		_ = kernel.KillGroup(root.PID) // its answer says nothing either way
+	}
+	return slices.DeleteFunc(members, func(p proclist.Process) bool {
+		return !kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })
+	})
+}

@@ -1,0 +1,87 @@
+package scope
+
+import (
+	"errors"
+	"io/fs"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// A mechanism is one strategy at work. Its methods run under the scope's lock.
+type mechanism interface {
+	// prepare readies a command that is about to start. Its SysProcAttr and Env
+	// are set, and are the scope's to change.
+	prepare(cmd *exec.Cmd) error
+	// admit takes in a command that has just started. On an error it is killed.
+	admit(cmd *exec.Cmd) error
+	// seeds returns processes that it knows to belong to the tree.
+	seeds(view) ([]proclist.Process, error)
+	// strike kills what it can without a walk, waits until the deadline at most
+	// for that to die, and returns it. It need not be thorough: a walk follows.
+	strike(v view, deadline time.Time) []proclist.Process
+	// mayHold reports whether the kernel says that something is still there.
+	// Unlike a listing, that cannot miss a process that keeps changing its pid.
+	mayHold() bool
+	// reset readies it for an unrelated tree.
+	reset()
+	close() error
+}
+
+// passive is embedded for the steps that a mechanism has no part in.
+type passive struct{}
+
+func (passive) prepare(*exec.Cmd) error                   { return nil }
+func (passive) admit(*exec.Cmd) error                     { return nil }
+func (passive) strike(view, time.Time) []proclist.Process { return nil }
+func (passive) mayHold() bool                             { return false }
+func (passive) reset()                                    {}
+func (passive) close() error                              { return nil }
+
+// A view is what the mechanisms share for one look at the system.
+type view struct {
+	// roots are those that still hold their pid, alive or as zombies. Only
+	// their numbers are safe to take for a group or a session of ours.
+	roots []proclist.Process
+	// since is when the first root started. Nothing older can be of the tree.
+	since uint64
+	// table takes one snapshot at most, and only if it is asked for.
+	table func() (*proclist.Table, error)
+}
+
+func newView(roots []proclist.ID) view {
+	v := view{table: sync.OnceValues(proclist.Snapshot)}
+	if len(roots) > 0 {
+		v.since = roots[0].Start
+	}
+	for _, id := range roots {
+		if root, err := kernel.Lookup(id); err == nil {
+			v.roots = append(v.roots, root)
+		}
+	}
+	return v
+}
+
+// parentLinks is the walk strategy. All that it knows is where to begin.
+type parentLinks struct{ passive }
+
+func (parentLinks) seeds(v view) ([]proclist.Process, error) { return v.roots, nil }
+
+// findAll describes those of pids that still exist.
+func findAll(pids []int) ([]proclist.Process, error) {
+	processes := make([]proclist.Process, 0, len(pids))
+	for _, pid := range pids {
+		switch p, err := proclist.Find(pid); {
+		case err == nil:
+			processes = append(processes, p)
+		case !errors.Is(err, proclist.ErrGone) && !errors.Is(err, fs.ErrPermission):
+			return processes, err
+		}
+	}
+	return processes, nil
+}
+
+func isZombie(p proclist.Process) bool { return p.State == proclist.Zombie }

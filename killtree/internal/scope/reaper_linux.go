@@ -1,0 +1,130 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// subreaper is the reaper strategy. This process adopts every orphan of the
+// tree, so the tree is gone exactly when it has no children. It reaps only under
+// the scope's lock, so a child's pid is safe to signal while that is held.
+type subreaper struct {
+	passive
+	scope *Scope
+	// started wakes the watcher, which has nothing to wait for between trees.
+	started chan struct{}
+}
+
+func newSubreaper(s *Scope) (*subreaper, error) {
+	if err := kernel.BecomeSubreaper(); err != nil {
+		return nil, fmt.Errorf("strategy reaper: %w", err)
+	}
+	r := &subreaper{scope: s, started: make(chan struct{}, 1)}
+	go r.watch()
+	return r, nil
+}
+
+// watch reaps orphans as they die, as init would: a script that polls for a
+// daemon's end with `kill -0` would otherwise see its zombie for ever.
+func (r *subreaper) watch() {
+	for range r.started {
+		for holding := true; holding && kernel.AwaitAnyExit(); {
+			r.scope.mu.Lock()
+			holding = r.mayHold()
+			r.scope.mu.Unlock()
+		}
+	}
+}
+
+func (r *subreaper) admit(*exec.Cmd) error {
+	select {
+	case r.started <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (r *subreaper) close() error {
+	close(r.started)
+	return nil
+}
+
+// mayHold reaps what has exited and reports whether any child is left.
+func (r *subreaper) mayHold() bool {
+	for {
+		if pid, _, err := r.reap(-1); pid <= 0 {
+			return !errors.Is(err, syscall.ECHILD)
+		}
+	}
+}
+
+func (r *subreaper) reap(pid int) (int, syscall.WaitStatus, error) {
+	pid, status, err := kernel.Reap(pid)
+	if root := r.scope.root(pid); root != nil && !root.reaped {
+		root.reaped = true
+		_ = root.cmd.Process.Release() // this cannot fail on Linux
+		root.Finish(status, nil)
+	}
+	return pid, status, err
+}
+
+func (r *subreaper) children() []int {
+	pids, _ := kernel.OwnChildren() // seeds reports the same failure
+	return pids
+}
+
+func (r *subreaper) seeds(view) ([]proclist.Process, error) {
+	if !r.mayHold() {
+		return nil, nil
+	}
+	pids, err := kernel.OwnChildren()
+	if err != nil {
+		return nil, err
+	}
+	return findAll(pids)
+}
+
+// strike kills its children; theirs then become its own, and so on down.
+func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Process) {
+	for _, root := range v.roots {
+		if root.Group == root.PID {
+			_ = kernel.KillGroup(root.PID) // a head start on all levels at once
+		}
+	}
+	for time.Now().Before(deadline) {
+		var struck []int
+		for _, pid := range r.children() {
+			if kernel.KillChild(pid) == nil {
+				struck = append(struck, pid)
+			}
+		}
+		if len(struck) == 0 {
+			break
+		}
+		// They are described while they die, and keep their pids until reaped.
+		for _, pid := range struck {
+			p, err := proclist.Find(pid)
+			if r.diesOfKill(pid, deadline) && err == nil {
+				killed = append(killed, p)
+			}
+		}
+	}
+	return killed
+}
+
+// diesOfKill reaps a child and reports whether SIGKILL is what ended it: one
+// that had been a zombie all along does not count as killed.
+func (r *subreaper) diesOfKill(pid int, deadline time.Time) bool {
+	var status syscall.WaitStatus
+	return kernel.Poll(deadline, func() bool {
+		var reaped int
+		reaped, status, _ = r.reap(pid)
+		return reaped != 0
+	}) && status.Signal() == syscall.SIGKILL
+}

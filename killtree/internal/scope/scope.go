@@ -1,0 +1,193 @@
+package scope
+
+import (
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// A Scope holds the commands started in it and all that they start.
+type Scope struct {
+	strategy Strategy
+
+	// mu orders signals against reaping. An unreaped root keeps its pid, so
+	// while it is in roots with reaped false, that number, and the group and
+	// session named after it, can only be ours.
+	mu         sync.Mutex
+	mechanisms []mechanism
+	roots      []*ownRoot
+	// reaper is nil unless the strategy includes it. It then sees all that any
+	// other mechanism can.
+	reaper adopter
+	// asked were told to terminate. One whose parent obeyed is an orphan now,
+	// and a walk would not find it again.
+	asked  []proclist.Process
+	frozen *walk.Walk
+	closed bool
+}
+
+// An adopter is a mechanism that is the parent of last resort of the whole
+// tree, and so is the one to see roots exit.
+type adopter interface {
+	mechanism
+	// children returns the pids that it has not been able to reap.
+	children() []int
+}
+
+type ownRoot struct {
+	*Root
+	cmd    *exec.Cmd
+	reaped bool
+}
+
+// NewTag returns a name for a scope that no other has.
+func NewTag() string { return strconv.FormatUint(rand.Uint64(), 36) }
+
+// New returns an empty scope. The tag names its cgroup and its marks. With
+// [Reaper], the scope takes over all the children of this process.
+func New(strategy Strategy, tag string) (*Scope, error) {
+	s := &Scope{strategy: strategy}
+	// In the order that they strike. The reaper waits for the others' dead.
+	for _, one := range []Strategy{Walk, Marker, Cgroup, Job, Group, Reaper} {
+		if !strategy.Has(one) {
+			continue
+		}
+		m, err := s.newMechanism(one, tag)
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		s.mechanisms = append(s.mechanisms, m)
+	}
+	return s, nil
+}
+
+// Start starts cmd in the scope. The caller may wait for cmd only after Close.
+func (s *Scope) Start(cmd *exec.Cmd) (*Root, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, os.ErrClosed
+	}
+	s.thaw()
+	if err := s.launch(cmd); err != nil {
+		return nil, err
+	}
+	id := proclist.ID{PID: cmd.Process.Pid}
+	if p, err := proclist.Find(id.PID); err == nil {
+		id = p.ID
+	}
+	root := NewRoot(id)
+	s.roots = append(s.roots, &ownRoot{Root: root, cmd: cmd})
+	if s.reaper == nil {
+		go func() { root.Finish(kernel.AwaitExit(id.PID)) }()
+	}
+	return root, nil
+}
+
+func (s *Scope) launch(cmd *exec.Cmd) error {
+	// The caller's values may be shared with other commands.
+	defer func(attr *syscall.SysProcAttr, env []string) { cmd.SysProcAttr, cmd.Env = attr, env }(cmd.SysProcAttr, cmd.Env)
+	var attr syscall.SysProcAttr
+	if cmd.SysProcAttr != nil {
+		attr = *cmd.SysProcAttr
+	}
+	if cmd.SysProcAttr, cmd.Env = &attr, slices.Clip(cmd.Env); cmd.Env == nil {
+		cmd.Env = cmd.Environ()
+	}
+	for _, m := range s.mechanisms {
+		if err := m.prepare(cmd); err != nil {
+			return err
+		}
+	}
+	if err := cmd.Start(); err != nil {
+		return blameDir(cmd.Dir, err)
+	}
+	for _, m := range s.mechanisms {
+		if err := m.admit(cmd); err != nil {
+			_ = cmd.Process.Kill() // it has not run, so it has no children
+			_, _ = cmd.Process.Wait()
+			return err
+		}
+	}
+	return nil
+}
+
+// blameDir tells a missing directory from a missing program. Package os does so
+// only for a command that has no SysProcAttr.
+func blameDir(dir string, startErr error) error {
+	var missing *fs.PathError
+	if dir != "" && errors.Is(startErr, fs.ErrNotExist) {
+		if _, err := os.Stat(dir); errors.As(err, &missing) {
+			return &fs.PathError{Op: "chdir", Path: dir, Err: missing.Err}
+		}
+	}
+	return startErr
+}
+
+// Signal implements [Keeper].
+func (s *Scope) Signal(root int, signal os.Signal) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.root(root); r != nil && !r.reaped && !r.Exited() {
+		return r.cmd.Process.Signal(signal)
+	}
+	return os.ErrProcessDone
+}
+
+func (s *Scope) root(pid int) *ownRoot {
+	for _, r := range slices.Backward(s.roots) {
+		if r.PID == pid {
+			return r
+		}
+	}
+	return nil
+}
+
+// ResetIfIdle reports whether every root has exited and nothing else is left.
+// If so it reaps the roots, and the scope is as new.
+func (s *Scope) ResetIfIdle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if slices.ContainsFunc(s.roots, func(r *ownRoot) bool { return !r.Exited() }) || s.mayHold() {
+		return false
+	}
+	if s.reaper == nil {
+		if left, err := s.members(Whole); err != nil || len(left) > 0 {
+			return false
+		}
+	}
+	s.thaw()
+	for _, r := range s.roots {
+		if !r.reaped {
+			_ = r.cmd.Wait() // its status is known already
+		}
+	}
+	for _, m := range s.mechanisms {
+		m.reset()
+	}
+	s.roots, s.asked = nil, nil
+	return true
+}
+
+// Close implements [Keeper].
+func (s *Scope) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.thaw()
+	var err error
+	for _, m := range s.mechanisms {
+		err = errors.Join(err, m.close())
+	}
+	s.mechanisms, s.roots, s.asked, s.reaper, s.closed = nil, nil, nil, nil, true
+	return err
+}

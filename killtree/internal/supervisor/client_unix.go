@@ -1,0 +1,226 @@
+//go:build unix
+
+package supervisor
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// answerSeconds is how long a supervisor may take over a request before it is
+// given up for dead. The slowest kill takes about half of that.
+const answerSeconds = 40
+
+// A Client is the owner's end of a supervisor. It is a [scope.Keeper].
+type Client struct {
+	charter
+	process *exec.Cmd
+	socket  *os.File
+
+	// calling is held from a request to its answer, and guards the encoder.
+	calling sync.Mutex
+	encoder *gob.Encoder
+	buffer  bytes.Buffer
+	answers chan answer
+	// gone is closed once the supervisor has exited and any rescue is over.
+	gone chan struct{}
+
+	mu sync.Mutex
+	// running has the roots that have not exited; roots, all since it was idle.
+	running map[proclist.ID]*scope.Root
+	roots   []proclist.ID
+	idle    bool
+	closing bool
+	// rescued is what became of a dead supervisor's tree, until Kill tells of it.
+	rescued *rescue
+}
+
+type answer struct {
+	message
+	root *scope.Root
+}
+
+func newClient(process *exec.Cmd, socket *os.File, terms charter) *Client {
+	c := &Client{
+		charter: terms, process: process, socket: socket, idle: true,
+		answers: make(chan answer, 1), gone: make(chan struct{}), running: map[proclist.ID]*scope.Root{},
+	}
+	c.encoder = gob.NewEncoder(&c.buffer)
+	_ = c.encoder.Encode(&terms) // into the buffer, to go with the first request
+	go c.listen()
+	return c
+}
+
+// Alive reports whether the supervisor can take another command.
+func (c *Client) Alive() bool {
+	select {
+	case <-c.gone:
+		return false
+	default:
+		return true
+	}
+}
+
+func (c *Client) listen() {
+	decoder := gob.NewDecoder(c.socket)
+	for {
+		var m message
+		if decoder.Decode(&m) != nil {
+			c.bury()
+			return
+		}
+		if root := c.apply(m); !m.Exited {
+			c.answers <- answer{m, root}
+		}
+	}
+}
+
+// apply records what a message says of the roots, and returns one that is new.
+func (c *Client) apply(m message) (started *scope.Root) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m.Idle {
+		c.idle, c.roots = true, nil
+	}
+	if root := c.running[m.Root]; m.Exited && root != nil {
+		delete(c.running, m.Root)
+		root.Finish(m.Status, m.Failure.err())
+	} else if !m.Exited && m.Root.PID != 0 {
+		started = scope.NewRoot(m.Root)
+		c.running[m.Root], c.roots, c.idle = started, append(c.roots, m.Root), false
+	}
+	return started
+}
+
+// call returns ErrDied if the supervisor is gone, whether it was meant to be or not.
+func (c *Client) call(r request, fds []int) (answer, error) {
+	c.calling.Lock()
+	defer c.calling.Unlock()
+	defer c.buffer.Reset()
+	if err := c.encoder.Encode(&r); err != nil {
+		return answer{}, err
+	}
+	if sendWithFiles(c.socket, c.buffer.Bytes(), fds) != nil && r.Op == opStart {
+		_ = c.process.Process.Kill() // half a request has put the two out of step
+	}
+	// Seconds are counted, not measured, since this process may itself be paused.
+	seconds := time.NewTicker(time.Second)
+	defer seconds.Stop()
+	for waited := 0; ; waited++ {
+		select {
+		case a := <-c.answers:
+			return a, a.Failure.err()
+		case <-c.gone:
+			if len(c.answers) == 0 {
+				return answer{}, ErrDied
+			}
+		case <-seconds.C:
+			nudge := syscall.SIGCONT // a command may have stopped its parent
+			if waited >= answerSeconds {
+				nudge = syscall.SIGKILL
+			}
+			_ = c.process.Process.Signal(nudge)
+		}
+	}
+}
+
+// ask is call for a request that has nothing to do when nothing is left. That
+// spares most commands a round trip, and is also true of a dead supervisor.
+func (c *Client) ask(r request) (answer, error) {
+	c.mu.Lock()
+	idle := c.idle
+	c.mu.Unlock()
+	if idle {
+		return answer{}, nil
+	}
+	a, err := c.call(r, nil)
+	if errors.Is(err, ErrDied) {
+		return a, nil
+	}
+	return a, err
+}
+
+func (c *Client) start(description *command, fds []int) (*scope.Root, error) {
+	if !c.Strategy.Has(scope.Marker) { // for a rescue; the marker adds its own
+		description.Env = scope.WithTag(description.Env, c.Tag)
+	}
+	c.mu.Lock()
+	c.idle = false
+	c.mu.Unlock()
+	a, err := c.call(request{Op: opStart, Command: description}, fds)
+	return a.root, err
+}
+
+// Members implements [scope.Keeper].
+func (c *Client) Members(extent scope.Extent) ([]proclist.Process, error) {
+	a, err := c.ask(request{Op: opMembers, Extent: extent})
+	return a.Processes, err
+}
+
+// Signal implements [scope.Keeper].
+func (c *Client) Signal(root int, signal os.Signal) error {
+	number, ok := signal.(syscall.Signal)
+	if !ok {
+		return fmt.Errorf("cannot send %v: it is not a system signal", signal)
+	}
+	_, err := c.call(request{Op: opSignal, Extent: scope.Extent(root), Signal: number}, nil)
+	if errors.Is(err, ErrDied) {
+		return os.ErrProcessDone
+	}
+	return err
+}
+
+// Terminate implements [scope.Keeper].
+func (c *Client) Terminate(extent scope.Extent) error {
+	_, err := c.ask(request{Op: opTerminate, Extent: extent})
+	return err
+}
+
+// Freeze implements [scope.Keeper].
+func (c *Client) Freeze() ([]proclist.Process, error) {
+	a, err := c.ask(request{Op: opFreeze})
+	return a.Processes, err
+}
+
+// Thaw implements [scope.Keeper].
+func (c *Client) Thaw() error {
+	_, err := c.ask(request{Op: opThaw})
+	return err
+}
+
+// Kill implements [scope.Keeper]. If the supervisor has died, the first Kill of
+// the whole returns what the rescue did, with [ErrDied].
+func (c *Client) Kill(extent scope.Extent) (walk.Outcome, error) {
+	a, err := c.ask(request{Op: opKill, Extent: extent})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if rescued := c.rescued; rescued != nil && extent == scope.Whole {
+		c.rescued = nil
+		return rescued.outcome, rescued.err
+	}
+	return a.Outcome, err
+}
+
+// Close implements [scope.Keeper]. It returns once the supervisor has exited.
+func (c *Client) Close() error {
+	c.mu.Lock()
+	c.closing = true
+	c.mu.Unlock()
+	_, err := c.call(request{Op: opClose}, nil)
+	<-c.gone
+	if errors.Is(err, ErrDied) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,45 @@
+//go:build unix
+
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+)
+
+const (
+	// processName is not the owner's, so that killing the owner by name leaves
+	// the supervisor to do its work.
+	processName = "killtree"
+	// controlFlag, followed by the socket's descriptor, is the only argument.
+	controlFlag = "--killtree-supervisor="
+)
+
+var initialized atomic.Bool
+
+// Init serves, and never returns, if this process was started as a supervisor.
+func Init() {
+	initialized.Store(true)
+	if len(os.Args) != 2 {
+		return
+	}
+	number, ok := strings.CutPrefix(os.Args[1], controlFlag)
+	if fd, err := strconv.Atoi(number); ok && err == nil && fd > 2 && Check() == nil {
+		serve(fd)
+	}
+}
+
+// Check returns why this program cannot be its own supervisor.
+func Check() error {
+	if !initialized.Load() {
+		return errors.New("it needs a supervisor process: call killtree.Init at the top of main")
+	}
+	// A supervisor runs whatever it is told to, for whoever started it.
+	if os.Getuid() != os.Geteuid() || os.Getgid() != os.Getegid() || gainedPrivilege() {
+		return errors.New("it needs a supervisor process, which a set-user-ID or otherwise privileged executable must not be")
+	}
+	return nil
+}

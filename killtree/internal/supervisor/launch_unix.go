@@ -1,0 +1,148 @@
+//go:build unix
+
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+)
+
+// Launch starts a supervisor for a job slot, in a session of its own.
+func Launch(strategy scope.Strategy, epilogue []string) (*Client, error) {
+	process := &exec.Cmd{Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	return connect(process, charter{Strategy: strategy, Epilogue: epilogue})
+}
+
+// Start has the supervisor start cmd, of which only the description is used, as
+// the leader of a new session.
+func (c *Client) Start(cmd *exec.Cmd) (*scope.Root, error) {
+	description, err := describe(cmd)
+	if err != nil {
+		return nil, err
+	}
+	description.Attr.Setsid = true
+	files, err := filesOf(cmd)
+	if err != nil {
+		return nil, err
+	}
+	var fds []int
+	for _, file := range files {
+		description.Attached = append(description.Attached, file != nil)
+		if file != nil {
+			fds = append(fds, int(file.Fd()))
+		}
+	}
+	defer runtime.KeepAlive(files)
+	return c.start(description, fds)
+}
+
+// StandIn starts cmd with a supervisor in its place: cmd.Process is the
+// supervisor, which ends as the command did. The caller waits for cmd after
+// closing the client, unless there is an error.
+func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, error) {
+	if cmd.Err != nil || cmd.Process != nil {
+		return nil, nil, cmd.Start() // it fails, in its own words, and closes its pipes
+	}
+	description, err := describe(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	path, args, env, dir, attr, extra := cmd.Path, cmd.Args, cmd.Env, cmd.Dir, cmd.SysProcAttr, cmd.ExtraFiles
+	defer func() {
+		cmd.Path, cmd.Args, cmd.Env, cmd.Dir, cmd.SysProcAttr, cmd.ExtraFiles = path, args, env, dir, attr, extra
+	}()
+	// The socket must not take the number of a descriptor that this process
+	// inherited and the command expects, such as make's job server.
+	cmd.Dir, cmd.SysProcAttr, cmd.ExtraFiles = "", nil, slices.Clip(extra)
+	for fd := 3 + len(extra); inherited(fd); fd++ {
+		duplicate, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return nil, nil, os.NewSyscallError("dup", err)
+		}
+		file := os.NewFile(uintptr(duplicate), "inherited")
+		defer file.Close()
+		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+	}
+	c, err := connect(cmd, charter{Strategy: strategy, StandIn: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := c.start(description, nil)
+	if err != nil {
+		_ = c.Close() // err says more than either can
+		go cmd.Wait() //nolint:errcheck // it may have to wait for the caller's Stdin
+		return nil, nil, err
+	}
+	return c, root, nil
+}
+
+// connect makes process a supervisor and starts it.
+func connect(process *exec.Cmd, terms charter) (*Client, error) {
+	path, err := executable()
+	if err != nil {
+		return nil, cannotLaunch(err)
+	}
+	near, far, err := socketPair()
+	if err != nil {
+		return nil, cannotLaunch(err)
+	}
+	defer far.Close()
+	process.Path = path
+	process.Args = []string{processName, controlFlag + strconv.Itoa(3+len(process.ExtraFiles))}
+	process.Env = os.Environ()
+	process.ExtraFiles = append(process.ExtraFiles, far)
+	if err := family.start(process); err != nil {
+		near.Close()
+		return nil, cannotLaunch(err)
+	}
+	terms.Tag = scope.NewTag()
+	return newClient(process, near, terms), nil
+}
+
+// cannotLaunch hides an errno, which must not pass for the command's own.
+func cannotLaunch(err error) error {
+	if _, ok := errors.AsType[syscall.Errno](err); !ok {
+		return err
+	}
+	return errors.New("cannot start a supervisor: " + err.Error())
+}
+
+func describe(cmd *exec.Cmd) (*command, error) {
+	if cmd.Err != nil {
+		return nil, cmd.Err
+	}
+	description := &command{Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir}
+	if cmd.Env == nil {
+		description.Env = cmd.Environ()
+	}
+	if cmd.SysProcAttr != nil {
+		description.Attr = *cmd.SysProcAttr
+	}
+	return description, checkPortable(&description.Attr)
+}
+
+// filesOf returns the command's descriptors by number, nil where it has none.
+func filesOf(cmd *exec.Cmd) ([]*os.File, error) {
+	stdin, isFile := cmd.Stdin.(*os.File)
+	allFiles := isFile || cmd.Stdin == nil
+	files := []*os.File{stdin}
+	for _, stream := range []io.Writer{cmd.Stdout, cmd.Stderr} {
+		file, isFile := stream.(*os.File)
+		files, allFiles = append(files, file), allFiles && (isFile || stream == nil)
+	}
+	if files = append(files, cmd.ExtraFiles...); !allFiles || len(files) > maxFiles {
+		return nil, fmt.Errorf("%s: a supervisor takes only files as streams, and at most %d", cmd.Path, maxFiles)
+	}
+	return files, nil
+}

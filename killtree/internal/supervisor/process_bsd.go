@@ -1,0 +1,40 @@
+//go:build darwin || freebsd || netbsd
+
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+func executable() (string, error) { return os.Executable() }
+
+func nameProcess() {}
+
+// gainedPrivilege has nothing to add to the user and group ids here.
+func gainedPrivilege() bool { return false }
+
+func unblockSignals() {
+	const setMask = 3
+	var none [4]uint32
+	_, _, _ = unix.RawSyscall(sysSignalMask, setMask, uintptr(unsafe.Pointer(&none)), 0)
+}
+
+// dieOf takes the signal's default action, which only an exec can restore
+// without cgo: Go would answer SIGSEGV with a stack trace and exit status 2.
+func dieOf(signal syscall.Signal) {
+	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", "kill -" + strconv.Itoa(int(signal)) + " $$"}, nil)
+}
+
+// checkPortable refuses attributes that mean nothing in another process.
+func checkPortable(attr *syscall.SysProcAttr) error {
+	if attr.Ptrace {
+		return errors.New("a supervised command cannot have Ptrace in its SysProcAttr")
+	}
+	return nil
+}

@@ -1,0 +1,5 @@
+package supervisor
+
+import "golang.org/x/sys/unix"
+
+const sysSignalMask = unix.SYS___PTHREAD_SIGMASK

@@ -1,0 +1,52 @@
+package supervisor
+
+import (
+	"errors"
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// executable is this very file, even if a build has since replaced it.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+// nameProcess replaces "exe", which is what ps would show.
+func nameProcess() {
+	name := []byte(processName + "\x00")
+	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0)
+}
+
+func gainedPrivilege() bool {
+	const atSecure = 23
+	vector, _ := unix.Auxv()
+	for _, entry := range vector {
+		if entry[0] == atSecure {
+			return entry[1] != 0
+		}
+	}
+	return false
+}
+
+func unblockSignals() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil) }
+
+// dieOf takes the signal's default action, which os/signal cannot restore: Go
+// would answer SIGSEGV or SIGQUIT with a stack trace and exit status 2.
+func dieOf(signal syscall.Signal) {
+	const sigsetSize = 8
+	var defaultAction [8]uint64
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // a core pipe ignores RLIMIT_CORE
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&defaultAction)), 0, sigsetSize, 0, 0)
+	unblockSignals()
+	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), signal)
+}
+
+// checkPortable refuses attributes that mean nothing in another process.
+func checkPortable(attr *syscall.SysProcAttr) error {
+	if attr.PidFD != nil || attr.UseCgroupFD || attr.Ptrace {
+		return errors.New("a supervised command cannot have PidFD, UseCgroupFD or Ptrace in its SysProcAttr")
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+//go:build unix
+
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// A rescue is what the owner did about the tree of a supervisor that died.
+type rescue struct {
+	outcome walk.Outcome
+	err     error
+}
+
+// bury follows the end of the supervisor's messages, expected or not.
+func (c *Client) bury() {
+	defer close(c.gone)
+	c.socket.Close()
+	// Its children have a new parent only once it has exited.
+	status, _ := kernel.AwaitExit(c.process.Process.Pid)
+	scope.SweepCgroup(c.Tag)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	lost := errors.New("the command could not be ended")
+	if !c.idle && !c.closing {
+		lost = fmt.Errorf("%w (%s)", ErrDied, describeStatus(status))
+		outcome, err := c.endOrphanedTree()
+		c.rescued = &rescue{outcome, errors.Join(lost, err)}
+	}
+	for _, root := range c.running {
+		root.Finish(0, lost)
+	}
+	c.running, c.idle = nil, true
+	if !c.StandIn {
+		_ = c.process.Wait() // its status is known
+	}
+}
+
+// endOrphanedTree uses all the evidence there is, whatever the strategy was.
+func (c *Client) endOrphanedTree() (walk.Outcome, error) {
+	family.mu.Lock()
+	defer family.mu.Unlock()
+	// Only a reaper's orphans come to us all at once and from nowhere else.
+	// Under a weaker strategy our strays may be any slot's, from any time.
+	adopted := c.Strategy.Has(scope.Reaper) && family.adopting
+	certain := adopted && family.alone()
+	outcome, err := scope.KillFrom(func() ([]proclist.Process, error) {
+		seeds, err := scope.FindMarked(c.Tag, c.roots)
+		if certain {
+			seeds = append(seeds, family.strays(c.roots)...)
+		}
+		return seeds, err
+	})
+	if adopted && !certain {
+		for _, stray := range family.strays(c.roots) {
+			if stray.State != proclist.Zombie {
+				outcome.Survivors = append(outcome.Survivors, walk.Survivor{
+					Process: stray, Cause: "left alone: its supervisor died, and nothing shows whose it is",
+				})
+			}
+		}
+	}
+	return outcome, err
+}
+
+func describeStatus(status syscall.WaitStatus) string {
+	if status.Signaled() {
+		return fmt.Sprintf("signal %d", status.Signal())
+	}
+	return fmt.Sprintf("exit status %d", status.ExitStatus())
+}

@@ -1,0 +1,213 @@
+//go:build unix
+
+package supervisor
+
+import (
+	"encoding/gob"
+	"errors"
+	"os"
+	"os/exec"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+)
+
+// lostStatus is a stand-in's exit status when it has no command's to pass on.
+const lostStatus = 125
+
+// A server is the supervisor process.
+type server struct {
+	charter
+	control int
+	reader  *fileReader
+	null    *os.File
+	scope   *scope.Scope
+	// broken is why there is no scope. It is the answer to every request.
+	broken error
+
+	// mu is held from an operation to its message, so that messages are in the
+	// order of the facts: a root's start before its end, Idle before a new start.
+	mu      sync.Mutex
+	encoder *gob.Encoder
+	last    *scope.Root
+}
+
+func serve(control int) {
+	// Children inherit the signal mask of the thread that forks them.
+	runtime.LockOSThread()
+	unix.CloseOnExec(control)
+	nameProcess()
+	s := &server{control: control, reader: newFileReader(control)}
+	s.encoder = gob.NewEncoder(os.NewFile(uintptr(control), "owner"))
+	decoder := gob.NewDecoder(s.reader)
+	if decoder.Decode(&s.charter) != nil {
+		syscall.Exit(lostStatus)
+	}
+	s.broken = s.setUp()
+	for {
+		var r request
+		if decoder.Decode(&r) != nil {
+			s.outliveOwner()
+		}
+		s.handle(r)
+	}
+}
+
+func (s *server) setUp() (err error) {
+	if s.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
+		return err
+	}
+	if !s.StandIn {
+		resetInheritance()
+	}
+	s.scope, err = scope.New(s.Strategy, s.Tag)
+	return err
+}
+
+func (s *server) handle(r request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var m message
+	err := s.broken
+	if err == nil {
+		m, err = s.perform(r)
+	}
+	m.Failure = newFailure(err)
+	s.send(m)
+	if r.Op == opClose {
+		s.exit()
+	}
+}
+
+func (s *server) perform(r request) (m message, err error) {
+	switch r.Op {
+	case opStart:
+		return s.start(r.Command)
+	case opMembers:
+		m.Processes, err = s.scope.Members(r.Extent)
+		m.Idle = r.Extent == scope.Whole && len(m.Processes) == 0 && s.scope.ResetIfIdle()
+	case opSignal:
+		err = s.scope.Signal(int(r.Extent), r.Signal)
+	case opTerminate:
+		err = s.scope.Terminate(r.Extent)
+	case opFreeze:
+		m.Processes, err = s.scope.Freeze()
+	case opThaw:
+		err = s.scope.Thaw()
+	case opKill:
+		m.Outcome, err = s.scope.Kill(r.Extent)
+		if r.Extent == scope.Whole && len(m.Outcome.Survivors) == 0 {
+			s.awaitLast()
+			m.Idle = s.scope.ResetIfIdle()
+		}
+	case opClose:
+		s.awaitLast()
+		err = s.scope.Close()
+	}
+	return m, err
+}
+
+// awaitLast gives the goroutine that waits for a killed root time to learn of it.
+func (s *server) awaitLast() {
+	if s.last != nil {
+		select {
+		case <-s.last.Done():
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (s *server) start(c *command) (message, error) {
+	files := s.reader.takeFiles()
+	if s.StandIn {
+		files = s.ownFiles()
+	}
+	defer func() {
+		for _, file := range files {
+			if file != os.Stdin && file != os.Stdout && file != os.Stderr {
+				file.Close()
+			}
+		}
+	}()
+	placed, err := s.place(files, c.Attached)
+	if err != nil {
+		return message{}, err
+	}
+	root, err := s.scope.Start(&exec.Cmd{
+		Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, SysProcAttr: &c.Attr,
+		Stdin: placed[0], Stdout: placed[1], Stderr: placed[2], ExtraFiles: placed[3:],
+	})
+	if err != nil {
+		return message{Idle: s.scope.ResetIfIdle()}, err
+	}
+	if s.last = root; s.StandIn {
+		s.stepAside(root)
+	}
+	go s.announceExit(root)
+	return message{Root: root.ID}, nil
+}
+
+// place puts each file at its descriptor number, from 0 up.
+func (s *server) place(files []*os.File, attached []bool) ([]*os.File, error) {
+	if s.StandIn {
+		return files, nil
+	}
+	placed := make([]*os.File, len(attached))
+	for fd, isAttached := range attached {
+		switch {
+		case isAttached && len(files) == 0:
+			return nil, errors.New("the supervisor has run out of file descriptors")
+		case isAttached:
+			placed[fd], files = files[0], files[1:]
+		case fd <= 2:
+			placed[fd] = s.null
+		}
+	}
+	return placed, nil
+}
+
+func (s *server) announceExit(root *scope.Root) {
+	status, err := root.Status()
+	s.mu.Lock()
+	idle := s.scope.ResetIfIdle()
+	s.send(message{Exited: true, Root: root.ID, Status: status, Failure: newFailure(err), Idle: idle})
+	s.mu.Unlock()
+	if s.StandIn {
+		s.exitWhenIdle(idle)
+	}
+}
+
+// send ignores failure: the owner is dead then, and the next read finds that out.
+func (s *server) send(m message) { _ = s.encoder.Encode(&m) }
+
+// outliveOwner ends the tree of an owner that died. Nobody is left to tell of errors.
+func (s *server) outliveOwner() {
+	s.mu.Lock()
+	if s.scope != nil {
+		_, _ = s.scope.Kill(scope.Whole)
+		_ = s.scope.Close()
+	}
+	if len(s.Epilogue) > 0 {
+		_ = syscall.Exec(s.Epilogue[0], s.Epilogue, os.Environ())
+	}
+	s.exit()
+}
+
+// exit bypasses os.Exit, whose hooks (coverage, the race detector's pause)
+// belong to the host program's own run.
+func (s *server) exit() {
+	if !s.StandIn {
+		syscall.Exit(0)
+	}
+	if s.last != nil && s.last.Exited() {
+		if status, err := s.last.Status(); err == nil {
+			mirror(status)
+		}
+	}
+	syscall.Exit(lostStatus)
+}

@@ -1,0 +1,73 @@
+//go:build unix
+
+package supervisor
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+)
+
+// ownFiles returns the descriptors that a stand-in was started with, below its
+// socket, by number. Higher ones reach the command by themselves.
+func (s *server) ownFiles() []*os.File {
+	files := append([]*os.File{os.Stdin, os.Stdout, os.Stderr}, make([]*os.File, s.control-3)...)
+	for fd := 3; fd < s.control; fd++ {
+		if inherited(fd) {
+			files[fd] = os.NewFile(uintptr(fd), "inherited")
+		}
+	}
+	return files
+}
+
+// stepAside leaves the command alone in the owner's session and group, which it
+// has just inherited, and alone with its pipes, whose readers wait for EOF.
+//
+// A new group would not do. A parent in another group of the same session keeps
+// the owner's group from being an orphaned one, and when that ended the kernel
+// could send the whole group SIGHUP.
+func (s *server) stepAside(root *scope.Root) {
+	_, _ = unix.Setsid() // only a group leader is refused, and this is none
+	for fd := range 3 {
+		_ = unix.Dup2(int(s.null.Fd()), fd) // both are open
+	}
+	go s.forwardSignals(root)
+}
+
+// forwardSignals passes on what the owner sends to its exec.Cmd's Process.
+func (s *server) forwardSignals(root *scope.Root) {
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
+	for received := range signals {
+		_ = s.scope.Signal(root.PID, received) // it may have exited
+	}
+}
+
+// exitWhenIdle lets an owner that waits for its exec.Cmd, and not for the
+// tree, go on once there is nothing left to keep.
+func (s *server) exitWhenIdle(idle bool) {
+	for s.mu.Lock(); !idle; idle = s.scope.ResetIfIdle() {
+		s.mu.Unlock()
+		time.Sleep(100 * time.Millisecond)
+		s.mu.Lock()
+	}
+	_ = s.scope.Close() // a cgroup that stays is swept by the next run
+	s.send(message{Exited: true, Idle: true})
+	s.exit()
+}
+
+// mirror ends this process as status says that the command ended.
+func mirror(status syscall.WaitStatus) {
+	if !status.Signaled() {
+		syscall.Exit(status.ExitStatus())
+	}
+	// The command's core file must not be overwritten with ours.
+	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
+	dieOf(status.Signal())
+	syscall.Exit(128 + int(status.Signal()))
+}

@@ -1,0 +1,291 @@
+// Package walk finds, freezes and kills a process tree by its parent links.
+//
+// The textbook walk (SIGSTOP, list the children, recurse) loses processes,
+// because a stop is only a request and a fork that is under way outlives it.
+// This one waits to see each stop before it lists, goes over the tree again
+// until a whole pass finds nothing changed, and only then kills, from the
+// leaves up: killing a parent first can make the kernel thaw its children.
+//
+// It is written once, over [Kernel], for every system and for the simulated
+// kernel of its tests.
+package walk
+
+import (
+	"errors"
+	"time"
+
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// A Kernel is what a walk needs of the system.
+type Kernel interface {
+	// Open takes hold of whichever process has the pid, then describes it.
+	Open(pid int) (Handle, proclist.Process, error)
+	// Children returns the pids that name one of parents as their parent. A
+	// kernel that must read its whole table to tell adds their descendants,
+	// parents first. The pids are only leads: the walk checks each.
+	Children(parents []proclist.Process) ([]int, error)
+	Now() time.Time
+	Pause(time.Duration)
+}
+
+// A Handle reaches one process, and never a later owner of its pid: once the
+// process is gone, its methods return [proclist.ErrGone].
+type Handle interface {
+	Look() (proclist.Process, error)
+	// Stop asks the process to stop, and may be repeated. One Resume undoes it.
+	Stop() error
+	Resume() error
+	Kill() error
+	// Await reports whether the process has exited by the deadline.
+	Await(deadline time.Time) bool
+	Close()
+}
+
+// Seeds returns processes that are known to belong to the tree. It is asked
+// again on each pass. Zombies are welcome: a new one shows that the tree is
+// still changing, which is all that a process that hops pids leaves to see.
+type Seeds func() ([]proclist.Process, error)
+
+// Reach says whether the descendants of the seeds belong to the tree too.
+type Reach bool
+
+// The values of Reach.
+const (
+	SeedsOnly   Reach = false
+	Descendants Reach = true
+)
+
+// A Walk holds the processes of one tree. It ends with Kill or Thaw, either of
+// which lets go of them all.
+type Walk struct {
+	kernel Kernel
+	seeds  Seeds
+	reach  Reach
+
+	members []*member
+	// byPID has the members not yet seen to exit.
+	byPID map[int]*member
+	// seen also has the zombies, so that each is news only once.
+	seen map[proclist.ID]bool
+	// changed says that this pass met something that the last one did not.
+	changed bool
+	// waited is the time spent on stops so far.
+	waited time.Duration
+	// err is the first failure to list. The walk goes on with what it has.
+	err error
+}
+
+type member struct {
+	proclist.Process
+	handle Handle
+	// found is the state that it was in before the walk touched it.
+	found proclist.State
+	phase phase
+	// asked is when it was told to stop; zero if it never was.
+	asked time.Time
+}
+
+type phase uint8
+
+const (
+	loose    phase = iota // not yet seen to stop
+	frozen                // seen stopped
+	stubborn              // will not stop, or may not be told to
+	exited
+)
+
+// New returns a walk that holds nothing yet.
+func New(kernel Kernel, seeds Seeds, reach Reach) *Walk {
+	return &Walk{kernel: kernel, seeds: seeds, reach: reach, byPID: map[int]*member{}, seen: map[proclist.ID]bool{}}
+}
+
+// Survey returns the live processes of a tree, parents first, and signals none.
+func Survey(kernel Kernel, seeds Seeds, reach Reach) ([]proclist.Process, error) {
+	w := New(kernel, seeds, reach)
+	defer w.release()
+	for level := w.admitSeeds(); len(level) > 0; {
+		level = w.admitChildren(level)
+	}
+	return w.Processes(), w.err
+}
+
+// Processes returns the live members, parents first, each in the state that it
+// was found in.
+func (w *Walk) Processes() []proclist.Process {
+	var processes []proclist.Process
+	for _, m := range w.parentsFirst() {
+		processes = append(processes, m.asFound())
+	}
+	return processes
+}
+
+func (m *member) asFound() proclist.Process {
+	p := m.Process
+	p.State = m.found
+	return p
+}
+
+// admitSeeds returns the seeds that were not members yet.
+func (w *Walk) admitSeeds() []*member {
+	seeds, err := w.seeds()
+	w.note(err)
+	var admitted []*member
+	for _, seed := range seeds {
+		if w.seen[seed.ID] {
+			continue
+		}
+		m := w.open(seed.PID)
+		if m != nil && m.ID != seed.ID {
+			m.handle.Close()
+			m = nil
+		}
+		if m == nil {
+			w.seen[seed.ID], w.changed = true, true
+		} else if w.admit(m) {
+			admitted = append(admitted, m)
+		}
+	}
+	return admitted
+}
+
+// admitChildren returns the children of parents that were not members yet.
+func (w *Walk) admitChildren(parents []*member) []*member {
+	if w.reach == SeedsOnly {
+		return nil
+	}
+	var admitted []*member
+	// A parent link is a bare number. It names our member only if the member
+	// still has that number after the link was read; otherwise this may be the
+	// child of a stranger who was given the pid.
+	confirmed := map[*member]bool{}
+	for _, child := range w.openChildren(parents) {
+		parent := w.byPID[child.Parent]
+		if parent != nil && !confirmed[parent] {
+			confirmed[parent] = w.look(parent)
+		}
+		if !confirmed[parent] || child.Start != 0 && child.Start < parent.Start {
+			child.handle.Close()
+		} else if w.admit(child) {
+			admitted = append(admitted, child)
+		}
+	}
+	return admitted
+}
+
+func (w *Walk) openChildren(parents []*member) []*member {
+	live := make([]proclist.Process, 0, len(parents))
+	for _, parent := range parents {
+		if parent.phase != exited {
+			live = append(live, parent.Process)
+		}
+	}
+	if len(live) == 0 {
+		return nil
+	}
+	pids, err := w.kernel.Children(live)
+	w.note(err)
+	var children []*member
+	for _, pid := range pids {
+		if w.byPID[pid] != nil {
+			continue
+		}
+		if child := w.open(pid); child != nil {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+func (w *Walk) open(pid int) *member {
+	handle, process, err := w.kernel.Open(pid)
+	if err != nil {
+		w.note(err)
+		return nil
+	}
+	return &member{Process: process, handle: handle, found: process.State}
+}
+
+// admit makes m a member if it is new and alive, and else lets go of it.
+func (w *Walk) admit(m *member) bool {
+	news := !w.seen[m.ID]
+	w.seen[m.ID] = true
+	w.changed = w.changed || news
+	if !news || m.State == proclist.Zombie {
+		m.handle.Close()
+		return false
+	}
+	w.members = append(w.members, m)
+	w.byPID[m.PID] = m
+	return true
+}
+
+// look refreshes m and reports whether it is known to be alive.
+func (w *Walk) look(m *member) bool {
+	process, err := m.handle.Look()
+	if err == nil && process.State != proclist.Zombie {
+		m.Process = process
+		return true
+	}
+	if err == nil || errors.Is(err, proclist.ErrGone) {
+		w.drop(m)
+	}
+	w.note(err)
+	return false
+}
+
+// drop forgets a member that has exited. Its children have a new parent now.
+func (w *Walk) drop(m *member) {
+	m.phase, w.changed = exited, true
+	if w.byPID[m.PID] == m {
+		delete(w.byPID, m.PID)
+	}
+}
+
+func (w *Walk) note(err error) {
+	if w.err == nil && !errors.Is(err, proclist.ErrGone) {
+		w.err = err
+	}
+}
+
+// parentsFirst puts each live member after its parent. The order of admission
+// will not do, since seeds come in any order.
+func (w *Walk) parentsFirst() []*member {
+	order := make([]*member, 0, len(w.byPID))
+	below := map[*member][]*member{}
+	// Members are in the order that they were met, so a parent that was met
+	// later is the only reason to hold one back.
+	placed := make(map[*member]bool, len(w.byPID))
+	place := func(m *member) {
+		next := len(order)
+		for order = append(order, m); next < len(order); next++ {
+			placed[order[next]] = true
+			order = append(order, below[order[next]]...)
+			delete(below, order[next])
+		}
+	}
+	for _, m := range w.members {
+		if parent := w.byPID[m.Parent]; m.phase == exited {
+			continue
+		} else if parent == nil || placed[parent] {
+			place(m)
+		} else {
+			below[parent] = append(below[parent], m)
+		}
+	}
+	// Stale parent links can form a cycle, and nothing may be left out.
+	for _, m := range w.members {
+		if m.phase != exited && !placed[m] {
+			order = append(order, m)
+		}
+	}
+	return order
+}
+
+func (w *Walk) release() {
+	for _, m := range w.members {
+		m.handle.Close()
+	}
+	w.members = nil
+	clear(w.byPID)
+}

@@ -1,0 +1,43 @@
+//go:build unix
+
+package killtree
+
+import (
+	"fmt"
+	"os/exec"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/killtree/internal/supervisor"
+)
+
+func initSupervisor()        { supervisor.Init() }
+func adoptOrphans()          { supervisor.AdoptOrphans() }
+func checkSupervisor() error { return supervisor.Check() }
+
+func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Keeper, *scope.Root, error) {
+	if checkSupervisor() != nil {
+		return startHere(cmd, strategy)
+	}
+	return supervisor.StandIn(cmd, strategy)
+}
+
+func newSlot(strategy scope.Strategy, epilogue []string) (slot, error) {
+	if err := checkSupervisor(); err != nil {
+		return nil, fmt.Errorf("cannot make a Supervisor: %w", err)
+	}
+	client, err := supervisor.Launch(strategy, epilogue)
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+func hasTerminal() bool {
+	fd, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err == nil {
+		unix.Close(fd)
+	}
+	return err == nil
+}

@@ -1,0 +1,162 @@
+package killtree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/killtree/internal/supervisor"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// ErrSupervisorDied means that a supervisor process was killed or crashed. Its
+// tree has been ended all the same, but the command's status is lost.
+var ErrSupervisorDied = supervisor.ErrDied
+
+// A Supervisor is a job slot. The commands started in it, and all that they
+// start, are one tree until [Supervisor.Kill] ends it and the slot begins afresh.
+// So a later command can deal with a daemon that an earlier one started.
+//
+// On Unix it is a process, kept from tree to tree, and needs [Init]. Each command
+// leads a new session and begins with umask 022, core dumps allowed, and no
+// signal ignored or blocked. Its methods are safe for concurrent use.
+type Supervisor struct {
+	strategy Strategy
+	epilogue []string
+
+	mu     sync.Mutex
+	slot   slot
+	closed bool
+}
+
+// A slot is a keeper that takes any number of commands.
+type slot interface {
+	scope.Keeper
+	Start(*exec.Cmd) (*scope.Root, error)
+	// Alive reports whether it can take another.
+	Alive() bool
+}
+
+// NewSupervisor returns an empty job slot, which the caller must close.
+//
+// If the caller dies first, the tree is ended. On Unix the epilogue, an absolute
+// path and its arguments, is then run to tidy up whatever else the caller had.
+func NewSupervisor(strategy Strategy, epilogue ...string) (*Supervisor, error) {
+	resolved, err := strategy.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	s := &Supervisor{strategy: resolved, epilogue: epilogue}
+	if s.slot, err = newSlot(scope.Strategy(resolved), epilogue); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Strategy returns the strategy in force, which is never [Auto].
+func (s *Supervisor) Strategy() Strategy { return s.strategy }
+
+// Start adds a command to the tree. It takes cmd as a description only: its
+// streams must be files or nil, it must have no context, and the caller must not
+// wait for it. A supervisor process that has died is replaced.
+func (s *Supervisor) Start(cmd *exec.Cmd) (*Child, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, os.ErrClosed
+	}
+	if !s.slot.Alive() {
+		fresh, err := newSlot(scope.Strategy(s.strategy), s.epilogue)
+		if err != nil {
+			return nil, err
+		}
+		s.slot = fresh
+	}
+	root, err := s.slot.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return &Child{keeper: s.slot, root: root}, nil
+}
+
+func (s *Supervisor) keeper() scope.Keeper {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.slot
+}
+
+// Processes is as [Tree.Processes].
+func (s *Supervisor) Processes() ([]proclist.Process, error) { return s.keeper().Members(scope.Whole) }
+
+// Leftovers is as [Tree.Leftovers].
+func (s *Supervisor) Leftovers() ([]proclist.Process, error) { return leftovers(s.keeper()) }
+
+// Terminate is as [Tree.Terminate].
+func (s *Supervisor) Terminate(ctx context.Context) error {
+	return terminate(ctx, s.keeper(), scope.Whole)
+}
+
+// Pause stops every process of the tree until Resume, Start, Terminate or Kill.
+func (s *Supervisor) Pause() error {
+	_, err := s.keeper().Freeze()
+	return err
+}
+
+// Resume continues the processes that Pause or Leftovers stopped.
+func (s *Supervisor) Resume() error { return s.keeper().Thaw() }
+
+// Kill is as [Tree.Kill], and leaves the slot ready for the next tree, which is
+// never blamed for this one's survivors.
+func (s *Supervisor) Kill() (Report, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	report, err := timeKill(func() (walk.Outcome, error) { return s.slot.Kill(scope.Whole) })
+	if err != nil || len(report.Survivors) > 0 {
+		_ = s.slot.Close() // its error only echoes the survivors
+	}
+	return report, err
+}
+
+// Close kills the tree and gives up the slot. Its error tells of processes that
+// may have survived. It is safe to call twice.
+func (s *Supervisor) Close() error {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	report, err := s.Kill()
+	return errors.Join(err, report.err(), s.keeper().Close())
+}
+
+// A Child is one command in a [Supervisor]. Attached to it are its process group
+// and, for as long as it lives, its descendants; a daemon is not.
+type Child struct {
+	keeper scope.Keeper
+	root   *scope.Root
+}
+
+// PID returns the command's process id.
+func (c *Child) PID() int { return c.root.PID }
+
+// Done is closed when the command has exited, or can no longer be waited for.
+func (c *Child) Done() <-chan struct{} { return c.root.Done() }
+
+// Wait waits until Done and returns how the command ended. It kills nothing.
+func (c *Child) Wait() (syscall.WaitStatus, error) { return c.root.Status() }
+
+// Processes is as [Tree.Processes], for what is attached to the command.
+func (c *Child) Processes() ([]proclist.Process, error) { return c.keeper.Members(c.attached()) }
+
+// Terminate is as [Tree.Terminate], for what is attached to the command.
+func (c *Child) Terminate(ctx context.Context) error { return terminate(ctx, c.keeper, c.attached()) }
+
+// Kill is as [Tree.Kill], for what is attached to the command.
+func (c *Child) Kill() (Report, error) {
+	return timeKill(func() (walk.Outcome, error) { return c.keeper.Kill(c.attached()) })
+}
+
+func (c *Child) attached() scope.Extent { return scope.Extent(c.root.PID) }

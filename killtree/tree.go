@@ -1,0 +1,178 @@
+package killtree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// A Tree is a command and all that it has started. Its methods are safe for
+// concurrent use.
+type Tree struct {
+	cmd      *exec.Cmd
+	strategy Strategy
+	keeper   scope.Keeper
+	root     *scope.Root
+	// cutPipes releases the readers of pipes that an escaped process may hold.
+	cutPipes func()
+
+	// mu makes a kill and the letting go that follows it one step.
+	mu sync.Mutex
+	// ended is closed after that, and endErr is then what went wrong.
+	ended     chan struct{}
+	endErr    error
+	survivors []Survivor
+
+	wait func() error
+}
+
+// Start starts cmd under the strategy, in place of cmd.Start. The caller must
+// then call [Tree.Wait] or [Tree.Close], in place of cmd.Wait.
+//
+// If cmd has a context, Start replaces cmd.Cancel, so that the context's end
+// kills the whole tree. That also ends the output of [exec.Cmd.StdoutPipe] and
+// StderrPipe, whoever else holds them.
+//
+// The command stays in the caller's session, and but for [Group] in its process
+// group too, so that the terminal and its signals reach it as before. [Auto]
+// leaves Group out when there is a terminal.
+//
+// After [Init], cmd.Process is a supervisor that stands in for the command: it
+// passes on signals and ends as the command did. [Tree.PID] is the command's own.
+func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
+	resolved, err := strategy.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	if strategy == Auto && resolved&Group != 0 && hasTerminal() {
+		resolved &^= Group
+	}
+	t := &Tree{cmd: cmd, strategy: resolved, ended: make(chan struct{}), cutPipes: func() {}}
+	t.wait = sync.OnceValue(cmd.Wait)
+
+	// The context may end before Start returns; the lock makes Cancel wait.
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if cmd.Cancel != nil {
+		cmd.Cancel = t.cancel
+	}
+	if resolved&(Reaper|Job) == 0 {
+		restore, err := t.guardPipes()
+		if err != nil {
+			return nil, err
+		}
+		defer restore()
+		if cmd.WaitDelay == 0 {
+			cmd.WaitDelay = time.Second // for the pipes that cmd makes itself
+		}
+	}
+	if t.keeper, t.root, err = startTree(cmd, scope.Strategy(resolved)); err != nil {
+		close(t.ended)
+		return nil, err
+	}
+	return t, nil
+}
+
+// startHere starts cmd with no supervisor.
+func startHere(cmd *exec.Cmd, strategy scope.Strategy) (scope.Keeper, *scope.Root, error) {
+	s, err := scope.New(strategy, scope.NewTag())
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := s.Start(cmd)
+	if err != nil {
+		_ = s.Close() // err says more
+		return nil, nil, err
+	}
+	return s, root, nil
+}
+
+// PID returns the command's process id.
+func (t *Tree) PID() int { return t.root.PID }
+
+// Strategy returns the strategy in force, which is never [Auto].
+func (t *Tree) Strategy() Strategy { return t.strategy }
+
+// Done is closed when the command itself has exited. What it started runs on
+// until Wait, Kill or Close.
+func (t *Tree) Done() <-chan struct{} { return t.root.Done() }
+
+// Processes returns the live processes that the strategy can see, parents first.
+func (t *Tree) Processes() ([]proclist.Process, error) { return t.keeper.Members(scope.Whole) }
+
+// Leftovers returns what the command has left behind, once it is Done. It gives
+// processes that are already dying 100 ms to do so, more on a busy machine, and
+// freezes the rest, so that they can be described at leisure before they are killed.
+func (t *Tree) Leftovers() ([]proclist.Process, error) { return leftovers(t.keeper) }
+
+// Signal signals the command alone. After its exit the error is [os.ErrProcessDone].
+func (t *Tree) Signal(signal os.Signal) error { return t.keeper.Signal(t.root.PID, signal) }
+
+// Terminate sends every process SIGTERM and SIGCONT, and waits until all are
+// gone or ctx is done, when it returns ctx's error. It guarantees nothing, so
+// follow it with Kill. Windows has no such request, and it only waits there.
+func (t *Tree) Terminate(ctx context.Context) error { return terminate(ctx, t.keeper, scope.Whole) }
+
+// Kill ends the tree and returns once it is seen to be gone, or after a few
+// seconds with the survivors. An error means that there may be more of those
+// than the report names. Later calls signal nothing, and repeat the survivors.
+func (t *Tree) Kill() (Report, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	select {
+	case <-t.ended:
+		return Report{Survivors: t.survivors}, nil
+	default:
+	}
+	report, err := timeKill(func() (walk.Outcome, error) { return t.keeper.Kill(scope.Whole) })
+	if closeErr := t.keeper.Close(); len(report.Survivors) == 0 {
+		err = errors.Join(err, closeErr) // with survivors it only echoes them
+	}
+	t.cutPipes()
+	t.survivors, t.endErr = report.Survivors, errors.Join(err, report.err())
+	close(t.ended)
+	return report, err
+}
+
+func (t *Tree) cancel() error {
+	report, err := t.Kill()
+	if err = errors.Join(err, report.err()); err == nil && len(report.Killed) == 0 {
+		return os.ErrProcessDone
+	}
+	return err
+}
+
+// Wait waits for the command to exit, kills what it left behind, and returns as
+// cmd.Wait does. If anything survives, that is the error instead. Later calls
+// return the same.
+func (t *Tree) Wait() error {
+	select {
+	case <-t.root.Done():
+	case <-t.ended:
+	}
+	if err := t.Close(); err != nil {
+		return err
+	}
+	return t.wait()
+}
+
+// Close kills the tree and releases the command. Its error tells only of
+// processes that may have survived, never of the exit status. It is safe to
+// defer, to call twice, and to call after Wait.
+func (t *Tree) Close() error {
+	_, _ = t.Kill() // its errors are kept in endErr
+	if len(t.survivors) > 0 {
+		// A survivor may be the root, or hold a pipe, for ever.
+		go t.wait() //nolint:errcheck // nobody is left to ask
+	} else {
+		_ = t.wait() // the exit status is for Wait to tell
+	}
+	return t.endErr
+}
