@@ -10,43 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// guardPipes puts a pipe of our own between the command and each that os.Pipe
-// made for its output, as StdoutPipe does. A process that escapes then holds
-// only ours, and cannot keep the caller from EOF. The caller starts the command
-// and then calls restore.
-func (t *Tree) guardPipes() (restore func(), err error) {
-	cmd := t.cmd
-	stdout, stderr := cmd.Stdout, cmd.Stderr
-	relays := map[*os.File]*relay{}
-	restore = func() {
-		cmd.Stdout, cmd.Stderr = stdout, stderr
-		for _, r := range relays {
-			r.inlet.Close()
-		}
-	}
-	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
-		pipe, _ := (*stream).(*os.File)
-		if pipe == nil || pipe.Name() != "|1" {
-			continue
-		}
-		if relays[pipe] == nil {
-			r, err := newRelay(pipe)
-			if err != nil {
-				restore()
-				return nil, err
-			}
-			relays[pipe] = r
-		}
-		*stream = relays[pipe].inlet
-	}
-	t.cutPipes = func() {
-		for _, r := range relays {
-			_ = r.from.SetReadDeadline(time.Now()) // it may have reached EOF and closed
-		}
-	}
-	return restore, nil
-}
-
 type relay struct{ inlet, from, to *os.File }
 
 func newRelay(pipe *os.File) (*relay, error) {
@@ -83,3 +46,5 @@ func (r *relay) copy() {
 		}
 	})
 }
+
+func (r *relay) cut() { _ = r.from.SetReadDeadline(time.Now()) } // it may have reached EOF and closed

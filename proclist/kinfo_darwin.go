@@ -24,10 +24,31 @@ func records(name string, args ...int) ([]kinfo, error) {
 	return layout{xnuSize, decodeXNU}.decodeAll(data)
 }
 
-// complete adds the session, which the record lacks. A zombie has none.
+// Fields of struct proc_taskinfo.
+const (
+	taskFlavor     = 4 // PROC_PIDTASKINFO
+	taskSize       = 96
+	taskResident   = 8
+	taskUserTime   = 16
+	taskSystemTime = 24
+	taskThreads    = 84
+	taskRunning    = 88
+)
+
+// complete adds what the record lacks: the session, which a zombie has lost,
+// and whether any thread is awake, since a sleeper is recorded as running.
 func complete(p *Process) error {
 	if session, err := unix.Getsid(p.PID); err == nil {
 		p.Session = session
+	}
+	task, err := procInfo(p.PID, taskFlavor, taskSize)
+	p.Threads = task.int32(taskThreads)
+	switch {
+	case p.State != Running:
+	case err != nil: // another user's
+		p.State = Unknown
+	case task.int32(taskRunning) == 0:
+		p.State = Sleeping
 	}
 	return nil
 }
@@ -69,12 +90,11 @@ func workDir(pid int) (string, error) {
 }
 
 func usage(pid int) (Usage, error) {
-	const flavor, size, resident, userTime, systemTime = 4, 96, 8, 16, 24 // PROC_PIDTASKINFO
-	r, err := procInfo(pid, flavor, size)
-	u := Usage{Memory: r.uint64(resident)}
+	r, err := procInfo(pid, taskFlavor, taskSize)
+	u := Usage{Memory: r.uint64(taskResident)}
 	// The times are in ticks, which are nanoseconds only on Intel.
 	if perSecond, err := unix.SysctlUint64("hw.tbfrequency"); err == nil && perSecond > 0 {
-		u.CPU = time.Duration(float64(r.uint64(userTime)+r.uint64(systemTime)) / float64(perSecond) * float64(time.Second))
+		u.CPU = time.Duration(float64(r.uint64(taskUserTime)+r.uint64(taskSystemTime)) / float64(perSecond) * float64(time.Second))
 	}
 	return u, err
 }

@@ -1,5 +1,7 @@
 package proclist
 
+import "time"
+
 const (
 	kernProc2    = 47
 	kernProcArgs = 48
@@ -26,7 +28,23 @@ func records(expected int, selector int32, arg int) ([]kinfo, error) {
 	return layout{proc2Size, decodeProc2}.decodeAll(data)
 }
 
-func complete(*Process) error { return nil }
+// complete asks again about a live process that has no start time. The kernel
+// withholds it for a moment, and without it the process could not be told from
+// a later one.
+func complete(p *Process) error {
+	for try := 0; p.Start == 0 && p.State < Exiting && try < 20; try++ {
+		time.Sleep(time.Millisecond)
+		again, err := recordOf(p.PID)
+		if err != nil {
+			return err
+		}
+		if len(again) == 0 {
+			return ErrGone
+		}
+		*p = again[0].Process
+	}
+	return nil
+}
 
 func aboutProcess(pid int, what int32) []int32 {
 	return []int32{ctlKern, kernProcArgs, int32(pid), what}

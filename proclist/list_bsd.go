@@ -22,7 +22,8 @@ func findRecord(pid int) (kinfo, error) {
 		return kinfo{}, ErrGone
 	}
 	k := found[0]
-	return k, complete(&k.Process)
+	err = complete(&k.Process)
+	return k, err
 }
 
 func list() ([]Process, error) {

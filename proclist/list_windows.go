@@ -62,7 +62,7 @@ func describe(process windows.Handle) (Process, error) {
 	if err != nil {
 		return Process{}, err
 	}
-	p := Process{ID: ID{PID: int(info.pid), Start: start}, Parent: int(info.parent), UID: -1, State: Running}
+	p := Process{ID: ID{PID: int(info.pid), Start: start}, Parent: int(info.parent), UID: -1}
 	if event, _ := windows.WaitForSingleObject(process, 0); event == windows.WAIT_OBJECT_0 {
 		p.State = Zombie // somebody still holds a handle
 	} else if info.exitStatus != windows.STATUS_PENDING {
@@ -128,13 +128,15 @@ func stateOfEntry(entry *windows.SYSTEM_PROCESS_INFORMATION) State {
 	if entry.NumberOfThreads == 0 {
 		return Zombie
 	}
-	const waiting, suspended = 5, 5
+	const untold, waiting, suspended = 0, 5, 5
 	state := Stopped
 	for _, thread := range unsafe.Slice((*threadInfo)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))), entry.NumberOfThreads) {
-		if thread.state != waiting {
+		switch {
+		case thread.state == untold: // as Wine has them all
+			return Unknown
+		case thread.state != waiting:
 			return Running
-		}
-		if thread.waitReason != suspended {
+		case thread.waitReason != suspended:
 			state = Sleeping
 		}
 	}

@@ -55,7 +55,7 @@ type Usage struct {
 // Find looks up one process. A zombie is found; a thread's id is not.
 //
 // On Windows only a [Snapshot] sees threads, so Find gives no count of them and
-// calls every live process Running.
+// leaves the state of a live process Unknown.
 func Find(pid int) (Process, error) {
 	if err := selfCheck(); err != nil {
 		return Process{}, err

@@ -6,13 +6,13 @@ type State uint8
 // The states. A process whose first thread has ended takes the state of the
 // threads that remain.
 const (
-	Unknown  State = iota
-	Running        // or ready to run; on macOS, usually also when asleep
-	Sleeping       // in a wait that a signal ends
-	Blocked        // in a wait that a signal does not end
-	Stopped        // every live thread is stopped, by a signal or a debugger
-	Exiting        // on its way out; it will run no more code of its own
-	Zombie         // no thread is left; only the exit status remains
+	Unknown  State = iota // alive, but the system does not say more
+	Running               // or ready to run
+	Sleeping              // in a wait that a signal ends
+	Blocked               // in a wait that a signal does not end
+	Stopped               // every live thread is stopped, by a signal or a debugger
+	Exiting               // on its way out; it will run no more code of its own
+	Zombie                // no thread is left; only the exit status remains
 )
 
 // String returns the state's name in lower case.

@@ -43,22 +43,7 @@ func (c *controlGroup) seeds(v view) ([]proclist.Process, error) {
 	if c.group == nil {
 		return nil, nil
 	}
-	pids, err := c.group.PIDs()
-	if err != nil {
-		return v.roots, err
-	}
-	members, err := findAll(pids)
-	if err != nil || len(members) == 0 {
-		return append(members, v.roots...), err
-	}
-	// A pid may have passed to a stranger before it was looked up. One that is
-	// still listed afterwards did not.
-	pids, err = c.group.PIDs()
-	slices.Sort(pids)
-	members = slices.DeleteFunc(members, func(p proclist.Process) bool {
-		_, listed := slices.BinarySearch(pids, p.PID)
-		return !listed
-	})
+	members, err := findListed(c.group.PIDs)
 	return append(members, v.roots...), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os/exec"
+	"slices"
 	"sync"
 	"time"
 
@@ -82,6 +83,26 @@ func findAll(pids []int) ([]proclist.Process, error) {
 		}
 	}
 	return processes, nil
+}
+
+// findListed describes the processes of a container that the kernel can list.
+func findListed(list func() ([]int, error)) ([]proclist.Process, error) {
+	pids, err := list()
+	if err != nil {
+		return nil, err
+	}
+	members, err := findAll(pids)
+	if err != nil || len(members) == 0 {
+		return members, err
+	}
+	// A pid may have passed to a stranger before it was looked up. One that is
+	// still listed afterwards did not.
+	pids, err = list()
+	slices.Sort(pids)
+	return slices.DeleteFunc(members, func(p proclist.Process) bool {
+		_, listed := slices.BinarySearch(pids, p.PID)
+		return !listed
+	}), err
 }
 
 func isZombie(p proclist.Process) bool { return p.State == proclist.Zombie }

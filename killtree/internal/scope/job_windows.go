@@ -1,0 +1,107 @@
+package scope
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/windows"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// jobObject is the job strategy. A command is created suspended and begins only
+// once it is in the job, so nothing that it starts is ever outside.
+type jobObject struct {
+	// job is nil until a command needs it.
+	job *kernel.Job
+	// keepSuspended says that the caller wants to resume this command itself.
+	keepSuspended bool
+	// dying were struck and not seen gone. A process leaves its job before it
+	// has closed its files.
+	dying []proclist.Process
+}
+
+func (j *jobObject) prepare(cmd *exec.Cmd) (err error) {
+	if j.job == nil {
+		if j.job, err = kernel.NewJob(); err != nil {
+			return jobError(err)
+		}
+	}
+	j.keepSuspended = cmd.SysProcAttr.CreationFlags&windows.CREATE_SUSPENDED != 0
+	cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED
+	return nil
+}
+
+func (j *jobObject) admit(cmd *exec.Cmd) error {
+	err := j.job.Admit(cmd.Process)
+	if err == nil && !j.keepSuspended {
+		err = kernel.Release(cmd.Process)
+	}
+	if err != nil {
+		return jobError(err)
+	}
+	return nil
+}
+
+func jobError(err error) error {
+	return fmt.Errorf("strategy job: %v (the command was not run; choose walk)", err) //nolint:errorlint // its errno must not pass for the command's
+}
+
+func (j *jobObject) seeds(v view) ([]proclist.Process, error) {
+	if j.job == nil {
+		return nil, nil
+	}
+	members, err := findListed(j.job.PIDs)
+	return slices.Concat(slices.DeleteFunc(members, isConsoleHost), j.dying, v.roots), err
+}
+
+// isConsoleHost recognises the process that Windows adds to the job of a command
+// that needs a new console. It is struck with the rest, but is nobody's leak.
+func isConsoleHost(p proclist.Process) bool {
+	if !strings.EqualFold(p.Name, "conhost.exe") {
+		return false
+	}
+	exe, _ := p.Exe()
+	system, _ := windows.GetSystemDirectory()
+	return strings.EqualFold(exe, filepath.Join(system, p.Name))
+}
+
+func (j *jobObject) strike(_ view, deadline time.Time) []proclist.Process {
+	if !j.mayHold() {
+		return nil
+	}
+	members, _ := j.seeds(view{}) // the walk that follows meets the same errors
+	members = slices.DeleteFunc(members, isZombie)
+	if j.job.Kill() != nil {
+		return nil
+	}
+	kernel.Poll(deadline, j.job.Empty)
+	var dead []proclist.Process
+	j.dying = nil
+	for _, p := range members {
+		if kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) }) {
+			dead = append(dead, p)
+		} else {
+			j.dying = append(j.dying, p)
+		}
+	}
+	return dead
+}
+
+func (j *jobObject) mayHold() bool { return j.job != nil && !j.job.Empty() }
+
+// reset drops the job, on which a tree may have left limits or a hierarchy.
+func (j *jobObject) reset() { _ = j.close() } // it is empty
+
+func (j *jobObject) close() error {
+	job := j.job
+	if *j = (jobObject{}); job == nil {
+		return nil
+	}
+	return job.Close()
+}

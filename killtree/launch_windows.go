@@ -1,0 +1,79 @@
+package killtree
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/windows"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+)
+
+// Windows has no supervisor process: a job ends its members when its owner dies.
+
+func initSupervisor()        {}
+func adoptOrphans()          {}
+func checkSupervisor() error { return nil }
+func hasTerminal() bool      { return false }
+
+func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Keeper, *scope.Root, error) {
+	return startHere(cmd, strategy)
+}
+
+// localSlot is a job slot in the caller's own process.
+type localSlot struct {
+	*scope.Scope
+	closed atomic.Bool
+}
+
+func newSlot(strategy scope.Strategy, _ []string) (slot, error) {
+	s, err := scope.New(strategy, scope.NewTag())
+	if err != nil {
+		return nil, err
+	}
+	return &localSlot{Scope: s}, nil
+}
+
+// Start runs a copy of cmd in a process group of its own, where Ctrl-C does not
+// reach it: what an interrupt ends is for the slot's owner to decide.
+func (s *localSlot) Start(cmd *exec.Cmd) (*scope.Root, error) {
+	for _, stream := range []any{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
+		if _, isFile := stream.(*os.File); !isFile && stream != nil {
+			return nil, fmt.Errorf("%s: a supervisor takes only files as streams", cmd.Path)
+		}
+	}
+	var attr syscall.SysProcAttr
+	if cmd.SysProcAttr != nil {
+		attr = *cmd.SysProcAttr
+	}
+	attr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
+	return s.Scope.Start(&exec.Cmd{
+		Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir, Err: cmd.Err, SysProcAttr: &attr,
+		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr, ExtraFiles: cmd.ExtraFiles,
+	})
+}
+
+func (s *localSlot) Kill(extent scope.Extent) (walk.Outcome, error) {
+	outcome, err := s.Scope.Kill(extent)
+	if extent != scope.Whole || err != nil || len(outcome.Survivors) > 0 {
+		return outcome, err
+	}
+	// The roots are gone, but the goroutines that wait for them may not know yet.
+	if !kernel.Poll(time.Now().Add(scope.KillBound), s.ResetIfIdle) {
+		err = s.Close()
+	}
+	return outcome, err
+}
+
+func (s *localSlot) Alive() bool { return !s.closed.Load() }
+
+func (s *localSlot) Close() error {
+	s.closed.Store(true)
+	return s.Scope.Close()
+}

@@ -1,0 +1,43 @@
+package killtree
+
+import (
+	"io"
+	"os"
+)
+
+// guardPipes puts a pipe of our own between the command and each that os.Pipe
+// made for its output, as StdoutPipe does. A process that escapes then holds
+// only ours, and cannot keep the caller from EOF. The caller starts the command
+// and then calls restore.
+func (t *Tree) guardPipes() (restore func(), err error) {
+	cmd := t.cmd
+	stdout, stderr := cmd.Stdout, cmd.Stderr
+	relays := map[*os.File]*relay{}
+	restore = func() {
+		cmd.Stdout, cmd.Stderr = stdout, stderr
+		for _, r := range relays {
+			r.inlet.Close()
+		}
+	}
+	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
+		pipe, _ := (*stream).(*os.File)
+		if pipe == nil || pipe.Name() != "|1" {
+			continue
+		}
+		if relays[pipe] == nil {
+			r, err := newRelay(pipe)
+			if err != nil {
+				restore()
+				return nil, err
+			}
+			relays[pipe] = r
+		}
+		*stream = relays[pipe].inlet
+	}
+	t.cutPipes = func() {
+		for _, r := range relays {
+			r.cut()
+		}
+	}
+	return restore, nil
+}
