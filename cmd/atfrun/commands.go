@@ -30,7 +30,10 @@ type grammar interface {
 // commands returns the table. Its first row is the default command.
 func commands() []command {
 	return []command{
+		{"strategies", "Show which ways of ending a tree work here.", &strategiesCmd{}},
 		{"probe", "Ask the kernel what a tree killer needs to know.", &probeCmd{}},
+		{"sh", "Run a shell test program by hand, as atf-sh.", &shCmd{}},
+		{"check", "Run a command and check its status and output, as atf-check.", &checkCmd{}},
 		{"init", "Write a Kyuafile and a first test.", &initCmd{}},
 		{"completions", "Print a completion script for a shell.", &completionsCmd{}},
 		{"man", "Print the man page.", &manCmd{}},
@@ -93,6 +96,7 @@ func newParser(commands ...command) (*kong.Kong, error) {
 		kong.Name("atfrun"),
 		kong.Description(description),
 		kong.NoDefaultHelp(),
+		kong.WithHyphenPrefixedParameters(true), // as getopt does
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
 	}
 	for _, c := range commands {

@@ -7,16 +7,58 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
+	"github.com/atfrun/atfrun/atf/check"
+	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/killtree/probe"
+	"github.com/atfrun/atfrun/report"
 )
 
 func main() {
+	name, args := calledAs(os.Args)
+
+	// A suite calls these thousands of times, so they come before anything else.
+	switch {
+	case name == "atf-check":
+		os.Exit(check.Main(args))
+	case name == "atf-sh":
+		os.Exit(shell.Main(args))
+	case len(args) > 0 && args[0] == "check":
+		os.Exit(check.Main(args[1:]))
+	case len(args) > 0 && args[0] == "sh":
+		os.Exit(shell.Main(args[1:]))
+	}
+
+	// This binary is also its own helpers. In one of those, Init does not return.
+	killtree.Init()
+	suite.Init()
 	probe.Init()
-	err := execute(os.Args[1:])
+
+	err := execute(args)
 	if _, message := exit.Classify(err); message != "" {
-		fmt.Fprintln(os.Stderr, "atfrun:", message)
+		complain(message)
 	}
 	exit.Now(err)
+}
+
+// calledAs returns the name that the program was started by, and its arguments.
+func calledAs(argv []string) (name string, args []string) {
+	if len(argv) == 0 {
+		return "", nil
+	}
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe"), argv[1:]
+}
+
+// complain prints an error, which may quote a suite's files or a program's output.
+func complain(message string) {
+	prefix := "atfrun: "
+	for line := range strings.SplitSeq(message, "\n") {
+		fmt.Fprintln(os.Stderr, prefix+report.Printable(strings.ReplaceAll(line, "\t", "    ")))
+		prefix = ""
+	}
 }

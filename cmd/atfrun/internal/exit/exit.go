@@ -44,27 +44,27 @@ type failure struct {
 func (f *failure) Error() string { return f.err.Error() }
 func (f *failure) Unwrap() error { return f.err }
 
-// A Signal is an error that makes the process die of that signal, without a
-// message. A shell tells an interrupted command from one that handled the
+// A Signal is an error that makes the process die of that signal, even when it
+// is wrapped. A shell tells an interrupted command from one that handled the
 // interrupt by exactly this, and only leaves its loop for the former.
 type Signal syscall.Signal
 
 func (s Signal) Error() string { return "signal " + strconv.Itoa(int(s)) }
 
 // Classify returns the status that err asks for, which is [Failure] unless it
-// says otherwise, and the message to print, if there is one.
+// says otherwise, and the message to print. Only a bare [Status] or [Signal]
+// has none.
 func Classify(err error) (status Status, message string) {
-	if err == nil {
+	switch bare := err.(type) { //nolint:errorlint // whatever wraps one has something to add
+	case nil:
 		return OK, ""
+	case Status:
+		return bare, ""
+	case Signal:
+		return Status(128 + bare), ""
 	}
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f.status, err.Error()
-	}
-	if status, ok := errors.AsType[Status](err); ok {
-		return status, ""
-	}
-	if sig, ok := errors.AsType[Signal](err); ok {
-		return Status(128 + sig), ""
 	}
 	return Failure, err.Error()
 }

@@ -150,3 +150,19 @@ func call(hook func()) {
 		hook()
 	}
 }
+
+// Hold keeps every signal that a user may send from ending or stopping the
+// process, until release is called. That returns the first interrupt that came.
+func Hold() (release func() (sig syscall.Signal, interrupted bool)) {
+	interrupts, others := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	Catch(interrupts, Interrupts()...)
+	Catch(others, append(suspensions(), syscall.SIGQUIT)...)
+	return func() (syscall.Signal, bool) {
+		signal.Stop(interrupts)
+		signal.Stop(others)
+		if len(interrupts) == 0 {
+			return 0, false
+		}
+		return (<-interrupts).(syscall.Signal), true
+	}
+}

@@ -62,6 +62,8 @@ func parseNanos(text string) (float64, bool) {
 // Get returns the duration in Go's own type.
 func (d Duration) Get() time.Duration { return time.Duration(d) }
 
+func (d Duration) String() string { return d.Get().String() }
+
 // Jobs is a number of job slots, or "auto" for one for each processor that
 // this process may use. It is 0 if the flag was not given.
 type Jobs int
