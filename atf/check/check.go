@@ -14,12 +14,18 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
 // Main runs atf-check with the given arguments, which leave out the program's
 // name, on this process's standard streams. It returns 0 if every check held
 // and 1 otherwise.
 func Main(args []string) int {
+	if os.Getenv(hostshell.CallerVariable) != "" {
+		os.Unsetenv(hostshell.CallerVariable)
+		ignoreAsParentDoes()
+	}
 	return run(args, os.Stdout, os.Stderr)
 }
 

@@ -54,14 +54,6 @@ func parseFirstLine(head string) (f firstLine) {
 
 func (f firstLine) namesAtfSh() bool { return path.Base(f.interpreter) == "atf-sh" }
 
-func (f firstLine) namesShell() bool {
-	switch path.Base(f.interpreter) {
-	case "sh", "ash", "bash", "dash", "ksh", "mksh":
-		return true
-	}
-	return false
-}
-
 // defect names a way of saving the script that kernels and shells trip over.
 func (f firstLine) defect(script string) error {
 	switch {

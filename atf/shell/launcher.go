@@ -67,17 +67,18 @@ func (l *Launcher) Launch(program string) (launch Launch, ok bool, err error) {
 	if err != nil {
 		return Launch{}, false, nil //nolint:nilerr // executing it gives the better error, or even works
 	}
-	if first.namesAtfSh() || first.namesShell() {
-		if err := first.defect(program); err != nil {
-			return Launch{}, false, err
-		}
+	launch, ok = launchScript(program, first)
+	if !ok && !first.namesAtfSh() {
+		return Launch{}, false, nil
 	}
-	if !first.namesAtfSh() || !l.replaces(first.interpreter) {
-		launch, ok = launchScript(program, first)
-		return launch, ok, nil
+	if err := first.defect(program); err != nil {
+		return Launch{}, false, err
 	}
-	launch, err = l.launchBuiltin(program, first)
-	return launch, err == nil, err
+	if first.namesAtfSh() && l.replaces(first.interpreter) {
+		launch, err = l.launchBuiltin(program, first)
+		return launch, err == nil, err
+	}
+	return launch, ok, nil
 }
 
 func (l *Launcher) replaces(interpreter string) bool {

@@ -50,7 +50,7 @@ func withLibrary(sh hostshell.Shell, check checker, script string) Launch {
 		check.path = "__atf_check"
 	}
 	code := "unset " + libraryVariable + "\n" +
-		function("__atf_check", check.argv) +
+		function("__atf_check", hostshell.CallerVariable+"=1 ", check.argv) +
 		"Atf_Check=" + quote(filepath.ToSlash(check.path)) + " __atf_own_check=$Atf_Check\n" +
 		shellGlobal(hostshell.Default()) +
 		compactLibrary() +
@@ -65,20 +65,21 @@ func withLibrary(sh hostshell.Shell, check checker, script string) Launch {
 // shellGlobal sets $Atf_Shell, which must be a single word.
 func shellGlobal(sh hostshell.Shell) string {
 	if len(sh.Argv) > 1 {
-		return function("__atf_shell", sh.Argv) + "Atf_Shell=__atf_shell\n"
+		return function("__atf_shell", "", sh.Argv) + "Atf_Shell=__atf_shell\n"
 	}
 	return "Atf_Shell=" + quote(filepath.ToSlash(sh.Argv[0])) + "\n"
 }
 
 // function defines a shell function that runs argv with further arguments.
-func function(name string, argv []string) string {
-	code := name + "() { "
+func function(name, assignments string, argv []string) string {
+	code := name + "() { " + assignments
 	for _, word := range argv {
 		code += quote(filepath.ToSlash(word)) + " "
 	}
 	return code + `"$@"; }` + "\n"
 }
 
+// quote does without a backslash, which the embedded shell keeps in an assignment.
 func quote(word string) string {
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 }

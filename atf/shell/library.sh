@@ -147,14 +147,13 @@ atf_config_get() {
 
 # ---- Results
 
+# The embedded shell knows neither "set -C" nor ">|".
 __atf_write_result() {
-	case $__atf_results in
-	'') __atf_print "$1" ;;
-	*)
-		__atf_print "$1" >|"$__atf_results" ||
-			__atf_error 128 "Cannot create results file '$__atf_results'"
-		;;
-	esac
+	case ${__atf_results:+file}:$- in
+	:*) __atf_print "$1" ;;
+	*C*) __atf_print "$1" >|"$__atf_results" ;;
+	*) __atf_print "$1" >"$__atf_results" ;;
+	esac || __atf_error 128 "Cannot create results file '$__atf_results'"
 }
 
 # Ends the case with exit code $1 and result $2.
@@ -267,12 +266,17 @@ atf_check() {
 	atf_fail "atf-check failed; see the output of the test for details"
 }
 
-# Expands $1 and $2 again into __atf_left and __atf_right, splitting them first
-# as ATF does. One whose quotes spoil the assignment keeps its own text.
+# Expands $2 again into the variable $1, splitting it first as ATF does. If its
+# quotes spoil the assignment, the variable is left alone. mksh then also leaves
+# the function, which is why this is one.
+__atf_expand() {
+	command eval "$1"=\"$2\"
+}
+
 __atf_compare() {
 	__atf_left=$1 __atf_right=$2
-	command eval __atf_left=\"$1\" || :
-	command eval __atf_right=\"$2\" || :
+	__atf_expand __atf_left "$1" || :
+	__atf_expand __atf_right "$2" || :
 	case $__atf_left in "$__atf_right") return 0 ;; esac
 	return 1
 }
@@ -335,10 +339,11 @@ __atf_option() {
 
 # The program may have changed IFS, so lists of names are not split by it.
 __atf_list() {
-	__atf_print 'Content-Type: application/X-atf-tp; version="1"'
+	__atf_print 'Content-Type: application/X-atf-tp; version="1"
+'
 	eval "set -- $__atf_cases"
 	for __atf_case in "$@"; do
-		__atf_print ''
+		case $__atf_number in 0) ;; *) __atf_print '' ;; esac
 		__atf_select "$__atf_case"
 		__atf_block="ident: $__atf_case"
 		while :; do

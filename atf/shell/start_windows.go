@@ -47,6 +47,14 @@ func launchScript(script string, first firstLine) (Launch, bool) {
 	return Launch{}, false
 }
 
+func (f firstLine) namesShell() bool {
+	switch path.Base(f.interpreter) {
+	case "sh", "ash", "bash", "dash", "ksh", "mksh":
+		return true
+	}
+	return false
+}
+
 func hasShellExtension(script string) bool { return strings.EqualFold(filepath.Ext(script), ".sh") }
 
 // checkExecutable has nothing to check: Windows has no execute bit.

@@ -10,6 +10,10 @@ import (
 // Variable is the environment variable by which a user chooses the shell.
 const Variable = "ATF_SHELL"
 
+// CallerVariable is set for atf-check when its parent is the shell that runs a
+// test program. It is not passed on to the command.
+const CallerVariable = "__atf_caller"
+
 // A Shell is a POSIX shell on this machine.
 type Shell struct {
 	// Argv starts it; what follows is read as sh reads its arguments.

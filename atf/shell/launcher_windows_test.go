@@ -1,0 +1,59 @@
+package shell
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func hideShells(t *testing.T) {
+	for _, name := range []string{"PATH", "ProgramFiles", "SystemDrive"} {
+		t.Setenv(name, t.TempDir())
+	}
+}
+
+func TestLibraryInEmbeddedShell(t *testing.T) {
+	hideShells(t)
+	launcher := NewLauncher(Auto, t.TempDir())
+	verifyAll(t, func(s scenario) bool { return !s.needsUnix },
+		func(t *testing.T, script string) *exec.Cmd { return launched(t, launcher, script) })
+}
+
+func TestRealShellIsPreferred(t *testing.T) {
+	hideShells(t)
+	script := writeScript(t, t.TempDir(), program("", "atf_check -x :"))
+	if launch, _, err := NewLauncher(Auto, t.TempDir()).Launch(script); !strings.Contains(launch.Interpreter, "embedded") {
+		t.Fatalf("with no sh: %q, %v", launch.Interpreter, err)
+	}
+
+	// Git for Windows, with the test binary as its sh.
+	git := t.TempDir()
+	binary, err := os.ReadFile(self(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string][]byte{`cmd\git.exe`: nil, `usr\bin\sh.exe`: binary} {
+		path := filepath.Join(git, name)
+		os.MkdirAll(filepath.Dir(path), 0o755)
+		if err := os.WriteFile(path, content, 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", filepath.Join(git, "cmd"))
+	sh := filepath.Join(git, `usr\bin\sh.exe`)
+	cmd := launched(t, NewLauncher(Auto, t.TempDir()), script)
+	if got := invoke(t, cmd, "t"); cmd.Path != sh || got.result != "passed\n" || !strings.Contains(got.stdout, sh) {
+		t.Errorf("ran under %s, want %s: %+v", cmd.Path, sh, got)
+	}
+}
+
+func TestPlainScripts(t *testing.T) {
+	hideShells(t)
+	script := writeScript(t, t.TempDir(), "#!/bin/sh -e\necho \"$2\" >f; sleep 0.01; cat f; grep a f; echo more\n")
+	got := invoke(t, launched(t, NewLauncher(Auto, t.TempDir()), script), "a b")
+	if got.code != 127 || got.stdout != "a b\n" || !strings.Contains(got.stderr, "grep: command not found (this is atfrun's embedded shell") {
+		t.Errorf("%+v", got)
+	}
+}
