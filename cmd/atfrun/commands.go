@@ -31,6 +31,7 @@ type grammar interface {
 func commands() []command {
 	return []command{
 		{"strategies", "Show which ways of ending a tree work here.", &strategiesCmd{}},
+		{"bench", "Compare ways of killing a tree, on hard trees.", &benchCmd{}},
 		{"probe", "Ask the kernel what a tree killer needs to know.", &probeCmd{}},
 		{"sh", "Run a shell test program by hand, as atf-sh.", &shCmd{}},
 		{"check", "Run a command and check its status and output, as atf-check.", &checkCmd{}},

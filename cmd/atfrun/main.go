@@ -15,6 +15,7 @@ import (
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/killtree/bench"
 	"github.com/atfrun/atfrun/killtree/probe"
 	"github.com/atfrun/atfrun/report"
 )
@@ -37,6 +38,7 @@ func main() {
 	// This binary is also its own helpers. In one of those, Init does not return.
 	killtree.Init()
 	suite.Init()
+	bench.Init()
 	probe.Init()
 
 	err := execute(args)

@@ -1,0 +1,70 @@
+package bench
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+const (
+	rootBaseline   = "root"
+	killpgBaseline = "killpg"
+)
+
+// A baseline is a way of killing that is common elsewhere, here to be compared with.
+type baseline struct {
+	name, summary string
+	attributes    *syscall.SysProcAttr
+	// kill is given a root that has not been reaped.
+	kill func(root *os.Process) error
+}
+
+func rootAlone() baseline {
+	return baseline{
+		name: rootBaseline, summary: "kills the root alone, as exec.CommandContext does",
+		kill: (*os.Process).Kill,
+	}
+}
+
+func findBaseline(name string) (baseline, bool) {
+	for _, b := range baselines() {
+		if b.name == name {
+			return b, true
+		}
+	}
+	return baseline{}, false
+}
+
+func (b baseline) start(cmd *exec.Cmd) (killer, error) {
+	if b.attributes != nil {
+		cmd.SysProcAttr = b.attributes
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &baselineKiller{baseline: b, cmd: cmd}, nil
+}
+
+type baselineKiller struct {
+	baseline baseline
+	cmd      *exec.Cmd
+	closing  sync.Once
+}
+
+func (k *baselineKiller) kill() error {
+	err := k.baseline.kill(k.cmd.Process)
+	// A root that has exited is no fault: these are what each system says of one.
+	if errors.Is(err, os.ErrProcessDone) || errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ESRCH) {
+		return nil
+	}
+	return err
+}
+
+func (k *baselineKiller) close() {
+	k.closing.Do(func() {
+		_ = k.cmd.Process.Kill() // it is usually dead already
+		_ = k.cmd.Wait()
+	})
+}

@@ -1,0 +1,92 @@
+//go:build unix
+
+package bench
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+func baselines() []baseline {
+	return []baseline{
+		rootAlone(),
+		{
+			name: killpgBaseline, summary: "one SIGKILL to the root's process group, then reaps it",
+			attributes: &syscall.SysProcAttr{Setpgid: true}, kill: killGroupAndReap,
+		},
+		{
+			name: "textbook", summary: "SIGSTOP, lists the children at once, recurses, then SIGKILL",
+			kill: func(root *os.Process) error { return naiveWalk(root.Pid, unix.SIGKILL) },
+		},
+		{
+			name: "atf-2008", summary: "ATF's walk of 2008: SIGSTOP, recurses, then SIGTERM and SIGCONT",
+			kill: func(root *os.Process) error { return naiveWalk(root.Pid, unix.SIGTERM, unix.SIGCONT) },
+		},
+	}
+}
+
+// usualStrategies ends with what auto picks where there is no container.
+func usualStrategies() []killtree.Strategy {
+	usual := append([]killtree.Strategy{killtree.Group, killtree.Walk, killtree.Marker}, containers()...)
+	return append(usual, killtree.Group|killtree.Walk|killtree.Marker)
+}
+
+// killGroupAndReap is the least that ending a tree can cost. On Linux the
+// worker adopts the orphans, and so reaps them all; elsewhere only the root.
+func killGroupAndReap(root *os.Process) error {
+	group := root.Pid
+	if err := unix.Kill(-group, unix.SIGKILL); err != nil {
+		return err
+	}
+	_ = root.Release() // so that nothing signals its pid after the reap below
+	for {
+		if _, err := unix.Wait4(-group, nil, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
+			return nil
+		}
+	}
+}
+
+// naiveWalk has the faults that it is here to show: it does not wait for the
+// stop to hold, and never looks twice. It is careful only not to hit a stranger.
+func naiveWalk(pid int, ending ...syscall.Signal) error {
+	if err := unix.Kill(pid, unix.SIGSTOP); err != nil {
+		return err
+	}
+	for _, child := range childrenOf(pid) {
+		if p, err := proclist.Find(child); err == nil && p.Parent == pid && child > 1 {
+			_ = naiveWalk(child, ending...) // the witness counts what it misses
+		}
+	}
+	for _, sig := range ending {
+		if err := unix.Kill(pid, sig); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listedChildrenOf reads the whole process table, as most systems require.
+func listedChildrenOf(pid int) []int {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return nil
+	}
+	parent, _ := table.Find(pid)
+	var pids []int
+	for _, child := range table.Children(parent) {
+		pids = append(pids, child.PID)
+	}
+	return pids
+}
+
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// surviveClosedPipes catches SIGPIPE. Ignoring it would pass to the trees.
+func surviveClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -1,0 +1,54 @@
+package bench
+
+import (
+	"os"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+func baselines() []baseline {
+	return []baseline{
+		rootAlone(),
+		{name: "textbook", summary: "one snapshot, then terminates each descendant, suspending none", kill: naiveWalk},
+	}
+}
+
+func usualStrategies() []killtree.Strategy { return []killtree.Strategy{killtree.Walk, killtree.Job} }
+
+// naiveWalk lets the tree run on while it works, and never looks twice. It is
+// careful only not to hit a stranger.
+func naiveWalk(root *os.Process) error {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return err
+	}
+	if top, ok := table.Find(root.Pid); ok {
+		for _, p := range slices.Backward(table.Descendants(top)) {
+			terminate(p.ID)
+		}
+	}
+	return root.Kill()
+}
+
+func terminate(id proclist.ID) {
+	p, err := os.FindProcess(id.PID)
+	if err != nil {
+		return
+	}
+	defer p.Release() //nolint:errcheck // nothing to be done about it
+	if now, err := proclist.Find(id.PID); err == nil && now.ID == id {
+		_ = p.Kill() // the witness counts what it misses
+	}
+}
+
+// detached gives a process a hidden console of its own, which Ctrl-C does not reach.
+func detached() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+}
+
+func surviveClosedPipes() {}

@@ -1,0 +1,218 @@
+// Package bench compares ways of killing a process tree, on the machine at hand.
+//
+// Each trial starts a tree under one strategy, waits until it is fully grown,
+// and gives the order to kill. It measures survivors first, then the time until
+// the tree is gone, then the cost of the start. Survivors are counted by a
+// witness that asks neither the strategy nor the list of processes. Where
+// anything survived there is no time at all, so a quick miss never looks like a
+// win.
+//
+// The trees, and the process that runs the trials, are the calling program run
+// again: main must call [Init] first.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/killtree/internal/machine"
+	"github.com/atfrun/atfrun/killtree/internal/shapes"
+)
+
+// Options choose what to measure. The zero value tries everything that works
+// here, in under a minute.
+type Options struct {
+	// Strategies are baselines, or names that [killtree.ParseStrategy] accepts.
+	// One that does not work here is an error.
+	Strategies []string
+	// Shapes are names from [Shapes].
+	Shapes []string
+	// Sizes are counts of processes. A shape that cannot have a size takes the
+	// nearest that it can. By default all are small, and wide and deep also large.
+	Sizes []int
+	// Repetitions is the number of trials of each combination. Zero means up to
+	// ten, as many as fit in the time, and at least one.
+	Repetitions int
+	// NoWarmup leaves out the unrecorded first trial of each strategy and shape.
+	NoWarmup bool
+	// Crowd is the number of unrelated processes to keep asleep meanwhile.
+	Crowd int
+	// Command is a program to measure as one more shape, or as the only one if
+	// Shapes is empty. Its tree counts as grown once it has printed ReadyText
+	// or, without that, once it has kept the same size for a fifth of a second.
+	Command   []string
+	ReadyText string
+	// Progress, if set, is called before each trial.
+	Progress func(Progress)
+}
+
+// Progress tells which trial comes next.
+type Progress struct {
+	// Round counts from 1; the warm-up is 0. Rounds may shrink to fit the time.
+	Round, Rounds int
+	// Trial counts from 1 within the round.
+	Trial, Trials   int
+	Strategy, Shape string
+	Size            int
+}
+
+// An OptionError means that the options ask for what makes no sense anywhere.
+type OptionError struct{ Err error }
+
+func (e *OptionError) Error() string { return e.Err.Error() }
+func (e *OptionError) Unwrap() error { return e.Err }
+
+const (
+	defaultRounds = 10
+	defaultBudget = 45 * time.Second
+	maxRounds     = 10000
+)
+
+var initialised bool
+
+// Init returns at once, unless this process was started to play a part in a
+// benchmark. Then it plays it and exits. It includes [killtree.Init].
+func Init() {
+	shapes.Init()
+	killtree.Init()
+	if len(os.Args) == 3 && os.Args[1] == workerWord {
+		os.Exit(serve(os.Args[2]))
+	}
+	initialised = true
+}
+
+// Run measures. Each round tries every combination once, in a fresh random
+// order, so that a change in the machine's load falls on all alike.
+//
+// If ctx ends or a trial fails, Run returns the error together with a report of
+// the trials that finished, if any did. Either way it leaves nothing running.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	if !initialised {
+		return nil, errors.New("bench.Init must be called at the top of main")
+	}
+	p, err := newPlan(opts)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{plan: p, Options: opts, began: time.Now(), report: &Report{
+		Version: formatVersion, Machine: machine.This(), Time: time.Now().UTC().Truncate(time.Second),
+		Crowd: opts.Crowd, Command: opts.Command, Strategies: p.strategies, Notes: p.notes,
+	}}
+	err = r.measure(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	for _, c := range p.cells {
+		if len(c.samples) > 0 {
+			r.report.Results = append(r.report.Results, summarise(c.trial, c.samples))
+		}
+	}
+	if len(r.report.Results) == 0 {
+		return nil, err
+	}
+	r.report.Complete = err == nil
+	r.report.relateToKillpg()
+	r.report.Recommendation = r.report.recommend()
+	return r.report, err
+}
+
+type run struct {
+	Options
+	*plan
+	began  time.Time
+	worker *worker
+	report *Report
+}
+
+func (r *run) measure(ctx context.Context) (err error) {
+	dir, err := os.MkdirTemp("", "atfrun-bench-")
+	if err != nil {
+		return fmt.Errorf("making a scratch directory: %w", err)
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	if r.worker, err = startWorker(ctx, dir); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.worker.stop()) }()
+
+	if r.Crowd > 0 {
+		var c *crowd
+		if c, err = gather(ctx, dir, r.Crowd); err != nil {
+			return fmt.Errorf("gathering the crowd: %w", err)
+		}
+		defer func() {
+			harmed, failure := c.disperse()
+			r.report.Harmed, err = harmed, errors.Join(err, failure)
+		}()
+	}
+	if err := r.sizeUpCommand(); err != nil {
+		return err
+	}
+	if !r.NoWarmup {
+		if err := r.round(0, 0, r.warmup()); err != nil {
+			return err
+		}
+	}
+	return r.rounds()
+}
+
+// sizeUpCommand runs the user's command once with no helper beside it, to learn
+// how many processes it makes.
+func (r *run) sizeUpCommand() error {
+	size := 0
+	for _, c := range r.cells {
+		if c.Shape != commandShape {
+			continue
+		}
+		if size == 0 {
+			t := c.trial
+			t.Strategy = rootBaseline
+			s, err := r.worker.try(t)
+			if err != nil {
+				return err
+			}
+			size = s.Size
+		}
+		c.Size = size
+	}
+	return nil
+}
+
+func (r *run) rounds() error {
+	rounds := cmp.Or(r.Repetitions, defaultRounds)
+	order := append([]*cell(nil), r.cells...)
+	for n, first := 1, time.Now(); n <= rounds; n++ {
+		rand.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+		if err := r.round(n, rounds, order); err != nil {
+			return err
+		}
+		if r.Repetitions == 0 {
+			each := time.Since(first)/time.Duration(n) + 1
+			rounds = min(defaultRounds, n+int((defaultBudget-time.Since(r.began))/each))
+		}
+	}
+	return nil
+}
+
+func (r *run) round(n, of int, cells []*cell) error {
+	for i, c := range cells {
+		if r.Progress != nil {
+			r.Progress(Progress{Round: n, Rounds: of, Trial: i + 1, Trials: len(cells), Strategy: c.Strategy, Shape: c.Shape, Size: c.Size})
+		}
+		s, err := r.worker.try(c.trial)
+		if err != nil {
+			return fmt.Errorf("%s against %s of %d: %w", c.Strategy, c.Shape, c.Size, err)
+		}
+		if n > 0 {
+			c.samples = append(c.samples, s)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/killtree"
+)
+
+// recommend ranks by shapes ended. Speed only tells equals apart.
+func (r *Report) recommend() string {
+	if !r.Complete {
+		return "None: the run was cut short."
+	}
+	g := r.grid()
+	var best []Strategy
+	most := 1
+	for _, s := range r.Strategies {
+		switch ended, _ := g.score(s.Name); {
+		case s.Baseline || len(ended) < most:
+		case len(ended) > most:
+			best, most = []Strategy{s}, len(ended)
+		default:
+			best = append(best, s)
+		}
+	}
+	if len(best) == 0 {
+		return "None: no strategy that atfrun offers ended a tree in this run."
+	}
+
+	quickest := g.quickest(best)
+	choice, advice := quickest, "Use --strategy "+quickest.Name
+	if i := slices.IndexFunc(best, func(s Strategy) bool { return s.Name == killtree.Auto.String() }); i >= 0 {
+		choice, advice = best[i], "Keep the default, auto, which is "+best[i].Summary+" here"
+	}
+	if _, lost := g.score(choice.Name); len(lost) > 0 {
+		advice += fmt.Sprintf(": none ended more than its %d of %d shapes, but it loses %s.", most, len(g.shapes), list(lost))
+	} else {
+		advice += ": it left no survivor in any trial."
+	}
+	var equals []string
+	for _, s := range best {
+		if s != choice {
+			equals = append(equals, s.Name)
+		}
+	}
+	if len(equals) > 0 {
+		advice += fmt.Sprintf(" As many shapes were ended by %s; the quickest of them all was %s.", list(equals), quickest.Name)
+	}
+	return advice
+}
+
+// quickest compares geometric means, over the trees that all the rivals ended.
+func (g grid) quickest(rivals []Strategy) Strategy {
+	sums := make([]float64, len(rivals))
+	for _, t := range g.trees {
+		if slices.ContainsFunc(rivals, func(s Strategy) bool { return !g.results[s.Name][t].ended() }) {
+			continue
+		}
+		for i, s := range rivals {
+			sums[i] += math.Log(max(*g.results[s.Name][t].Median, finestTime))
+		}
+	}
+	return rivals[slices.Index(sums, slices.Min(sums))]
+}
+
+// finestTime stands in for a time too short for the clock, in milliseconds.
+const finestTime = 0.01
+
+// list joins words as a sentence does.
+func list(words []string) string {
+	if last := len(words) - 1; last > 0 {
+		return strings.Join(words[:last], ", ") + " and " + words[last]
+	}
+	return strings.Join(words, "")
+}

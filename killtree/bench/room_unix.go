@@ -1,0 +1,36 @@
+//go:build unix
+
+package bench
+
+import (
+	"math"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// findRoom leaves out the limits that it cannot read.
+func findRoom() room {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return nil
+	}
+	var ours, all int64
+	for _, p := range table.All() {
+		tasks := int64(1)
+		if threadsAreTasks {
+			tasks = int64(max(p.Threads, 1))
+		}
+		if all += tasks; p.UID == os.Getuid() {
+			ours += tasks
+		}
+	}
+	r := systemLimits(all)
+	var nproc unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NPROC, &nproc) == nil && nproc.Cur < math.MaxInt32 {
+		r = append(r, limit{name: "ulimit -u", left: int64(nproc.Cur) - ours}) //nolint:unconvert // signed on FreeBSD alone
+	}
+	return r
+}
