@@ -120,18 +120,29 @@ func (c *Console) Notice(message string) {
 
 // Suspend takes the status off the terminal until [Console.Resume]. Call it
 // before the process stops, or lets anything else write there.
-func (c *Console) Suspend() { c.hideStatus(true) }
-
-// Resume undoes [Console.Suspend].
-func (c *Console) Resume() { c.hideStatus(false) }
-
-func (c *Console) hideStatus(hidden bool) {
+func (c *Console) Suspend() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.status != nil {
-		c.status.hidden = hidden
+	if c.status != nil && !c.status.hidden {
+		c.status.hidden, c.status.hiddenAt = true, time.Now()
 		c.flush()
 	}
+}
+
+// Resume undoes [Console.Suspend]. The running cases are taken to have been
+// paused meanwhile, so their clocks go on from where they stood.
+func (c *Console) Resume() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.status == nil || !c.status.hidden {
+		return
+	}
+	for key, attempt := range c.running {
+		attempt.Start = attempt.Start.Add(min(time.Since(c.status.hiddenAt), time.Since(attempt.Start)))
+		c.running[key] = attempt
+	}
+	c.status.hidden = false
+	c.flush()
 }
 
 // Close implements [Sink]. It shows the summary.

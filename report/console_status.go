@@ -48,7 +48,9 @@ type status struct {
 	screen screen
 	stop   chan struct{}
 	drawn  bool
-	hidden bool
+	// hidden is set while the console is suspended, and hiddenAt since when.
+	hidden   bool
+	hiddenAt time.Time
 }
 
 func (s *status) erase() string {

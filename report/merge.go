@@ -47,10 +47,12 @@ func (r *Run) merge() {
 	r.checkOverlap()
 }
 
+// sameRun reports whether one part is a copy of the other.
 func sameRun(a, b *part) bool {
 	return !a.started.Time.IsZero() && a.started.Time.Equal(b.started.Time) &&
 		a.started.Host == b.started.Host && a.started.Root == b.started.Root &&
-		a.shard() == b.shard() && a.latest.Equal(b.latest)
+		a.shard() == b.shard() &&
+		slices.EqualFunc(a.entries, b.entries, func(a, b *entry) bool { return a.turn == b.turn && a.marks == b.marks })
 }
 
 func (r *Run) checkShards() {

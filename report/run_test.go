@@ -1,0 +1,193 @@
+package report
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/journal"
+)
+
+type recorder struct{ events []model.Event }
+
+func (r *recorder) Event(event model.Event) error {
+	r.events = append(r.events, event)
+	return nil
+}
+
+func (*recorder) Close() error { return nil }
+
+func TestReplayGivesWhatWasStored(t *testing.T) {
+	events := eventsOf(3, sampleResults()...)
+	var got recorder
+	must(t, open(t, store(t, events)).Replay(&got))
+	if diff := cmp.Diff(events, got.events, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestQueries(t *testing.T) {
+	events := sampleEvents()
+	run := open(t, store(t, events[:len(events)-3]))
+	same(t, "summary", Summary{
+		Passed: 3, Skipped: 1, ExpectedFailures: 1, Failed: 2, Broken: 2, NotRun: 1, Flaky: 1, TimedOut: 1, Leaked: 1, WithSurvivors: 1,
+	}, run.Summary())
+	var tally Tally
+	must(t, run.Replay(&tally))
+	same(t, "the tally of a replay", run.Summary(), tally.Summary())
+	same(t, "failed", []model.CaseID{
+		caseID("fs/t_mkdir:nested"), caseID("lib/t_parse:deep"), caseID("lib/t_tap:main"), caseID("net/t_server:shutdown"),
+	}, run.Failed())
+	same(t, "not run", []model.CaseID{caseID("lib/t_missing:" + model.ListingCase)}, run.NotRun())
+	same(t, "timing", 2001*time.Millisecond, run.Timings()[caseID("net/t_server:shutdown")])
+	var passed []string
+	for result, err := range run.Results(model.Passed) {
+		must(t, err)
+		passed = append(passed, result.Case.Name+" "+string(result.Stdout.Head))
+	}
+	same(t, "passed", []string{"simple made a directory\n", "lookup ", "start "}, passed)
+}
+
+func readFile(t testing.TB, dir, name string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(dir, name))
+	must(t, err)
+	return content
+}
+
+func writeFile(t testing.TB, dir, name string, content []byte) {
+	t.Helper()
+	must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+}
+
+// edited returns a green run of two cases whose journal has been changed.
+func edited(t *testing.T, edit func(string) string) string {
+	t.Helper()
+	a, b := resultOf("p:a", model.Passed, ""), resultOf("p:b", model.Passed, "")
+	a.Stdout, b.Stdout = outputOf("aaaa"), outputOf("bbbb")
+	dir := store(t, eventsOf(1, a, b))
+	before := string(readFile(t, dir, journal.EventsFile))
+	after := edit(before)
+	if after == before {
+		t.Fatal("the edit changed nothing")
+	}
+	writeFile(t, dir, journal.EventsFile, []byte(after))
+	return dir
+}
+
+func replacing(old, with string) func(string) string {
+	return func(s string) string { return strings.ReplaceAll(s, old, with) }
+}
+
+func TestJournalCutAtAnyByte(t *testing.T) {
+	dir := store(t, passes("p:a", "p:b"))
+	whole := readFile(t, dir, journal.EventsFile)
+	for size := len(whole) - 1; size >= 0; size-- {
+		must(t, os.Truncate(filepath.Join(dir, journal.EventsFile), int64(size)))
+		run, err := Open(dir)
+		must(t, err)
+		lines := whole[:bytes.LastIndexByte(whole[:size], '\n')+1]
+		same(t, "results", bytes.Count(lines, []byte("case_finished")), run.Summary().Total())
+		same(t, "problems", []string{"the run was cut off before its end"}, run.Problems())
+		must(t, run.Close())
+	}
+}
+
+func TestJournalsThatStillRead(t *testing.T) {
+	for name, edit := range map[string]func(string) string{
+		"unknown events":   replacing("\n", "\n"+`{"event":"case_paused","case":17}`+"\n"),
+		"unknown fields":   replacing("}\n", `,"later":{"a":[1]}}`+"\n"),
+		"spaced out":       replacing(`{"event":`, `{ "event": `),
+		"CRLF":             replacing("\n", "\r\n"),
+		"empty lines":      replacing("\n", "\n\n"),
+		"a BOM":            func(s string) string { return "\ufeff" + s },
+		"a very long line": replacing(`"verdict"`, `"padding":"`+strings.Repeat("x", 200<<10)+`","verdict"`),
+	} {
+		t.Run(name, func(t *testing.T) { readAll(t, open(t, edited(t, edit)), reading{2, true}) })
+	}
+}
+
+func TestDamagedJournals(t *testing.T) {
+	for name, test := range map[string]struct {
+		edit    func(string) string
+		problem string
+	}{
+		"garbage":         {replacing(`{"event":"case_started"`, "\x00\x00"), "line 4 of journal.jsonl is damaged"},
+		"unknown verdict": {replacing(`"passed"`, `"splendid"`), "splendid"},
+		"shared output":   {replacing(`"offset":4`, `"offset":0`), "line 7 of journal.jsonl is damaged: its output"},
+		"negative size":   {replacing(`"head":4`, `"head":-4`), "its output"},
+		"huge size":       {replacing(`"head":4`, `"head":9223372036854775807`), "its output"},
+		"no plan":         {replacing("run_planned", "run_forgotten"), "does not say what was to run"},
+		"endless rounds":  {replacing(`"rounds":1`, `"rounds":2147483647`), "no result for"},
+		"after the end":   {func(s string) string { return s + `{"eve` }, "line 9"},
+		"two runs joined": {func(s string) string { return s + strings.TrimPrefix(s, journal.Header) }, "a second run"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := open(t, edited(t, test.edit))
+			contains(t, strings.Join(run.Problems(), "\n"), test.problem)
+			readAll(t, run, reading{green: false})
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	_, err := Open(edited(t, replacing(`"version":1}`, `"version":2,"new":true}`)))
+	refused(t, err, journal.EventsFile, "format version 2", "newer atfrun")
+	_, err = Open(edited(t, func(string) string { return "SQLite format 3\x00" }))
+	refused(t, err, "not an atfrun journal")
+	_, err = Open(t.TempDir())
+	refused(t, err, "holds no journal.jsonl")
+	_, err = Open(filepath.Join(t.TempDir(), "absent"))
+	refused(t, err, "no stored run at", "absent")
+}
+
+func TestLinksAreNotFollowed(t *testing.T) {
+	dir, elsewhere := store(t, sampleEvents()), t.TempDir()
+	writeFile(t, elsewhere, "private", bytes.Repeat([]byte("private"), 100))
+	must(t, os.Remove(filepath.Join(dir, journal.OutputFile)))
+	link := filepath.Join(dir, journal.OutputFile)
+	err := os.Symlink(filepath.Join(elsewhere, "private"), link)
+	if _, made := os.Lstat(link); err != nil || made != nil {
+		t.Skip("cannot make a link: ", err)
+	}
+	_, err = Open(dir)
+	refused(t, err, journal.OutputFile, "not a regular file")
+}
+
+func TestLostOutputKeepsTheVerdicts(t *testing.T) {
+	dir := store(t, sampleEvents())
+	want := open(t, store(t, sampleEvents())).Summary()
+	must(t, os.Remove(filepath.Join(dir, journal.OutputFile)))
+	run := open(t, dir)
+	same(t, "summary", want, run.Summary())
+	contains(t, document(t, run, Text), "the output of 3 attempts is lost", "[atfrun: 19 bytes omitted]")
+}
+
+func FuzzOpen(f *testing.F) {
+	for _, events := range [][]model.Event{sampleEvents(), passes("p:a"), shardOf(1, 2, "p:a"), eventsFilledWith("<\x1b")} {
+		dir := store(f, events)
+		f.Add(readFile(f, dir, journal.EventsFile), readFile(f, dir, journal.OutputFile))
+	}
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, events, output []byte) {
+		writeFile(t, dir, journal.EventsFile, events)
+		writeFile(t, dir, journal.OutputFile, output)
+		run, err := Open(dir)
+		if err != nil {
+			return
+		}
+		defer run.Close()
+		for _, format := range allFormats() {
+			if read(t, format, document(t, run, format)).green && !run.Summary().Green() {
+				t.Errorf("%s reads as green", format)
+			}
+		}
+	})
+}
