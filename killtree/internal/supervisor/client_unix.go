@@ -57,7 +57,8 @@ func newClient(process *exec.Cmd, socket *os.File, terms charter) *Client {
 		answers: make(chan answer, 1), gone: make(chan struct{}), running: map[proclist.ID]*scope.Root{},
 	}
 	c.encoder = gob.NewEncoder(&c.buffer)
-	_ = c.encoder.Encode(&terms) // into the buffer, to go with the first request
+	_ = c.encoder.Encode(&terms) // plain data, into memory
+	_ = c.flush(nil)             // the first request meets the same trouble
 	go c.listen()
 	return c
 }
@@ -107,11 +108,10 @@ func (c *Client) apply(m message) (started *scope.Root) {
 func (c *Client) call(r request, fds []int) (answer, error) {
 	c.calling.Lock()
 	defer c.calling.Unlock()
-	defer c.buffer.Reset()
 	if err := c.encoder.Encode(&r); err != nil {
 		return answer{}, err
 	}
-	if sendWithFiles(c.socket, c.buffer.Bytes(), fds) != nil && r.Op == opStart {
+	if c.flush(fds) != nil && r.Op == opStart {
 		_ = c.process.Process.Kill() // half a request has put the two out of step
 	}
 	// Seconds are counted, not measured, since this process may itself be paused.
@@ -133,6 +133,11 @@ func (c *Client) call(r request, fds []int) (answer, error) {
 			_ = c.process.Process.Signal(nudge)
 		}
 	}
+}
+
+func (c *Client) flush(fds []int) error {
+	defer c.buffer.Reset()
+	return sendWithFiles(c.socket, c.buffer.Bytes(), fds)
 }
 
 // ask is call for a request that has nothing to do when nothing is left. That

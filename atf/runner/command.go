@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/shell"
+)
+
+// commands turns a program and an invocation into an isolated command.
+type commands struct {
+	launcher *shell.Launcher
+	// inherited is the runner's environment without what a case must not see.
+	inherited []string
+
+	mu sync.Mutex
+	// launches has the programs met lately. Cases come program by program, so a
+	// few entries save as much as one for each of a huge suite's would.
+	launches map[string]launch
+}
+
+const launchesKept = 256
+
+// A launch is how one program is started.
+type launch struct {
+	shell.Launch
+	err error
+}
+
+func newCommands(launcher *shell.Launcher) *commands {
+	unset := []string{"LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"}
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(unset, name)
+	})
+	return &commands{launcher: launcher, inherited: append(inherited, "TZ=UTC"), launches: map[string]launch{}}
+}
+
+func (c *commands) launch(p *model.Program) launch {
+	c.mu.Lock()
+	l, known := c.launches[p.Path]
+	c.mu.Unlock()
+	if known {
+		return l
+	}
+	var isScript bool
+	if l.Launch, isScript, l.err = c.launcher.Launch(p.Path); !isScript {
+		l.Launch = shell.Launch{Path: p.Path, Args: []string{p.Path}}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.launches) >= launchesKept {
+		clear(c.launches)
+	}
+	c.launches[p.Path] = l
+	return l
+}
+
+// isolated returns the command for one step of a case. Of two variables with
+// one name, the later wins.
+func (c *commands) isolated(l shell.Launch, step protocol.Invocation, workDir string, user *account.Account) *exec.Cmd {
+	env := slices.Concat(c.inherited, workDirVariables(workDir), l.Env, step.Env)
+	return systemCommand(l.Path, slices.Concat(l.Args, step.Args), env, workDir, user)
+}
+
+// unprivilegedUser returns the name of the account that the program's cases may
+// ask to run as, or "".
+func (r *Runner) unprivilegedUser(p *model.Program) string {
+	if r.options.UnprivilegedUser != "" {
+		return r.options.UnprivilegedUser
+	}
+	return p.Variables["unprivileged-user"]
+}
+
+// userFor returns the account to run the case as, or nil for the runner's own.
+func (r *Runner) userFor(c model.Case) (*account.Account, error) {
+	if c.Metadata.User != model.Unprivileged || os.Geteuid() != 0 {
+		return nil, nil
+	}
+	user, err := account.Lookup(r.unprivilegedUser(c.Program))
+	if err != nil {
+		return nil, fmt.Errorf("the unprivileged user: %w", err)
+	}
+	return &user, nil
+}

@@ -1,0 +1,22 @@
+//go:build unix
+
+package runner
+
+import (
+	"os/exec"
+	"syscall"
+
+	"github.com/atfrun/atfrun/atf/internal/account"
+)
+
+func workDirVariables(dir string) []string { return []string{"HOME=" + dir, "TMPDIR=" + dir} }
+
+func systemCommand(path string, argv, env []string, dir string, user *account.Account) *exec.Cmd {
+	cmd := &exec.Cmd{Path: path, Args: argv, Env: env, Dir: dir}
+	if user != nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{
+			Credential: &syscall.Credential{Uid: user.UID, Gid: user.GID, Groups: []uint32{user.GID}},
+		}
+	}
+	return cmd
+}

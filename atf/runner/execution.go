@@ -1,0 +1,124 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
+	"github.com/atfrun/atfrun/killtree"
+)
+
+// An execution is a program's use of a slot: one work directory, one process
+// tree, and one or two commands. It writes what befalls them into result.
+type execution struct {
+	*slot
+	launch      launch
+	user        *account.Account
+	files       *scratch.Case
+	result      *model.Result
+	outputLimit int64
+	// slow is nil if nobody wants to know.
+	slow func(elapsed, limit time.Duration)
+	// lost is set if the supervisor died.
+	lost error
+}
+
+// A step is one command of an execution. After a cut its processes still run.
+type step struct {
+	protocol.Ending
+	// child is nil if it could not be started.
+	child   *killtree.Child
+	cut     cut
+	elapsed time.Duration
+	// lost is why there is no Exit though the command was not cut.
+	lost error
+}
+
+// exited reports whether the command was seen to end by itself.
+func (s step) exited() bool { return s.child != nil && s.cut == notCut && s.lost == nil }
+
+// An unstartable is a failure to start that the program is to blame for.
+type unstartable struct{ error }
+
+func (r *Runner) newExecution(slotNumber int, p *model.Program, user *account.Account, result *model.Result) (*execution, error) {
+	s, err := r.slot(slotNumber)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.prepare(user)
+	if err != nil {
+		return nil, err
+	}
+	return &execution{
+		slot: s, launch: r.commands.launch(p), user: user, files: files, result: result,
+		outputLimit: int64(min(r.options.OutputLimit, 1<<62)),
+	}, nil
+}
+
+// run starts a command and waits until it exits or must be cut. At a deadline it
+// records the hang. An error other than an unstartable is the runner's own.
+func (e *execution) run(ctx context.Context, phase model.Phase, invocation protocol.Invocation, limit time.Duration) (step, error) {
+	if e.launch.err != nil {
+		return step{}, unstartable{e.launch.err}
+	}
+	cmd := e.commands.isolated(e.launch.Launch, invocation, e.files.WorkDir(), e.user)
+	if cmd.Err != nil {
+		return step{}, unstartable{cmd.Err}
+	}
+	began := e.clock.now()
+	child, err := e.start(cmd)
+	switch {
+	case errors.Is(err, killtree.ErrSupervisorDied):
+		return step{lost: err}, nil
+	case err != nil && ourFault(err):
+		return step{}, withLimitsHint(err)
+	case err != nil:
+		return step{}, unstartable{err}
+	}
+
+	s := step{child: child, Ending: protocol.Ending{Limit: limit}}
+	wait := vigil{done: child.Done(), interrupt: ctx.Done(), limit: limit, overflowing: e.overflowing}
+	if e.slow != nil {
+		wait.slowAfter, wait.slow = e.options.SlowAfter, func(elapsed time.Duration) { e.slow(elapsed, limit) }
+	}
+	switch s.cut, s.elapsed = wait.keep(&e.clock, began); s.cut {
+	case notCut:
+		status, err := child.Wait()
+		s.Exit, s.lost = exitOf(status), err
+	case cutByDeadline:
+		s.TimedOut = true
+		e.recordHang(ctx, phase, limit)
+	}
+	return s, nil
+}
+
+func (e *execution) overflowing() bool {
+	return e.stdout.Size() > e.outputLimit || e.stderr.Size() > e.outputLimit
+}
+
+// release removes or keeps the work directory, once the tree is gone.
+func (e *execution) release(keep bool) {
+	e.releaseOutput(e.user == nil && e.lost == nil && e.result.Survivors.Count() == 0)
+	if keep {
+		var err error
+		if e.result.KeptDir, err = e.files.Keep(); err != nil {
+			e.warn("cannot keep the work directory", err)
+		}
+	}
+	unmounted, err := e.files.Remove()
+	for _, mount := range unmounted {
+		e.result.Warnings = append(e.result.Warnings, "unmounted "+mount+", which was left mounted")
+	}
+	e.warn("cannot remove the work directory", err)
+}
+
+func (e *execution) warn(what string, err error) {
+	if err != nil {
+		e.result.Warnings = append(e.result.Warnings, fmt.Sprintf("%s: %v", what, err))
+	}
+}

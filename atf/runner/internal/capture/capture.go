@@ -1,0 +1,105 @@
+// Package capture holds a command's output in a file. Unlike a pipe, a file
+// needs no reader, so nothing that a command leaves running can hold us up, and
+// a gigabyte of output costs no memory.
+package capture
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// keptAtEachEnd is how much of the head, and of the tail, goes into a result.
+const keptAtEachEnd = 512 << 10
+
+// A File is one captured stream. It is read only through its descriptor, so a
+// command cannot put another file in its place.
+type File struct{ file *os.File }
+
+// New returns an empty file on dir's file system, for the owner (nil: the
+// caller) to append to. Nothing of it remains after Close.
+func New(dir string, owner *account.Account) (*File, error) {
+	file, err := create(dir, owner)
+	if err != nil {
+		return nil, err
+	}
+	return &File{file}, nil
+}
+
+// OS returns the file to give to the command.
+func (f *File) OS() *os.File { return f.file }
+
+// Size returns how much has been written, or 0 if that cannot be told.
+func (f *File) Size() int64 {
+	info, err := f.file.Stat()
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// Reader reads all that has been written so far.
+func (f *File) Reader() io.Reader { return io.NewSectionReader(f.file, 0, f.Size()) }
+
+// Output returns the stream, or the two ends of a long one.
+func (f *File) Output() model.Output {
+	size := f.Size()
+	if size <= 2*keptAtEachEnd {
+		return model.Output{Head: f.read(0, size)}
+	}
+	return model.Output{
+		Head:    f.read(0, keptAtEachEnd),
+		Omitted: size - 2*keptAtEachEnd,
+		Tail:    f.read(size-keptAtEachEnd, keptAtEachEnd),
+	}
+}
+
+func (f *File) read(offset, length int64) []byte {
+	if length == 0 {
+		return nil
+	}
+	data := make([]byte, length)
+	n, _ := f.file.ReadAt(data, offset) // what could be read is all there is to show
+	return data[:n]
+}
+
+// Follow copies the stream to w as it grows, until stop is called. Stop returns
+// when all has been copied. A nil w gets nothing.
+func (f *File) Follow(w io.Writer) (stop func()) {
+	if w == nil {
+		return func() {}
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		var copied int64
+		for last := false; !last; {
+			select {
+			case <-stopping:
+				last = true
+			case <-time.After(10 * time.Millisecond):
+			}
+			size := f.Size()
+			if size < copied { // `echo >/dev/stdout` truncates
+				copied = 0
+			}
+			// A reader that has left is no reason to disturb the case.
+			_, _ = io.Copy(w, io.NewSectionReader(f.file, copied, size-copied))
+			copied = size
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
+	}
+}
+
+// Close discards the stream. It does nothing to a nil File.
+func (f *File) Close() {
+	if f != nil {
+		f.file.Close()
+	}
+}

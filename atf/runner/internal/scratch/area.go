@@ -1,0 +1,184 @@
+// Package scratch makes and removes the directories that cases work in:
+//
+//	$TMPDIR/atfrun.XXXXXXXXXX/SLOT/CASE/work
+//
+// Paths are kept short, since that of a Unix socket is limited to about 100
+// bytes. Each level is searchable by all, for cases that change their user. A
+// run locks its top directory; one that is not locked is a dead run's.
+//
+// A case may have done anything to its directory, perhaps as a less trusted
+// user, so nothing here follows a link or crosses a mount point.
+package scratch
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	areaPrefix = "atfrun."
+	keptPrefix = "atfrun-kept."
+	dirMode    = 0o755
+)
+
+// An Area is the top directory of one run.
+type Area struct {
+	path string
+	lock io.Closer
+	// masked says that the umask takes bits from dirMode.
+	masked   bool
+	sweeping sync.WaitGroup
+}
+
+// NewArea makes an area in the temporary directory, and starts to sweep away
+// those of this user's dead runs.
+func NewArea() (*Area, error) {
+	parent, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		// A case that compares its $HOME with getcwd must find them equal.
+		parent, err = filepath.EvalSymlinks(parent)
+	}
+	if err != nil {
+		return nil, Explain(err)
+	}
+	a := &Area{}
+	// Between the mkdir and the lock, another run's sweep may take it for dead.
+	for try := 0; a.lock == nil; try++ {
+		a.path = filepath.Join(parent, areaName(rand.Uint32()))
+		if err := os.Mkdir(a.path, dirMode); err != nil {
+			return nil, Explain(err)
+		}
+		if a.lock, err = lockDir(a.path); errors.Is(err, errNoLocks) {
+			a.lock = io.NopCloser(nil) // no sweep can lock it either
+		} else if err != nil && (try == 10 || !errors.Is(err, errTaken)) {
+			_ = os.Remove(a.path)
+			return nil, Explain(err)
+		}
+	}
+	if info, err := os.Stat(a.path); err == nil && info.Mode().Perm()&dirMode != dirMode {
+		a.masked = true
+		_ = os.Chmod(a.path, dirMode) // a file system that refuses has no modes
+	}
+	a.sweeping.Go(func() { sweep(parent, a.path) })
+	return a, nil
+}
+
+// Explain adds the remedy to a failure to make something in an area.
+func Explain(err error) error {
+	return fmt.Errorf("cannot make a place for cases to work in: %w (set TMPDIR to a writable directory with free space)", err)
+}
+
+// areaName ends in a checksum, so that a user's own directory with the same
+// prefix is never taken for a dead run's.
+func areaName(number uint32) string {
+	name := fmt.Sprintf("%s%06x", areaPrefix, number&0xffffff|0x800000)
+	return fmt.Sprintf("%s%04x", name, crc32.ChecksumIEEE([]byte(name))&0xffff)
+}
+
+func isAreaName(name string) bool {
+	digits, ok := strings.CutPrefix(name, areaPrefix)
+	if !ok || len(digits) < 6 {
+		return false
+	}
+	number, err := strconv.ParseUint(digits[:6], 16, 32)
+	return err == nil && areaName(uint32(number)) == name
+}
+
+var (
+	// errTaken means that another process holds the lock, or has removed the directory.
+	errTaken   = errors.New("another run is removing it")
+	errNoLocks = errors.New("its file system cannot lock a directory")
+)
+
+// sweep does what it can; whatever stays is met again by the next run.
+func sweep(parent, own string) {
+	for _, name := range readNames(parent) {
+		path := filepath.Join(parent, name)
+		if !isAreaName(name) || path == own || !isOwnDir(path) {
+			continue
+		}
+		if lock, err := lockDir(path); err == nil {
+			_ = removeLocked(path, lock)
+		}
+	}
+}
+
+func readNames(dir string) []string {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	names, _ := file.Readdirnames(0)
+	return names
+}
+
+// Path returns the area's directory.
+func (a *Area) Path() string { return a.path }
+
+func (a *Area) mkdir(path string) error {
+	err := os.Mkdir(path, dirMode)
+	if err == nil && a.masked {
+		_ = os.Chmod(path, dirMode) // as for the area itself
+	}
+	return err
+}
+
+// Close removes the area. It may be called twice.
+func (a *Area) Close() error {
+	a.sweeping.Wait()
+	lock := a.lock
+	if a.lock = nil; lock == nil {
+		return nil
+	}
+	if err := removeLocked(a.path, lock); err != nil {
+		return fmt.Errorf("%s is left behind: %w", a.path, err)
+	}
+	return nil
+}
+
+// A Slot is the directory of one job.
+type Slot struct {
+	area  *Area
+	path  string
+	cases int
+}
+
+// NewSlot makes the directory of the job with that number.
+func (a *Area) NewSlot(number int) (*Slot, error) {
+	s := &Slot{area: a, path: filepath.Join(a.path, strconv.Itoa(number))}
+	if err := a.mkdir(s.path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, Explain(err)
+	}
+	return s, nil
+}
+
+// Path returns the slot's directory.
+func (s *Slot) Path() string { return s.path }
+
+// Abandon removes the directory of a slot whose runner has died, and with the
+// last slot the area. It ignores a path that is no slot's.
+func Abandon(slot string) {
+	area := filepath.Dir(slot)
+	if !isSlotName(filepath.Base(slot)) || !isAreaName(filepath.Base(area)) || !isOwnDir(area) {
+		return
+	}
+	if _, err := removeTree(slot); err == nil && !slices.ContainsFunc(readNames(area), isSlotName) {
+		_, _ = removeTree(area) // nobody is left to tell
+	}
+}
+
+func isSlotName(name string) bool {
+	_, err := strconv.ParseUint(name, 10, 32)
+	return err == nil
+}

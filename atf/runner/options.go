@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// Options say how cases are run. The zero value runs them one at a time, as kyua does.
+type Options struct {
+	Strategy killtree.Strategy
+	// Jobs is how many cases may run at once.
+	Jobs  int
+	Shell shell.Mode
+
+	// Architecture and Platform replace this machine's names in requirements.
+	Architecture, Platform string
+	// ExecEnvs are the execution environments that are allowed; none means all.
+	ExecEnvs []string
+	// UnprivilegedUser is the name or number of the account that root runs cases
+	// as if they ask for that. The default is the variable unprivileged-user.
+	UnprivilegedUser string
+
+	// Timeout and CleanupTimeout replace every case's own limit; 0 is none.
+	Timeout, CleanupTimeout *time.Duration
+	// TimeoutScale multiplies every limit, unless it is 0.
+	TimeoutScale float64
+	// Grace is the time between SIGTERM and the kill. At 0 no SIGTERM is sent.
+	Grace time.Duration
+	// SlowAfter is when a running case is first called slow; 0 is never.
+	SlowAfter time.Duration
+	// OutputLimit is the size that ends a case whose stdout or stderr passes it.
+	// The default is 2 GiB.
+	OutputLimit model.Size
+
+	Leaks LeakPolicy
+	// Expected match helpers that are killed without being counted as leaks.
+	Expected []*proclist.Matcher
+	// OnTimeout is a command to run for each process of a hung tree, before the
+	// kill. "{pid}" and "{exe}" are replaced; without "{pid}" the pid is appended.
+	OnTimeout []string
+	Keep      KeepPolicy
+
+	// Retries is how often a case with a bad verdict is run again.
+	Retries int
+	// FailFast starts nothing more after a bad verdict.
+	FailFast bool
+	// Rounds is how often the whole selection runs; 0 is once.
+	Rounds int
+	// UntilFailure repeats the selection until a bad verdict, or for Rounds.
+	UntilFailure bool
+
+	// Stdout and Stderr get a copy of each case's output as it is written.
+	Stdout, Stderr io.Writer
+	// BeforeCleanup is called after each body, even of a case that has no cleanup
+	// routine. The case goes on when it returns.
+	BeforeCleanup func(ctx context.Context, workDir string, body model.Outcome)
+}
+
+const (
+	defaultOutputLimit = 2 << 30
+	// shortestListingLimit keeps a tight Timeout from breaking programs that are
+	// slow to list because they have many cases.
+	shortestListingLimit = 5 * time.Second
+)
+
+// limit applies an override and the scale to a limit. Zero stays no limit.
+func (o *Options) limit(own time.Duration, override *time.Duration) time.Duration {
+	if override != nil {
+		own = *override
+	}
+	if own == 0 || o.TimeoutScale <= 0 {
+		return own
+	}
+	return time.Duration(max(1, min(float64(own)*o.TimeoutScale, math.MaxInt64/2)))
+}
+
+func (o *Options) listingLimit() time.Duration {
+	limit := model.DefaultTimeout
+	if o.Timeout != nil {
+		if limit = *o.Timeout; limit != 0 {
+			limit = max(limit, shortestListingLimit)
+		}
+	}
+	return o.limit(limit, nil)
+}
+
+// A LeakPolicy says what follows from processes that outlive their case. They
+// are killed under every policy.
+type LeakPolicy uint8
+
+const (
+	// LeaksReport names them, and changes no verdict.
+	LeaksReport LeakPolicy = iota
+	// LeaksFail also makes a good verdict a failure.
+	LeaksFail
+	// LeaksIgnore does not look for them.
+	LeaksIgnore
+)
+
+// UnmarshalText reads "report", "fail" or "ignore".
+func (p *LeakPolicy) UnmarshalText(text []byte) error {
+	return parsePolicy(p, text, "report", "fail", "ignore")
+}
+
+// A KeepPolicy says whose work directories are kept.
+type KeepPolicy uint8
+
+// The values of KeepPolicy.
+const (
+	KeepNone KeepPolicy = iota
+	KeepFailed
+	KeepAll
+)
+
+// UnmarshalText reads "none", "failed" or "all".
+func (p *KeepPolicy) UnmarshalText(text []byte) error {
+	return parsePolicy(p, text, "none", "failed", "all")
+}
+
+func parsePolicy[P ~uint8](into *P, text []byte, names ...string) error {
+	index := slices.Index(names, string(text))
+	if index < 0 {
+		return fmt.Errorf("unknown value %q: want one of %s", text, strings.Join(names, ", "))
+	}
+	*into = P(index)
+	return nil
+}

@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"sync"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
+	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/killtree"
+)
+
+// abandonFlag, and a slot's directory, are the arguments with which a
+// supervisor runs this program again when the runner has died.
+const abandonFlag = "--atfrun-abandon-slot"
+
+// Init must be called first in main. It includes [killtree.Init], and like it
+// never returns in a process that the runner started for its own purposes.
+func Init() {
+	killtree.Init()
+	if len(os.Args) == 3 && os.Args[1] == abandonFlag {
+		scratch.Abandon(os.Args[2])
+		os.Exit(0)
+	}
+}
+
+// A Runner lists and runs cases. List and Run must not overlap; SkipCleanups,
+// Pause and Resume may be called from any goroutine.
+type Runner struct {
+	options  Options
+	strategy killtree.Strategy
+	machine  protocol.Machine
+	area     *scratch.Area
+	commands *commands
+	clock    clock
+	// cleanups ends when the user will not wait for cleanup routines.
+	cleanups     context.Context
+	skipCleanups context.CancelFunc
+
+	// mu guards the list, not the slots: each has one user at a time.
+	mu    sync.Mutex
+	slots []*slot
+}
+
+// New returns a Runner, which the caller must close.
+func New(options Options) (*Runner, error) {
+	strategy, err := options.Strategy.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	area, err := scratch.NewArea()
+	if err != nil {
+		return nil, err
+	}
+	options.Jobs = max(1, options.Jobs)
+	options.OutputLimit = cmp.Or(options.OutputLimit, defaultOutputLimit)
+	r := &Runner{options: options, strategy: strategy, area: area, machine: protocol.ThisMachine()}
+	r.machine.Architecture = cmp.Or(options.Architecture, r.machine.Architecture)
+	r.machine.Platform = cmp.Or(options.Platform, r.machine.Platform)
+	r.machine.ExecEnvs, r.machine.WorkDir = options.ExecEnvs, area.Path()
+	r.commands = newCommands(shell.NewLauncher(options.Shell, area.Path()))
+	r.cleanups, r.skipCleanups = context.WithCancel(context.Background())
+	return r, nil
+}
+
+// Strategy returns the kill strategy in force.
+func (r *Runner) Strategy() killtree.Strategy { return r.strategy }
+
+// Run runs the cases in order, the exclusive ones last and alone. It emits the
+// events of each attempt, one at a time; those that open and close a run are the
+// caller's. An error from emit aborts the run.
+//
+// When ctx ends, nothing more is started, the running bodies are killed, and
+// their cleanups are run. Every tree is gone when Run returns.
+func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Event) error) (model.Ending, error) {
+	defer context.AfterFunc(ctx, r.Resume)()
+	s := &schedule{options: &r.options, emit: emit, attempt: r.attempt}
+	return s.run(ctx, cases)
+}
+
+// SkipCleanups kills the cleanup routines that are running, and starts no more.
+func (r *Runner) SkipCleanups() { r.skipCleanups() }
+
+// Pause stops every running case, and its deadline, until Resume.
+func (r *Runner) Pause() { r.clock.pause(func() { r.eachSupervisor((*killtree.Supervisor).Pause) }) }
+
+// Resume undoes Pause.
+func (r *Runner) Resume() { r.clock.resume(func() { r.eachSupervisor((*killtree.Supervisor).Resume) }) }
+
+// eachSupervisor drops errors: a tree that could not be listed is reported by its case.
+func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var all sync.WaitGroup
+	for _, s := range r.slots {
+		if s != nil {
+			all.Go(func() { _ = do(s.supervisor) })
+		}
+	}
+	all.Wait()
+}
+
+// slot returns the job slot with that number, and opens it on first use.
+func (r *Runner) slot(number int) (*slot, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for len(r.slots) <= number {
+		r.slots = append(r.slots, nil)
+	}
+	var err error
+	if r.slots[number] == nil {
+		r.slots[number], err = r.openSlot(number)
+	}
+	return r.slots[number], err
+}
+
+// Close ends the supervisors and removes the runner's files.
+func (r *Runner) Close() error {
+	r.Resume()
+	r.skipCleanups()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	errs := make([]error, len(r.slots))
+	var all sync.WaitGroup
+	for i, s := range r.slots {
+		if s != nil {
+			all.Go(func() { errs[i] = s.close() })
+		}
+	}
+	all.Wait()
+	r.slots = nil
+	return errors.Join(append(errs, r.area.Close())...)
+}

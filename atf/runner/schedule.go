@@ -1,0 +1,132 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// A schedule decides which case runs when, and knows nothing of processes.
+type schedule struct {
+	options *Options
+	emit    func(model.Event) error
+	// attempt runs a case once, and may send notices until it returns.
+	attempt func(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error)
+
+	abort context.CancelFunc
+	// failed says that a case has a bad verdict that no retry will replace.
+	failed atomic.Bool
+	// leftOut says that a case was not run, or not to its end.
+	leftOut atomic.Bool
+
+	// mu puts the events in one order.
+	mu  sync.Mutex
+	err error
+}
+
+func (s *schedule) run(ctx context.Context, cases []model.Case) (model.Ending, error) {
+	running, abort := context.WithCancel(ctx)
+	defer abort()
+	s.abort = abort
+
+	var shared, exclusive []*model.Case
+	for i := range cases {
+		if c := &cases[i]; c.Metadata != nil && c.Metadata.Exclusive {
+			exclusive = append(exclusive, c)
+		} else {
+			shared = append(shared, c)
+		}
+	}
+	// Rounds do not overlap, since few cases can run beside themselves.
+	for round := 1; len(cases) > 0 && s.wants(round); round++ {
+		s.drain(running, shared, round, s.options.Jobs)
+		s.drain(running, exclusive, round, 1)
+	}
+
+	switch {
+	case s.err != nil:
+		return model.Aborted, s.err
+	case !s.leftOut.Load():
+		return model.Completed, nil
+	case errors.Is(context.Cause(ctx), context.DeadlineExceeded):
+		return model.OutOfTime, nil
+	case ctx.Err() != nil:
+		return model.Interrupted, nil
+	default:
+		return model.FailedFast, nil
+	}
+}
+
+func (s *schedule) wants(round int) bool {
+	if s.options.UntilFailure && s.options.Rounds == 0 {
+		return !s.leftOut.Load() && !s.failed.Load()
+	}
+	return !s.leftOut.Load() && round <= max(1, s.options.Rounds)
+}
+
+// drain runs the queue in that many slots, and returns when all are idle.
+func (s *schedule) drain(ctx context.Context, queue []*model.Case, round, slots int) {
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for slot := range min(slots, len(queue)) {
+		workers.Go(func() {
+			for next := taken.Add(1) - 1; next < int64(len(queue)); next = taken.Add(1) - 1 {
+				if ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure) {
+					s.leftOut.Store(true)
+					return
+				}
+				s.runCase(ctx, *queue[next], model.Attempt{Case: queue[next].ID(), Round: round, Slot: slot})
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) {
+	for id.Try = 1; ; id.Try++ {
+		id.Start = time.Now()
+		s.send(&model.CaseStarted{Attempt: id})
+		result, err := s.attempt(ctx, c, id, s.send)
+		if err != nil {
+			s.mu.Lock()
+			s.fail(err)
+			s.mu.Unlock()
+			return
+		}
+		good := result.Verdict.Good()
+		result.Occupied = time.Since(id.Start)
+		result.Flaky = good && id.Try > 1
+		result.Retried = !good && id.Try <= s.options.Retries && c.ListFailure == nil && ctx.Err() == nil
+		if result.Interrupted {
+			s.leftOut.Store(true)
+		} else if !good && !result.Retried {
+			s.failed.Store(true)
+		}
+		s.send(&model.CaseFinished{Result: *result})
+		if !result.Retried {
+			return
+		}
+	}
+}
+
+// send goes on emitting after a failure: with stdout closed, the journal can
+// still take the results of the cases that were running.
+func (s *schedule) send(event model.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.emit(event); err != nil {
+		s.fail(err)
+	}
+}
+
+func (s *schedule) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+	s.leftOut.Store(true)
+	s.abort()
+}
