@@ -111,8 +111,12 @@ type handle struct {
 }
 
 func (h *handle) Look() (proclist.Process, error) {
-	p, err := Lookup(h.id)
-	if err == nil && p.State < proclist.Stopped && h.suspended.holds(h.process) {
+	id := h.id
+	if h.refusal == nil {
+		id.Start = 0 // the handle keeps the pid, and Wine revises a newborn's start
+	}
+	p, err := Lookup(id)
+	if p.ID = h.id; err == nil && p.State < proclist.Stopped && h.suspended.holds(h.process) {
 		p.State = proclist.Stopped
 	}
 	return p, err
@@ -140,7 +144,7 @@ func (h *handle) Kill() error {
 	err := windows.TerminateProcess(h.process, killedStatus)
 	// Access is also denied to a process that is on its way out already.
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
-		if p, lookErr := Lookup(h.id); lookErr != nil || p.State >= proclist.Exiting {
+		if p, lookErr := h.Look(); lookErr != nil || p.State >= proclist.Exiting {
 			return nil
 		}
 	}

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/atfrun/atfrun/proclist"
 )
 
 // Jobs is the one facility of Windows that [DisableVariable] can name.
@@ -74,10 +77,19 @@ func (j *Job) PIDs() ([]int, error) {
 	}
 }
 
-// Empty reports whether the job is known to have no members.
+// Empty reports whether the job is known to have no member with a thread. Wine
+// lists for ever a process whose parent was killed before giving it its first.
 func (j *Job) Empty() bool {
-	list, err := j.list(1)
-	return err == nil && len(list) == 0
+	pids, err := j.PIDs()
+	if err != nil || len(pids) == 0 {
+		return err == nil
+	}
+	if slices.ContainsFunc(pids, func(pid int) bool { return !Exited(proclist.ID{PID: pid}) }) {
+		return false
+	}
+	// One of them may have started another before it exited.
+	again, err := j.PIDs()
+	return err == nil && slices.Equal(again, pids)
 }
 
 // list reads JOBOBJECT_BASIC_PROCESS_ID_LIST: two 32-bit counts, then the pids.
