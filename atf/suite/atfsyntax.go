@@ -20,13 +20,13 @@ type statement struct {
 // parseATF checks that text has the given media type and passes on each
 // statement. An error, from handle too, is given the file and the line.
 func parseATF(file, text, mediaType string, handle func(line int, s statement) error) error {
-	number, inHeader := 0, true
+	number, started, inHeader := 0, false, false
 	for line := range strings.Lines(text) {
 		number++
 		s, err := tokenize(strings.TrimSuffix(line, "\n"))
 		switch {
-		case number == 1:
-			err = checkHeader(line, mediaType)
+		case !started && (s.shape != "" || err != nil):
+			started, inHeader, err = true, true, checkHeader(line, mediaType)
 		case err != nil:
 		case s.shape == "":
 			inHeader = false
@@ -39,7 +39,7 @@ func parseATF(file, text, mediaType string, handle func(line int, s statement) e
 			return fmt.Errorf("%s:%d: %w", file, number, err)
 		}
 	}
-	if number == 0 {
+	if !started {
 		return fmt.Errorf("%s:1: %w", file, checkHeader("", mediaType))
 	}
 	return nil

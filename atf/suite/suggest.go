@@ -20,7 +20,7 @@ func closest(word string, names []string) []string {
 		cost int
 	}
 	word = strings.ToLower(word)
-	allowed := min(1+len(word)/5, 3)
+	allowed := min(len(word)/2, 1+len(word)/5, 3)
 	var candidates []candidate
 	seen := map[string]bool{}
 	for _, name := range names {

@@ -98,7 +98,7 @@ func Load(ctx context.Context, file string, opts Options) (*Suite, error) {
 		return nil, fmt.Errorf("build root %s is not a directory", opts.BuildRoot)
 	}
 
-	if filepath.Base(file) == atffileName || strings.HasPrefix(text, contentType) {
+	if filepath.Base(file) == atffileName || strings.HasPrefix(strings.TrimSpace(text), contentType) {
 		err = s.loadAtffile(ctx, file, text, opts.Entries)
 	} else {
 		err = s.loadKyuafile(ctx, file, text, opts.Output)

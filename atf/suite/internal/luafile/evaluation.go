@@ -27,7 +27,7 @@ type evaluation struct {
 	open   []string
 	visits map[string]int
 
-	steps, sourceBytes, yieldBytes int
+	steps, threads, sourceBytes, yieldBytes int
 
 	// fatal, once set, fails every further instruction, so that no pcall can
 	// outlast a limit.
@@ -68,15 +68,19 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) error
 	if err != nil {
 		return err
 	}
+	calls := maxCalls
+	if e.literalOnly {
+		calls = 8 // The stack is most of what an interpreter costs to make.
+	}
 	state := lua.NewState(lua.Options{
-		SkipOpenLibs:        true,
-		CallStackSize:       maxCalls,
-		MinimizeStackMemory: true,
-		RegistrySize:        512,
-		RegistryGrowStep:    8192,
-		RegistryMaxSize:     1 << 20,
+		SkipOpenLibs:     true,
+		CallStackSize:    calls,
+		RegistrySize:     512,
+		RegistryGrowStep: 8192,
+		RegistryMaxSize:  1 << 20,
 	})
 	defer state.Close()
+	state.G.MainThread = state
 	furnish(state)
 	state.SetContext(meter{Context: context.Background(), evaluation: e})
 
@@ -95,46 +99,6 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) error
 		return errors.New(withPosition(raised.Object.String(), path))
 	}
 	return err
-}
-
-func locateError(state *lua.LState) int {
-	message := "error raised with a " + state.Get(1).Type().String() + " value"
-	if lua.LVCanConvToString(state.Get(1)) {
-		message = state.Get(1).String()
-	}
-	state.Push(lua.LString(withPosition(message, position(state))))
-	return 1
-}
-
-// withPosition makes sure that a message says where it comes from.
-func withPosition(message, where string) string {
-	const maxLength = 16 << 10
-	if len(message) > maxLength {
-		message = message[:maxLength] + "..."
-	}
-	before, _, _ := strings.Cut(message, ": ")
-	if file := strings.TrimRight(before, digits); file != before && strings.HasSuffix(file, ":") {
-		return message
-	}
-	return where + ": " + strings.TrimSpace(message)
-}
-
-// position returns the file and line that the interpreter has reached.
-func position(state *lua.LState) string {
-	for level := 0; ; level++ {
-		frame, ok := state.GetStack(level)
-		if !ok {
-			return "?"
-		}
-		if _, err := state.GetInfo("Sl", frame, lua.LNil); err == nil && frame.What != "G" {
-			return fmt.Sprintf("%s:%d", frame.Source, frame.CurrentLine)
-		}
-	}
-}
-
-// fail raises a Lua error at the current line.
-func fail(state *lua.LState, format string, args ...any) {
-	state.RaiseError("%s", fmt.Sprintf(format, args...))
 }
 
 // abort ends the whole evaluation from within a Go function that Lua called.

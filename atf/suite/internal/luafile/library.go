@@ -1,7 +1,6 @@
 package luafile
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +20,7 @@ func (e *evaluation) openLibraries(state *lua.LState) {
 	}
 	globals := state.G.Global
 	revise(state, globals,
-		"_G assert error getmetatable ipairs next pairs pcall rawequal rawget rawset select setmetatable string table type",
+		"_G getmetatable ipairs next pairs rawequal rawget rawset select setmetatable string table type",
 		map[string]lua.LGFunction{
 			"collectgarbage": func(state *lua.LState) int { return push(state, lua.LNumber(0)) },
 			"dofile":         e.doFile,
@@ -33,7 +32,10 @@ func (e *evaluation) openLibraries(state *lua.LState) {
 			"tonumber":       toNumber,
 			"tostring":       func(state *lua.LState) int { return push(state, lua.LString(display(state, state.CheckAny(1)))) },
 			"unpack":         unpack,
-			"xpcall":         xpcall,
+			"xpcall":         e.xpcall,
+			"pcall":          e.pcall,
+			"error":          raise,
+			"assert":         assert,
 		})
 	globals.RawSetString("_VERSION", lua.LString("Lua 5.2"))
 	for _, name := range []string{"pairs", "ipairs"} {
@@ -169,24 +171,6 @@ func toNumber(state *lua.LState) int {
 		return push(state, lua.LNumber(number))
 	}
 	return push(state, lua.LNil)
-}
-
-// xpcall passes arguments to the function, as 5.1's does not.
-func xpcall(state *lua.LState) int {
-	handler := state.CheckFunction(2)
-	state.Remove(2)
-	if err := state.PCall(state.GetTop()-1, lua.MultRet, handler); err != nil {
-		return push(state, lua.LFalse, raisedValue(err))
-	}
-	state.Insert(lua.LTrue, 1)
-	return state.GetTop()
-}
-
-func raisedValue(err error) lua.LValue {
-	if raised, ok := errors.AsType[*lua.ApiError](err); ok {
-		return raised.Object
-	}
-	return lua.LString(err.Error())
 }
 
 // reserve ends the evaluation if a string of the given size would pass the limit on memory.

@@ -24,7 +24,7 @@ const (
 	maxResults  = 1_000_000 // programs, or assignments to the configuration
 	maxYield    = 128 << 20 // the bytes in those results
 	maxPrinted  = 1 << 20
-	maxCalls    = 10_000  // nested Lua calls
+	maxCalls    = 1_000   // nested Lua calls
 	maxNesting  = 2_000   // nested syntax
 	maxOwnBytes = 1 << 20 // the source that is evaluated in this process
 

@@ -30,8 +30,11 @@ func (r *reshaper) enter(node ast.PositionHolder) bool {
 }
 
 func (r *reshaper) block(statements []ast.Stmt) []ast.Stmt {
-	for _, statement := range statements {
+	for i, statement := range statements {
 		r.statement(statement)
+		if assignment, ok := statement.(*ast.AssignStmt); ok && len(assignment.Lhs) > 1 {
+			statements[i] = throughTemporaries(assignment)
+		}
 	}
 	if len(statements) <= batch || r.tooDeep != 0 {
 		return statements
@@ -56,6 +59,24 @@ func (r *reshaper) divide(statements []ast.Stmt) []ast.Stmt {
 		}
 	}
 	return reshaped
+}
+
+// throughTemporaries evaluates all of a multiple assignment's values before it
+// assigns any. The compiler does not, so that "a, b = b, a" would lose a.
+func throughTemporaries(s *ast.AssignStmt) ast.Stmt {
+	values := at(&ast.LocalAssignStmt{Exprs: s.Rhs}, s)
+	var fields, variables []ast.Stmt
+	for i, target := range s.Lhs {
+		name := "(value " + strconv.Itoa(i) + ")"
+		values.Names = append(values.Names, name)
+		single := at(&ast.AssignStmt{Lhs: []ast.Expr{target}, Rhs: []ast.Expr{at(&ast.IdentExpr{Value: name}, s)}}, s)
+		if _, ok := target.(*ast.IdentExpr); ok {
+			variables = append(variables, single) // These go last, since a key may use one.
+		} else {
+			fields = append(fields, single)
+		}
+	}
+	return at(&ast.DoBlockStmt{Stmts: slices.Concat([]ast.Stmt{values}, fields, variables)}, s)
 }
 
 // movable tells a statement that neither jumps nor declares a name for those after it.

@@ -1,0 +1,40 @@
+//go:build unix
+
+package suite
+
+import (
+	"os"
+	"syscall"
+	"testing"
+)
+
+func TestPipes(t *testing.T) {
+	tree{"Kyuafile": "syntax(2) include('pipe')", "K": "syntax(2) dofile('/dev/zero')"}.enter(t)
+	must(t, syscall.Mkfifo("pipe", 0o600))
+	_, err := Load(t.Context(), ".", Options{})
+	wantError(t, err, "Kyuafile:1: cannot include pipe: not a regular file")
+	_, err = Load(t.Context(), "K", Options{})
+	wantError(t, err, "K:1: cannot open /dev/zero: not a regular file")
+
+	// One that the user names is read, and only once, although evaluation starts twice.
+	written := make(chan error)
+	go func() { written <- os.WriteFile("pipe", []byte("syntax(2) parallelism = 1 + 2"), 0) }()
+	config, err := LoadConfig(t.Context(), "pipe")
+	must(t, err)
+	must(t, <-written)
+	wantEqual(t, "parallelism", config.Parallelism, 3)
+}
+
+func TestUnprivilegedUser(t *testing.T) {
+	tree{"Kyuafile": preamble + "atf_test_program{name='t'}", "Atffile": atfSuite + "conf: unprivileged-user = root\ntp: t"}.enter(t)
+	var config Config
+	wantError(t, config.Set("unprivileged_user", "no one"), "Cannot find user with name 'no one'")
+	must(t, config.Set("unprivileged_user", "0"))
+	s := mustLoad(t, "Kyuafile", Options{})
+	must(t, s.Configure(&config, nil))
+	wantEqual(t, "variables", s.Programs[0].Variables, map[string]string{"unprivileged-user": "root", "unprivileged_user": "root"})
+
+	config = Config{}
+	must(t, mustLoad(t, "Atffile", Options{}).Configure(&config, nil))
+	wantEqual(t, "user from a variable", config.UnprivilegedUser, "root")
+}

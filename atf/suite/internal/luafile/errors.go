@@ -1,0 +1,153 @@
+package luafile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// locateError turns whatever was raised into a message with a file and a line.
+func locateError(state *lua.LState) int {
+	message := "error raised with a " + state.Get(1).Type().String() + " value"
+	if lua.LVCanConvToString(state.Get(1)) {
+		message = state.Get(1).String()
+	}
+	if before, ok := strings.CutSuffix(message, "attempt to call a non-function object"); ok {
+		if names := undefinedCalls(state); len(names) == 1 {
+			message = before + "there is no function '" + names[0] + "'"
+		}
+	}
+	return push(state, lua.LString(withPosition(message, position(state))))
+}
+
+// undefinedCalls returns the names called on the current line that are no globals.
+func undefinedCalls(state *lua.LState) []string {
+	frame, proto := luaFrame(state, 0)
+	if proto == nil {
+		return nil
+	}
+	var names []string
+	for _, call := range proto.DbgCalls {
+		if proto.DbgSourcePositions[call.Pc] == frame.CurrentLine && call.Name != "?" && state.G.Global.RawGetString(call.Name) == lua.LNil {
+			names = append(names, call.Name)
+		}
+	}
+	return slices.Compact(names)
+}
+
+// luaFrame finds the innermost function written in Lua, at or above a level of the stack.
+func luaFrame(state *lua.LState, level int) (*lua.Debug, *lua.FunctionProto) {
+	for ; level <= maxCalls; level++ {
+		frame, ok := state.GetStack(level)
+		if !ok {
+			break
+		}
+		value, _ := state.GetInfo("Slf", frame, lua.LNil)
+		if function, ok := value.(*lua.LFunction); ok && !function.IsG {
+			return frame, function.Proto
+		}
+	}
+	return nil, nil
+}
+
+// withPosition makes sure that a message says where it comes from.
+func withPosition(message, where string) string {
+	const maxLength = 16 << 10
+	if len(message) > maxLength {
+		message = message[:maxLength] + "..."
+	}
+	before, _, _ := strings.Cut(message, ": ")
+	if file := strings.TrimRight(before, digits); file != before && strings.HasSuffix(file, ":") {
+		return message
+	}
+	return where + ": " + strings.TrimSpace(message)
+}
+
+// position returns the file and line that the interpreter has reached.
+func position(state *lua.LState) string {
+	for ; state != nil; state = state.G.MainThread {
+		if frame, proto := luaFrame(state, 0); proto != nil {
+			return fmt.Sprintf("%s:%d", frame.Source, frame.CurrentLine)
+		}
+		if state == state.G.MainThread {
+			break
+		}
+	}
+	return "?"
+}
+
+// fail raises a Lua error at the current line.
+func fail(state *lua.LState, format string, args ...any) {
+	state.RaiseError("%s", fmt.Sprintf(format, args...))
+}
+
+// raise is Lua's error.
+func raise(state *lua.LState) int {
+	value := state.Get(1)
+	if text, ok := value.(lua.LString); ok && integer(state, 2, 1) > 0 {
+		if frame, proto := luaFrame(state, integer(state, 2, 1)); proto != nil {
+			value = lua.LString(fmt.Sprintf("%s:%d: %s", frame.Source, frame.CurrentLine, string(text)))
+		}
+	}
+	state.Error(value, 0)
+	return 0
+}
+
+func assert(state *lua.LState) int {
+	if !state.ToBool(1) {
+		fail(state, "%s", state.OptString(2, "assertion failed!"))
+	}
+	return state.GetTop()
+}
+
+func (e *evaluation) pcall(state *lua.LState) int {
+	state.CheckAny(1)
+	results, ok := e.protected(state)
+	return push(state, lua.LBool(ok)) + push(state, results...)
+}
+
+func (e *evaluation) xpcall(state *lua.LState) int {
+	handler := state.CheckFunction(2)
+	state.Remove(2)
+	results, ok := e.protected(state)
+	if ok {
+		return push(state, lua.LTrue) + push(state, results...)
+	}
+	push(state, lua.LFalse, handler, results[0])
+	state.Call(1, 1)
+	return 2
+}
+
+// protected calls the first argument with the others, and returns its results
+// or what it raised. The call gets a Lua thread of its own: on an error the
+// library cuts every closure in the thread off from the variables it shares.
+func (e *evaluation) protected(state *lua.LState) (results []lua.LValue, ok bool) {
+	const maxThreads = 200
+	if e.threads >= maxThreads {
+		fail(state, "stack overflow")
+	}
+	e.spend(threadCost)
+	thread, cancel := state.NewThread()
+	defer cancel()
+	thread.SetContext(state.Context())
+	for i := range state.GetTop() {
+		thread.Push(state.Get(i + 1))
+	}
+
+	e.state, e.threads = thread, e.threads+1
+	err := thread.PCall(state.GetTop()-1, lua.MultRet, nil)
+	e.state, e.threads = state, e.threads-1
+	if raised, ok := errors.AsType[*lua.ApiError](err); ok {
+		return []lua.LValue{raised.Object}, false
+	}
+	for i := range thread.GetTop() {
+		results = append(results, thread.Get(i+1))
+	}
+	return results, true
+}
+
+// threadCost is how many instructions take about as long as making a thread.
+const threadCost = 200
