@@ -38,6 +38,7 @@ var lua52 = [][2]string{
 	{`local t, i = {1, 2}, 1 t[i], i, t[2] = t[2], 2, t[1] return t[1], t[2], i`, "2|1|2"},
 	{`local x, fs = 1, {} for i = 1, 2 do fs[i] = function() return i + x end end x = 10 return fs[1](), fs[2]()`, "11|12"},
 	{`local a, b = nil, 2 a = a or b and not a b = {b} return a, b[1], -7 % 3, "10" + 1, "a" < "B"`, "true|2|2|11|false"},
+	{`local function two() return 1, 2 end return 1/3 .. "|" .. two(), "a" .. setmetatable({}, {__concat = function(a) return a .. "!" end})`, "0.33333333333333|1|a!"},
 	{`local a, b = 1, 2 a, b = b, a return a, b`, "2|1"},
 	{`return tonumber("1e3"), tonumber(" 0x1F "), tonumber("010"), tonumber("z", 36), tonumber("inf"), tonumber("1_0"), tonumber("")`, "1000|31|10|35|nil|nil|nil"},
 	{`return ("ab"):rep(3, "-"), ("x"):rep(0), ("é"):upper(), ("Ab"):lower(), ("abc"):sub(-2), ("abc"):byte(), ("abc"):byte(2, -1)`, "ab-ab-ab||é|ab|bc|97|98|99"},

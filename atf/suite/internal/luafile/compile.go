@@ -42,11 +42,21 @@ func (e *evaluation) compile(name, text string) (proto *lua.FunctionProto, err e
 	if tree.tooDeep != 0 {
 		return nil, fmt.Errorf("%s:%d: nested more than %d levels deep", name, tree.tooDeep, maxNesting)
 	}
-	proto, err = lua.Compile(chunk, name)
+	proto, err = lua.Compile(enclose(chunk), name)
 	if mistake, ok := errors.AsType[*lua.CompileError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %s", name, mistake.Line, mistake.Message)
 	}
 	return proto, err
+}
+
+// instantiate makes what compile returned into a function with the given globals.
+func (e *evaluation) instantiate(state *lua.LState, proto *lua.FunctionProto, globals *lua.LTable) lua.LValue {
+	outer := state.NewFunctionFromProto(proto)
+	outer.Env = globals
+	push(state, outer, state.NewFunction(e.concatenate))
+	state.Call(1, 1)
+	defer state.Pop(1)
+	return state.Get(-1)
 }
 
 func describeSyntaxError(name, text string, mistake *parse.Error) error {

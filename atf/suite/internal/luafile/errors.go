@@ -31,7 +31,7 @@ func undefinedCalls(state *lua.LState) []string {
 	}
 	var names []string
 	for _, call := range proto.DbgCalls {
-		if proto.DbgSourcePositions[call.Pc] == frame.CurrentLine && call.Name != "?" && state.G.Global.RawGetString(call.Name) == lua.LNil {
+		if proto.DbgSourcePositions[call.Pc] == frame.CurrentLine && call.Name != "?" && call.Name != concatenation && state.G.Global.RawGetString(call.Name) == lua.LNil {
 			names = append(names, call.Name)
 		}
 	}
@@ -129,10 +129,16 @@ func (e *evaluation) protected(state *lua.LState) (results []lua.LValue, ok bool
 	if e.threads >= maxThreads {
 		fail(state, "stack overflow")
 	}
-	e.spend(threadCost)
-	thread, cancel := state.NewThread()
-	defer cancel()
-	thread.SetContext(state.Context())
+	e.spend(protectionCost)
+	thread := e.spare[state]
+	if thread == nil {
+		var cancel func()
+		thread, cancel = state.NewThread()
+		cancel()
+		thread.SetContext(state.Context())
+		e.spare[state] = thread
+	}
+	defer thread.SetTop(0)
 	for i := range state.GetTop() {
 		thread.Push(state.Get(i + 1))
 	}
@@ -149,5 +155,5 @@ func (e *evaluation) protected(state *lua.LState) (results []lua.LValue, ok bool
 	return results, true
 }
 
-// threadCost is how many instructions take about as long as making a thread.
-const threadCost = 200
+// protectionCost is how many instructions take about as long as catching an error.
+const protectionCost = 100

@@ -27,6 +27,9 @@ type evaluation struct {
 	open   []string
 	visits map[string]int
 
+	// spare holds for a Lua thread the one that its protected calls run in.
+	spare map[*lua.LState]*lua.LState
+
 	steps, threads, sourceBytes, yieldBytes int
 
 	// fatal, once set, fails every further instruction, so that no pcall can
@@ -40,7 +43,7 @@ type evaluation struct {
 }
 
 func newEvaluation(req request) *evaluation {
-	e := &evaluation{request: req, visits: map[string]int{}}
+	e := &evaluation{request: req, visits: map[string]int{}, spare: map[*lua.LState]*lua.LState{}}
 	e.current.Store(&req.path)
 	return e
 }
@@ -80,8 +83,10 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) error
 		RegistryMaxSize:  1 << 20,
 	})
 	defer state.Close()
+	defer clear(e.spare)
 	state.G.MainThread = state
 	furnish(state)
+	state.Push(e.instantiate(state, proto, state.G.Global))
 	state.SetContext(meter{Context: context.Background(), evaluation: e})
 
 	outer, outerPath := e.state, e.current.Swap(&path)
@@ -92,7 +97,6 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) error
 		e.current.Store(outerPath)
 	}()
 
-	state.Push(state.NewFunctionFromProto(proto))
 	// The handler runs where the error was raised, so it can still find the line.
 	err = state.PCall(0, 0, state.NewFunction(locateError))
 	if raised, ok := errors.AsType[*lua.ApiError](err); ok {

@@ -1,6 +1,7 @@
 package luafile
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,12 +108,8 @@ func (e *evaluation) pushChunk(state *lua.LState, name, text string, env int) in
 	if err != nil {
 		return push(state, lua.LNil, lua.LString(err.Error()))
 	}
-	function := state.NewFunctionFromProto(proto)
-	function.Env = state.G.Global
-	if table, ok := state.Get(env).(*lua.LTable); ok {
-		function.Env = table
-	}
-	return push(state, function)
+	table, _ := state.Get(env).(*lua.LTable)
+	return push(state, e.instantiate(state, proto, cmp.Or(table, state.G.Global)))
 }
 
 func (e *evaluation) load(state *lua.LState) int {
@@ -171,11 +168,4 @@ func toNumber(state *lua.LState) int {
 		return push(state, lua.LNumber(number))
 	}
 	return push(state, lua.LNil)
-}
-
-// reserve ends the evaluation if a string of the given size would pass the limit on memory.
-func (e *evaluation) reserve(size float64) {
-	if size > maxMemory/2 {
-		e.abort("%s", outOfMemory())
-	}
 }

@@ -14,12 +14,14 @@ import (
 	"errors"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
 // The limits of one evaluation, includes and all.
 const (
 	maxSteps    = 50_000_000
 	maxMemory   = 512 << 20
+	maxString   = textfile.MaxSize
 	maxSeconds  = 10
 	maxResults  = 1_000_000 // programs, or assignments to the configuration
 	maxYield    = 128 << 20 // the bytes in those results

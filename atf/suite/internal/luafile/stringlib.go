@@ -23,6 +23,38 @@ func (e *evaluation) stringFunctions() map[string]lua.LGFunction {
 	}
 }
 
+// reserve ends the evaluation rather than make a string that is too long.
+func (e *evaluation) reserve(size float64) {
+	if size > maxString {
+		e.abort("a string would be longer than %d MiB; does it grow without end?", maxString>>20)
+	}
+}
+
+// concatenate is Lua's "..".
+func (e *evaluation) concatenate(state *lua.LState) int {
+	const bytesPerStep = 256
+	left, right := state.Get(1), state.Get(2)
+	a, aIsText := asText(left)
+	b, bIsText := asText(right)
+	if aIsText && bIsText {
+		e.reserve(float64(len(a) + len(b)))
+		e.spend((len(a) + len(b)) / bytesPerStep)
+		return push(state, lua.LString(a+b))
+	}
+	for _, operand := range []lua.LValue{left, right} {
+		if method := state.GetMetaField(operand, "__concat"); method != lua.LNil {
+			push(state, method, left, right)
+			state.Call(2, 1)
+			return 1
+		}
+	}
+	if aIsText {
+		left = right
+	}
+	fail(state, "attempt to concatenate a %v value", left.Type())
+	return 0
+}
+
 func text(state *lua.LState, n int) string {
 	value, ok := asText(state.Get(n))
 	if !ok {
@@ -224,7 +256,7 @@ func (e *evaluation) replacement(state *lua.LState, m *matcher) string {
 // expand fills in the %0 to %9 of a replacement.
 func (e *evaluation) expand(state *lua.LState, template string, m *matcher) string {
 	var out strings.Builder
-	for values := m.values(); ; {
+	for {
 		before, after, found := strings.Cut(template, "%")
 		out.WriteString(before)
 		switch {
@@ -234,8 +266,8 @@ func (e *evaluation) expand(state *lua.LState, template string, m *matcher) stri
 			out.WriteByte('%')
 		case strings.HasPrefix(after, "0"):
 			out.WriteString(m.whole())
-		case after != "" && isDigit(after[0]) && int(after[0]-'1') < len(values):
-			out.WriteString(values[after[0]-'1'].String())
+		case after != "" && isDigit(after[0]) && int(after[0]-'1') < max(len(m.captures), 1):
+			out.WriteString(m.values()[after[0]-'1'].String())
 		default:
 			fail(state, "invalid use of '%%' in replacement string")
 		}

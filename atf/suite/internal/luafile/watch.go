@@ -60,7 +60,7 @@ func watch(ctx context.Context, req request) (Result, error) {
 }
 
 func outOfMemory() string {
-	return fmt.Sprintf("needs more than %d MiB of memory; does a string or a table grow without end?", maxMemory>>20)
+	return fmt.Sprintf("needs more than %d MiB of memory; does a table grow without end?", maxMemory>>20)
 }
 
 func heapSize() uint64 {
