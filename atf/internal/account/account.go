@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // An Account is a user of a Unix system.
@@ -16,15 +17,37 @@ type Account struct {
 	UID, GID uint32
 }
 
+var known struct {
+	sync.Mutex
+	accounts map[string]Account
+}
+
 // Lookup returns the account that has the given name or, failing that, number.
+// It remembers what it finds, since the runner asks again for every case.
 func Lookup(user string) (Account, error) {
+	known.Lock()
+	defer known.Unlock()
+	if account, ok := known.accounts[user]; ok {
+		return account, nil
+	}
+	account, err := ask(user)
+	if err == nil {
+		if known.accounts == nil {
+			known.accounts = map[string]Account{}
+		}
+		known.accounts[user], known.accounts[account.Name] = account, account
+	}
+	return account, err
+}
+
+func ask(user string) (Account, error) {
 	passwd, _ := os.ReadFile("/etc/passwd")
 	if account, ok := find(string(passwd), user); ok {
 		return account, nil
 	}
 	// Accounts from a directory service, as on macOS, are known only to the system's tools.
-	for _, ask := range [][]string{{"/usr/bin/getent", "passwd"}, {"/usr/bin/id", "-P"}} {
-		answer, _ := exec.Command(ask[0], ask[1], "--", user).Output()
+	for _, tool := range [][]string{{"/usr/bin/getent", "passwd"}, {"/usr/bin/id", "-P"}} {
+		answer, _ := exec.Command(tool[0], tool[1], "--", user).Output()
 		if account, ok := find(string(answer), user); ok {
 			return account, nil
 		}

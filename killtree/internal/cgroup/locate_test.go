@@ -1,0 +1,41 @@
+package cgroup
+
+import (
+	"path"
+	"strings"
+	"testing"
+)
+
+const (
+	pureMount   = "35 24 0:30 / /sys/fs/cgroup rw,nosuid shared:9 - cgroup2 cgroup2 rw,nsdelegate\n"
+	legacyMount = "36 24 0:31 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu\n"
+)
+
+func TestLocate(t *testing.T) {
+	for name, c := range map[string]struct{ membership, mounts, want string }{
+		"pure":            {"0::/user.slice/a.scope\n", pureMount, "/sys/fs/cgroup/user.slice/a.scope"},
+		"hybrid":          {"1:cpu:/x\n0::/\n", legacyMount + "37 24 0:32 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n", "/sys/fs/cgroup/unified"},
+		"part mounted":    {"0::/docker/abc/sub\n", "1 2 0:30 /docker/abc /cg rw - cgroup2 none rw\n", "/cg/sub"},
+		"space":           {"0::/a b\n", `1 2 0:30 / /my\040cgroups rw - cgroup2 none rw` + "\n", "/my cgroups/a b"},
+		"other part":      {"0::/docker/abcd\n", "1 2 0:30 /docker/abc /cg rw - cgroup2 none rw\n", ""},
+		"other namespace": {"0::/../sibling\n", pureMount, ""},
+		"version 1 only":  {"1:cpu:/\n", legacyMount, ""},
+		"not mounted":     {"0::/\n", legacyMount, ""},
+	} {
+		if got, err := locate(c.membership, c.mounts); got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func FuzzLocate(f *testing.F) {
+	f.Add("0::/a/b\n")
+	f.Add("0::/../a\n")
+	f.Fuzz(func(t *testing.T, membership string) {
+		dir, err := locate(membership, pureMount)
+		if err == nil && (!strings.HasPrefix(dir+"/", "/sys/fs/cgroup/") || dir != path.Clean(dir)) {
+			t.Errorf("%q leads to %q, outside the mount", membership, dir)
+		}
+		_, _ = locate("0::/\n", membership)
+	})
+}
