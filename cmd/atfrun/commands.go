@@ -30,6 +30,14 @@ type grammar interface {
 // commands returns the table. Its first row is the default command.
 func commands() []command {
 	return []command{
+		{"test", "Run a suite. This is the default command.", &testCmd{}},
+		{"list", "List the cases of a suite.", &listCmd{}},
+		{"debug", "Run one case with its output live.", &debugCmd{}},
+		{"report", "Show, convert or merge stored runs.", &reportCmd{}},
+		{"runs", "List the stored runs.", &runsCmd{}},
+		{"exec", "Run any command under a limit, and leave nothing of it behind.", &execCmd{}},
+		{"ps", "Show a process tree.", &psCmd{}},
+		{"kill", "End a process tree that something else started.", &killCmd{}},
 		{"strategies", "Show which ways of ending a tree work here.", &strategiesCmd{}},
 		{"bench", "Compare ways of killing a tree, on hard trees.", &benchCmd{}},
 		{"probe", "Ask the kernel what a tree killer needs to know.", &probeCmd{}},

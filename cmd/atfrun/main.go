@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/check"
+	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/atf/shell"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
-	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/killtree/bench"
 	"github.com/atfrun/atfrun/killtree/probe"
 	"github.com/atfrun/atfrun/report"
@@ -36,7 +36,7 @@ func main() {
 	}
 
 	// This binary is also its own helpers. In one of those, Init does not return.
-	killtree.Init()
+	runner.Init()
 	suite.Init()
 	bench.Init()
 	probe.Init()

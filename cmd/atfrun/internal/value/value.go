@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
 )
 
 // A Duration is written as for GNU timeout, a number with an optional s, m, h
@@ -63,6 +65,19 @@ func parseNanos(text string) (float64, bool) {
 func (d Duration) Get() time.Duration { return time.Duration(d) }
 
 func (d Duration) String() string { return d.Get().String() }
+
+// A Size is a number of bytes above 0, written as for required_memory: 512K, 1.5G.
+type Size model.Size
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Size) UnmarshalText(text []byte) error {
+	var metadata model.Metadata
+	if err := metadata.Set("required_memory", string(text)); err != nil || metadata.Memory == 0 {
+		return fmt.Errorf("invalid size %q: want bytes, or a number with K, M, G or T", text)
+	}
+	*s = Size(metadata.Memory)
+	return nil
+}
 
 // Jobs is a number of job slots, or "auto" for one for each processor that
 // this process may use. It is 0 if the flag was not given.

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/runner"
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/guard"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/report"
+)
+
+// The statuses of GNU timeout.
+const (
+	execTimedOut exit.Status = 124 + iota
+	execFailed
+	execCannotRun
+	execNotFound
+)
+
+type execCmd struct {
+	Command []string `arg:"" passthrough:"partial" placeholder:"COMMAND" complete:"command" help:"The command and its arguments."`
+
+	Timeout value.Duration `short:"t" placeholder:"DURATION" help:"The limit: 90, 90s, 1.5m, 2h, 1d or 250ms. 0, the default, is none."`
+	treeFlags
+	Config string `short:"c" placeholder:"FILE" help:"Take the strategy from this kyua.conf. Default: none is read."`
+	colorFlag
+}
+
+func (*execCmd) Help() string {
+	return `The command keeps the terminal, stdin and open descriptors, and signals sent to
+atfrun are passed on to it. When it ends, or at the limit, its whole tree is
+killed, and stderr tells what that was.
+
+The status is the command's own, death by a signal included, or else:
+	124  the limit passed
+	125  atfrun failed, was used wrongly, or could not end a process
+	126  the command cannot be run
+	127  the command was not found
+	1    the command succeeded but leaked, under --leaks fail
+
+Examples:
+	atfrun exec --timeout 10m -- make check
+	atfrun exec --timeout 1h --grace 10s -- ./integration.sh
+	atfrun exec --leaks fail -- go test ./...`
+}
+
+func (c *execCmd) Run() error {
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	killtree.AdoptOrphans()
+	outcome, err := guard.Run(options)
+	c.tell(outcome)
+	switch {
+	case err != nil:
+		return err
+	case outcome.TimedOut:
+		return execTimedOut
+	case outcome.Exit == nil:
+		return execFailed
+	case outcome.Exit.Signal != 0:
+		return exit.Signal(outcome.Exit.Signal)
+	case outcome.Exit.Code != 0:
+		return exit.Status(outcome.Exit.Code)
+	case outcome.Survivors.Count() > 0:
+		return execFailed
+	case outcome.Leaks.Count() > 0 && c.Leaks == runner.LeaksFail:
+		return exit.Bad
+	}
+	return nil
+}
+
+func (c *execCmd) options() (options guard.Options, err error) {
+	options = guard.Options{Argv: c.Command, Timeout: c.Timeout.Get(), Grace: c.Grace.Get()}
+	if options.Argv[0] == "--" {
+		options.Argv = options.Argv[1:]
+	}
+	if len(options.Argv) == 0 {
+		return options, errors.New("no command follows --")
+	}
+	config := &suite.Config{}
+	if c.Config != "" {
+		if config, err = suite.LoadConfig(context.Background(), c.Config); err != nil {
+			return options, err
+		}
+	}
+	if options.Strategy, err = session.ChooseStrategy(c.Strategy, config); err != nil {
+		return options, err
+	}
+	options.Expected, err = c.expected()
+	return options, err
+}
+
+func (c *execCmd) tell(outcome guard.Outcome) {
+	if outcome.TimedOut {
+		c.draw(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(outcome.Hang.Count())), outcome.Hang)
+	}
+	if n := outcome.Leaks.Count(); n > 0 && c.Leaks != runner.LeaksIgnore {
+		c.draw("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
+	}
+	if n := outcome.Survivors.Count(); n > 0 {
+		c.draw("could not end "+countProcesses(n), outcome.Survivors)
+	}
+}
+
+func (c *execCmd) draw(title string, census model.Census) {
+	const mostDrawn = 40
+	lines := report.DrawTree(census, report.TreeOptions{Limit: mostDrawn, Color: c.enabled(os.Stderr)})
+	fmt.Fprintln(os.Stderr, strings.Join(append([]string{"atfrun: " + title + ":"}, lines...), "\n    "))
+}
+
+// translate gives atfrun's own errors, those of usage included, statuses that
+// will not be taken for the command's.
+func (*execCmd) translate(err error) error {
+	switch _, message := exit.Classify(err); {
+	case message == "":
+		return err
+	case errors.Is(err, guard.ErrNotFound):
+		return execNotFound.With(err)
+	case errors.Is(err, guard.ErrCannotRun):
+		return execCannotRun.With(err)
+	}
+	return execFailed.With(err)
+}

@@ -1,0 +1,63 @@
+package guard
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/atfrun/atfrun/killtree"
+)
+
+// The error of a command that never ran wraps one of these.
+var (
+	ErrNotFound  = errors.New("not found")
+	ErrCannotRun = errors.New("cannot be run")
+)
+
+func start(argv []string, files []*os.File, strategy killtree.Strategy) (*exec.Cmd, *killtree.Tree, error) {
+	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, os.Stdout, os.Stderr, files
+	var tree *killtree.Tree
+	err := cmd.Err
+	if err == nil {
+		tree, err = killtree.Start(cmd, strategy)
+	}
+	cause := err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == cmd.Path {
+		cause = pathErr.Err
+	} else if execErr, ok := errors.AsType[*exec.Error](err); ok {
+		cause = execErr.Err
+	} else if cmd.Err == nil {
+		return cmd, tree, err // it started, or the fault is not the command's
+	}
+	const shell = "/bin/sh"
+	switch missing := errors.Is(cause, fs.ErrNotExist) || errors.Is(cause, exec.ErrNotFound); {
+	case errors.Is(cause, syscall.ENOEXEC) && argv[0] != shell && isText(cmd.Path):
+		// A script with no #! line, which a shell or execvp would run like this.
+		return start(append([]string{shell, "--", cmd.Path}, argv[1:]...), files, strategy)
+	case errors.Is(cause, syscall.EAGAIN) || errors.Is(cause, syscall.ENOMEM):
+		return nil, nil, fmt.Errorf("cannot start %s: %w", argv[0], cause)
+	case missing && cmd.Err == nil:
+		return nil, nil, fmt.Errorf("%s: its interpreter was %w; check its #! line, and that it has no CRLF", argv[0], ErrNotFound)
+	case missing:
+		return nil, nil, fmt.Errorf("%s: %w", argv[0], ErrNotFound)
+	}
+	return nil, nil, fmt.Errorf("%s %w: %w", argv[0], ErrCannotRun, cause)
+}
+
+// isText keeps a binary for another machine from being read as a script.
+func isText(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, 128)
+	n, _ := file.Read(head)
+	return !bytes.Contains(head[:n], []byte{0})
+}

@@ -1,0 +1,65 @@
+package selection
+
+import (
+	"slices"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report"
+)
+
+// Unsettled returns the cases that were last seen to fail, or that a run was
+// stopped before it reached. runs holds the directories of each run, newest
+// first. The newest run that knows a case decides, so that running one case
+// again does not make the other failures forgotten.
+func Unsettled(cases []model.Case, runs [][]string) ([]model.Case, error) {
+	wanted := make(map[model.CaseID]bool, len(cases))
+	undecided := slices.Clone(cases)
+	for _, dirs := range runs {
+		if len(undecided) == 0 {
+			break
+		}
+		bad, err := standings(dirs)
+		if err != nil {
+			return nil, err
+		}
+		undecided = slices.DeleteFunc(undecided, func(c model.Case) bool {
+			// Every case of a program that could not be listed is still to run.
+			isBad, known := bad[c.ID()]
+			wanted[c.ID()] = isBad || bad[model.CaseID{Program: c.Program.ID, Name: model.ListingCase}]
+			return known || wanted[c.ID()]
+		})
+	}
+	// A program that cannot be listed now may hide a case that failed.
+	return slices.DeleteFunc(cases, func(c model.Case) bool { return !wanted[c.ID()] && c.ListFailure == nil }), nil
+}
+
+// standings tells, of each case that a run knows, whether it ended badly or not at all.
+func standings(dirs []string) (map[model.CaseID]bool, error) {
+	run, err := report.Open(dirs...)
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	bad := make(map[model.CaseID]bool)
+	for id := range run.Timings() {
+		bad[id] = false
+	}
+	for _, id := range slices.Concat(run.Failed(), run.NotRun()) {
+		bad[id] = true
+	}
+	return bad, nil
+}
+
+// Timings returns how long each case took in the runs stored in dirs.
+func Timings(dirs []string) (map[model.CaseID]time.Duration, error) {
+	if len(dirs) == 0 {
+		return nil, nil
+	}
+	run, err := report.Open(dirs...)
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	return run.Timings(), nil
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+	"github.com/atfrun/atfrun/report"
+)
+
+type listCmd struct {
+	Filters []string `arg:"" optional:"" placeholder:"FILTER" complete:"case" help:"As for \"atfrun test\"."`
+
+	suiteFlags `group:"The suite"`
+	Variable   []string `group:"The suite" sep:"none" placeholder:"NAME=VALUE" help:"Set a variable for every program, or a key of kyua.conf. Repeatable."`
+	shardFlags `group:"Choosing cases"`
+
+	Verbose bool       `short:"v" help:"Add each case's suite and its properties, as kyua does."`
+	Jobs    value.Jobs `short:"j" placeholder:"N" default:"auto" complete:"auto" help:"Programs to list at once."`
+}
+
+func (*listCmd) Help() string {
+	return `Prints one PROGRAM:CASE on each line. A program that cannot be listed shows as
+PROGRAM:__test_cases_list__, with the reason on stderr.
+
+Examples:
+	atfrun list
+	atfrun list -v net/t_socket
+	atfrun list --shard 2/4`
+}
+
+func (c *listCmd) Run() error {
+	s := session.Begin()
+	listing, err := c.list(s)
+	// Nothing is running by the time we print, so "| head" may end us as it does others.
+	if err := s.End(err); err != nil {
+		return err
+	}
+	for _, warning := range listing.Warnings {
+		warn(warning)
+	}
+	if err := c.print(listing.Cases); err != nil {
+		return err
+	}
+	for _, unmatched := range listing.Unmatched {
+		warn(session.DescribeUnmatched(unmatched))
+	}
+	if len(listing.Unmatched) > 0 {
+		return exit.Bad
+	}
+	return nil
+}
+
+func (c *listCmd) list(s *session.Session) (session.Listing, error) {
+	plan, err := c.plan(s, c.Filters, c.Exclude, c.Variable)
+	if err != nil {
+		return session.Listing{}, err
+	}
+	plan.Options.Jobs = int(c.Jobs)
+	if err := c.apply(&plan); err != nil {
+		return session.Listing{}, err
+	}
+	if err := s.Prepare(plan); err != nil {
+		return session.Listing{}, err
+	}
+	return s.List()
+}
+
+func (c *listCmd) print(cases []model.Case) error {
+	out := bufio.NewWriter(os.Stdout)
+	for _, each := range cases {
+		if each.ListFailure != nil {
+			warn(fmt.Sprintf("%s cannot be listed: %s", each.Program.ID, each.ListFailure.Reason))
+		}
+		id := report.Printable(each.ID().String())
+		if !c.Verbose {
+			fmt.Fprintln(out, id)
+			continue
+		}
+		fmt.Fprintf(out, "%s (%s)\n", id, report.Printable(each.Program.Suite))
+		for _, property := range each.Metadata.Properties() {
+			fmt.Fprintf(out, "    %s = %s\n", report.Printable(property.Name), report.Printable(property.Value))
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/runner"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/report"
+)
+
+type psCmd struct {
+	PID *int `arg:"" optional:"" name:"pid" help:"The root of the tree. Default: every process."`
+	colorFlag
+}
+
+func (*psCmd) Help() string {
+	return `Each line has a process's pid, arguments, executable, state, what it waits in, CPU
+time and memory, as far as the system tells. A hang report shows the same.
+
+Examples:
+	atfrun ps
+	atfrun ps $$    this shell and what runs below it`
+}
+
+func (c *psCmd) Run() error {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return err
+	}
+	var processes []proclist.Process
+	if c.PID == nil {
+		processes = forest(table)
+	} else if root, found := table.Find(*c.PID); found {
+		processes = append([]proclist.Process{root}, table.Descendants(root)...)
+	} else {
+		return noProcess(*c.PID)
+	}
+	return printTree(describeAll(processes), c.enabled(os.Stdout))
+}
+
+// forest returns every process, parents before their children.
+func forest(table *proclist.Table) []proclist.Process {
+	isChild := make(map[int]bool)
+	for _, p := range table.All() {
+		for _, child := range table.Children(p) {
+			isChild[child.PID] = true
+		}
+	}
+	var all []proclist.Process
+	for _, p := range table.All() {
+		if !isChild[p.PID] {
+			p.Parent = 0 // it may name a stranger who now has that pid
+			all = append(append(all, p), table.Descendants(p)...)
+		}
+	}
+	return all
+}
+
+// describeAll leaves no process out, however many there are.
+func describeAll(processes []proclist.Process) model.Census {
+	var census model.Census
+	for some := range slices.Chunk(processes, 100) {
+		census.Processes = append(census.Processes, runner.Describe(some).Processes...)
+	}
+	return census
+}
+
+func printTree(census model.Census, color bool) error {
+	if census.Count() == 0 {
+		return nil
+	}
+	return emit(strings.Join(report.DrawTree(census, report.TreeOptions{Color: color}), "\n") + "\n")
+}
+
+func noProcess(pid int) error { return exit.Bad.With(fmt.Errorf("there is no process %d", pid)) }
+
+func countProcesses(n int) string {
+	if n == 1 {
+		return "1 process"
+	}
+	return fmt.Sprintf("%d processes", n)
+}

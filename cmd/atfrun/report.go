@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/report"
+)
+
+type reportCmd struct {
+	Dirs []string `arg:"" optional:"" placeholder:"DIR" help:"Stored runs, as with -r."`
+
+	Results  []string      `short:"r" sep:"none" placeholder:"DIR" help:"A stored run. Repeatable, to merge shards. Default: the latest run of the suite here, else of any."`
+	Kyuafile string        `short:"k" placeholder:"FILE" help:"Take the latest run of this suite."`
+	Format   report.Format `short:"f" placeholder:"FORMAT" default:"text" complete:"text,json,events,junit,tap,html,tps" help:"text, json, events, junit, tap, html or tps."`
+	Output   string        `short:"o" placeholder:"FILE" help:"Write there instead of to stdout."`
+	Check    bool          `help:"Exit with 1 if a verdict is bad, as \"atfrun test\" does."`
+	colorFlag
+}
+
+func (*reportCmd) Help() string {
+	return `The status is 1 if the run is incomplete: cut short, still going, or with a shard
+missing or doubled. As with kyua, bad verdicts alone leave it 0.
+
+Examples:
+	atfrun report
+	atfrun report --format html -o report.html
+	atfrun report --check --format junit -o all.xml shards/*`
+}
+
+func (c *reportCmd) Run() error {
+	dirs := slices.Concat(c.Results, c.Dirs)
+	if len(dirs) > 0 && c.Kyuafile != "" {
+		return exit.Usagef("give either -k or stored runs, not both")
+	}
+	if len(dirs) == 0 {
+		latest, err := latestRun(c.Kyuafile)
+		if err != nil {
+			return err
+		}
+		dirs = []string{latest}
+	}
+	run, err := report.Open(dirs...)
+	if err != nil {
+		return err
+	}
+	defer run.Close()
+	out, err := createFile(cmp.Or(c.Output, "-"))
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(c.write(out, run), closeFile(out)); err != nil {
+		return err
+	}
+	if c.Format != report.Text || out != os.Stdout {
+		for _, problem := range run.Problems() {
+			warn("the run is incomplete: " + problem)
+		}
+	}
+	if summary := run.Summary(); !summary.Complete || (c.Check && !summary.Green()) {
+		return exit.Bad
+	}
+	return nil
+}
+
+func (c *reportCmd) write(out *os.File, run *report.Run) error {
+	if c.Format != report.Text {
+		return run.Write(out, c.Format)
+	}
+	console := report.NewConsole(out, report.ConsoleOptions{Color: c.enabled(out), Stored: true})
+	return cmp.Or(run.Replay(console), console.Close())
+}
+
+// latestRun returns the newest run of the suite file, or with none given, of the
+// suite here. Where there is no suite it is the newest of all.
+func latestRun(file string) (string, error) {
+	store, err := report.DefaultStore()
+	if err != nil {
+		return "", err
+	}
+	root, err := suiteRoot(file)
+	if err != nil {
+		return "", err
+	}
+	dir, err := store.Latest(root)
+	if errors.Is(err, report.ErrNoRuns) {
+		err = fmt.Errorf("%w; \"atfrun runs\" lists what there is, and -r names a run that is stored elsewhere", err)
+	}
+	return dir, err
+}
+
+// suiteRoot returns the top directory of the suite that -k names or that is
+// here, or "" if there is neither.
+func suiteRoot(file string) (string, error) {
+	if file == "" {
+		if _, err := suite.Find("."); errors.Is(err, suite.ErrNoSuite) {
+			return "", nil
+		}
+		return os.Getwd()
+	}
+	info, err := os.Stat(file)
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() {
+		file = filepath.Dir(file)
+	}
+	return filepath.Abs(file)
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/atfrun/atfrun/report"
+)
+
+type runsCmd struct {
+	Kyuafile string `short:"k" placeholder:"FILE" help:"Only the runs of this suite."`
+	Limit    uint16 `short:"n" placeholder:"N" default:"20" help:"Show the newest N. 0 is all."`
+	Quiet    bool   `short:"q" help:"Print only each run's directory."`
+}
+
+func (*runsCmd) Help() string {
+	return `The newest comes first. Runs that were given a directory with -r are not here.
+
+Examples:
+	atfrun runs
+	atfrun runs -k .
+	atfrun report -r "$(atfrun runs -q -n 2 | tail -n 1)"    the one before last`
+}
+
+func (c *runsCmd) Run() error {
+	store, err := report.DefaultStore()
+	if err != nil {
+		return err
+	}
+	var root string
+	if c.Kyuafile != "" {
+		if root, err = suiteRoot(c.Kyuafile); err != nil {
+			return err
+		}
+	}
+	dirs, err := store.List(root)
+	if err != nil {
+		return err
+	}
+	if len(dirs) == 0 && !c.Quiet {
+		fmt.Fprintf(os.Stderr, "No run is stored in %s.\n", report.Printable(store.Dir))
+	}
+	if c.Limit > 0 {
+		dirs = dirs[:min(len(dirs), int(c.Limit))]
+	}
+	for _, dir := range dirs {
+		text := dir + "\n"
+		if !c.Quiet {
+			text = describeRun(dir)
+		}
+		if err := emit(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describeRun(dir string) string {
+	run, err := report.Open(dir)
+	if err != nil {
+		return fmt.Sprintf("unreadable: %s\n    %s\n", report.Printable(err.Error()), report.Printable(dir))
+	}
+	defer run.Close()
+	summary, state := run.Summary(), "failed"
+	switch {
+	case run.InProgress():
+		state = "running"
+	case !summary.Complete:
+		state = "incomplete"
+	case summary.Green():
+		state = "passed"
+	}
+	started := run.Started()
+	return fmt.Sprintf("%s  %-10s  %s\n    %s, in %s\n    %s\n",
+		started.Time.Local().Format(time.DateTime), state, report.Printable(started.Root),
+		summary, run.Elapsed().Round(time.Millisecond), report.Printable(dir))
+}
