@@ -70,7 +70,9 @@ func (e *OptionError) Unwrap() error { return e.Err }
 
 const (
 	defaultRounds = 10
+	// Rounds are planned to fit the budget, and one that overruns is cut at the limit.
 	defaultBudget = 45 * time.Second
+	defaultLimit  = 52 * time.Second
 	maxRounds     = 10000
 )
 
@@ -203,6 +205,9 @@ func (r *run) rounds() error {
 
 func (r *run) round(n, of int, cells []*cell) error {
 	for i, c := range cells {
+		if n > 1 && r.Repetitions == 0 && time.Since(r.began) > defaultLimit {
+			return nil
+		}
 		if r.Progress != nil {
 			r.Progress(Progress{Round: n, Rounds: of, Trial: i + 1, Trials: len(cells), Strategy: c.Strategy, Shape: c.Shape, Size: c.Size})
 		}

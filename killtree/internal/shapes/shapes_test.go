@@ -175,3 +175,31 @@ func TestLayoutsHaveTheirSize(t *testing.T) {
 		}
 	}
 }
+
+const shortLife = 3 * time.Second
+
+func TestATreeEndsByItself(t *testing.T) {
+	t.Parallel()
+	w, cmd := plant(t, Spec{Shape: "daemon", Size: 3, Lifetime: shortLife})
+	if _, err := w.WaitGone(bounded(t)); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestBadOrdersAreRefused(t *testing.T) {
+	good, err := Spec{Shape: "wide"}.Argv()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{nil, {"wide", "", "", ""}, {"wide", strings.Replace(good[3], "at=0/", "at=9/", 1), "", ""}} {
+		if o, err := parseOrders(args); err == nil {
+			t.Errorf("parseOrders(%q) = %+v, want an error", args, o)
+		}
+	}
+	if _, err := (Spec{Shape: "round"}).Argv(); err == nil || !strings.Contains(err.Error(), "wide, deep") {
+		t.Errorf("an unknown shape gave %v, want the known ones listed", err)
+	}
+}
