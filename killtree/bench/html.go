@@ -16,13 +16,14 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		warningHTML(r.warning()),
 		page.Markup(`<div class="card"><h3>Recommendation</h3><p>%s</p></div>`, r.Recommendation),
 		page.Markup(`<h2>Survivors, then time</h2><p class="muted">%s</p>`, matrixKey),
-		g.matrix().HTML(),
+		page.Markup(`<div class="matrix">%s</div>`, g.matrix().HTML()),
 		r.glossary().HTML(),
 	}
 	for _, note := range r.Notes {
 		body = append(body, page.Markup(`<p class="muted">%s.</p>`, note))
 	}
 	body = append(body, plotsHTML(g.plots("", g.strategies)),
+		"<h2>The shapes</h2>", g.catalogue().HTML(),
 		"<h2>Every figure</h2><details><summary>Median, 95th percentile and interquartile range of each combination</summary>",
 		r.details().HTML(), "</details><h2>Machine</h2>", page.Machines(r.Machine).HTML())
 	return page.Write(w, "Killing process trees on "+r.Machine.Label(), body...)

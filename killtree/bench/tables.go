@@ -48,9 +48,15 @@ func outcome(r Result) page.Cell {
 	return cell
 }
 
-func shapeCell(name string) page.Cell {
-	shape, _ := shapes.Find(name) // a newer program's shape goes without a summary
-	return page.Cell{Text: name, Note: shape.Summary}
+// catalogue describes the shapes that this program knows.
+func (g grid) catalogue() page.Table {
+	var table page.Table
+	for _, shape := range shapes.All() {
+		if g.sizes[shape.Name] != nil {
+			table.Add(page.Cell{Text: shape.Name}, page.Cell{Text: shape.Summary, Tone: page.Muted})
+		}
+	}
+	return table
 }
 
 func (g grid) scoreCell(strategy string) page.Cell {
@@ -76,11 +82,7 @@ func (g grid) matrix() page.Table {
 		table.Add(cells...)
 	}
 	for _, t := range g.trees {
-		name := shapeCell(t.shape)
-		if t.size != g.sizes[t.shape][0] {
-			name.Note = ""
-		}
-		row(name, strconv.Itoa(t.size), func(s string) page.Cell {
+		row(page.Cell{Text: t.shape}, strconv.Itoa(t.size), func(s string) page.Cell {
 			if result, ok := g.at(s, t); ok {
 				return outcome(result)
 			}

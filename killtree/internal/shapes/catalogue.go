@@ -54,7 +54,7 @@ func All() []Shape {
 		},
 		{
 			Name: "hopper", Summary: "forks, exits and calls setsid, so that no pid lasts",
-			largest: 2, layers: []layer{{traits: ownSession, act: hop}},
+			largest: 2, layers: []layer{{count: 1, act: leave}, {traits: ownSession, act: hop}},
 		},
 		{
 			Name: "job-control", Summary: "nested groups that thaw when their parent dies",
