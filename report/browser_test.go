@@ -88,7 +88,6 @@ func TestBrowser(t *testing.T) {
 		light := b.eval(background)
 		b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": "dark"}}})
 		b.expect(background+" != "+light, "true")
-		b.click("#case-0 summary")
 		b.click("#case-9 summary")
 		b.eval("scrollTo(0, 0)")
 		b.resize(1280, 1300)

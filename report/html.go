@@ -49,7 +49,9 @@ func (r *Run) writeHTML(out *bufio.Writer) error {
 	r.htmlFacts(out, &started)
 	r.htmlNotices(out, &started)
 	out.WriteString("</header>\n")
-	r.htmlWithoutScript(out)
+	if err := r.htmlWithoutScript(out); err != nil {
+		return err
+	}
 	out.WriteString(pageControls)
 	if err := r.htmlData(out, started.Time); err != nil {
 		return err
@@ -123,7 +125,7 @@ func (r *Run) htmlNotices(out *bufio.Writer, started *model.RunStarted) {
 		out.WriteString("</div>\n")
 	}
 	if warnings := r.allWarnings(); len(warnings) > 0 {
-		fmt.Fprintf(out, `<div class="notice leaked"><p>%s</p>`+"\n", markup(warnings[0]))
+		fmt.Fprintf(out, `<div class="notice warning"><p>Warning: %s</p>`+"\n", markup(warnings[0]))
 		folded(text.Count(len(warnings)-1, "more warning"), list(warnings[1:]))
 		out.WriteString("</div>\n")
 	}
@@ -131,17 +133,31 @@ func (r *Run) htmlNotices(out *bufio.Writer, started *model.RunStarted) {
 }
 
 // htmlWithoutScript is what shows where scripts are forbidden, as Jenkins forbids them in artefacts.
-func (r *Run) htmlWithoutScript(out *bufio.Writer) {
+func (r *Run) htmlWithoutScript(out *bufio.Writer) error {
 	const mostNamed = 1000
-	out.WriteString(`<div id="static">` + "\n<p>The details need JavaScript.</p>\n<ul>\n")
+	out.WriteString(`<div id="static">` + "\n<p>Output, search and the timeline need JavaScript.</p>\n<ul>\n")
 	named := 0
 	for _, e := range r.entries {
-		if (!e.verdict.Good() || e.leaked) && named < mostNamed {
-			named++
-			fmt.Fprintf(out, "<li><code>%s</code>: %s%s</li>\n", markup(e.id.String()), e.verdict, choose(e.leaked, ", leaked", ""))
+		if !e.notable() {
+			continue
 		}
+		if named++; named > mostNamed {
+			out.WriteString("<li>and more</li>\n")
+			break
+		}
+		result, err := e.load()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "<li><code>%s</code>: %s%s", markup(e.id.String()),
+			text.Markup(consoleRoom.clip(outcomeText(result.Outcome))), choose(e.flaky, " (flaky)", ""))
+		if lines := evidence(result, consoleRoom); len(lines) > 0 {
+			fmt.Fprintf(out, "<pre>%s</pre>", text.Markup(plainText(lines)))
+		}
+		out.WriteString("</li>\n")
 	}
 	out.WriteString("</ul>\n</div>\n")
+	return nil
 }
 
 // htmlData writes the cases as JSON. The encoder escapes "<", so nothing in

@@ -2,14 +2,17 @@ package report
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/report/internal/journal"
@@ -124,6 +127,7 @@ func TestDamagedJournals(t *testing.T) {
 		"shared output":   {replacing(`"offset":4`, `"offset":0`), "line 7 of journal.jsonl is damaged: its output"},
 		"negative size":   {replacing(`"head":4`, `"head":-4`), "its output"},
 		"huge size":       {replacing(`"head":4`, `"head":9223372036854775807`), "its output"},
+		"no such zone":    {replacing(`53Z"`, `53+24:00"`), "no time zone"},
 		"no plan":         {replacing("run_planned", "run_forgotten"), "does not say what was to run"},
 		"endless rounds":  {replacing(`"rounds":1`, `"rounds":2147483647`), "no result for"},
 		"after the end":   {func(s string) string { return s + `{"eve` }, "line 9"},
@@ -170,6 +174,51 @@ func TestLostOutputKeepsTheVerdicts(t *testing.T) {
 	contains(t, document(t, run, Text), "the output of 3 attempts is lost", "[atfrun: 19 bytes omitted]")
 }
 
+// checkUntrusted holds whatever is in dir to the promises that any run gets.
+func checkUntrusted(t failer, dir string) {
+	run, err := Open(dir)
+	if err != nil {
+		return
+	}
+	defer run.Close()
+	for _, format := range allFormats() {
+		if read(t, format, document(t, run, format)).green && !run.Summary().Green() {
+			t.Fatalf("%s reads as green", format)
+		}
+	}
+}
+
+func TestScrambledJournals(t *testing.T) {
+	retried, flaky := resultOf("p:a", model.Failed, "why"), resultOf("p:a", model.Passed, "")
+	retried.Retried, flaky.Try, flaky.Flaky = true, 2, true
+	dir := store(t, eventsOf(2, retried, flaky, resultOf("p:"+model.ListingCase, model.Broken, "why"), resultOf("q:b", model.Passed, "")))
+	lines := strings.SplitAfter(string(readFile(t, dir, journal.EventsFile)), "\n")[1:]
+	number := regexp.MustCompile(`:\d+[,}]`)
+	moment := regexp.MustCompile(`"2026-[^"]*"`)
+	rapid.Check(t, func(rt *rapid.T) {
+		scrambled := journal.Header
+		for _, line := range lines {
+			switch rapid.IntRange(0, 9).Draw(rt, "change") {
+			case 5:
+				line = ""
+			case 6:
+				line += rapid.SampledFrom(lines).Draw(rt, "extra")
+			case 7:
+				line = number.ReplaceAllStringFunc(line, func(old string) string {
+					return fmt.Sprint(":", rapid.Int64().Draw(rt, "number"), old[len(old)-1:])
+				})
+			case 8:
+				line = moment.ReplaceAllString(line, rapid.SampledFrom([]string{
+					`"0000-01-01T00:00:00Z"`, `"9999-12-31T23:59:59.9999-23:00"`, `"2026-01-01T00:00:00+24:00"`, "null",
+				}).Draw(rt, "time"))
+			}
+			scrambled += line
+		}
+		writeFile(t, dir, journal.EventsFile, []byte(scrambled))
+		checkUntrusted(rt, dir)
+	})
+}
+
 func FuzzOpen(f *testing.F) {
 	for _, events := range [][]model.Event{sampleEvents(), passes("p:a"), shardOf(1, 2, "p:a"), eventsFilledWith("<\x1b")} {
 		dir := store(f, events)
@@ -179,15 +228,6 @@ func FuzzOpen(f *testing.F) {
 	f.Fuzz(func(t *testing.T, events, output []byte) {
 		writeFile(t, dir, journal.EventsFile, events)
 		writeFile(t, dir, journal.OutputFile, output)
-		run, err := Open(dir)
-		if err != nil {
-			return
-		}
-		defer run.Close()
-		for _, format := range allFormats() {
-			if read(t, format, document(t, run, format)).green && !run.Summary().Green() {
-				t.Errorf("%s reads as green", format)
-			}
-		}
+		checkUntrusted(t, dir)
 	})
 }

@@ -236,5 +236,5 @@ document.querySelector("main").hidden = false;
 $("timeline").hidden = !bars.length;
 addFilters();
 select();
-if (view.failures.length) expand($(`case-${view.failures[0].index}`), view.failures[0]);
+if (view.failures.length === 1) expand($(`case-${view.failures[0].index}`), view.failures[0]);
 followHash();

@@ -4,17 +4,20 @@ function formatTime(ms) {
   if (ms < 1000) return `${+ms.toFixed(ms < 10 ? 1 : 0)} ms`;
   if (ms < 60000) return `${+(ms / 1000).toFixed(2)} s`;
   const seconds = Math.round(ms / 1000), minutes = Math.floor(seconds / 60);
-  return minutes < 60 ? `${minutes} m ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} m`;
+  const both = (large, unit, small, subunit) => small ? `${large} ${unit} ${small} ${subunit}` : `${large} ${unit}`;
+  return minutes < 60 ? both(minutes, "min", seconds % 60, "s") : both(Math.floor(minutes / 60), "h", minutes % 60, "min");
 }
 
 // A Timeline draws attempts in one lane per job slot. It uses a canvas, which
 // stays quick with a hundred thousand of them.
 //
-// A bar is {slot, start, end, tone, label, owner}; bars with a tone other than
-// "passed" are drawn last, so that no failure is hidden by its neighbours.
+// A bar is {slot, start, end, tone, label, outcome, owner}.
 class Timeline {
   static margin = 30;
   static axis = 22;
+
+  // Higher layers are drawn later, so that no failure is hidden by its neighbours.
+  static layer({ tone }) { return { passed: 0, skipped: 1, expected_failure: 1, failed: 3, broken: 3 }[tone] ?? 2; }
 
   constructor(section, bars, { isShown, onPick }) {
     this.canvas = section.querySelector("canvas");
@@ -24,8 +27,7 @@ class Timeline {
 
     this.slots = [...new Set(bars.map(bar => bar.slot))].sort((a, b) => a - b);
     const lanes = new Map(this.slots.map((slot, lane) => [slot, lane]));
-    const layer = bar => ({ passed: 0, skipped: 1, expected_failure: 1, failed: 3, broken: 3 })[bar.tone] ?? 2;
-    this.bars = bars.map(bar => ({ ...bar, lane: lanes.get(bar.slot) })).sort((a, b) => layer(a) - layer(b));
+    this.bars = bars.map(bar => ({ ...bar, lane: lanes.get(bar.slot) })).sort((a, b) => Timeline.layer(a) - Timeline.layer(b));
     this.laneHeight = Math.max(Math.min(22, 320 / this.slots.length), Math.min(3, 960 / this.slots.length));
     this.whole = bars.reduce(([from, to], bar) => [Math.min(from, bar.start), Math.max(to, bar.end)], [0, 1]);
     this.view = this.whole;
@@ -130,15 +132,21 @@ class Timeline {
 
   drawBar(pen, colour, width, bar) {
     if (bar.end < this.view[0] || bar.start > this.view[1]) return;
-    const left = Math.min(Math.max(this.xOf(bar.start), Timeline.margin), width - 2);
+    const left = Math.min(Math.max(this.xOf(bar.start), Timeline.margin), width - 3);
     const span = Math.min(this.xOf(bar.end), width) - left;
     const gap = this.laneHeight > 8 ? 3 : this.laneHeight / 4, top = Timeline.axis + bar.lane * this.laneHeight;
     const shown = !bar.owner || this.isShown(bar.owner);
     // Faded bars that overlap would add up to solid, so the thinnest are left out.
     if (!shown && span < 0.5) return;
     pen.globalAlpha = shown ? 1 : 0.18;
+    const notable = shown && Timeline.layer(bar) >= 2, drawn = Math.max(span > 4 ? span - 1 : span, notable ? 3 : 1);
+    if (notable && span < 3 && this.bars.length > 500) {
+      // In a crowd, a sliver of red on green would be lost without a border.
+      pen.fillStyle = colour("card");
+      pen.fillRect(left - 2, top, drawn + 4, this.laneHeight - gap);
+    }
     pen.fillStyle = colour(bar.tone);
-    pen.fillRect(left, top, Math.max(span > 4 ? span - 1 : span, bar.tone === "passed" ? 1 : 2), this.laneHeight - gap);
+    pen.fillRect(left, top, drawn, this.laneHeight - gap);
     if (span < 50 || this.laneHeight < 16) return;
     const label = [bar.label, bar.label.slice(bar.label.indexOf(":") + 1)].find(text => pen.measureText(text).width < span - 12);
     pen.fillStyle = colour("card");

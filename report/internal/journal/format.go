@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 	"unicode/utf8"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -181,7 +182,27 @@ func decode(line []byte) (Record, error) {
 	default:
 		err = json.Unmarshal(line, event)
 	}
+	// Go reads an offset of 24 hours, but refuses to write it again.
+	if _, offset := timeOf(record.Event).Zone(); err == nil && max(offset, -offset) >= 24*60*60 {
+		err = errors.New("its time is in no time zone")
+	}
 	return record, err
+}
+
+func timeOf(event model.Event) time.Time {
+	switch event := event.(type) {
+	case *model.RunStarted:
+		return event.Time
+	case *model.CaseStarted:
+		return event.Start
+	case *model.CaseSlow:
+		return event.Start
+	case *model.CaseFinished:
+		return event.Start
+	case *model.RunFinished:
+		return event.Time
+	}
+	return time.Time{}
 }
 
 func kindOf(line []byte) (string, error) {
