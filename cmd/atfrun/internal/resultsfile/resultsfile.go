@@ -1,0 +1,204 @@
+// Package resultsfile keeps a stored run, which is a directory, in one file.
+// Scripts written for "kyua test -r FILE" test, copy, upload and remove that
+// path as a file, and a directory would break each of those.
+//
+// The first line names the format. The second, "running DIRECTORY", lets the
+// results of a run that is killed be read. When the run is over there follow
+// the directory's files, each a line "file SIZE NAME" and its bytes, and the
+// line "end"; and a "#" strikes out the second line.
+package resultsfile
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/atfrun/atfrun/report"
+)
+
+const (
+	formatName = "atfrun-results "
+	header     = formatName + "1\n"
+)
+
+// A Writer is the [report.Sink] that makes a results file.
+type Writer struct {
+	*report.Journal
+	file *os.File
+	// pointing says that the file has its first two lines. A pipe or device has neither.
+	pointing bool
+}
+
+// Create starts a results file at path, which must be new or empty. The run is
+// stored by the journal that start returns, whose directory Close removes.
+func Create(path string, start func() (*report.Journal, error)) (*Writer, error) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return nil, fmt.Errorf("%s already exists and is not empty; cannot open for write", path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	journal, err := start()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	w := &Writer{Journal: journal, file: file}
+	if dir, err := filepath.Abs(journal.Dir()); err == nil && w.isRegular() {
+		if _, err := fmt.Fprintf(file, "%srunning %q\n", header, dir); err != nil {
+			return nil, errors.Join(err, file.Close(), journal.Close(), os.RemoveAll(dir))
+		}
+		w.pointing = true
+	}
+	return w, nil
+}
+
+func (w *Writer) isRegular() bool {
+	info, err := w.file.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Close ends the run and moves it into the file.
+func (w *Writer) Close() error {
+	if w.file == nil {
+		return nil
+	}
+	journalErr := w.Journal.Close()
+	err := errors.Join(w.pack(), w.file.Close())
+	w.file = nil
+	if err != nil {
+		return fmt.Errorf("%w; the results are in %s", err, w.Dir())
+	}
+	return errors.Join(journalErr, os.RemoveAll(w.Dir()))
+}
+
+// pack writes in place, to keep the file's owner and links. It leaves the line
+// "running" standing until all else is written, and then strikes it out.
+func (w *Writer) pack() error {
+	entries, err := os.ReadDir(w.Dir())
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w.file)
+	if !w.pointing {
+		_, _ = out.WriteString(header)
+	}
+	for _, entry := range entries {
+		if err := packFile(out, filepath.Join(w.Dir(), entry.Name())); err != nil {
+			return err
+		}
+	}
+	_, _ = out.WriteString("end\n")
+	if err := out.Flush(); err != nil || !w.pointing {
+		return err
+	}
+	_, err = w.file.WriteAt([]byte("#"), int64(len(header)))
+	return err
+}
+
+func packFile(out io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "file %d %s\n", info.Size(), info.Name())
+	_, err = io.CopyN(out, file, info.Size())
+	return err
+}
+
+// Unpack returns a directory that holds the run at path, which is a results
+// file or already such a directory. Call release when it is no longer needed.
+func Unpack(path string) (dir string, release func(), err error) {
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return path, func() {}, nil // Opening it as a run tells what is wrong.
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	in := bufio.NewReader(file)
+	if err := checkHeader(in); err != nil {
+		return "", nil, fmt.Errorf("%s %w", path, err)
+	}
+	if next, _ := in.Peek(len("running ")); string(next) == "running " {
+		line, _ := in.ReadSlice('\n')
+		if dir, err = strconv.Unquote(strings.TrimSpace(strings.TrimPrefix(string(line), "running"))); err == nil {
+			_, err = os.Stat(dir)
+		}
+		if err != nil {
+			return "", nil, fmt.Errorf("%s is from a run that did not finish, and its results are not here: %w", path, err)
+		}
+		return dir, func() {}, nil
+	}
+
+	if dir, err = os.MkdirTemp("", "atfrun-results-"); err != nil {
+		return "", nil, err
+	}
+	if err := extract(in, dir); err != nil {
+		return "", nil, errors.Join(fmt.Errorf("cannot read %s: %w", path, err), os.RemoveAll(dir))
+	}
+	return dir, func() { _ = os.RemoveAll(dir) }, nil
+}
+
+func checkHeader(in *bufio.Reader) error {
+	line, _ := in.ReadSlice('\n')
+	switch first := string(line); {
+	case first == header:
+		return nil
+	case strings.HasPrefix(first, "SQLite format 3"):
+		return errors.New("is one of kyua's SQLite results files, which atfrun does not read; run the tests again, or report on it with kyua itself")
+	case strings.HasPrefix(first, formatName):
+		return fmt.Errorf("has format version %.20q, and this atfrun reads only 1", strings.TrimSpace(first[len(formatName):]))
+	}
+	return errors.New("is not a results file")
+}
+
+var errDamaged = errors.New("it is cut short or damaged")
+
+func extract(in *bufio.Reader, dir string) error {
+	const maxLines = 100
+	for range maxLines {
+		line, err := in.ReadSlice('\n')
+		words := strings.Fields(string(line))
+		switch {
+		case err != nil:
+			return errDamaged
+		case string(line) == "end\n":
+			return nil
+		case line[0] == '#':
+			continue
+		case len(words) != 3 || words[0] != "file" || !filepath.IsLocal(words[2]) || filepath.Base(words[2]) != words[2]:
+			return errDamaged
+		}
+		size, err := strconv.ParseUint(words[1], 10, 63)
+		if err != nil {
+			return errDamaged
+		}
+		if err := extractFile(in, filepath.Join(dir, words[2]), int64(size)); err != nil {
+			return err
+		}
+	}
+	return errDamaged
+}
+
+func extractFile(in io.Reader, path string, size int64) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = io.CopyN(file, in, size); errors.Is(err, io.EOF) {
+		err = errDamaged
+	}
+	return errors.Join(err, file.Close())
+}
