@@ -77,7 +77,7 @@ func (t *T) fail(message string) {
 	if t.pending.endsProcess() {
 		// The end that is expected would hide this failure, so it must not come.
 		t.pending = expectation{}
-		os.Exit(t.finish())
+		os.Exit(t.finish()) //nolint:gocritic // holding the lock keeps the result as it is
 	}
 }
 

@@ -65,9 +65,9 @@ func bodies() []body {
 		{"passes", func(t *atf.T) { t.Logf("%d", 1) }, "passed"},
 		{"pass", passesBeforeFailing, "passed"},
 		{"error", func(t *atf.T) { t.Errorf("a\r\n  b"); t.Error("c"); t.Fail() }, "failed: HERE: a b (and 2 more)"},
-		{"fatal", func(t *atf.T) { t.Fatalf("%d", 1); t.Error("not reached") }, "failed: HERE: 1"},
+		{"fatal", func(t *atf.T) { t.Fatalf("%d", 1); t.Error("not reached") }, "failed: HERE: 1"}, //nolint:revive // that is the test
 		{"fail_now", func(t *atf.T) { t.FailNow() }, "failed: HERE: failed"},
-		{"fail_now_after_error", func(t *atf.T) { t.Error("no"); t.FailNow(); t.Error("not reached") }, "failed: HERE: no"},
+		{"fail_now_after_error", func(t *atf.T) { t.Error("no"); t.FailNow(); t.Error("not reached") }, "failed: HERE: no"}, //nolint:revive // that is the test
 		{"failed", func(t *atf.T) { before := t.Failed(); t.Fail(); t.Log(before, t.Failed()) }, "failed: HERE: failed"},
 		{"deferred", func(t *atf.T) { defer func() { t.Error("deferred") }(); t.Skip("r") }, "failed: HERE: deferred"},
 		{"helper", func(t *atf.T) { t.Log(); failsInAHelper(t) }, "failed: HERE: no"},

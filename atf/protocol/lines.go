@@ -3,6 +3,7 @@ package protocol
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -41,11 +42,11 @@ func (r *lineReader) next() bool {
 			piece, r.cut = piece[:room], true
 		}
 		r.text = append(r.text, piece...)
-		switch err { //nolint:errorlint // ReadSlice returns these two as they are
-		case nil:
+		switch {
+		case err == nil:
 			return true
-		case bufio.ErrBufferFull:
-		case io.EOF:
+		case errors.Is(err, bufio.ErrBufferFull):
+		case errors.Is(err, io.EOF):
 			r.unterminated = true
 			return len(r.text) > 0
 		default:
