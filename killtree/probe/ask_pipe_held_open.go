@@ -21,7 +21,7 @@ func pipeHeldOpen() experiment {
 			output.write.Close()
 			grandchild := l.descendant("grandchild")
 			l.kill(child)
-			if !inherits && l.within(patience, output.hasEnded) || l.happens("the end of the pipe", output.hasEnded) {
+			if !inherits && l.within(patience, output.hasEnded) || l.happens("an end of file", output.hasEnded) {
 				return ends
 			}
 			l.kill(grandchild)

@@ -21,6 +21,7 @@ func stopLatency() experiment {
 		trial: func(l *lab) outcome {
 			p := l.start(plan{Name: "target", Work: spinning})
 			l.guard(p)
+			l.sleep(l.window) // The warden must be off the CPU again.
 			sent := time.Now()
 			l.signal(p, sigStop)
 			first := look(l, p)

@@ -69,6 +69,13 @@ func (l *lab) ok() bool {
 	return l.err == nil
 }
 
+// note adds to the timeline, unless the lab has failed and so sees nothing.
+func (l *lab) note(who, format string, args ...any) {
+	if l.ok() {
+		l.log.note(who, format, args...)
+	}
+}
+
 // start starts a fixture and waits until it is ready.
 func (l *lab) start(p plan) *process {
 	began := time.Now()
@@ -208,6 +215,7 @@ func (l *lab) close() {
 			}
 		}
 	}
+	l.fail(l.log.failure()) // one that was read after the trial's last step
 	for _, j := range l.jobs {
 		j.close()
 	}

@@ -63,7 +63,7 @@ func (l *lab) terminate(j *job) {
 }
 
 func (l *lab) closeJob(j *job) {
-	l.log.note(j.name, "← close its only handle")
+	l.note(j.name, "← close its only handle")
 	j.close()
 }
 

@@ -60,7 +60,7 @@ func (l *lab) happens(what string, holds func() bool) bool {
 	if l.within(l.window, holds) {
 		return true
 	}
-	l.log.note("", "%s: not in %v", what, l.window.Round(time.Millisecond))
+	l.note("", "watched %v for %s: none", l.window.Round(time.Millisecond), what)
 	return false
 }
 
@@ -167,7 +167,7 @@ func (l *lab) members(leader *process) []int {
 // children is members, noted in the timeline.
 func (l *lab) children(leader *process) []int {
 	pids := l.members(leader)
-	l.log.note(leader.name, "has children %v", pids)
+	l.note(leader.name, "has children %v", pids)
 	return pids
 }
 
@@ -194,6 +194,6 @@ func (l *lab) parentOf(p *process) int {
 	if l.state(p) != live {
 		l.fail(fmt.Errorf("%s is %s, so its parent cannot be asked for", p.name, p.seen))
 	}
-	l.log.note(p.name, "names pid %d as its parent", parent)
+	l.note(p.name, "names pid %d as its parent", parent)
 	return parent
 }

@@ -48,28 +48,47 @@ func (b *logbook) listen(pipe io.Reader) {
 }
 
 func (b *logbook) record(line string) {
-	fields := strings.SplitN(line, " ", 4)
-	if len(fields) < 4 {
-		b.note("stderr", "%s", line)
-		return
+	if b.failure() != nil {
+		return // The rest is a stack trace, or follows from the failure.
 	}
-	pid, err := strconv.Atoi(fields[1])
-	if err != nil {
+	r, detail, isReport := parseReport(line)
+	if isReport {
+		b.note(r.name, "says: %s", strings.TrimSpace(string(r.word)+" "+detail))
+	} else {
 		b.note("stderr", "%s", line)
-		return
 	}
-	r, detail := report{fields[0], pid, word(fields[2])}, fields[3]
-	b.note(r.name, "says: %s", strings.TrimSpace(string(r.word)+" "+detail))
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.reports = append(b.reports, r)
-	switch r.word {
-	case saysLacks:
+	switch {
+	case r.word == saysLacks:
 		b.trouble = unavailable(detail)
-	case saysFailed:
+	case r.word == saysFailed:
 		b.trouble = fmt.Errorf("%s: %s", r.name, detail)
+	case isReport:
+		b.reports = append(b.reports, r)
+	case isCrash(line):
+		b.trouble = fmt.Errorf("a fixture crashed: %s", line)
 	}
+}
+
+func parseReport(line string) (r report, detail string, ok bool) {
+	fields := strings.SplitN(line, " ", 4)
+	if len(fields) < 4 {
+		return report{}, "", false
+	}
+	pid, err := strconv.Atoi(fields[1])
+	if err != nil {
+		return report{}, "", false
+	}
+	return report{fields[0], pid, word(fields[2])}, fields[3], true
+}
+
+// isCrash knows the Go runtime's last words, as when it is refused a thread.
+// Such a death must not be taken for the kernel's answer.
+func isCrash(line string) bool {
+	source, _, _ := strings.Cut(line, ":")
+	return slices.Contains([]string{"runtime", "runtime/cgo", "fatal error", "panic"}, source)
 }
 
 // find returns the pid of the named fixture, if it has said the word.

@@ -158,6 +158,18 @@ func TestCancellingMidTrialEndsTheFixtures(t *testing.T) {
 	wantNoChildren(t)
 }
 
+func TestACrashIsNoAnswer(t *testing.T) {
+	const lastWords = "runtime: failed to create new OS thread"
+	o := observe(t.Context(), nil, func(l *lab) outcome {
+		_, err := l.stderr.WriteString("a loader's warning\n" + lastWords + "\ngoroutine 1 [running]:\n")
+		l.fail(err)
+		return "dies"
+	}, 0)
+	if o.err == nil || o.err.Error() != "a fixture crashed: "+lastWords {
+		t.Errorf("error = %v", o.err)
+	}
+}
+
 func TestBadOptionsAreRefused(t *testing.T) {
 	_, err := Run(t.Context(), Options{Names: []string{"zombie"}})
 	if !errors.Is(err, ErrUnknown) || !strings.HasSuffix(err.Error(), "choose from signal-zombie, signal-zombie-group") {

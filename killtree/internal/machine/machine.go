@@ -68,7 +68,7 @@ func (i Info) Facts() []Fact {
 		{"Built for", i.OS + "/" + i.Arch},
 		{"CPU", cmp.Or(i.CPU, "unknown")},
 		{"CPUs", strconv.Itoa(i.CPUs)},
-		{"Virtualisation", cmp.Or(i.Virtual, "none seen")},
+		{"Virtualisation", cmp.Or(i.Virtual, "unknown")},
 		{"Privileges", i.Privileges},
 	}
 }
