@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -37,8 +36,6 @@ func Init() {
 }
 
 func serve(stdin io.Reader, stdout io.Writer) error {
-	// The watchdog needs a thread while the interpreter copies a huge string.
-	runtime.GOMAXPROCS(2)
 	// Collect in good time, so that garbage does not count against the limit.
 	debug.SetMemoryLimit(maxMemory + maxMemory/8)
 	// Assigning to t[n] makes an array of n elements for any n below this.

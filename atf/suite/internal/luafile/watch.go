@@ -3,7 +3,7 @@ package luafile
 import (
 	"context"
 	"fmt"
-	"runtime/metrics"
+	"runtime"
 	"time"
 )
 
@@ -63,8 +63,9 @@ func outOfMemory() string {
 	return fmt.Sprintf("needs more than %d MiB of memory; does a table grow without end?", maxMemory>>20)
 }
 
+// heapSize does without runtime/metrics, which would cost every start of the program.
 func heapSize() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
 }
