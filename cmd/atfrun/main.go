@@ -14,7 +14,9 @@ import (
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/atf/shell"
 	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/atfrun"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/kyua"
 	"github.com/atfrun/atfrun/killtree/bench"
 	"github.com/atfrun/atfrun/killtree/probe"
 	"github.com/atfrun/atfrun/report"
@@ -40,6 +42,13 @@ func main() {
 	suite.Init()
 	bench.Init()
 	probe.Init()
+
+	switch name {
+	case "kyua":
+		exit.Now(kyua.Main(args, buildVersion()))
+	case "atf-run":
+		exit.Now(atfrun.Main(args, buildVersion()))
+	}
 
 	err := execute(args)
 	if _, message := exit.Classify(err); message != "" {

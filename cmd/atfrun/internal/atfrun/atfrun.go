@@ -1,0 +1,131 @@
+// Package atfrun is atfrun under the name atf-run: it runs ./Atffile and writes
+// the stream that atf-report reads.
+package atfrun
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/report"
+)
+
+const usage = `Usage: atf-run [-v NAME=VALUE]... [PROGRAM[:CASE] | DIRECTORY]...
+
+Runs the programs of ./Atffile, or those named, and writes their results in the
+form that atf-report reads.
+
+  -v NAME=VALUE  Sets a configuration variable.
+  -h             Shows this text.
+
+This is atfrun %s, acting as atf-run. Under its own name it does more; see
+"atfrun help".
+`
+
+// Main runs the command line args, without argv[0], and prints any error. It
+// returns how the process is to end, for [exit.Now]: as in atf-run, every
+// failure is status 1.
+func Main(args []string, version string) error {
+	variables, wantsHelp := map[string]string{}, false
+	args, err := getopt.Parse(args, []getopt.Option{
+		{Short: "h", Long: "help", Set: getopt.Flag(&wantsHelp)},
+		{Long: "version", Set: getopt.Flag(&wantsHelp)},
+		{Short: "v", Argument: "NAME=VALUE", Set: func(assignment string) error {
+			name, value, found := strings.Cut(assignment, "=")
+			if !found || name == "" {
+				return errors.New("want NAME=VALUE")
+			}
+			variables[name] = value
+			return nil
+		}},
+	})
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%w; see \"atf-run -h\"", err)
+	case wantsHelp:
+		_, err = fmt.Printf(usage, version)
+	default:
+		s := session.Begin()
+		err = s.End(run(s, args, variables, version))
+	}
+	_, message := exit.Classify(err)
+	if message == "" {
+		return err
+	}
+	for line := range strings.SplitSeq(message, "\n") {
+		say("ERROR", line)
+	}
+	return exit.Bad.With(err)
+}
+
+func say(kind, text string) {
+	fmt.Fprintf(os.Stderr, "atf-run: %s: %s\n", kind, report.Printable(text))
+}
+
+func run(s *session.Session, args []string, variables map[string]string, version string) error {
+	plan, err := load(s, args, variables)
+	if err != nil {
+		return err
+	}
+	plan.Version = version
+	if dir := os.Getenv("ATF_WORKDIR"); dir != "" {
+		// The runner works under TMPDIR, and gives each case another.
+		if err := os.Setenv("TMPDIR", dir); err != nil {
+			return err
+		}
+	}
+	if err := s.Prepare(plan); err != nil {
+		return err
+	}
+	var tally report.Tally
+	out := withHooks(os.Stdout)
+	sink := report.Tee(&tally, report.NewTPSStream(out), warnings{})
+	if err := cmp.Or(s.Run(sink, nil), sink.Close(), out.Close()); err != nil {
+		return err
+	}
+	if !tally.Summary().Green() || len(plan.Filter.Unmatched()) > 0 {
+		return exit.Bad
+	}
+	return nil
+}
+
+func load(s *session.Session, args []string, variables map[string]string) (plan session.Plan, err error) {
+	var entries, filters []string
+	for _, arg := range args {
+		program, name := suite.SplitPattern(arg)
+		if name != "" {
+			filters = args
+		}
+		if name == "" || !slices.Contains(entries, program) {
+			entries = append(entries, program)
+		}
+	}
+	plan.Config = &suite.Config{}
+	if plan.Suite, err = suite.Load(s.Context(), "Atffile", suite.Options{Entries: entries}); err != nil {
+		return plan, err
+	}
+	if plan.Filter, err = suite.NewFilter(plan.Suite, filters, nil); err != nil {
+		return plan, err
+	}
+	return plan, plan.Suite.Configure(plan.Config, variables)
+}
+
+// warnings is the sink for what the stream has no record for.
+type warnings struct{}
+
+func (warnings) Event(event model.Event) error {
+	if warning, ok := event.(*model.Warning); ok {
+		say("WARNING", warning.Text)
+	}
+	return nil
+}
+
+func (warnings) Close() error { return nil }

@@ -1,0 +1,123 @@
+package kyua
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/report"
+)
+
+// A debugger runs one case, and is the sink for its events.
+type debugger struct {
+	*workspace
+	stdoutPath, stderrPath string
+	pause, pauseOnFailure  bool
+
+	id     string
+	result *model.Result
+}
+
+func (k *invocation) debugCommand() command {
+	d := &debugger{workspace: k.newWorkspace(), stdoutPath: "/dev/stdout", stderrPath: "/dev/stderr"}
+	return command{
+		name: "debug", arguments: "program:case", help: "Runs one case and shows its output.", minArgs: 1, maxArgs: 1,
+		options: d.options(
+			getopt.Option{Long: "stdout", Argument: "path", Set: setPath(&d.stdoutPath), Help: "Takes the case's standard output."},
+			getopt.Option{Long: "stderr", Argument: "path", Set: setPath(&d.stderrPath), Help: "Takes the case's standard error."},
+			getopt.Option{Long: "pause-before-cleanup", Set: getopt.Flag(&d.pause), Help: "Waits for Enter after the body."},
+			getopt.Option{Short: "p", Long: "pause-before-cleanup-upon-fail", Set: getopt.Flag(&d.pauseOnFailure), Help: "The same, only after a bad verdict."},
+		),
+		run: func(args []string) error {
+			d.id = args[0]
+			if program, _ := suite.SplitPattern(d.id); program == d.id {
+				return getopt.Error("'" + d.id + "' is not a test case identifier (missing ':'?)")
+			}
+			return d.inSession(d.run)(args)
+		},
+	}
+}
+
+func (d *debugger) run(s *session.Session, plan session.Plan) error {
+	outFile, closeOut, err := openOutput(d.stdoutPath)
+	if err != nil {
+		return err
+	}
+	errFile, closeErr, err := openOutput(d.stderrPath)
+	if err != nil {
+		return errors.Join(err, closeOut())
+	}
+	stdout, stderr := harmless(outFile), harmless(errFile)
+	plan.Options.Jobs, plan.Options.Stdout, plan.Options.Stderr = 1, stdout, stderr
+	plan.Options.BeforeCleanup = d.beforeCleanup
+	plan.Narrow = func(cases []model.Case) ([]model.Case, error) {
+		if len(cases) == 0 {
+			return nil, failure("Unknown test case '" + d.id + "'")
+		}
+		return cases[:1], nil
+	}
+	if err = s.Prepare(plan); err == nil {
+		err = s.Run(d, nil)
+	}
+	if d.result != nil {
+		writeAfterword(stderr, d.result)
+	}
+	if err := cmp.Or(err, stdout.Close(), stderr.Close(), closeOut(), closeErr()); err != nil || d.result == nil {
+		return cmp.Or[error](err, exit.Bad)
+	}
+
+	fmt.Fprintf(d.stdout, "%s  ->  %s\n", report.Printable(d.result.Case.String()), outcomeText(d.result.Outcome))
+	d.observe(&model.CaseFinished{Result: *d.result})
+	if !d.result.Verdict.Good() {
+		return exit.Bad
+	}
+	return nil
+}
+
+func (d *debugger) beforeCleanup(ctx context.Context, workDir string, body model.Outcome) {
+	if d.pause || d.pauseOnFailure && !body.Verdict.Good() {
+		session.AwaitEnter(ctx, workDir, body)
+	}
+}
+
+func (d *debugger) Event(event model.Event) error {
+	if finished, ok := event.(*model.CaseFinished); ok {
+		d.result = &finished.Result
+	} else {
+		d.observe(event)
+	}
+	return nil
+}
+
+func (d *debugger) Close() error { return nil }
+
+func outcomeText(outcome model.Outcome) string {
+	if outcome.Reason == "" {
+		return outcome.Verdict.String()
+	}
+	return outcome.Verdict.String() + ": " + report.Printable(outcome.Reason)
+}
+
+// writeAfterword adds what kyua appends to a case's stderr, and the trees that hung.
+func writeAfterword(w io.Writer, r *model.Result) {
+	for _, hang := range r.Hangs {
+		fmt.Fprintf(w, "Processes when the %v timed out after %v:\n", hang.Phase, hang.Limit)
+		for _, line := range report.DrawTree(hang.Tree, report.TreeOptions{Limit: 40}) {
+			fmt.Fprintln(w, "    "+line)
+		}
+	}
+	if r.Backtrace != "" {
+		fmt.Fprintln(w, strings.TrimRight(r.Backtrace, "\n"))
+	}
+	if len(r.FilesLeft) > 0 {
+		fmt.Fprintf(w, "Files left in work directory after failure: %s\n", strings.Join(r.FilesLeft, ", "))
+	}
+}

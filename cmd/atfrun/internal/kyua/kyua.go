@@ -1,0 +1,208 @@
+// Package kyua is atfrun under the name kyua: that program's commands, options,
+// output lines and exit codes. What atfrun has to add, such as a case's leaks,
+// goes to stderr as warnings, so that stdout stays as scripts expect it.
+package kyua
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/report"
+)
+
+// An invocation is one use of the command line.
+type invocation struct {
+	version string
+	stdout  *bufio.Writer
+
+	configFile, logFile, logLevel string
+	variables                     [][2]string
+	wantsHelp, wantsVersion       bool
+}
+
+// Main runs the command line args, without argv[0], and prints any error. It
+// returns how the process is to end, for [exit.Now].
+func Main(args []string, version string) error {
+	k := &invocation{version: version, stdout: bufio.NewWriter(os.Stdout), logLevel: "info"}
+	name, err := k.dispatch(args)
+	if flushErr := k.stdout.Flush(); err == nil {
+		err = flushErr
+	}
+	if mistake, ok := errors.AsType[getopt.Error](err); ok {
+		topic := ""
+		if name != "" {
+			topic, name = " "+name, " for command "+name
+		}
+		fmt.Fprintf(os.Stderr, "Usage error%s: %s.\nType 'kyua help%s' for usage information.\n", name, report.Printable(mistake.Error()), topic)
+		return exit.Usage
+	}
+	_, message := exit.Classify(err)
+	for line := range strings.Lines(message) {
+		line = strings.Replace(strings.TrimSuffix(line, "\n"), "interrupted by signal", "Interrupted by signal", 1)
+		fmt.Fprintf(os.Stderr, "kyua: E: %s.\n", report.Printable(line))
+	}
+	return err
+}
+
+// dispatch also returns the name of the command, once that is known to exist.
+func (k *invocation) dispatch(args []string) (name string, err error) {
+	args, err = getopt.Parse(args, k.generalOptions())
+	switch {
+	case err != nil:
+		return "", err
+	case !slices.Contains([]string{"debug", "error", "info", "warning"}, k.logLevel):
+		return "", getopt.Error("Unrecognized log level '" + k.logLevel + "'")
+	case k.wantsVersion:
+		args = []string{"about", "version"}
+	case k.wantsHelp:
+		args = []string{"help"}
+	case len(args) == 0:
+		return "", getopt.Error("No command provided")
+	}
+	c, ok := k.command(args[0])
+	if !ok {
+		return "", getopt.Error("Unknown command '" + args[0] + "'")
+	}
+	if c.run == nil {
+		return c.name, fmt.Errorf("%s is not offered: this kyua is atfrun, which keeps no SQLite files; \"atfrun report --format json\" gives the results as data", c.name)
+	}
+	args, err = getopt.Parse(args[1:], c.options)
+	switch {
+	case err != nil:
+		return c.name, err
+	case len(args) < c.minArgs:
+		return c.name, getopt.Error("Not enough arguments")
+	case len(args) > c.maxArgs:
+		return c.name, getopt.Error("Too many arguments")
+	}
+	k.touchLog()
+	return c.name, c.run(args)
+}
+
+func (k *invocation) generalOptions() []getopt.Option {
+	return []getopt.Option{
+		{Short: "c", Long: "config", Argument: "file", Set: setPath(&k.configFile),
+			Help: "The configuration file, or 'none' (default: ~/.kyua/kyua.conf, else /etc/kyua/kyua.conf)."},
+		{Short: "v", Long: "variable", Argument: "K=V", Set: k.addVariable, Help: "Sets one key of the configuration."},
+		{Long: "loglevel", Argument: "level", Set: getopt.Text(&k.logLevel), Help: "Accepted; nothing is logged."},
+		{Long: "logfile", Argument: "file", Set: setPath(&k.logFile), Help: "Created, and left empty."},
+		{Short: "h", Long: "help", Set: getopt.Flag(&k.wantsHelp), Help: "The same as the command help."},
+		{Long: "version", Set: getopt.Flag(&k.wantsVersion), Help: "The same as the command about version."},
+	}
+}
+
+// touchLog makes the log exist, for a script that shows or archives it.
+func (k *invocation) touchLog() {
+	if _, err := os.Lstat(k.logFile); k.logFile != "" && err != nil {
+		_ = os.WriteFile(k.logFile, nil, 0o666)
+	}
+}
+
+func setPath(into *string) func(string) error {
+	return func(value string) error {
+		if value == "" {
+			return failure("Invalid path '': Cannot be empty")
+		}
+		*into = value
+		return nil
+	}
+}
+
+func (k *invocation) addVariable(assignment string) error {
+	key, value, found := strings.Cut(assignment, "=")
+	switch {
+	case !found:
+		return failure("Argument does not have the form 'K=V'")
+	case key == "":
+		return failure("Empty property name")
+	case value == "":
+		return failure("Empty value")
+	}
+	k.variables = append(k.variables, [2]string{key, value})
+	return nil
+}
+
+func (k *invocation) loadConfig(ctx context.Context) (*suite.Config, error) {
+	config, err := suite.LoadConfig(ctx, k.configFile)
+	if err != nil {
+		file := k.configFile
+		if file == "" {
+			file, _, _ = strings.Cut(err.Error(), "kyua.conf")
+			file += "kyua.conf"
+		}
+		return nil, loadFailure(file, err)
+	}
+	for _, variable := range k.variables {
+		if err := config.Set(variable[0], variable[1]); err != nil {
+			return nil, err
+		}
+	}
+	return config, nil
+}
+
+func loadFailure(file string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return failure(fmt.Sprintf("Load of '%[1]s' failed: File '%[1]s' not found", file))
+	}
+	return fmt.Errorf("%s: %w", "Load of '"+file+"' failed", err)
+}
+
+// A failure is an error in kyua's words, capital letter and all.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+// warn follows whatever was printed before it.
+func (k *invocation) warn(text string) {
+	_ = k.stdout.Flush() // The writer keeps its error for Main.
+	fmt.Fprintf(os.Stderr, "kyua: W: %s.\n", report.Printable(strings.TrimSuffix(text, ".")))
+}
+
+// checkFilters warns of each filter that matched nothing, which is a bad end.
+func (k *invocation) checkFilters(filter *suite.Filter) error {
+	var err error
+	for _, unmatched := range filter.Unmatched() {
+		k.warn("No test cases matched by the filter '" + unmatched.Pattern + "'")
+		err = exit.Bad
+	}
+	return err
+}
+
+// openOutput opens a file that an option names. The standard streams are not
+// opened again, which would truncate a file that they are redirected to.
+func openOutput(name string) (file *os.File, closeFile func() error, err error) {
+	switch name {
+	case "/dev/stdout":
+		return os.Stdout, func() error { return nil }, nil
+	case "/dev/stderr":
+		return os.Stderr, func() error { return nil }, nil
+	}
+	if file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", "Cannot open output file "+name, errors.Unwrap(err))
+	}
+	return file, file.Close, nil
+}
+
+// harmless passes on a test's output byte for byte, except to a terminal.
+func harmless(file *os.File) io.WriteCloser {
+	if term.IsTerminal(int(file.Fd())) {
+		return report.NewPrintableWriter(file)
+	}
+	return unclosed{file}
+}
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }

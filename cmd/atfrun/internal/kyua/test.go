@@ -1,0 +1,131 @@
+package kyua
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/report"
+)
+
+func (k *invocation) testCommand() command {
+	w, results := k.newWorkspace(), newResults
+	return command{
+		name: "test", arguments: "[filter ...]", help: "Runs the cases and stores the results.", maxArgs: anyNumber,
+		options: w.options(getopt.Option{Short: "r", Long: "results-file", Argument: "file", Set: setPath(&results),
+			Help: "A new or empty file for the results (default: among the user's stored runs)."}),
+		run: w.inSession(func(s *session.Session, plan session.Plan) error { return k.test(s, plan, results) }),
+	}
+}
+
+func (k *invocation) test(s *session.Session, plan session.Plan, results string) error {
+	if err := s.Prepare(plan); err != nil {
+		return err
+	}
+	store, savedTo, err := k.createResults(results, plan.Suite.Root)
+	if err != nil {
+		return err
+	}
+	var tally report.Tally
+	lines := &progress{invocation: k}
+	sink := report.Tee(store, &tally, lines)
+	if err := cmp.Or(s.Run(sink, nil), sink.Close()); err != nil || s.Context().Err() != nil {
+		return err
+	}
+
+	summary := tally.Summary()
+	if summary.Total() > 0 {
+		fmt.Fprintln(k.stdout)
+	}
+	if results == newResults {
+		fmt.Fprintf(k.stdout, "Results file id is %s\n", report.Printable(runID(lines.started)))
+	}
+	fmt.Fprintf(k.stdout, "Results saved to %s\n", report.Printable(savedTo))
+	if bad := summary.Failed + summary.Broken; summary.Total() > 0 {
+		fmt.Fprintf(k.stdout, "\n%d/%d passed (%d failed)\n", summary.Total()-bad, summary.Total(), bad)
+	}
+	if err := k.checkFilters(plan.Filter); err != nil || !summary.Green() {
+		return exit.Bad
+	}
+	return nil
+}
+
+// progress is the sink that prints kyua's line for each case.
+type progress struct {
+	*invocation
+	started model.RunStarted
+	// begun is the start of a line whose case is still running.
+	begun string
+}
+
+func (p *progress) Event(event model.Event) error {
+	switch event := event.(type) {
+	case *model.RunStarted:
+		p.started = *event
+	case *model.CaseStarted:
+		if p.started.Jobs == 1 { // So a log shows which case hangs.
+			p.begun = report.Printable(event.Case.String()) + "  ->  "
+			fmt.Fprint(p.stdout, p.begun)
+		}
+	case *model.CaseFinished:
+		fmt.Fprintln(p.stdout, strings.TrimPrefix(report.ResultLine(&event.Result), p.begun))
+		p.begun = ""
+	}
+	p.observe(event)
+	return p.stdout.Flush()
+}
+
+func (p *progress) Close() error {
+	if p.begun != "" {
+		p.begun = ""
+		fmt.Fprintln(p.stdout)
+	}
+	return p.stdout.Flush()
+}
+
+// observe turns into warnings what kyua's lines have no room for.
+func (k *invocation) observe(event model.Event) {
+	switch event := event.(type) {
+	case *model.Warning:
+		// Filters that match nothing are told last, in kyua's words.
+		if !strings.HasPrefix(event.Text, strings.TrimSuffix(session.DescribeUnmatched(suite.Unmatched{}), "'")) {
+			k.warn(event.Text)
+		}
+	case *model.CaseFinished:
+		for _, remark := range remarks(&event.Result) {
+			k.warn(event.Case.String() + ": " + remark)
+		}
+	}
+}
+
+func remarks(r *model.Result) []string {
+	var all []string
+	if r.Verdict == model.Broken {
+		all = append(all, r.Details...)
+	}
+	all = append(all, r.Warnings...)
+	if r.Leaks.Count() > 0 {
+		all = append(all, "killed what it left running: "+describe(r.Leaks))
+	}
+	if r.Survivors.Count() > 0 {
+		all = append(all, "could not kill: "+describe(r.Survivors))
+	}
+	return all
+}
+
+func describe(census model.Census) string {
+	const most = 3
+	var names []string
+	for _, p := range census.Processes[:min(most, len(census.Processes))] {
+		names = append(names, fmt.Sprintf("%.100s (pid %d)", cmp.Or(strings.Join(p.Argv, " "), p.Name), p.PID))
+	}
+	if more := census.Count() - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(names, ", ")
+}
