@@ -50,7 +50,8 @@ func (k *keeper) members() []int {
 		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
 	var pids []int
 	for _, pid := range list.pids[:min(int(list.listed), len(list.pids))] {
-		if int(pid) != os.Getpid() {
+		// Wine keeps for ever the husk of a child whose parent died in making it.
+		if p, err := proclist.Find(int(pid)); err == nil && p.State != proclist.Zombie && p.PID != os.Getpid() {
 			pids = append(pids, int(pid))
 		}
 	}

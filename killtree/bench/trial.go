@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"os/exec"
 	"runtime"
@@ -58,12 +57,23 @@ type killer interface {
 	close()
 }
 
+// run repeats a trial that left the witness unable to time it.
 func (t trial) run(ctx context.Context, k *keeper, dir string) (s sample, err error) {
+	const attempts = 5
+	for range attempts {
+		if s, err = t.attempt(ctx, k, dir); !errors.Is(err, shapes.ErrStillborn) {
+			break
+		}
+	}
+	return s, err
+}
+
+func (t trial) attempt(ctx context.Context, k *keeper, dir string) (s sample, err error) {
 	var q quarry
 	if t.Shape == commandShape {
 		q, err = newCommandQuarry(t, k)
 	} else {
-		q, err = newShapeQuarry(t, dir)
+		q, err = newShapeQuarry(t, k, dir)
 	}
 	if err != nil {
 		return s, err
@@ -150,51 +160,3 @@ func (t treeKiller) kill() error {
 }
 
 func (t treeKiller) close() { _ = t.tree.Close() }
-
-// A shapeQuarry is a tree from the catalogue.
-type shapeQuarry struct {
-	witness *shapes.Witness
-	cmd     *exec.Cmd
-	size    int
-}
-
-func newShapeQuarry(t trial, dir string) (quarry, error) {
-	w, err := shapes.NewWitness(dir)
-	if err != nil {
-		return nil, err
-	}
-	argv, err := w.Argv(shapes.Spec{Shape: t.Shape, Size: t.Size, Lifetime: growLimit + 2*killLimit})
-	if err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
-	return &shapeQuarry{witness: w, cmd: exec.Command(argv[0], argv[1:]...), size: t.Size}, nil
-}
-
-func (q *shapeQuarry) command() *exec.Cmd            { return q.cmd }
-func (q *shapeQuarry) close() error                  { return q.witness.Close() }
-func (q *shapeQuarry) survivors(func()) (int, error) { return q.witness.Survivors() }
-
-func (q *shapeQuarry) waitGone(ctx context.Context) (time.Time, error) {
-	return q.witness.WaitGone(ctx)
-}
-
-func (q *shapeQuarry) grown(ctx context.Context) (int, error) {
-	if err := q.witness.Grown(ctx); err != nil {
-		return 0, err
-	}
-	if q.witness.Gone() {
-		return 0, fmt.Errorf("the tree of %d died before it could be killed", q.size)
-	}
-	return q.size, nil
-}
-
-// grace need not be long enough: a member with a fatal signal cannot answer the
-// roll call, however slowly it dies. Only outside Linux must a member run to
-// die of SIGTERM.
-func (q *shapeQuarry) grace() time.Duration {
-	least := 100 * time.Millisecond
-	if runtime.GOOS == "linux" {
-		least = 5 * time.Millisecond
-	}
-	return least + time.Duration(q.size)*100*time.Microsecond
-}

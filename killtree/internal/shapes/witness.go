@@ -19,7 +19,14 @@ const (
 	patience = 20 * time.Second
 	// nudgeEvery is how often stopped members are woken meanwhile.
 	nudgeEvery = 100 * time.Millisecond
+	// birthTime is how long a new member may take to show that it runs.
+	birthTime = 3 * time.Second
 )
+
+// ErrStillborn means that no member runs, yet something holds the witness's pipe.
+// It happens on Windows when a parent is killed while it makes a child. That
+// child never runs, and under Wine it cannot be ended either.
+var ErrStillborn = errors.New("a process that never ran holds the witness's pipe")
 
 // A Witness watches one tree without listing processes or asking the killer.
 //
@@ -33,7 +40,7 @@ const (
 type Witness struct {
 	dir      string
 	post     *post
-	cutOnce  sync.Once
+	dismiss  func() error // cutAndWait, once
 	closeErr func() error
 
 	mu       sync.Mutex
@@ -58,7 +65,7 @@ func NewWitness(dir string) (*Witness, error) {
 		return nil, errors.Join(fmt.Errorf("making a witness in %s: %w", dir, err), os.RemoveAll(dir))
 	}
 	w := &Witness{dir: dir, post: p}
-	w.closeErr = sync.OnceValue(w.close)
+	w.dismiss, w.closeErr = sync.OnceValue(w.cutAndWait), sync.OnceValue(w.close)
 	return w, nil
 }
 
@@ -150,6 +157,9 @@ func (w *Witness) Close() error { return w.closeErr() }
 
 func (w *Witness) close() error {
 	err := w.dismiss()
+	if errors.Is(err, ErrStillborn) {
+		err = nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.post.close()
@@ -157,21 +167,25 @@ func (w *Witness) close() error {
 	return errors.Join(err, os.RemoveAll(w.dir))
 }
 
-func (w *Witness) dismiss() error {
-	w.cutOnce.Do(func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.post.cut()
-		w.post.stopExpecting()
-	})
-	for began := time.Now(); time.Since(began) < patience; {
+func (w *Witness) cutAndWait() error {
+	w.mu.Lock()
+	w.post.cut()
+	w.post.stopExpecting()
+	w.mu.Unlock()
+
+	began := time.Now()
+	for lastSeen := began; time.Since(began) < patience; {
 		ctx, cancel := context.WithTimeout(context.Background(), nudgeEvery)
 		_, err := w.WaitGone(ctx)
 		cancel()
 		if err == nil {
 			return nil
 		}
-		nudge(w.dir)
+		if nudge(w.dir) {
+			lastSeen = time.Now()
+		} else if time.Since(lastSeen) > birthTime {
+			return ErrStillborn
+		}
 	}
 	return fmt.Errorf("part of the tree is still there %v after its lifeline was cut", patience)
 }

@@ -91,8 +91,9 @@ func (p *post) read(wait time.Duration) (data []byte, ended bool) {
 	return p.buf[:max(n, 0)], n == 0 && err == nil
 }
 
-// nudge wakes the members that are stopped.
-func nudge(dir string) {
+// nudge wakes the members that are stopped. It reports whether any may be left,
+// which on Unix the pipe alone decides.
+func nudge(dir string) bool {
 	// On Linux, the kernel sends SIGCONT each time that the lifeline loses its writer.
 	if fd, err := openFIFO(filepath.Join(dir, lifelineFile), unix.O_WRONLY); err == nil {
 		unix.Close(fd)
@@ -101,6 +102,7 @@ func nudge(dir string) {
 		defer roster.Close()
 		wakeHolders(roster, 0, 1<<31)
 	}
+	return true
 }
 
 // wakeHolders sends SIGCONT to whoever holds a lock in a range of the roster.

@@ -98,8 +98,8 @@ func (p *post) read(wait time.Duration) (data []byte, ended bool) {
 	return p.buf[:n], err != nil
 }
 
-// nudge resumes the members that are suspended.
-func nudge(dir string) {
+// nudge resumes the members that are suspended, and reports whether any is left.
+func nudge(dir string) (found bool) {
 	resume := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be woken
 	for _, e := range entries {
@@ -113,10 +113,12 @@ func nudge(dir string) {
 		}
 		// If the file is in use after the handle was opened, the handle is a member's.
 		if errors.Is(os.Remove(filepath.Join(dir, e.Name())), windows.ERROR_SHARING_VIOLATION) {
+			found = true
 			_, _, _ = resume.Call(uintptr(h))
 		}
 		_ = windows.CloseHandle(h)
 	}
+	return found
 }
 
 // A tie is a member's end of the pipe and the lifeline.
