@@ -56,7 +56,7 @@ ATF_TC_BODY(broken_pipe, tc)
 ATF_TC(waits_too_long);
 ATF_TC_HEAD(waits_too_long, tc)
 {
-	atf_tc_set_md_var(tc, "timeout", "1");
+	atf_tc_set_md_var(tc, "timeout", "2");
 }
 ATF_TC_BODY(waits_too_long, tc)
 {

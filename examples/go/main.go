@@ -25,7 +25,7 @@ func main() {
 		atf.Case{Name: "greets", Requires: atf.Requirements{Vars: []string{"who"}}, Body: greets},
 		atf.Case{Name: "known_bug", Body: knownBug},
 		atf.Case{Name: "exits", Body: exits},
-		atf.Case{Name: "deadlocks", Timeout: time.Second, Body: deadlocks, Cleanup: unlock},
+		atf.Case{Name: "deadlocks", Timeout: 2 * time.Second, Body: deadlocks, Cleanup: unlock},
 	)
 }
 
