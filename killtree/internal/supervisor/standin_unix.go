@@ -36,16 +36,14 @@ func (s *server) stepAside(root *scope.Root) {
 	for fd := range 3 {
 		_ = unix.Dup2(int(s.null.Fd()), fd) // both are open
 	}
-	go s.forwardSignals(root)
-}
-
-// forwardSignals passes on what the owner sends to its exec.Cmd's Process.
-func (s *server) forwardSignals(root *scope.Root) {
+	// What the owner sends to its exec.Cmd's Process is meant for the command.
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
-	for received := range signals {
-		_ = s.scope.Signal(root.PID, received) // it may have exited
-	}
+	go func() {
+		for received := range signals {
+			_ = s.scope.Signal(root.PID, received) // it may have exited
+		}
+	}()
 }
 
 // exitWhenIdle lets an owner that waits for its exec.Cmd, and not for the

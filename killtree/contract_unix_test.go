@@ -1,0 +1,147 @@
+//go:build unix
+
+package killtree_test
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/shapes"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+const portable = killtree.Group | killtree.Walk | killtree.Marker
+
+// A promise says what a strategy does to each shape. It ends those not named.
+type promise struct {
+	strategy killtree.Strategy
+	leak     bool
+	// loses are the controls: each shows that a stronger strategy had work to do.
+	loses string
+	// unsure are races that it may win or lose, and are not tried.
+	unsure string
+}
+
+const leavingTheGroup = "own-group own-session orphan-own-group daemon daemon-no-env hopper job-control " +
+	"wakers stopped vfork threads dead-leader subreaper disguised sibling"
+
+var promises = []promise{
+	{strategy: killtree.Group, loses: leavingTheGroup},
+	{strategy: killtree.Group, leak: true, loses: leavingTheGroup, unsure: "stopped"},
+	{strategy: killtree.Walk, loses: "orphan orphan-own-group daemon daemon-no-env hopper sibling"},
+	{strategy: portable, loses: "daemon-no-env", unsure: "hopper"},
+	{strategy: portable, leak: true, loses: "daemon-no-env", unsure: "hopper"},
+	{strategy: killtree.Reaper},
+	{strategy: killtree.Reaper, leak: true},
+	{strategy: killtree.Cgroup},
+	{strategy: killtree.Cgroup, leak: true},
+	{strategy: killtree.Reaper | killtree.Cgroup},
+}
+
+func TestContractOnEveryShape(t *testing.T) {
+	for _, p := range promises {
+		t.Run(p.strategy.String()+map[bool]string{true: " leaking"}[p.leak], func(t *testing.T) {
+			t.Parallel()
+			needs(t, p.strategy)
+			unharmed := startBystander(t)
+			for _, shape := range shapes.Available() {
+				if !slices.Contains(strings.Fields(p.unsure), shape.Name) {
+					t.Run(shape.Name, func(t *testing.T) { p.hold(t, shape.Name) })
+				}
+			}
+			unharmed()
+		})
+	}
+}
+
+func (p promise) hold(t *testing.T, shape string) {
+	tree, witness := grow(t, p.strategy, shapes.Spec{Shape: shape, Size: 7, Leak: p.leak})
+	report := must(tree.Kill())(t)
+	gone := witness.Gone()
+	survivors := must(witness.Survivors())(t)
+	if slices.Contains(strings.Fields(p.loses), shape) {
+		if survivors == 0 {
+			t.Error("nothing escaped, so this shape no longer tells the strategies apart")
+		}
+		return
+	}
+	if !gone || survivors > 0 || len(report.Survivors) > 0 {
+		t.Errorf("gone when Kill returned: %v; the witness counts %d survivors, the report %v", gone, survivors, report.Survivors)
+	}
+	if shape != "hopper" && len(report.Killed) == 0 {
+		t.Error("the report names nothing as killed")
+	}
+}
+
+func TestContractReportNamesEachProcessOnce(t *testing.T) {
+	for _, strategy := range []killtree.Strategy{killtree.Auto, killtree.Group, killtree.Walk, killtree.Marker, killtree.Reaper, killtree.Cgroup} {
+		t.Run(strategy.String(), func(t *testing.T) {
+			tree, witness := grow(t, strategy, shapes.Spec{Shape: "bushy", Size: 15})
+			want := slices.Sorted(slices.Values(witness.PIDs()))
+			listed := must(tree.Processes())(t)
+			if listed[0].PID != tree.PID() || !slices.Equal(sortedPIDs(listed), want) {
+				t.Errorf("listed %v, want %v with %d first", listed, want, tree.PID())
+			}
+			report := must(tree.Kill())(t)
+			if got := sortedPIDs(report.Killed); !slices.Equal(got, want) || report.Elapsed <= 0 {
+				t.Errorf("killed %v in %v, want %v", got, report.Elapsed, want)
+			}
+		})
+	}
+}
+
+func sortedPIDs(processes []proclist.Process) (pids []int) {
+	for _, p := range processes {
+		pids = append(pids, p.PID)
+	}
+	slices.Sort(pids)
+	return pids
+}
+
+func TestContractWalkOutrunsAForkingParent(t *testing.T) {
+	for run := range 20 {
+		tree, witness := grow(t, killtree.Walk, shapes.Spec{Shape: "storm", Size: 10})
+		must(tree.Kill())(t)
+		if survivors := must(witness.Survivors())(t); survivors > 0 {
+			t.Fatalf("run %d lost %d processes", run, survivors)
+		}
+	}
+}
+
+func TestContractLeavesTheNeighbourAlone(t *testing.T) {
+	spec := shapes.Spec{Shape: "daemon", Size: 4}
+	first, firstWitness := grow(t, killtree.Auto, spec)
+	second, secondWitness := grow(t, killtree.Auto, spec)
+	before := must(second.Processes())(t)
+	check(t, first.Close())
+	if !firstWitness.Gone() {
+		t.Error("the first tree is still there")
+	}
+	if survivors := must(secondWitness.Survivors())(t); survivors != len(before) || survivors != spec.Size {
+		t.Errorf("%d of the second tree's %d processes are left", survivors, len(before))
+	}
+}
+
+func TestWithoutInit(t *testing.T) {
+	t.Parallel()
+	passes(t, testBinary(t, "^TestContract", withoutInit+"=1"))
+}
+
+// The BSDs and macOS have only snapshots of the whole table to go by.
+func TestAsOnTheBSDs(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the other tests have just done that")
+	}
+	t.Parallel()
+	passes(t, testBinary(t, "^TestContract", kernel.DisableVariable+"=pidfd,children,cgroup,reaper"))
+}
+
+func TestReaperWithoutPidfdsOrChildrenFiles(t *testing.T) {
+	needs(t, killtree.Reaper)
+	t.Parallel()
+	passes(t, testBinary(t, "^TestContractOnEveryShape$/^reaper$", kernel.DisableVariable+"=pidfd,children"))
+}

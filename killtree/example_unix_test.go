@@ -1,0 +1,79 @@
+//go:build unix
+
+package killtree_test
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os/exec"
+
+	"github.com/atfrun/atfrun/killtree"
+)
+
+// A plain CommandContext would kill only the shell, and the reader would then
+// wait a minute for sleep to let go of the pipe.
+func ExampleStart() {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "sh", "-c", "sleep 60 & echo started; wait")
+	stdout, _ := cmd.StdoutPipe()
+	tree, err := killtree.Start(cmd, killtree.Auto)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer tree.Close()
+
+	output := bufio.NewReader(stdout)
+	line, _ := output.ReadString('\n')
+	fmt.Print(line)
+	cancel()
+	_, _ = io.Copy(io.Discard, output)
+	fmt.Println(tree.Wait())
+	// Output:
+	// started
+	// signal: killed
+}
+
+func ExampleTree_Leftovers() {
+	tree, err := killtree.Start(exec.Command("sh", "-c", "sleep 60 &"), killtree.Auto)
+	if err != nil {
+		log.Fatal(err)
+	}
+	<-tree.Done()
+	leftovers, _ := tree.Leftovers()
+	for _, p := range leftovers {
+		argv, _ := p.Argv()
+		fmt.Println("left behind:", argv)
+	}
+	report, _ := tree.Kill()
+	fmt.Println(len(report.Killed), "killed,", len(report.Survivors), "survived;", tree.Wait())
+	// Output:
+	// left behind: [sleep 60]
+	// 1 killed, 0 survived; <nil>
+}
+
+// The program must have called Init.
+func ExampleSupervisor() {
+	slot, err := killtree.NewSupervisor(killtree.Auto)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer slot.Close()
+	for _, script := range []string{"exit 3", "sleep 60 &"} {
+		child, err := slot.Start(exec.Command("sh", "-c", script))
+		if err != nil {
+			fmt.Println(err)
+			continue
+		}
+		status, _ := child.Wait()
+		report, _ := slot.Kill()
+		fmt.Printf("%s: status %d, %d killed\n", script, status.ExitStatus(), len(report.Killed))
+	}
+	// Output:
+	// exit 3: status 3, 0 killed
+	// sleep 60 &: status 0, 1 killed
+}

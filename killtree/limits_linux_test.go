@@ -1,0 +1,213 @@
+package killtree_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/shapes"
+	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/testdata/testenv"
+)
+
+// asInit runs the current test again as pid 1 of a new namespace, and reports
+// whether this is that run.
+func asInit(t *testing.T, env ...string) bool {
+	t.Helper()
+	if inside(t) {
+		check(t, unix.Mount("proc", "/proc", "proc", 0, ""))
+		return true
+	}
+	testenv.Root(t)
+	cmd := again(t, env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWPID, Unshareflags: unix.CLONE_NEWNS, Setsid: true}
+	passes(t, cmd)
+	return false
+}
+
+// startStrangerAt starts a session leader that has the given pid.
+func startStrangerAt(t *testing.T, pid int) *exec.Cmd {
+	t.Helper()
+	// A new thread of ours may take the number first, and keeps it for long.
+	for range 100 {
+		if err := os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(pid-1)), 0); err != nil {
+			t.Skipf("cannot choose the next pid: %v", err)
+		}
+		stranger := exec.Command("sleep", "60")
+		stranger.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		check(t, stranger.Start())
+		if stranger.Process.Pid == pid {
+			return stranger
+		}
+		_, _ = stranger.Process.Kill(), stranger.Wait()
+	}
+	return nil
+}
+
+func TestStrangerWithTheRootsPIDLives(t *testing.T) { strangerLives(t) }
+
+func TestStrangerWithTheRootsPIDLivesWithoutInit(t *testing.T) { strangerLives(t, withoutInit+"=1") }
+
+func TestStrangerWithTheRootsPIDLivesWithoutPidfds(t *testing.T) {
+	strangerLives(t, withoutInit+"=1", kernel.DisableVariable+"=pidfd,children")
+}
+
+func strangerLives(t *testing.T, env ...string) {
+	if !asInit(t, env...) {
+		return
+	}
+	for _, strategy := range []killtree.Strategy{killtree.Auto, killtree.Group, killtree.Walk, portable} {
+		// The root is reaped by the tree, or behind its back.
+		for _, behindItsBack := range []bool{false, true} {
+			for !strangerLivesOnce(t, strategy, behindItsBack) {
+				t.Log("the pid went to a thread; again")
+			}
+		}
+	}
+}
+
+func strangerLivesOnce(t *testing.T, strategy killtree.Strategy, behindItsBack bool) (tried bool) {
+	// It lives for longer than one tick of the clock that start times go by.
+	cmd := sh("sleep 0.02")
+	tree := start(t, cmd, strategy)
+	root, err := proclist.Find(tree.PID())
+	if behindItsBack {
+		check(t, cmd.Wait())
+	} else {
+		check(t, tree.Wait())
+	}
+	// The supervisor leaves its zombie to init, which is this process.
+	_, _, _ = kernel.Reap(tree.PID())
+	stranger := startStrangerAt(t, tree.PID())
+	if stranger == nil || err != nil {
+		return false
+	}
+
+	must(tree.Kill())(t)
+	_, _ = tree.Signal(unix.SIGKILL), tree.Close()
+	if _, err := killtree.Kill(root.ID); err == nil {
+		t.Error("Kill took the stranger for the root")
+	}
+	// Whichever fatal signal came first is the one that it dies of.
+	check(t, stranger.Process.Signal(unix.SIGALRM))
+	if err := stranger.Wait(); fmt.Sprint(err) != "signal: alarm clock" {
+		t.Errorf("%v, behind its back %v: the stranger ended with %v", strategy, behindItsBack, err)
+	}
+	return true
+}
+
+func TestAdoptingOwnerEndsAnyTreeOfADeadSupervisor(t *testing.T) {
+	if !inside(t) {
+		passes(t, again(t))
+		return
+	}
+	endsStealth := func() bool {
+		supervisor := newSupervisor(t, killtree.Reaper)
+		child, witness := growIn(t, supervisor, shapes.Spec{Shape: "daemon-no-env", Size: 4})
+		check(t, unix.Kill(supervisorOf(t, child), unix.SIGKILL))
+		<-child.Done()
+		_, _ = supervisor.Kill()
+		return must(witness.Survivors())(t) == 0
+	}
+	if endsStealth() {
+		t.Fatal("it was ended without adoption, so this proves nothing")
+	}
+	killtree.AdoptOrphans()
+	_, neighbour := growIn(t, newSupervisor(t, killtree.Reaper), shapes.Spec{Shape: "daemon-no-env", Size: 4})
+	if !endsStealth() {
+		t.Error("the daemon outlived its supervisor")
+	}
+	if left := must(neighbour.Survivors())(t); left != 4 {
+		t.Errorf("%d of the other slot's 4 processes are left", left)
+	}
+}
+
+func TestProcessBeyondReachIsNamedAndLeftRunning(t *testing.T) {
+	const nobody = 65534
+	if !inside(t) {
+		testenv.Root(t)
+		// Root without CAP_KILL may start another user's process, but not signal it.
+		cmd := again(t)
+		weak := exec.Command(testenv.Peer(t, "setpriv"), append([]string{"--bounding-set=-kill"}, cmd.Args...)...)
+		weak.Env = cmd.Env
+		passes(t, weak)
+		return
+	}
+	for _, strategy := range []killtree.Strategy{killtree.Walk, killtree.Group, killtree.Reaper} {
+		lifeline, keeper, err := os.Pipe()
+		check(t, err)
+		cmd := sh(fmt.Sprintf(`sleep 60 & setpriv --reuid=%d sh -c 'echo $$; read line'; :`, nobody))
+		cmd.Stdin = lifeline
+		started := pipeFrom(t, cmd)
+		tree := start(t, cmd, strategy)
+		other := readProcess(t, started())
+
+		report := must(tree.Kill())(t)
+		if len(report.Killed) != 2 || len(report.Survivors) != 1 || report.Survivors[0].ID != other.ID ||
+			report.Survivors[0].Cause != "no permission to signal it: it runs as uid 65534" {
+			t.Errorf("%v: got %+v", strategy, report)
+		}
+		if err := tree.Wait(); err == nil || !strings.Contains(err.Error(), "no permission") {
+			t.Errorf("%v: Wait returned %v", strategy, err)
+		}
+		_, _ = lifeline.Close(), keeper.Close()
+		eventually(t, "the survivor, not being stopped, has left", func() bool { return kernel.Exited(other.ID) })
+	}
+}
+
+// The freezer of cgroup version 1 holds a process where SIGKILL cannot reach it.
+func TestProcessStuckInTheKernelCostsABoundedWait(t *testing.T) {
+	testenv.Root(t)
+	freezer, err := os.MkdirTemp("/sys/fs/cgroup/freezer", "killtree-test-") //nolint:usetesting // it must be there
+	if err != nil {
+		t.Skipf("needs the freezer of cgroup version 1: %v", err)
+	}
+	t.Parallel()
+	tree, witness := grow(t, killtree.Auto, shapes.Spec{Shape: "wide", Size: 3})
+	stuck, state := witness.PIDs()[1], filepath.Join(freezer, "freezer.state")
+	defer func() {
+		check(t, os.WriteFile(state, []byte("THAWED"), 0))
+		eventually(t, "the freezer is empty", func() bool { return os.Remove(freezer) == nil })
+	}()
+	check(t, os.WriteFile(filepath.Join(freezer, "cgroup.procs"), []byte(strconv.Itoa(stuck)), 0))
+	check(t, os.WriteFile(state, []byte("FROZEN"), 0))
+	eventually(t, "it is frozen", func() bool { return string(must(os.ReadFile(state))(t)) == "FROZEN\n" })
+
+	report := must(tree.Kill())(t)
+	if len(report.Killed) != 2 || len(report.Survivors) != 1 || report.Survivors[0].PID != stuck ||
+		!strings.HasPrefix(report.Survivors[0].Cause, "stuck in the kernel") {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestCgroupOfADeadRunIsSweptAndALiveOneIsNot(t *testing.T) {
+	needs(t, killtree.Cgroup)
+	if inside(t) {
+		cmd := sh("echo $$; exec sleep 60")
+		if cmd.Stdout = os.Stdout; os.Getenv("HOLD") != "" {
+			<-start(t, cmd, killtree.Cgroup).Done()
+		}
+		return
+	}
+	// Without a supervisor, nothing ends this tree when its owner dies.
+	owner := again(t, withoutInit+"=1", "HOLD=1")
+	started := pipeFrom(t, owner)
+	check(t, owner.Start())
+	sleeper := readProcess(t, started())
+	if passes(t, again(t)); kernel.Exited(sleeper.ID) {
+		t.Error("another run swept a cgroup that was in use")
+	}
+	check(t, owner.Process.Kill())
+	_ = owner.Wait()
+	passes(t, again(t))
+	eventually(t, "the dead run's process is gone", func() bool { return kernel.Exited(sleeper.ID) })
+}

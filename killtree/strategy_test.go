@@ -1,0 +1,38 @@
+package killtree_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/atfrun/atfrun/killtree"
+)
+
+func TestEveryStrategyIsReadBackFromItsName(t *testing.T) {
+	for s := range killtree.Strategy(1 << len(killtree.Strategies())) {
+		if got, err := killtree.ParseStrategy(s.String()); got != s || err != nil {
+			t.Errorf("%v is read as %v, %v", s, got, err)
+		}
+	}
+}
+
+func TestUnknownStrategyIsRefusedWithTheChoices(t *testing.T) {
+	for _, text := range []string{"", "Walk", "walk+", "auto+walk", "walk,group"} {
+		if _, err := killtree.ParseStrategy(text); err == nil || !strings.Contains(err.Error(), "group, walk, marker") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+	if err := killtree.Strategy(0x80).Check(); err == nil {
+		t.Error("a bit that is no strategy was accepted")
+	}
+}
+
+func FuzzParseStrategy(f *testing.F) {
+	f.Add("walk + group")
+	f.Fuzz(func(t *testing.T, text string) {
+		if s, err := killtree.ParseStrategy(text); err == nil {
+			if again, err := killtree.ParseStrategy(s.String()); again != s || err != nil {
+				t.Errorf("%q is %v, which is read as %v, %v", text, s, again, err)
+			}
+		}
+	})
+}
