@@ -1,0 +1,160 @@
+//go:build unix
+
+package scratch
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/atf/internal/account"
+)
+
+func succeed(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func openArea(t *testing.T) *Area {
+	t.Helper()
+	area, err := NewArea()
+	succeed(t, err)
+	t.Cleanup(func() { succeed(t, area.Close()) })
+	return area
+}
+
+func caseIn(t *testing.T, area *Area, slotNumber int) *Case {
+	t.Helper()
+	slot, err := area.NewSlot(slotNumber)
+	succeed(t, err)
+	c, err := slot.NewCase(nil)
+	succeed(t, err)
+	return c
+}
+
+// caseBeside returns a case, and a file outside it that must come to no harm.
+func caseBeside(t *testing.T) (c *Case, precious string) {
+	t.Helper()
+	precious = filepath.Join(t.TempDir(), "precious")
+	succeed(t, os.WriteFile(precious, []byte("passed\n"), 0o400))
+	t.Setenv("TMPDIR", t.TempDir())
+	c = caseIn(t, openArea(t), 0)
+	t.Cleanup(func() {
+		if info, err := os.Stat(precious); err != nil || info.Mode() != 0o400 {
+			t.Errorf("the file outside was harmed: %v", err)
+		}
+	})
+	return c, precious
+}
+
+func removeAll(t *testing.T, c *Case) (unmounted []string) {
+	t.Helper()
+	unmounted, err := c.Remove()
+	if succeed(t, err); exists(c.path) {
+		t.Fatal("the case's directory is still there")
+	}
+	return unmounted
+}
+
+func TestRemovalFollowsNoLink(t *testing.T) {
+	c, precious := caseBeside(t)
+	succeed(t, os.Remove(c.WorkDir()), os.Symlink(filepath.Dir(precious), c.WorkDir()), os.Symlink(precious, c.ResultFile()))
+	if names := c.List(); names != nil {
+		t.Errorf("listed %q through a link", names)
+	}
+	removeAll(t, c)
+}
+
+func TestRemovalCopesWithDeepAndUnreadableDirectories(t *testing.T) {
+	c, precious := caseBeside(t)
+	dir, err := unix.Open(c.WorkDir(), dirFlags, 0)
+	succeed(t, err)
+	for range 3000 { // several times PATH_MAX
+		succeed(t, unix.Mkdirat(dir, "level", 0o700), unix.Symlinkat(filepath.Dir(precious), dir, "link"))
+		inner, err := unix.Openat(dir, "level", dirFlags, 0)
+		succeed(t, err, unix.Fchmod(dir, 0), unix.Close(dir))
+		dir = inner
+	}
+	succeed(t, unix.Close(dir), os.Chmod(c.path, 0))
+	removeAll(t, c)
+}
+
+func TestResultMustBeASmallFileOfTheCasesOwn(t *testing.T) {
+	c, precious := caseBeside(t)
+	path := c.ResultFile()
+	if _, err := c.ReadResult(10); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("with no file: %v", err)
+	}
+	for want, create := range map[string]func() error{
+		"passed\n":           func() error { return os.WriteFile(path, []byte("passed\n"), 0o644) },
+		"larger than 10":     func() error { return os.WriteFile(path, make([]byte, 11), 0o644) },
+		"symbolic link":      func() error { return os.Symlink(precious, path) },
+		"not a regular file": func() error { return unix.Mkfifo(path, 0o644) },
+	} {
+		succeed(t, create())
+		if content, err := c.ReadResult(10); err == nil && string(content) != want || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("got %q, %v; want %q", content, err, want)
+		}
+		succeed(t, os.Remove(path))
+	}
+	c.owner = &account.Account{UID: uint32(os.Geteuid() + 1)}
+	succeed(t, os.Link(precious, path))
+	if content, err := c.ReadResult(10); err == nil {
+		t.Errorf("read %q through a hard link to another user's file", content)
+	}
+}
+
+func TestOnlyADeadRunsAreaIsSwept(t *testing.T) {
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	live, dead := openArea(t), openArea(t)
+	live.sweeping.Wait()
+	kept, err := caseIn(t, dead, 0).Keep()
+	lookalike := filepath.Join(temporary, areaPrefix+"8000000000")
+	succeed(t, err, os.Mkdir(lookalike, 0o755), dead.lock.Close())
+
+	openArea(t).sweeping.Wait()
+	if exists(dead.path) || !exists(live.path) || !exists(lookalike) || !exists(kept) {
+		t.Errorf("left %q; the dead run's is %s", readNames(temporary), dead.path)
+	}
+}
+
+func TestLastAbandonedSlotTakesTheArea(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	area := openArea(t)
+	first, second := caseIn(t, area, 0), caseIn(t, area, 1)
+	if Abandon(first.slot.path); exists(first.path) || !exists(second.path) {
+		t.Error("not just the one slot was removed")
+	}
+	if Abandon(second.slot.path); exists(area.path) {
+		t.Error("the area is still there")
+	}
+	other := filepath.Join(t.TempDir(), "0")
+	succeed(t, os.Mkdir(other, 0o755))
+	if Abandon(other); !exists(other) {
+		t.Error("a directory that is no slot was removed")
+	}
+}
+
+func TestDirectoriesAreSearchableUnderAnyUmask(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	defer unix.Umask(unix.Umask(0o077))
+	area := openArea(t)
+	for dir := caseIn(t, area, 0).WorkDir(); strings.HasPrefix(dir, area.path); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o755 {
+			t.Errorf("%s: %v, %v", dir, info.Mode(), err)
+		}
+	}
+}
