@@ -24,7 +24,7 @@ time and memory, as far as the system tells. A hang report shows the same.
 
 Examples:
 	atfrun ps
-	atfrun ps $$    this shell and what runs below it`
+	atfrun ps 4242`
 }
 
 func (c *psCmd) Run() error {

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/selection"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -20,7 +23,7 @@ type reportCmd struct {
 	Kyuafile string        `short:"k" placeholder:"FILE" help:"Take the latest run of this suite."`
 	Format   report.Format `short:"f" placeholder:"FORMAT" default:"text" complete:"text,json,events,junit,tap,html,tps" help:"text, json, events, junit, tap, html or tps."`
 	Output   string        `short:"o" placeholder:"FILE" help:"Write there instead of to stdout."`
-	Check    bool          `help:"Exit with 1 if a verdict is bad, as \"atfrun test\" does."`
+	Check    bool          `help:"Exit with 1 unless every verdict is good and every shard is there."`
 	colorFlag
 }
 
@@ -46,11 +49,11 @@ func (c *reportCmd) Run() error {
 		}
 		dirs = []string{latest}
 	}
-	run, err := report.Open(dirs...)
+	run, release, err := selection.Open(dirs)
 	if err != nil {
 		return err
 	}
-	defer run.Close()
+	defer release()
 	out, err := createFile(cmp.Or(c.Output, "-"))
 	if err != nil {
 		return err
@@ -66,8 +69,34 @@ func (c *reportCmd) Run() error {
 	if summary := run.Summary(); !summary.Complete || (c.Check && !summary.Green()) {
 		return exit.Bad
 	}
+	// One shard's report is complete by itself, but a gate must not pass because
+	// all of the others were lost.
+	if c.Check && len(dirs) == 1 {
+		if shard := shardOf(run); shard.Count > 1 {
+			return exit.Bad.With(fmt.Errorf("this is shard %d/%d alone; --check needs them all", shard.Index, shard.Count))
+		}
+	}
 	return nil
 }
+
+func shardOf(run *report.Run) model.Shard {
+	var plan planReader
+	_ = run.Replay(&plan) // it is cut short on purpose
+	return plan.shard
+}
+
+// A planReader is a sink that stops a replay once it has seen the plan.
+type planReader struct{ shard model.Shard }
+
+func (r *planReader) Event(event model.Event) error {
+	if planned, ok := event.(*model.RunPlanned); ok {
+		r.shard = planned.Shard
+		return io.EOF
+	}
+	return nil
+}
+
+func (*planReader) Close() error { return nil }
 
 func (c *reportCmd) write(out *os.File, run *report.Run) error {
 	if c.Format != report.Text {

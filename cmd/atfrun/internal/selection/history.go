@@ -5,8 +5,37 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/resultsfile"
 	"github.com/atfrun/atfrun/report"
 )
+
+// Open reads stored runs as one. Each is a directory, or the file that "kyua
+// test -r" makes. Call release when the run is no longer needed.
+func Open(paths []string) (run *report.Run, release func(), err error) {
+	var (
+		dirs     []string
+		releases []func()
+	)
+	release = func() {
+		for _, one := range slices.Backward(releases) {
+			one()
+		}
+	}
+	for _, path := range paths {
+		dir, one, err := resultsfile.Unpack(path)
+		if err != nil {
+			release()
+			return nil, nil, err
+		}
+		dirs, releases = append(dirs, dir), append(releases, one)
+	}
+	if run, err = report.Open(dirs...); err != nil {
+		release()
+		return nil, nil, err
+	}
+	releases = append(releases, func() { _ = run.Close() }) // it was only read
+	return run, release, nil
+}
 
 // Unsettled returns the cases that were last seen to fail, or that a run was
 // stopped before it reached. runs holds the directories of each run, newest
@@ -36,11 +65,11 @@ func Unsettled(cases []model.Case, runs [][]string) ([]model.Case, error) {
 
 // standings tells, of each case that a run knows, whether it ended badly or not at all.
 func standings(dirs []string) (map[model.CaseID]bool, error) {
-	run, err := report.Open(dirs...)
+	run, release, err := Open(dirs)
 	if err != nil {
 		return nil, err
 	}
-	defer run.Close()
+	defer release()
 	bad := make(map[model.CaseID]bool)
 	for id := range run.Timings() {
 		bad[id] = false
@@ -56,10 +85,10 @@ func Timings(dirs []string) (map[model.CaseID]time.Duration, error) {
 	if len(dirs) == 0 {
 		return nil, nil
 	}
-	run, err := report.Open(dirs...)
+	run, release, err := Open(dirs)
 	if err != nil {
 		return nil, err
 	}
-	defer run.Close()
+	defer release()
 	return run.Timings(), nil
 }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+)
+
+func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	// An example ends where the shell, or a remark, takes over.
+	example := regexp.MustCompile(`(?m)^\s+atfrun ((?:'[^'\n]*'|"[^"\n]*"|.)*?)(  | [|&>]|$)`)
+	for _, c := range commands() {
+		_, examples, found := strings.Cut(c.grammar.Help(), "Examples:")
+		if !found {
+			t.Errorf("%s has no examples", c.name)
+		}
+		for _, match := range example.FindAllStringSubmatch(examples, -1) {
+			words, err := value.Words(match[1])
+			if err != nil {
+				t.Fatal(err)
+			}
+			chosen, args := choose(words)
+			parser, err := newParser(chosen)
+			if err == nil {
+				_, err = parser.Parse(append([]string{chosen.name}, args...))
+			}
+			if err != nil {
+				t.Errorf("atfrun %s: %v", match[1], err)
+			}
+		}
+	}
+}
+
+func TestTheManualNamesEveryFlag(t *testing.T) {
+	page, err := os.ReadFile("../../docs/running.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	app, err := fullGrammar()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range app.Children {
+		if command.Name == "bench" || command.Name == "probe" {
+			continue // each has a page of its own
+		}
+		for _, flag := range command.Flags {
+			spellings := "--" + flag.Name
+			if flag.Short != 0 {
+				spellings += "|-" + string(flag.Short)
+			}
+			if !regexp.MustCompile("[` ](" + spellings + ")[` ]").Match(page) {
+				t.Errorf("atfrun %s --%s is not in the manual", command.Name, flag.Name)
+			}
+		}
+	}
+}

@@ -1,0 +1,166 @@
+// Package examples_test runs every example as a newcomer would: with a freshly
+// built atfrun, and with no ATF to be found.
+package examples_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/atfrun/atfrun/testdata/testenv"
+)
+
+// counts are what a suite must show beyond being green.
+type counts struct{ hangs, leaks int }
+
+func TestExamples(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the examples use POSIX tools")
+	}
+	m := newMachine(t)
+	examples := map[string]func(*testing.T){
+		"shell":    m.underEachShell("shell", counts{hangs: 1}),
+		"daemon":   m.underEachShell("daemon", counts{hangs: 1}),
+		"hangs":    m.underEachShell("hangs", counts{hangs: 2, leaks: 1}),
+		"sharding": m.underEachShell("sharding", counts{}), // and testdata/script/parallel.txtar
+		"go":       m.goProgram,
+		"c":        m.cProgram,
+		"killtree": m.killtreeProgram,
+	}
+	entries, err := os.ReadDir(".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		t.Run(entry.Name(), func(t *testing.T) {
+			t.Parallel()
+			test := examples[entry.Name()]
+			if test == nil {
+				t.Fatal("no test runs this example")
+			}
+			test(t)
+		})
+	}
+}
+
+// A machine has atfrun, and a PATH with all that ours has except ATF and Kyua.
+type machine struct{ atfrun, path string }
+
+func newMachine(t *testing.T) machine {
+	m := machine{atfrun: filepath.Join(t.TempDir(), "atfrun"), path: t.TempDir()}
+	run(t, exec.Command(testenv.Peer(t, "go"), "build", "-buildvcs=false", "-o", m.atfrun, "../cmd/atfrun"))
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if name := entry.Name(); !strings.HasPrefix(name, "atf") && name != "kyua" {
+				_ = os.Symlink(filepath.Join(dir, name), filepath.Join(m.path, name)) // the first of a name wins
+			}
+		}
+	}
+	return m
+}
+
+func (m machine) underEachShell(dir string, want counts) func(*testing.T) {
+	return func(t *testing.T) {
+		for _, name := range []string{"bash", "dash", "mksh", "busybox"} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				if _, err := exec.LookPath(name); err != nil && runtime.GOOS != "linux" {
+					t.Skip(name + " is not installed")
+				}
+				shell := testenv.Peer(t, name)
+				if name == "busybox" {
+					ash := filepath.Join(t.TempDir(), "ash")
+					if err := os.Symlink(shell, ash); err != nil {
+						t.Fatal(err)
+					}
+					shell = ash
+				}
+				m.runSuite(t, dir, shell, want)
+			})
+		}
+	}
+}
+
+func (m machine) goProgram(t *testing.T) {
+	dir := copyOf(t, "go")
+	run(t, exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Join(dir, "t_example"), "./go"))
+	m.runSuite(t, dir, "", counts{hangs: 1})
+}
+
+func (m machine) cProgram(t *testing.T) {
+	cc := testenv.Peer(t, "cc")
+	probe := exec.Command(cc, "-E", "-")
+	probe.Stdin = strings.NewReader("#include <atf-c.h>\n")
+	if probe.Run() != nil {
+		testenv.Missing(t, "atf-c.h is not installed")
+	}
+	dir := copyOf(t, "c")
+	run(t, exec.Command(cc, "-o", filepath.Join(dir, "t_example"), "c/t_example.c", "-latf-c"))
+	m.runSuite(t, dir, "", counts{hangs: 1})
+}
+
+func (m machine) killtreeProgram(t *testing.T) {
+	out := run(t, exec.Command("go", "run", "-buildvcs=false", "./killtree", "sh", "-c", "(sleep 60 &); sleep 60"))
+	if strings.Count(out, "killed sleep") != 2 || strings.Contains(out, "could not end") {
+		t.Errorf("want both sleeps killed, got:\n%s", out)
+	}
+}
+
+func (m machine) runSuite(t *testing.T, dir, shell string, want counts) {
+	stored := t.TempDir()
+	cmd := exec.Command(m.atfrun, "test", "-c", "none", "-k", dir, "-j", "4", "-r", stored)
+	cmd.Env = append(os.Environ(), "PATH="+m.path, "ATF_SHELL="+shell)
+	console := run(t, cmd)
+
+	var document struct {
+		Cases []struct {
+			ID, Verdict, Interpreter string
+			TimedOut                 bool `json:"timed_out"`
+			Leaks                    []struct{ PID int }
+		}
+	}
+	if err := json.Unmarshal([]byte(run(t, exec.Command(m.atfrun, "report", "-f", "json", stored))), &document); err != nil {
+		t.Fatal(err)
+	}
+	var got counts
+	var verdicts []string
+	for _, c := range document.Cases {
+		verdicts = append(verdicts, c.Verdict)
+		got.leaks += len(c.Leaks)
+		if c.TimedOut {
+			got.hangs++
+		}
+		if c.Verdict == "passed" && !strings.Contains(c.Interpreter, shell) {
+			t.Errorf("%s ran under %q, want %s", c.ID, c.Interpreter, shell)
+		}
+	}
+	if got != want || !slices.Contains(verdicts, "passed") {
+		t.Errorf("got %+v, want %+v and a pass:\n%s", got, want, console)
+	}
+}
+
+func copyOf(t *testing.T, example string) string {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(example)); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func run(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+	return string(out)
+}
