@@ -22,8 +22,11 @@ import (
 // name, on this process's standard streams. It returns 0 if every check held
 // and 1 otherwise.
 func Main(args []string) int {
-	if os.Getenv(hostshell.CallerVariable) != "" {
+	if caller := os.Getenv(hostshell.CallerVariable); caller != "" {
 		os.Unsetenv(hostshell.CallerVariable)
+		if caller == hostshell.Lean {
+			os.Unsetenv("GOMAXPROCS")
+		}
 		ignoreAsParentDoes()
 	}
 	return run(args, os.Stdout, os.Stderr)

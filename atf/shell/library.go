@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	_ "embed"
 	"os"
 	"path/filepath"
@@ -41,17 +42,21 @@ type checker struct {
 
 func checkerAt(path string) checker { return checker{argv: []string{path}, path: path} }
 
+func (c checker) definitions() string {
+	// Go starts a tenth faster if it has one processor to manage. The library
+	// asks for that unless the test has a GOMAXPROCS of its own.
+	plain, lean := hostshell.CallerVariable+"=1 ", hostshell.CallerVariable+"="+hostshell.Lean+" GOMAXPROCS=1 "
+	if dir := os.Getenv("ATF_LIBEXECDIR"); dir != "" {
+		c, plain, lean = checkerAt(filepath.Join(dir, "atf-check")), "", ""
+	}
+	return function("__atf_check", plain, c.argv) + function("__atf_lean_check", lean, c.argv) +
+		"Atf_Check=" + quote(filepath.ToSlash(cmp.Or(c.path, "__atf_check"))) + " __atf_own_check=$Atf_Check\n"
+}
+
 // withLibrary returns the launch of an atf-sh script under sh.
 func withLibrary(sh hostshell.Shell, check checker, script string) Launch {
-	if dir := os.Getenv("ATF_LIBEXECDIR"); dir != "" {
-		check = checkerAt(filepath.Join(dir, "atf-check"))
-	}
-	if check.path == "" {
-		check.path = "__atf_check"
-	}
 	code := "unset " + libraryVariable + "\n" +
-		function("__atf_check", hostshell.CallerVariable+"=1 ", check.argv) +
-		"Atf_Check=" + quote(filepath.ToSlash(check.path)) + " __atf_own_check=$Atf_Check\n" +
+		check.definitions() +
 		shellGlobal(hostshell.Default()) +
 		compactLibrary() +
 		libraryAdditions(sh) +

@@ -1,8 +1,9 @@
-# shellcheck shell=sh disable=SC2034,SC2086,SC2154,SC2016
+# shellcheck shell=sh disable=SC2034,SC2086,SC2154,SC2016,SC2119,SC2120,SC2317
 #
 # The atf-sh library. The shell evaluates it with $0 set to the test program.
-# library.go drops whole-line comments and indentation, and first defines
-# Atf_Check, Atf_Shell, __atf_own_check and the function __atf_check.
+# library.go first defines Atf_Check, Atf_Shell, __atf_own_check and the
+# functions __atf_check and __atf_lean_check. It drops whole-line comments and
+# indentation, since the shell reads this for every case.
 #
 # It shares the shell with a program that may set -e, -u or -C, change IFS,
 # PATH or directory, and define functions named echo or test. So private names
@@ -73,14 +74,15 @@ $Prog_Name: Usage: $Prog_Name [-r FILE] [-s DIR] [-v NAME=VALUE]... -l | CASE[:c
 # ---- Cases and their properties
 
 atf_test_case() {
-	eval "$1_head() { :; }
-	$1_body() { atf_fail 'Test case not implemented'; }
-	$1_cleanup() { :; }"
-	case ${2-} in cleanup)
-		__atf_make_key "$1"
-		eval "__atf_cleanup_$__atf_key=true"
-		;;
-	esac
+	eval "$1_head(){ :;};$1_body(){ __atf_no_body;};$1_cleanup(){ :;}"
+	case ${2-} in cleanup) __atf_declare_cleanup "$1" ;; esac
+}
+
+__atf_no_body() { atf_fail "Test case not implemented"; }
+
+__atf_declare_cleanup() {
+	__atf_make_key "$1"
+	eval "__atf_cleanup_$__atf_key=true"
 }
 
 atf_add_test_case() {
@@ -171,6 +173,7 @@ atf_pass() {
 	case $__atf_expected in
 	pass) __atf_finish 0 passed ;;
 	fail) __atf_finish 1 "failed: Test case was expecting a failure but got a pass instead" ;;
+	skip) __atf_expect pass ;;
 	*) __atf_refuse atf_pass ;;
 	esac
 }
@@ -178,7 +181,7 @@ atf_pass() {
 atf_fail() {
 	__atf_join "$@"
 	case $__atf_expected in
-	pass) __atf_finish 1 "failed: $__atf_text" ;;
+	pass | skip) __atf_finish 1 "failed: $__atf_text" ;;
 	fail) atf_expected_failure "$__atf_text" ;;
 	*) __atf_refuse "atf_fail ($__atf_text)" ;;
 	esac
@@ -207,6 +210,7 @@ __atf_expect() {
 		return 0
 		;;
 	fail) __atf_finish 1 "failed: Test case was expecting a failure but none were raised" ;;
+	skip) __atf_text="be skipped" ;;
 	exit) __atf_text="exit cleanly" ;;
 	signal) __atf_text="receive a termination signal" ;;
 	death) __atf_text="terminate abruptly" ;;
@@ -237,6 +241,8 @@ atf_expect_fail() {
 	__atf_expected_reason=$__atf_text
 }
 
+atf_expect_skip() { __atf_expect skip; }
+
 atf_expect_exit() { __atf_expect_number exit "$@"; }
 
 atf_expect_signal() { __atf_expect_number signal "$@"; }
@@ -254,13 +260,17 @@ atf_expect_timeout() {
 # ---- Checks and requirements
 
 atf_check() {
-	case $Atf_Check in
-	"$__atf_own_check") __atf_check "$@" && return 0 ;;
-	*) $Atf_Check "$@" && return 0 ;;
-	esac
-	# The reason is fixed, so name the check beside atf-check's explanation.
+	case $Atf_Check${GOMAXPROCS+ } in
+	"$__atf_own_check") __atf_lean_check "$@" ;;
+	"$__atf_own_check ") __atf_check "$@" ;;
+	*) $Atf_Check "$@" ;;
+	esac || __atf_check_failed "$@"
+}
+
+# The reason is fixed, so the check is named beside atf-check's explanation.
+__atf_check_failed() {
 	__atf_value=$Prog_Name
-	case ${BASH_VERSION-} in ?*) eval '__atf_value=${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}' ;; esac
+	case ${BASH_VERSION-} in ?*) eval '__atf_value=${BASH_SOURCE[2]##*/}:${BASH_LINENO[1]}' ;; esac
 	__atf_join "$@"
 	__atf_print "$__atf_value: this check failed: atf_check $__atf_text" >&2
 	atf_fail "atf-check failed; see the output of the test for details"

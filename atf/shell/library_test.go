@@ -59,6 +59,8 @@ var scenarios = []scenario{
 	{body: `atf_expect_fail a; atf_pass`, code: 1, result: "failed: Test case was expecting a failure but got a pass instead"},
 	{body: `atf_expect_fail a; false`, code: 1, result: notOK},
 	{body: `atf_expect_fail a; atf_skip b`, result: "skipped: b"},
+	{body: `atf_expect_skip a; atf_skip b`, result: "skipped: b", unlikeATF: true},
+	{body: `atf_expect_skip a; atf_pass`, code: 1, result: continued("be skipped"), unlikeATF: true},
 	{body: `atf_expect_pass; atf_expect_pass`, result: "passed"},
 	{body: `atf_expect_exit 7 a b; exit 7`, code: 7, result: "expected_exit(7): a b"},
 	{body: `atf_expect_exit -1 a; exit 7`, code: 7, result: "expected_exit: a"},
@@ -79,6 +81,7 @@ var scenarios = []scenario{
 	{body: "atf_check -o inline:'a\\n' cat <<END\na\nEND", result: "passed"},
 	{body: `echo a | atf_check -o match:a cat; atf_check true & wait $!`, result: "passed"},
 	{body: `V=1 atf_check -x 'test "$V" = 1'`, result: "passed"},
+	{body: `unset GOMAXPROCS; atf_check -x 'test -z "$GOMAXPROCS"'; export GOMAXPROCS=3; atf_check -x 'test $GOMAXPROCS = 3'`, result: "passed"},
 	{body: `$Atf_Check false; echo $?; "$Atf_Check" true; atf_check -o ignore "$Atf_Check" true`, result: "passed", stdout: "1\n"},
 	{body: `Atf_Check="echo via"; atf_check a`, result: "passed", stdout: "via a\n"},
 	{body: `$Atf_Shell -c 'echo a'`, result: "passed", stdout: "a\n"},
@@ -137,6 +140,7 @@ var scenarios = []scenario{
 	{body: `:`, args: "-s/no/such t", code: 1, stderr: "Cannot find the test program in the source directory `/no/such'"},
 
 	// Programs that get in the library's way.
+	{top: `set -e; atf_config_has a || ! atf_config_has b; t_head() { atf_config_has c && :; atf_get d; }`, body: `false; atf_config_has e; atf_skip a`, result: "skipped: a", stdout: "\n"},
 	{top: `set -e`, body: `atf_check true; atf_check_equal a a; atf_require_prog cat`, result: "passed"},
 	{top: `set -euf; IFS=t:`, body: `atf_get x; atf_check true; atf_config_has x || atf_fail a b`, code: 1, result: "failed: a b", stdout: "\n", unlikeATF: true},
 	{top: `set -euf; IFS=; t_head() { atf_set a b c; atf_set d e; }`, body: `:`, args: "-l", stdout: header + "ident: t\nhas.cleanup: true\na: b c\nd: e\n", unlikeATF: true},

@@ -1,5 +1,5 @@
 # usage
-# shellcheck shell=sh disable=SC2016,SC1003
+# shellcheck shell=sh disable=SC2016,SC1003,SC2123,SC3045
 # Each paragraph runs with c as ATF's atf-check and as ours, and must print the same.
 c; c -x; c -z true; c -s; c -o; c -- true; c -xsexit:0 true; c -; c true -s exit:1
 c -s exit:0 -s exit:0 true | grep -v ^Executing
@@ -73,6 +73,5 @@ c -x 'echo three >&3' 3>f; cat f
 A='b c' c -o 'inline:b c\n' -x 'echo "$A"'
 umask 027; c -x umask
 c -o 'inline:b\n' -x 'echo aaaa; echo b >/dev/stdout'
-# shellcheck disable=SC3045
 ulimit -S -n 100; c -x 'ulimit -n'
 c -x echo '"a' ' b"'

@@ -14,6 +14,10 @@ const Variable = "ATF_SHELL"
 // test program. It is not passed on to the command.
 const CallerVariable = "__atf_caller"
 
+// Lean, as the value of CallerVariable, says that GOMAXPROCS too is meant for
+// atf-check alone.
+const Lean = "lean"
+
 // A Shell is a POSIX shell on this machine.
 type Shell struct {
 	// Argv starts it; what follows is read as sh reads its arguments.
