@@ -74,6 +74,8 @@ func newConsole(out io.Writer, options ConsoleOptions, screen screen) *Console {
 		aligned: screen != nil && !options.Bare,
 		out:     out,
 		running: make(map[turn]model.Attempt),
+
+		highlights: highlights{retrying: make(map[turn]mention)},
 	}
 	if c.aligned && !options.Stored {
 		c.status = &status{screen: screen, stop: make(chan struct{})}

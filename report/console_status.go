@@ -148,7 +148,9 @@ func (c *Console) progressLine(columns int) string {
 	}
 	fits(styled{strong, progress}, " ")
 	before := ": "
-	for _, count := range summary.counts() {
+	counts := summary.counts()
+	slices.SortStableFunc(counts, func(a, b styled) int { return choose(a.tone == bad, 0, 1) - choose(b.tone == bad, 0, 1) })
+	for _, count := range counts {
 		fits(count, before)
 		before = ", "
 	}

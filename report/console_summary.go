@@ -22,8 +22,8 @@ const (
 
 // highlights are the cases that the summary names.
 type highlights struct {
-	failed, flaky, leaked, survived shortlist
-	slowest                         []timing // slowest first
+	failed, interrupted, flaky, leaked, survived shortlist
+	slowest                                      []timing // slowest first
 	// retrying holds the last words of cases whose next attempt may never come.
 	retrying map[turn]mention
 }
@@ -52,14 +52,15 @@ func (s *shortlist) add(m mention) {
 
 func (h *highlights) add(r *model.Result) {
 	delete(h.retrying, turnOf(r.Attempt))
-	if !r.Verdict.Good() {
+	if r.Interrupted && !r.Verdict.Good() {
+		// Kept apart, so that the cases which really failed stand out.
+		h.interrupted.add(mention{r.Case, "after " + text.Duration(r.Duration)})
+	} else if !r.Verdict.Good() {
 		failure := mention{r.Case, strings.Clone(text.Clip(outcomeText(r.Outcome), 200))}
-		if !r.Retried {
-			h.failed.add(failure)
-		} else if h.retrying == nil {
-			h.retrying = map[turn]mention{turnOf(r.Attempt): failure}
-		} else {
+		if r.Retried {
 			h.retrying[turnOf(r.Attempt)] = failure
+		} else {
+			h.failed.add(failure)
 		}
 	}
 	if r.Flaky {
@@ -71,7 +72,7 @@ func (h *highlights) add(r *model.Result) {
 	if r.Survivors.Count() > 0 {
 		h.survived.add(mention{r.Case, sketch(r.Survivors)})
 	}
-	if r.Duration >= slowEnough {
+	if r.Duration >= slowEnough && !r.Interrupted {
 		h.time(timing{r.Case, r.Duration})
 	}
 }
@@ -117,6 +118,7 @@ func (c *Console) showSummary() {
 	if summary.Total() > 1 {
 		c.showList(styled{strong, "Slowest"}, slowest)
 	}
+	c.showList(styled{strong, "Interrupted"}, h.interrupted)
 	c.showList(styled{caution, "Flaky"}, h.flaky)
 	c.showList(styled{caution, "Leaks"}, h.leaked)
 	c.showList(styled{bad, "Survivors"}, h.survived)
@@ -145,7 +147,7 @@ func (c *Console) showList(title styled, list shortlist) {
 	if list.count == 0 {
 		return
 	}
-	const widestAligned = 50
+	const widestAligned = 60
 	column := 0
 	for _, m := range list.first {
 		if width := text.Width(text.Line(m.id.String())); width <= widestAligned {

@@ -181,6 +181,13 @@ func TestConsoleOptions(t *testing.T) {
 	same(t, "the text under the colour", plain, text.Block(coloured))
 }
 
+func TestInterruptedCasesAreListedApart(t *testing.T) {
+	stopped := resultOf("p:stopped", model.Broken, "Test case was interrupted")
+	stopped.Interrupted = true
+	contains(t, consoleOutput(t, ConsoleOptions{}, eventsOf(1, resultOf("p:a", model.Failed, "why"), stopped)),
+		"Interrupted:\n  p:stopped  after 12ms\n\nFailures:\n  p:a  failed: why\n\n")
+}
+
 func TestSummaryListsAreBounded(t *testing.T) {
 	var results []model.Result
 	for i := range mostListed + 7 {

@@ -170,10 +170,3 @@ func (w junitWriter) incomplete() {
 }
 
 func junitType(r *model.Result) string { return choose(r.TimedOut, "timeout", r.Verdict.String()) }
-
-func choose[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
-}

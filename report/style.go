@@ -93,3 +93,10 @@ func (p *printableWriter) Close() error {
 	p.held = ""
 	return err
 }
+
+func choose[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}

@@ -33,6 +33,60 @@ func (s *tpsStream) info(key, value string) {
 	}
 }
 
+func (s *tpsStream) count() {
+	if !s.counted {
+		s.counted = true
+		fmt.Fprintf(s.out, "tps-count: %d\n", len(s.programs))
+	}
+}
+
+func (s *tpsStream) writeCase(program *tpsProgram, c *tpsCase) (done bool, err error) {
+	if c.start.IsZero() && !c.settled {
+		return false, nil
+	}
+	s.openProgram(program, c.start)
+	listing := c.name == model.ListingCase
+	if !c.opened && !listing {
+		c.opened = true
+		fmt.Fprintf(s.out, "tc-start: %s, %s\n", tpsTime(c.start), tpsName(c.name))
+	}
+	if !c.settled {
+		return false, nil
+	}
+	rest, err := c.rest()
+	if err != nil {
+		return false, err
+	}
+	c.rest = nil
+	if listing {
+		program.bogus = string(rest)
+	} else {
+		s.out.Write(rest)
+	}
+	if c.end.After(program.end) {
+		program.end = c.end
+	}
+	return true, nil
+}
+
+func (s *tpsStream) openProgram(program *tpsProgram, start time.Time) {
+	if program.opened {
+		return
+	}
+	program.opened, program.end = true, start
+	count := 0
+	for _, c := range program.cases {
+		if c.name != model.ListingCase {
+			count++
+		}
+	}
+	fmt.Fprintf(s.out, "tp-start: %s, %s, %d\n", tpsTime(start), tpsName(program.id), count)
+}
+
+func (s *tpsStream) closeProgram(program *tpsProgram) {
+	fmt.Fprintf(s.out, "tp-end: %s, %s%s\n", tpsTime(program.end), tpsName(program.id), choose(program.bogus == "", "", ", "+program.bogus))
+}
+
 func tpsDate(t time.Time) string { return t.UTC().Format(time.UnixDate) }
 
 // tpsTime pads the microseconds, which reads the same whether they are taken

@@ -37,7 +37,7 @@ func TestFormatting(t *testing.T) {
 		{Fit("日本", 0), ""},
 		{Duration(12500 * time.Microsecond), "12ms"},
 		{Duration(1234 * time.Millisecond), "1.23s"},
-		{Duration(300 * time.Second), "5m0s"},
+		{Duration(300 * time.Second), "5m"},
 		{Bytes(1023), "1023 B"},
 		{Bytes(1536), "1.5 KiB"},
 		{Bytes(1<<64 - 1), "16.0 EiB"},
