@@ -84,11 +84,11 @@ func (s *slot) close() error {
 // that going on would only break every other case as well.
 func ourFault(startErr error) bool {
 	errno, ok := errors.AsType[syscall.Errno](startErr)
-	return !ok || errno == syscall.EAGAIN || errno == syscall.ENOMEM || errno == syscall.EMFILE || errno == syscall.ENFILE
+	return !ok || isExhaustion(errno)
 }
 
 func withLimitsHint(err error) error {
-	return fmt.Errorf("%w (if processes or descriptors ran out, run fewer jobs or raise ulimit -u and -n)", err)
+	return fmt.Errorf("%w (%s)", err, limitsRemedy)
 }
 
 func exitOf(status syscall.WaitStatus) model.Exit {

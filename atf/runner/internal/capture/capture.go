@@ -5,7 +5,10 @@ package capture
 
 import (
 	"io"
+	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
@@ -17,20 +20,20 @@ const keptAtEachEnd = 512 << 10
 
 // A File is one captured stream. It is read only through its descriptor, so a
 // command cannot put another file in its place.
-type File struct{ file *os.File }
+type File struct {
+	file *os.File
+	// writer is the command's way to the file. On Unix it is the same.
+	writer *os.File
+}
 
 // New returns an empty file on dir's file system, for the owner (nil: the
 // caller) to append to. Nothing of it remains after Close.
 func New(dir string, owner *account.Account) (*File, error) {
-	file, err := create(dir, owner)
-	if err != nil {
-		return nil, err
-	}
-	return &File{file}, nil
+	return create(filepath.Join(dir, "output-"+strconv.FormatUint(rand.Uint64(), 36)), owner)
 }
 
 // OS returns the file to give to the command.
-func (f *File) OS() *os.File { return f.file }
+func (f *File) OS() *os.File { return f.writer }
 
 // Size returns how much has been written, or 0 if that cannot be told.
 func (f *File) Size() int64 {
@@ -101,5 +104,6 @@ func (f *File) Follow(w io.Writer) (stop func()) {
 func (f *File) Close() {
 	if f != nil {
 		f.file.Close()
+		f.writer.Close()
 	}
 }

@@ -5,18 +5,14 @@ package capture
 import (
 	"errors"
 	"io/fs"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
 )
 
-func create(dir string, owner *account.Account) (*os.File, error) {
-	path := filepath.Join(dir, "output-"+strconv.FormatUint(rand.Uint64(), 36))
+func create(path string, owner *account.Account) (*File, error) {
 	// os.OpenFile would spend four more system calls on trying to poll it.
 	fd, err := unix.Open(path, unix.O_RDWR|unix.O_APPEND|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
 	if err != nil {
@@ -31,5 +27,5 @@ func create(dir string, owner *account.Account) (*os.File, error) {
 		file.Close()
 		return nil, err
 	}
-	return file, nil
+	return &File{file: file, writer: file}, nil
 }

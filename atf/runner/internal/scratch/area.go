@@ -75,7 +75,7 @@ func NewArea() (*Area, error) {
 
 // Explain adds the remedy to a failure to make something in an area.
 func Explain(err error) error {
-	return fmt.Errorf("cannot make a place for cases to work in: %w (set TMPDIR to a writable directory with free space)", err)
+	return fmt.Errorf("cannot make a place for cases to work in: %w (set %s to a writable directory with free space)", err, tempVariable)
 }
 
 // areaName ends in a checksum, so that a user's own directory with the same

@@ -13,7 +13,10 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/account"
 )
 
-const dirFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+const (
+	tempVariable = "TMPDIR"
+	dirFlags     = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+)
 
 func openDir(path string) (*os.File, error) {
 	fd, err := unix.Open(path, dirFlags, 0)
