@@ -53,17 +53,21 @@ func NewKyuaFilter(patterns []string) (*Filter, error) {
 			return nil, err
 		}
 		if len(f.include.exact[p.CaseID]) > 0 {
-			return nil, kyuaError("Duplicate filter '" + text + "'")
+			return nil, kyuaError("Duplicate filter '" + p.text + "'")
 		}
 		f.include.add(p)
 	}
 	slices.SortFunc(f.include.all, func(a, b *pattern) int { return a.Compare(b.CaseID) })
-	for _, narrow := range f.include.all {
-		for wide := range f.include.matching(narrow.CaseID) {
-			if wide != narrow {
-				return nil, kyuaError("Filters '" + wide.text + "' and '" + narrow.text + "' are not disjoint")
+	var wide, narrow *pattern
+	for _, p := range f.include.all {
+		for holder := range f.include.matching(p.CaseID) {
+			if holder != p && (wide == nil || holder.Compare(wide.CaseID) < 0) {
+				wide, narrow = holder, p
 			}
 		}
+	}
+	if wide != nil {
+		return nil, kyuaError("Filters '" + wide.text + "' and '" + narrow.text + "' are not disjoint")
 	}
 	return f, nil
 }

@@ -102,11 +102,11 @@ func (s *patternSet) matches(id model.CaseID) bool {
 	return false
 }
 
-// ancestry yields "a", "a/b" and "a/b/c" for the last.
+// ancestry yields "a", "a/b" and "a/b/c" for the last. As in kyua, "." is no ancestor.
 func ancestry(id string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := 1; i < len(id); i++ {
-			if id[i] == '/' && !yield(id[:i]) {
+			if id[i] == '/' && id[:i] != "." && !yield(id[:i]) {
 				return
 			}
 		}

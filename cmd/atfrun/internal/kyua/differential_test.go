@@ -41,7 +41,7 @@ var scripts = map[string]string{
 		kyua list -vk sub/Kyuafile
 		kyua list -k src/Kyuafile --build-root sub
 		kyua list -- sub/p:main
-		kyua list t -v ./t . 't:*' bad:x
+		kyua list t -v ./t . 't*' bad:x
 		kyua list sub sub/p
 		kyua list t t/
 		kyua list /t
@@ -76,7 +76,7 @@ var scripts = map[string]string{
 		kyua report --results-filter=passed,failed,passed t
 		kyua report --results-filter= sub nope
 		kyua report --results-filter=nope
-		kyua report --verbose --results-filter= | sed -n '/^===> bad/,$p'
+		kyua report --verbose --results-filter= bad sub/tap t | sed -n '/^===> bad/,$p'
 		kyua report --output=text t:skip; cat text
 		kyua test t:pass >/dev/null; kyua report -r "$(sed -n 's/^Results file id is //p' out)"
 		kyua report -r "$(sed -n 's/^Results saved to //p' out)" | tail -2
@@ -88,7 +88,7 @@ var scripts = map[string]string{
 	"documents": `
 		kyua test -r r.db >/dev/null
 		kyua report-junit -r r.db | grep -o -e '<testcase classname="[^"]*" name="[^"]*"' -e '<failure' -e '<error'
-		kyua report-junit -r r.db --output=j.xml && grep -c '</testsuite>' j.xml
+		kyua report-junit -r r.db --output=j.xml && grep -c '<testcase ' j.xml
 		kyua report-html -r r.db | tail -1; test -s html/index.html
 		kyua report-html -r r.db
 		touch html/stale; kyua report-html -r r.db --force --results-filter=passed | tail -1; test -e html/stale

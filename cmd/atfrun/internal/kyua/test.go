@@ -3,6 +3,7 @@ package kyua
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -104,11 +105,7 @@ func (k *invocation) observe(event model.Event) {
 }
 
 func remarks(r *model.Result) []string {
-	var all []string
-	if r.Verdict == model.Broken {
-		all = append(all, r.Details...)
-	}
-	all = append(all, r.Warnings...)
+	all := slices.Clone(r.Warnings)
 	if r.Leaks.Count() > 0 {
 		all = append(all, "killed what it left running: "+describe(r.Leaks))
 	}
