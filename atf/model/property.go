@@ -48,13 +48,13 @@ func (m *Metadata) Set(name, value string) error {
 	case "required_disk_space":
 		next.DiskSpace, err = parseSize(value)
 	case "required_files":
-		next.Files = parsePaths(value)
+		next.Files, err = parsePaths(value)
 	case "required_kmods":
 		next.KernelModules = sortedSet(splitList(value))
 	case "required_memory":
 		next.Memory, err = parseSize(value)
 	case "required_programs":
-		next.Programs, err = parsePrograms(value)
+		next.Programs, err = parsePaths(value)
 	case "required_user":
 		if next.User.UnmarshalText([]byte(value)) != nil {
 			err = badValue("Invalid required user value")
@@ -187,20 +187,13 @@ func sortedSet(items []string) []string {
 	return slices.Compact(items)
 }
 
-// parsePaths drops doubled and trailing slashes, but keeps "." and "..".
-func parsePaths(value string) []string {
+// parsePaths takes absolute paths and bare names.
+func parsePaths(value string) ([]string, error) {
 	paths := splitList(value)
 	for i, path := range paths {
-		paths[i] = strings.Join(strings.FieldsFunc(path, func(r rune) bool { return r == '/' }), "/")
-		if path[0] == '/' {
-			paths[i] = "/" + paths[i]
-		}
+		paths[i] = NormalizePath(path)
 	}
-	return sortedSet(paths)
-}
-
-func parsePrograms(value string) ([]string, error) {
-	paths := parsePaths(value)
+	paths = sortedSet(paths)
 	for _, path := range paths {
 		// Metadata means the same on every system, so a drive letter is absolute here too.
 		absolute := path[0] == '/' || strings.HasPrefix(path[1:], ":/") || strings.HasPrefix(path[1:], `:\`)
@@ -209,4 +202,15 @@ func parsePrograms(value string) ([]string, error) {
 		}
 	}
 	return paths, nil
+}
+
+// NormalizePath spells a path as kyua does in IDs and properties: with no doubled
+// or trailing slash, and with no "." but a leading one. It keeps "..".
+func NormalizePath(path string) string {
+	first, rest, hasSlash := strings.Cut(path, "/")
+	kept := slices.DeleteFunc(strings.Split(rest, "/"), func(name string) bool { return name == "" || name == "." })
+	if !hasSlash || first != "" && len(kept) == 0 {
+		return first
+	}
+	return first + "/" + strings.Join(kept, "/")
 }

@@ -10,7 +10,7 @@ import (
 func TestSetAndPrint(t *testing.T) {
 	for _, test := range []struct{ name, value, want string }{
 		{"allowed_platforms", "  b a\tc b ", "a\tc b"},
-		{"required_files", "/b//c/ /a /a / relative", "/ /a /b/c relative"},
+		{"required_files", "/b//./c/ /a /a /. relative", "/ /a /b/c relative"},
 		{"required_programs", `sh/ /bin/ls C:/bin/x.exe`, "/bin/ls C:/bin/x.exe sh"},
 		{"required_memory", "100", "100"},
 		{"required_memory", "1024", "1.00K"},
@@ -40,6 +40,7 @@ func TestSetRefuses(t *testing.T) {
 		{"required_memory", "nan", "Failed to convert string value 'nan' to the node's type"},
 		{"required_memory", "1e30", "Failed to convert string value '1e30' to the node's type"},
 		{"required_user", "me", "Invalid required user value"},
+		{"required_files", "./c/.", "Relative path './c' not allowed"},
 		{"required_programs", "a/b", "Relative path 'a/b' not allowed"},
 	} {
 		if err := new(Metadata).Set(test.name, test.value); err == nil || err.Error() != test.want {

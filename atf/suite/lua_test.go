@@ -50,6 +50,7 @@ var lua52 = [][2]string{
 	{`return (("abc"):gsub("", "-")), (("abc"):gsub("%w", "%0%%", 2)), ("$a $b"):gsub("%$(%w)", {a = 1})`, "-a-b-c-|a%b%c|1 $b|2"},
 	{`local s = "" for k, v in ("a=1, b=2"):gmatch("(%w)=(%w)") do s = s .. v .. k end return s`, "1a2b"},
 	{`return fs.dirname("/a"), fs.dirname("a"), fs.dirname("a//b//c"), fs.basename("a/b/"), fs.join(".", "a"), fs.join("/", "a/"), fs.is_absolute("/")`, "/|.|a/b|b|./a|/a|true"},
+	{`return fs.join("././a", "./b/."), fs.join("/.", "z"), fs.dirname("./."), fs.basename("a/."), fs.join("a/..", "z")`, "./a/b|/z|.|a|a/../z"},
 	{`return fs.exists("shared.lua"), fs.exists("shared.lua/x"), fs.basename(current_kyuafile())`, "true|false|Kyuafile"},
 	{`local x = 0 ` + strings.Repeat("x = x + select('#', ...) + 1 ", 200) + `return x`, "200"},
 	{`local t = {` + strings.Repeat("{k = 1}, ", 200) + `n = 5, "last"} return #t, t[200].k, t.n, t[201]`, "201|1|5|last"},

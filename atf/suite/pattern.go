@@ -160,7 +160,7 @@ func parseKyuaPattern(text string) (*pattern, error) {
 	if path.IsAbs(p.Program) || filepath.IsAbs(p.Program) {
 		return nil, kyuaError("Program name '" + p.Program + "' must be relative to the test suite, not absolute")
 	}
-	p.Program = strings.Join(strings.FieldsFunc(p.Program, func(r rune) bool { return r == '/' }), "/")
+	p.Program = model.NormalizePath(p.Program)
 	p.text = strings.TrimSuffix(p.String(), ":")
 	return p, nil
 }

@@ -160,7 +160,7 @@ func valueHint(property string) string {
 		return "; want a size such as 512m or 2g"
 	case "required_user":
 		return "; want root or unprivileged"
-	case "required_programs":
+	case "required_programs", "required_files":
 		return "; want absolute paths or bare names"
 	}
 	return ""

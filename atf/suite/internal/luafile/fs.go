@@ -6,19 +6,14 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
-)
 
-// Paths follow kyua: they lose doubled and trailing slashes, but keep "." and
-// "..", since a program's ID is spelled as it was included.
+	"github.com/atfrun/atfrun/atf/model"
+)
 
 func normalize(path string) string {
 	path = filepath.ToSlash(path)
-	volume := filepath.VolumeName(path)
-	root, rest := path[:len(volume)], path[len(volume):]
-	if strings.HasPrefix(rest, "/") {
-		root += "/"
-	}
-	return root + strings.Join(strings.FieldsFunc(rest, func(r rune) bool { return r == '/' }), "/")
+	volume := len(filepath.VolumeName(path))
+	return path[:volume] + model.NormalizePath(path[volume:])
 }
 
 func isAbsolute(path string) bool { return strings.HasPrefix(path, "/") || filepath.IsAbs(path) }
@@ -35,7 +30,7 @@ func dirname(path string) string {
 
 func absolute(path string) string {
 	if cwd, err := os.Getwd(); err == nil && !isAbsolute(path) {
-		path = cwd + "/" + strings.TrimPrefix(path, "./")
+		path = cwd + "/" + path
 	}
 	return normalize(path)
 }

@@ -126,7 +126,7 @@ func (k *kyuafile) include(state *lua.LState) int {
 		k.abort("%s is included more than %d times", path, MaxRepeats)
 	}
 
-	fromTop := k.idPrefix + name
+	fromTop := normalize(k.idPrefix + name)
 	if isAbsolute(name) {
 		fromTop = name
 	}
