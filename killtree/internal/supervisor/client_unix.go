@@ -3,8 +3,7 @@
 package supervisor
 
 import (
-	"bytes"
-	"encoding/gob"
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -28,10 +27,8 @@ type Client struct {
 	process *exec.Cmd
 	socket  *os.File
 
-	// calling is held from a request to its answer, and guards the encoder.
+	// calling is held from a request to its answer.
 	calling sync.Mutex
-	encoder *gob.Encoder
-	buffer  bytes.Buffer
 	answers chan answer
 	// gone is closed once the supervisor has exited and any rescue is over.
 	gone chan struct{}
@@ -56,9 +53,7 @@ func newClient(process *exec.Cmd, socket *os.File, terms charter) *Client {
 		charter: terms, process: process, socket: socket, idle: true,
 		answers: make(chan answer, 1), gone: make(chan struct{}), running: map[proclist.ID]*scope.Root{},
 	}
-	c.encoder = gob.NewEncoder(&c.buffer)
-	_ = c.encoder.Encode(&terms) // plain data, into memory
-	_ = c.flush(nil)             // the first request meets the same trouble
+	_ = sendWithFiles(socket, encode(&terms), nil) // the first request meets the same trouble
 	go c.listen()
 	return c
 }
@@ -74,10 +69,10 @@ func (c *Client) Alive() bool {
 }
 
 func (c *Client) listen() {
-	decoder := gob.NewDecoder(c.socket)
+	messages := bufio.NewReader(c.socket)
 	for {
 		var m message
-		if decoder.Decode(&m) != nil {
+		if decode(messages, &m) != nil {
 			c.bury()
 			return
 		}
@@ -108,10 +103,7 @@ func (c *Client) apply(m message) (started *scope.Root) {
 func (c *Client) call(r request, fds []int) (answer, error) {
 	c.calling.Lock()
 	defer c.calling.Unlock()
-	if err := c.encoder.Encode(&r); err != nil {
-		return answer{}, err
-	}
-	if c.flush(fds) != nil && r.Op == opStart {
+	if sendWithFiles(c.socket, encode(&r), fds) != nil && r.Op == opStart {
 		_ = c.process.Process.Kill() // half a request has put the two out of step
 	}
 	// Seconds are counted, not measured, since this process may itself be paused.
@@ -135,11 +127,6 @@ func (c *Client) call(r request, fds []int) (answer, error) {
 	}
 }
 
-func (c *Client) flush(fds []int) error {
-	defer c.buffer.Reset()
-	return sendWithFiles(c.socket, c.buffer.Bytes(), fds)
-}
-
 // ask is call for a request that has nothing to do when nothing is left. That
 // spares most commands a round trip, and is also true of a dead supervisor.
 func (c *Client) ask(r request) (answer, error) {
@@ -156,10 +143,8 @@ func (c *Client) ask(r request) (answer, error) {
 	return a, err
 }
 
-func (c *Client) start(description *command, fds []int) (*scope.Root, error) {
-	if !c.Strategy.Has(scope.Marker) { // for a rescue; the marker adds its own
-		description.Env = scope.WithTag(description.Env, c.Tag)
-	}
+func (c *Client) start(description command, fds []int) (*scope.Root, error) {
+	description.Env = scope.WithTag(description.Env, c.Tag) // for a rescue
 	c.mu.Lock()
 	c.idle = false
 	c.mu.Unlock()

@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,6 @@ func (c *Client) Start(cmd *exec.Cmd) (*scope.Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	description.Attr.Setsid = true
 	files, err := filesOf(cmd)
 	if err != nil {
 		return nil, err
@@ -118,18 +118,17 @@ func cannotLaunch(err error) error {
 	return errors.New("cannot start a supervisor: " + err.Error())
 }
 
-func describe(cmd *exec.Cmd) (*command, error) {
-	if cmd.Err != nil {
-		return nil, cmd.Err
-	}
-	description := &command{Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir}
+func describe(cmd *exec.Cmd) (command, error) {
+	description := command{Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir}
 	if cmd.Env == nil {
 		description.Env = cmd.Environ()
 	}
-	if cmd.SysProcAttr != nil {
-		description.Attr = *cmd.SysProcAttr
+	if cmd.Err != nil || cmd.SysProcAttr == nil {
+		return description, cmd.Err
 	}
-	return description, checkPortable(&description.Attr)
+	attr, err := json.Marshal(cmd.SysProcAttr)
+	description.Attr = string(attr)
+	return description, errors.Join(err, checkPortable(cmd.SysProcAttr))
 }
 
 // filesOf returns the command's descriptors by number, nil where it has none.

@@ -3,7 +3,8 @@
 package supervisor
 
 import (
-	"encoding/gob"
+	"bufio"
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -32,9 +33,9 @@ type server struct {
 
 	// mu is held from an operation to its message, so that messages are in the
 	// order of the facts: a root's start before its end, Idle before a new start.
-	mu      sync.Mutex
-	encoder *gob.Encoder
-	last    *scope.Root
+	mu    sync.Mutex
+	owner *os.File
+	last  *scope.Root
 }
 
 func serve(control int) {
@@ -43,15 +44,15 @@ func serve(control int) {
 	unix.CloseOnExec(control)
 	nameProcess()
 	s := &server{control: control, reader: newFileReader(control)}
-	s.encoder = gob.NewEncoder(os.NewFile(uintptr(control), "owner"))
-	decoder := gob.NewDecoder(s.reader)
-	if decoder.Decode(&s.charter) != nil {
+	s.owner = os.NewFile(uintptr(control), "owner")
+	requests := bufio.NewReaderSize(s.reader, 32<<10)
+	if decode(requests, &s.charter) != nil {
 		syscall.Exit(lostStatus)
 	}
 	s.broken = s.setUp()
 	for {
 		var r request
-		if decoder.Decode(&r) != nil {
+		if decode(requests, &r) != nil {
 			s.outliveOwner()
 		}
 		s.handle(r)
@@ -122,7 +123,7 @@ func (s *server) awaitLast() {
 	}
 }
 
-func (s *server) start(c *command) (message, error) {
+func (s *server) start(c command) (message, error) {
 	files := s.reader.takeFiles()
 	if s.StandIn {
 		files = s.ownFiles()
@@ -138,8 +139,15 @@ func (s *server) start(c *command) (message, error) {
 	if err != nil {
 		return message{}, err
 	}
+	var attr syscall.SysProcAttr
+	if c.Attr != "" {
+		if err := json.Unmarshal([]byte(c.Attr), &attr); err != nil {
+			return message{}, err
+		}
+	}
+	attr.Setsid = attr.Setsid || !s.StandIn
 	root, err := s.scope.Start(&exec.Cmd{
-		Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, SysProcAttr: &c.Attr,
+		Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, SysProcAttr: &attr,
 		Stdin: placed[0], Stdout: placed[1], Stderr: placed[2], ExtraFiles: placed[3:],
 	})
 	if err != nil {
@@ -183,7 +191,7 @@ func (s *server) announceExit(root *scope.Root) {
 }
 
 // send ignores failure: the owner is dead then, and the next read finds that out.
-func (s *server) send(m message) { _ = s.encoder.Encode(&m) }
+func (s *server) send(m message) { _, _ = s.owner.Write(encode(&m)) }
 
 // outliveOwner ends the tree of an owner that died. Nobody is left to tell of errors.
 func (s *server) outliveOwner() {

@@ -9,18 +9,19 @@ import (
 )
 
 const (
-	// freezeBound limits both the waiting for stops and the passes over a tree
-	// that will not hold still.
+	// freezeBound limits the passes over a tree that will not hold still.
 	freezeBound = 3 * time.Second
 	// stopPatience is what one process gets: on a loaded machine it must first
 	// be scheduled.
 	stopPatience = time.Second
 	// blockedPatience is what a process in an uninterruptible wait gets. The
 	// parent in a vfork stays in one for as long as its child is frozen.
-	blockedPatience = 100 * time.Millisecond
+	blockedPatience = 25 * time.Millisecond
+	// levelPatience is how long a level is waited for before the walk looks below
+	// it all the same. What keeps undoing its stops may be down there.
+	levelPatience = 2 * time.Millisecond
 
 	shortestPause = 10 * time.Microsecond
-	longestPause  = 5 * time.Millisecond
 )
 
 // Freeze stops every process of the tree. After an error, which means that
@@ -32,10 +33,9 @@ func (w *Walk) Freeze() error {
 			w.Thaw()
 		}
 	}()
-	w.waited = 0
-	deadline := w.kernel.Now().Add(freezeBound)
 	// A pass that changes nothing proves the tree frozen. Until then a member
 	// that still ran may have forked, or sent SIGCONT to one that had stopped.
+	deadline := w.kernel.Now().Add(freezeBound)
 	for w.changed = true; w.changed && w.kernel.Now().Before(deadline); {
 		w.changed = false
 		w.admitSeeds()
@@ -47,19 +47,20 @@ func (w *Walk) Freeze() error {
 	return w.err
 }
 
-// halt returns when each of level has stopped, exited or had its chance.
+// halt tells each of level to stop, and waits a while to see that it has. If
+// one has not, this pass will not be the last.
 func (w *Walk) halt(level []*member) {
 	for _, m := range level {
 		if m.phase == loose {
 			w.askToStop(m)
 		}
 	}
-	for _, m := range level {
-		for pause := shortestPause; !w.settled(m); pause = min(2*pause, longestPause) {
-			w.kernel.Pause(pause)
-			w.waited += pause
-		}
+	unsettled := slices.DeleteFunc(slices.Clone(level), w.settled)
+	for pause := shortestPause; len(unsettled) > 0 && pause < levelPatience; pause *= 2 {
+		w.kernel.Pause(pause)
+		unsettled = slices.DeleteFunc(unsettled, w.settled)
 	}
+	w.changed = w.changed || len(unsettled) > 0
 }
 
 func (w *Walk) askToStop(m *member) {
@@ -104,7 +105,7 @@ func (w *Walk) outOfPatience(m *member) bool {
 	case proclist.Blocked:
 		patience = blockedPatience
 	}
-	return w.waited >= freezeBound || w.kernel.Now().Sub(m.asked) >= patience
+	return w.kernel.Now().Sub(m.asked) >= patience
 }
 
 // Thaw resumes what the walk stopped and lets go. Children go first, so that a

@@ -70,8 +70,6 @@ type Walk struct {
 	seen map[proclist.ID]bool
 	// changed says that this pass met something that the last one did not.
 	changed bool
-	// waited is the time spent on stops so far.
-	waited time.Duration
 	// err is the first failure to list. The walk goes on with what it has.
 	err error
 }
