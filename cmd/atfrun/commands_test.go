@@ -58,3 +58,22 @@ func TestTheManualNamesEveryFlag(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkParseExec shows what reflecting on only the chosen command saves.
+func BenchmarkParseExec(b *testing.B) {
+	args := []string{"exec", "--timeout", "10", "--", "true"}
+	chosen, _ := choose(args)
+	for name, table := range map[string][]command{"chosen": {chosen}, "all": commands()} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				parser, err := newParser(table...)
+				if err == nil {
+					_, err = parser.Parse(args)
+				}
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
