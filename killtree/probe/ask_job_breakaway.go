@@ -12,7 +12,7 @@ func jobBreakaway() experiment {
 			parent := l.start(plan{Name: "parent", Spawn: onCue, Child: &plan{Name: "child", Place: outsideJob}})
 			l.assign(j, parent)
 			l.cue(parent)
-			l.within(patience, func() bool { return l.heard("parent", saysRefused) || l.heard("child", saysReady) })
+			l.within(longPatience, func() bool { return l.heard("parent", saysRefused) || l.heard("child", saysReady) })
 			switch {
 			case l.heard("parent", saysRefused):
 				return refused

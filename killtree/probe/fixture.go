@@ -13,7 +13,7 @@ import (
 )
 
 // lifetime ends a fixture whose lab is stuck or suspended.
-const lifetime = time.Minute
+const lifetime = 3 * time.Minute
 
 var initCalled atomic.Bool
 

@@ -207,7 +207,7 @@ func (l *lab) close() {
 	}
 	select {
 	case <-l.reports.ended:
-	case <-time.After(patience):
+	case <-time.After(longPatience):
 		l.fail(errors.New("a fixture did not exit when it was told to, and was killed"))
 		for _, p := range l.processes {
 			if now, err := proclist.Find(p.PID); err == nil && now.ID == p.ID {

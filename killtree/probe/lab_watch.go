@@ -14,6 +14,9 @@ import (
 const (
 	// patience bounds the wait for something that is expected to happen.
 	patience = 10 * time.Second
+	// longPatience is for a fixture to start or exit. On a busy emulator the
+	// start alone can take ten seconds.
+	longPatience = time.Minute
 	// The bounds of lab.window.
 	leastWindow = 25 * time.Millisecond
 	mostWindow  = time.Second
@@ -132,12 +135,12 @@ func (l *lab) heard(name string, w word) bool {
 }
 
 func (l *lab) hears(name string, w word) bool {
-	return l.within(patience, func() bool { return l.heard(name, w) })
+	return l.within(longPatience, func() bool { return l.heard(name, w) })
 }
 
 func (l *lab) mustHear(name string, w word) (pid int) {
 	if !l.hears(name, w) {
-		l.fail(fmt.Errorf("%s did not say %q within %v", name, w, patience))
+		l.fail(fmt.Errorf("%s did not say %q within %v", name, w, longPatience))
 	}
 	pid, _ = l.log.find(name, w)
 	return pid
@@ -181,7 +184,7 @@ func (l *lab) hasNewChild(leader *process, listed []int) bool {
 func (l *lab) startForker(p plan) *process {
 	forker := l.start(p)
 	l.guard(forker)
-	if !l.within(patience, func() bool { return len(l.members(forker)) > 0 }) {
+	if !l.within(longPatience, func() bool { return len(l.members(forker)) > 0 }) {
 		l.fail(errors.New("the fixture never forked"))
 	}
 	l.sleep(rand.N(5 * time.Millisecond))

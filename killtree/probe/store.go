@@ -1,14 +1,13 @@
 package probe
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf16"
+
+	"github.com/atfrun/atfrun/killtree/internal/page"
 )
 
 // Limits on a saved Report, each about fifty times what a run writes.
@@ -48,7 +47,7 @@ func decode(data []byte) (*Report, error) {
 		return nil, fmt.Errorf("larger than %d MiB: %s", maxReportSize>>20, remedy)
 	}
 	var r Report
-	err := json.Unmarshal(toUTF8(data), &r)
+	err := json.Unmarshal(page.ToUTF8(data), &r)
 	switch {
 	case r.Version > formatVersion && r.Probes != nil:
 		return nil, fmt.Errorf("format version %d is newer than %d: read it with a newer atfrun", r.Version, formatVersion)
@@ -60,18 +59,4 @@ func decode(data []byte) (*Report, error) {
 		return nil, fmt.Errorf("more than %d probes: %s", maxProbes, remedy)
 	}
 	return &r, nil
-}
-
-// toUTF8 undoes what Windows does to saved text: an editor adds a byte order
-// mark, and PowerShell's > writes UTF-16.
-func toUTF8(data []byte) []byte {
-	wide, isWide := bytes.CutPrefix(data, []byte{0xff, 0xfe})
-	if !isWide {
-		return bytes.TrimPrefix(data, []byte("\ufeff"))
-	}
-	units := make([]uint16, len(wide)/2)
-	for n := range units {
-		units[n] = binary.LittleEndian.Uint16(wide[2*n:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
