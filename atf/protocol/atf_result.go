@@ -11,6 +11,10 @@ import (
 // MaxResultSize is the size of the largest result file that is read.
 const MaxResultSize = 1 << 20
 
+// maxQuotedResult is how much of a result of many lines is quoted. That is mostly
+// a failure's message with newlines in it, which is worth keeping whole.
+const maxQuotedResult = 64 << 10
+
 // A claim is the line of a result file: the outcome that the case asks for,
 // which stands only if the process ended accordingly.
 type claim struct {
@@ -35,7 +39,7 @@ func parseClaim(content string, crlf bool) (c claim, problem string) {
 		return c, "Empty test result or no new line"
 	}
 	if more != "" {
-		lines := strings.TrimSuffix(content, "\n")
+		lines := shorten(strings.TrimSuffix(content, "\n"), maxQuotedResult)
 		return c, "Test result contains multiple lines: " + strings.ReplaceAll(lines, "\n", "<<NEWLINE>>")
 	}
 	rest := strings.TrimLeft(line, "abcdefghijklmnopqrstuvwxyz_")

@@ -99,6 +99,13 @@ func TestMalformedResults(t *testing.T) {
 	}
 }
 
+func TestAResultOfNewlinesDoesNotSwell(t *testing.T) {
+	got := judgeATF(model.Kyua, evidence(strings.Repeat("\n", MaxResultSize), exited(0)), false)
+	if len(got.Reason) > MaxResultSize || !strings.HasSuffix(got.Reason, "<<NEWLINE>>...") {
+		t.Errorf("the reason has %d bytes", len(got.Reason))
+	}
+}
+
 func TestRefusedResultFile(t *testing.T) {
 	got := judgeATF(model.Kyua, Evidence{Result: []byte("passed\n"), ResultErr: errors.New("it is a FIFO")}, false)
 	if got.Verdict != model.Broken || got.Reason != "Cannot read the test result: it is a FIFO" {

@@ -62,11 +62,13 @@ func (r *lineReader) line() []byte { return bytes.TrimSuffix(r.text, []byte("\r"
 // maxExcerpt is how much of a program's line is repeated in a reason or detail.
 const maxExcerpt = 1000
 
-func excerpt[T string | []byte](text T) string {
-	if len(text) <= maxExcerpt {
+func excerpt[T string | []byte](text T) string { return shorten(text, maxExcerpt) }
+
+func shorten[T string | []byte](text T, limit int) string {
+	if len(text) <= limit {
 		return string(text)
 	}
-	return strings.ToValidUTF8(string(text[:maxExcerpt]), "") + "..."
+	return strings.ToValidUTF8(string(text[:limit]), "") + "..."
 }
 
 // maxNotes is how many details or warnings one program is worth.
