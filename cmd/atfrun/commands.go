@@ -74,7 +74,7 @@ func execute(args []string) error {
 	return err
 }
 
-// choose returns the command that the first argument names, or else the default
+// choose returns the command that the first word names, or else the default
 // one, with the arguments that are left for it.
 func choose(args []string) (command, []string) {
 	all := commands()
@@ -87,10 +87,47 @@ func choose(args []string) (command, []string) {
 	} else if name == "--help" || name == "--version" {
 		name = strings.TrimPrefix(name, "--")
 	}
+	var leading []string
+	rest := args[1:]
+	if strings.HasPrefix(name, "-") {
+		leading, name, rest = splitAtFirstWord(all[0], args)
+	}
 	if index := slices.IndexFunc(all, func(c command) bool { return c.name == name }); index >= 0 {
-		return all[index], args[1:]
+		return all[index], append(leading, rest...)
 	}
 	return all[0], args
+}
+
+// splitAtFirstWord finds the first argument that is neither one of c's flags nor
+// its value, since kyua's users put -c and -v before the command. Those come back
+// spelt in full: to "list", -v means something else.
+func splitAtFirstWord(c command, args []string) (leading []string, word string, rest []string) {
+	parser, err := newParser(c)
+	if err != nil {
+		return nil, "", nil
+	}
+	flags := slices.Concat(parser.Model.Children[0].AllFlags(false)...)
+	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
+		name, value, joined := strings.Cut(args[0], "=")
+		if len(args[0]) > 2 && args[0][1] != '-' {
+			name, value, joined = args[0][:2], args[0][2:], true
+		}
+		index := slices.IndexFunc(flags, func(f *kong.Flag) bool { return name == "--"+f.Name || name == "-"+string(f.Short) })
+		if index < 0 {
+			return nil, "", nil
+		}
+		if !joined && !flags[index].IsBool() && len(args) > 1 {
+			args, value, joined = args[1:], args[1], true
+		}
+		if name = "--" + flags[index].Name; joined {
+			name += "=" + value
+		}
+		leading = append(leading, name)
+	}
+	if len(args) == 0 {
+		return nil, "", nil
+	}
+	return leading, args[0], args[1:]
 }
 
 var errHelp = errors.New("help was asked for")

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -54,7 +52,7 @@ func (c *debugCmd) run(s *session.Session) error {
 	plan.Options.Jobs, plan.Options.Stdout, plan.Options.Stderr = 1, stdout, stderr
 	plan.Options.BeforeCleanup = c.pause
 	plan.Narrow = func(cases []model.Case) ([]model.Case, error) {
-		if unmatched := plan.Filter.Unmatched(); len(unmatched) > 0 {
+		if unmatched := s.Unmatched(); len(unmatched) > 0 {
 			return nil, exit.Bad.With(errors.New(session.DescribeUnmatched(unmatched[0])))
 		}
 		return onlyCase(c.Case, cases)
@@ -96,22 +94,7 @@ type keepOpen struct{ io.Writer }
 func (keepOpen) Close() error { return nil }
 
 func (c *debugCmd) pause(ctx context.Context, workDir string, body model.Outcome) {
-	if !c.Pause && (!c.PauseOnFailure || body.Verdict.Good()) {
-		return
-	}
-	outcome := body.Verdict.String()
-	if body.Reason != "" {
-		outcome += ": " + body.Reason
-	}
-	fmt.Fprintf(os.Stderr, "The body is over (%s). Its work directory is\n    %s\nPress Enter to clean up.\n",
-		report.Printable(outcome), report.Printable(workDir))
-	entered := make(chan struct{})
-	go func() {
-		defer close(entered)
-		_, _ = bufio.NewReader(os.Stdin).ReadString('\n') // the end of input will do too
-	}()
-	select {
-	case <-entered:
-	case <-ctx.Done():
+	if c.Pause || (c.PauseOnFailure && !body.Verdict.Good()) {
+		session.AwaitEnter(ctx, workDir, body)
 	}
 }

@@ -121,11 +121,14 @@ func (c *execCmd) draw(title string, census model.Census) {
 
 // translate gives atfrun's own errors, those of usage included, statuses that
 // will not be taken for the command's.
-func (*execCmd) translate(err error) error {
+func (c *execCmd) translate(err error) error {
 	switch _, message := exit.Classify(err); {
 	case message == "":
 		return err
 	case errors.Is(err, guard.ErrNotFound):
+		if first := c.Command[0]; new(value.Duration).UnmarshalText([]byte(first)) == nil {
+			err = fmt.Errorf("%w; for a limit, write --timeout %s", err, first)
+		}
 		return execNotFound.With(err)
 	case errors.Is(err, guard.ErrCannotRun):
 		return execCannotRun.With(err)

@@ -48,6 +48,8 @@ func runFixture(verb string, args []string) error {
 		return errors.Join(startDaemon(args[1]), announceAndHang(args[0]))
 	case "listen": // PIDFILE: prints each signal, and leaves at SIGTERM
 		return listen(args[0])
+	case "ctrl-c": // FILE COMMAND...: presses it once the file exists, and prints the status
+		return pressCtrlC(args[0], args[1:])
 	}
 	return fmt.Errorf("unknown fixture %q", verb)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -105,6 +106,10 @@ func (f *caseFlags) apply(plan *session.Plan) (err error) {
 	if f.OnTimeout != "" {
 		if options.OnTimeout, err = value.Words(f.OnTimeout); err != nil {
 			return exit.Usagef("--on-timeout: %w", err)
+		}
+		// Better told now than in the report of a hang that may not come again.
+		if _, err := exec.LookPath(options.OnTimeout[0]); err != nil && options.OnTimeout[0] != "{exe}" {
+			warn("--on-timeout: " + err.Error())
 		}
 	}
 	plan.Strategy = f.Strategy

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -18,6 +20,11 @@ type outputFlags struct {
 	Events            string `placeholder:"FILE" help:"Write each event as a line of JSON as it happens. With -, to stdout, and the console moves to stderr."`
 	RecordEnvironment bool   `help:"Store the environment with the run, secrets and all."`
 	colorFlag
+}
+
+// files returns the paths that were given.
+func (f *outputFlags) files() []string {
+	return slices.DeleteFunc([]string{f.JUnit, f.HTML, f.Events}, func(path string) bool { return path == "" })
 }
 
 // An output is all that hears of a run.
@@ -34,6 +41,9 @@ type output struct {
 // open makes every file now. A wrong path is then found before the run and not
 // after it, and an earlier run's report cannot pass for that of a killed one.
 func (f *outputFlags) open(root string, rerun []string) (*output, error) {
+	if files := f.files(); len(slices.Compact(slices.Sorted(slices.Values(files)))) < len(files) {
+		return nil, exit.Usagef("--junit, --html and --events each need a file of their own")
+	}
 	journal, err := createJournal(f.Results, root)
 	if err != nil {
 		return nil, err
@@ -44,7 +54,7 @@ func (f *outputFlags) open(root string, rerun []string) (*output, error) {
 		return nil, errors.Join(err, discard(journal))
 	}
 	screen := os.Stdout
-	if out.events == os.Stdout {
+	if slices.Contains(f.files(), "-") {
 		screen = os.Stderr
 	}
 	out.console = report.NewConsole(screen, report.ConsoleOptions{Color: f.enabled(screen), StoredIn: out.dir, Warnings: os.Stderr})

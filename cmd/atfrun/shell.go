@@ -30,7 +30,7 @@ type checkCmd struct {
 
 func (*checkCmd) Help() string {
 	return `This is atf-check. Unless told otherwise it wants exit status 0 and no output.
-"atfrun check -h" lists the checks.
+"atfrun check --help" lists the checks.
 
 Examples:
 	atfrun check -o inline:'hello\n' echo hello

@@ -26,8 +26,8 @@ type testCmd struct {
 
 	Jobs         value.Jobs     `group:"Running" short:"j" placeholder:"N" complete:"auto" help:"Cases to run at once, or auto for one per processor. Default: the configuration's parallelism, else 1."`
 	FailFast     bool           `group:"Running" help:"Stop at the first bad verdict."`
-	Retries      uint16         `group:"Running" placeholder:"N" help:"Try a bad case up to N more times. A later pass is marked flaky."`
-	Repeat       *int           `group:"Running" placeholder:"N" help:"Run the selection N times."`
+	Retries      value.Count    `group:"Running" placeholder:"N" help:"Try a bad case up to N more times. A later pass is marked flaky."`
+	Repeat       *value.Count   `group:"Running" placeholder:"N" help:"Run the selection N times."`
 	UntilFailure bool           `group:"Running" help:"Repeat until a case fails, at most --repeat times if that is given."`
 	Shuffle      bool           `group:"Running" help:"Run in a random order, and print its seed."`
 	Seed         *uint64        `group:"Running" placeholder:"N" help:"Shuffle into the order of this seed."`
@@ -76,7 +76,11 @@ func (c *testCmd) run(s *session.Session) error {
 	if err := out.close(s.Run(out.sink, out.console)); err != nil {
 		return err
 	}
-	if !out.tally.Summary().Green() || len(plan.Filter.Unmatched()) > 0 {
+	// The summary speaks only of what ran, so this has the last word.
+	if unmatched := s.Unmatched(); len(unmatched) > 0 {
+		return exit.Bad.With(fmt.Errorf("nothing ran for the filter '%s'", unmatched[0].Pattern))
+	}
+	if !out.tally.Summary().Green() {
 		return exit.Bad
 	}
 	return nil
@@ -97,7 +101,7 @@ func (c *testCmd) plan(s *session.Session) (session.Plan, error) {
 	options.Jobs, options.SlowAfter = int(c.Jobs), c.SlowAfter.Get()
 	options.FailFast, options.Retries, options.UntilFailure = c.FailFast, int(c.Retries), c.UntilFailure
 	if c.Repeat != nil {
-		options.Rounds = *c.Repeat
+		options.Rounds = int(*c.Repeat)
 	}
 	plan.Deadline, plan.Seed, plan.Rerun = c.Deadline.Get(), c.Seed, c.rerunCommand(hideValues)
 	if c.Shuffle && c.Seed == nil {

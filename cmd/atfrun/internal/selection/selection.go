@@ -68,7 +68,7 @@ func Load(ctx context.Context, r Request) (*Selection, error) {
 	return &Selection{Suite: loaded, Filter: filter, Config: config, File: r.File}, nil
 }
 
-// load may move an argument that names a suite to r.File.
+// load leaves in r.Args only those that are to be filters.
 func (r *Request) load(ctx context.Context) (*suite.Suite, error) {
 	options := suite.Options{BuildRoot: r.BuildRoot, Output: r.Output}
 	if r.File != "" {
@@ -108,6 +108,10 @@ func isSuite(path string) bool {
 // ifNone. A path that does not exist is a program too, and will show as broken.
 func (r *Request) withoutSuite(ifNone error) (*suite.Suite, error) {
 	var paths []string
+	if len(r.Args) > 0 && !slices.ContainsFunc(r.Args, func(arg string) bool { return !isFile(arg) }) {
+		// There is nothing to filter, and a colon in a path then needs no escape.
+		paths, r.Args = r.Args, nil
+	}
 	for _, arg := range r.Args {
 		program, _ := suite.SplitPattern(arg)
 		matches, _ := filepath.Glob(program) // no shell on Windows does it for us

@@ -36,7 +36,8 @@ func (s *Session) list(ctx context.Context) (Listing, error) {
 		return Listing{}, err
 	}
 	listing := Listing{Cases: plan.Filter.Cases(cases), Warnings: slices.Concat(plan.Suite.Warnings, warnings)}
-	listing.Unmatched = plan.Filter.Unmatched()
+	s.unmatched = plan.Filter.Unmatched()
+	listing.Unmatched = s.unmatched
 	if plan.Narrow != nil {
 		if listing.Cases, err = plan.Narrow(listing.Cases); err != nil {
 			return listing, err
@@ -50,6 +51,10 @@ func (s *Session) list(ctx context.Context) (Listing, error) {
 	}
 	return listing, nil
 }
+
+// Unmatched returns the filters that selected nothing. There are none before the
+// programs have been listed.
+func (s *Session) Unmatched() []suite.Unmatched { return s.unmatched }
 
 // DescribeUnmatched is atfrun's wording for a filter that selected nothing.
 func DescribeUnmatched(u suite.Unmatched) string {
@@ -69,7 +74,7 @@ type Display interface {
 
 // Run lists the programs, runs the chosen cases and tells sink of it all, ending
 // with RunFinished whatever happens. It leaves sink open. Each filter that
-// selects nothing is a warning, and stays in the plan's Filter for the caller to
+// selects nothing is a warning, and is in [Session.Unmatched] for the caller to
 // judge. A bad verdict or an interrupt is no error. display may be nil.
 func (s *Session) Run(sink report.Sink, display Display) error {
 	if display != nil {

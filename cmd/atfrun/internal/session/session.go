@@ -61,6 +61,8 @@ type Session struct {
 	watcher *signals.Watcher
 	plan    Plan
 	runner  *runner.Runner
+
+	unmatched []suite.Unmatched
 }
 
 // Begin starts watching for signals. [Session.End] must follow.

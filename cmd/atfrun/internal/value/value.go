@@ -79,6 +79,19 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// A Count is a whole number from 0.
+type Count int
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (c *Count) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(string(text), 10, 30)
+	if err != nil {
+		return fmt.Errorf("invalid count %q: want a whole number, such as 3", text)
+	}
+	*c = Count(n)
+	return nil
+}
+
 // Jobs is a number of job slots, or "auto" for one for each processor that
 // this process may use. It is 0 if the flag was not given.
 type Jobs int
