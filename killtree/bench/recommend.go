@@ -47,7 +47,7 @@ func (r *Report) recommend() string {
 		}
 	}
 	if len(equals) > 0 {
-		advice += fmt.Sprintf(" As many shapes were ended by %s; the quickest of them all was %s.", list(equals), quickest.Name)
+		advice += fmt.Sprintf(" With the same score: %s. The quickest of these was %s.", list(equals), quickest.Name)
 	}
 	return advice
 }

@@ -2,13 +2,8 @@ package shapes
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"os/signal"
-	"runtime"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -113,68 +108,6 @@ func (m *member) report(k kind, value int) {
 	}
 }
 
-// lead is the root's part.
-func (m *member) lead() error {
-	m.report(hello, os.Getpid())
-	if err := m.growAll(); err != nil {
-		m.report(failed, errno(err))
-		return err
-	}
-	m.report(grown, 0)
-	if m.Leak {
-		return nil
-	}
-	defer m.reapChildren()
-	return m.rest()
-}
-
-func (m *member) growAll() error {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	m.arrivals = w
-	m.tell(arrived, os.Getpid())
-	err = m.startChildren(0, 1)
-	w.Close()
-	if err != nil {
-		return err
-	}
-	var pids []byte
-	for range m.Size {
-		var b [messageSize]byte
-		if _, err := io.ReadFull(r, b[:]); err != nil {
-			return errors.New("a member died before the tree was grown")
-		}
-		msg := decode(b[:])
-		if msg.kind == failed {
-			return fmt.Errorf("starting a member: %w", syscall.Errno(msg.value))
-		}
-		m.report(arrived, int(msg.value))
-		pids = append(strconv.AppendInt(pids, int64(msg.value), 10), '\n')
-	}
-	if m.tree[1].traits&stopped != 0 {
-		m.stopChildren()
-	}
-	return writeWhole(m.ReadyFile, pids)
-}
-
-// writeWhole never lets a reader see the file half written.
-func writeWhole(path string, data []byte) error {
-	if path == "" {
-		return nil
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a FIFO or a terminal must not be replaced
-	}
-	draft := path + "." + strconv.Itoa(os.Getpid())
-	if err := os.WriteFile(draft, data, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
-}
-
 // follow is the part of any other member.
 func (m *member) follow() error {
 	act := m.role().act
@@ -246,95 +179,6 @@ func (m *member) storm() {
 			brood = brood[1:]
 		}
 	}
-}
-
-func (m *member) startFamily() error {
-	if act := m.role().act; act != threads && act != deadLeader {
-		return m.startChildren(0, 1)
-	}
-	for i := range spawningThreads {
-		done := make(chan error)
-		go func() {
-			runtime.LockOSThread()
-			done <- m.startChildren(i, spawningThreads)
-			<-m.over // were this thread to end, another would inherit its children
-		}()
-		if err := <-done; err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// startChildren starts every step-th child, beginning with the first-th.
-func (m *member) startChildren(first, step int) error {
-	for n := first; ; n += step {
-		at, ok := m.tree.child(m.place, n)
-		if !ok {
-			return nil
-		}
-		if err := m.startChild(at); err != nil {
-			return fmt.Errorf("starting a member: %w", err)
-		}
-	}
-}
-
-func (m *member) startChild(at place) error {
-	if canFork && !m.Portable && !m.tree.needsRuntime(at.layer) {
-		pid, err := m.fork(at)
-		if err == nil && m.tree[at.layer].act != leave {
-			m.children = append(m.children, pid)
-		}
-		return err
-	}
-	child, err := m.execute(at, false)
-	if err != nil {
-		return err
-	}
-	if m.tree[at.layer].act == leave {
-		_, err = child.Wait() // only then are its children orphans
-		return err
-	}
-	m.children = append(m.children, child.Pid)
-	return nil
-}
-
-// needsRuntime reports whether a layer, or one below it, takes more than a bare
-// fork can do.
-func (t *layout) needsRuntime(from int) bool {
-	for _, l := range t[from:] {
-		if l.traits&noEnviron != 0 || l.act == threads || l.act == deadLeader {
-			return true
-		}
-	}
-	return false
-}
-
-// execute starts a member by running this program again.
-func (m *member) execute(at place, late bool) (*os.Process, error) {
-	o := m.orders
-	o.place, o.late, o.ReadyFile = at, late, ""
-	traits := m.tree[at.layer].traits
-	cmd := &exec.Cmd{Stdout: os.Stdout, Stderr: os.Stderr}
-	if traits&noEnviron != 0 {
-		cmd.Env = []string{}
-	}
-	var arrivals, presence *os.File
-	if !late {
-		arrivals = m.arrivals
-	}
-	if m.tie != nil {
-		presence = m.tie.presence
-	}
-	var err error
-	if o.pipes, err = bequeath(cmd, traits, arrivals, presence); err != nil {
-		return nil, err
-	}
-	if cmd.Args, err = o.argv(); err != nil {
-		return nil, err
-	}
-	cmd.Path = cmd.Args[0]
-	return start(cmd)
 }
 
 func errno(err error) int {
