@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -39,13 +40,13 @@ func (f *fakeTerminal) Write(data []byte) (int, error) {
 		for len(f.lines) <= f.row {
 			f.lines = append(f.lines, "")
 		}
-		switch up := 0; {
+		switch {
 		case token[0] == "\n":
 			f.row++
 		case token[0] == "\x1b[J":
 			f.lines = f.lines[:f.row]
 		case token[1] != "":
-			fmt.Sscan(token[1], &up)
+			up, _ := strconv.Atoi(token[1])
 			f.row -= up
 		case token[0] != "\r" && token[0][0] != '\x1b':
 			f.lines[f.row] += token[0]
@@ -57,10 +58,10 @@ func (f *fakeTerminal) Write(data []byte) (int, error) {
 func (f *fakeTerminal) String() string { return strings.Join(f.lines, "\n") + "\n" }
 
 // watch runs a test against a console on a terminal, with the clock at the start of the sample runs.
-func watch(t *testing.T, columns, rows int, test func(*testing.T, *Console, *fakeTerminal)) {
+func watch(t *testing.T, test func(*testing.T, *Console, *fakeTerminal)) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(epoch))
-		screen := &fakeTerminal{t: t, columns: columns, rows: rows}
+		screen := &fakeTerminal{t: t, columns: 80, rows: 24}
 		console := newConsole(screen, ConsoleOptions{Color: true, StoredIn: "/runs/1"}, screen)
 		defer console.Close()
 		test(t, console, screen)
@@ -73,7 +74,7 @@ func wait(d time.Duration) {
 }
 
 func TestTerminalLayout(t *testing.T) {
-	watch(t, 80, 24, func(t *testing.T, console *Console, screen *fakeTerminal) {
+	watch(t, func(t *testing.T, console *Console, screen *fakeTerminal) {
 		for _, event := range sampleEvents() {
 			must(t, console.Event(event))
 			if started, ok := event.(*model.CaseStarted); ok && started.Case.Name == "shutdown" {
@@ -87,7 +88,7 @@ func TestTerminalLayout(t *testing.T) {
 }
 
 func TestStatus(t *testing.T) {
-	watch(t, 80, 24, func(t *testing.T, console *Console, screen *fakeTerminal) {
+	watch(t, func(t *testing.T, console *Console, screen *fakeTerminal) {
 		send(t, console, passes("p:done", "p:running", "p:later", "p:last")[:5])
 		wait(62 * time.Second)
 		above := "  Starting 4 cases, 1 job, strategy reaper\n      PASS [   0.012s] p:done\n"
@@ -108,7 +109,7 @@ func TestStatus(t *testing.T) {
 }
 
 func TestStatusFitsTheScreen(t *testing.T) {
-	watch(t, 80, 24, func(t *testing.T, console *Console, screen *fakeTerminal) {
+	watch(t, func(t *testing.T, console *Console, screen *fakeTerminal) {
 		var ids []string
 		for i := range 64 {
 			ids = append(ids, fmt.Sprint(strings.Repeat("試験🙂e\u0301", i), hostile, i))
@@ -139,7 +140,7 @@ func TestStatusFitsTheScreen(t *testing.T) {
 }
 
 func TestHostileTextDrivesNoTerminal(t *testing.T) {
-	watch(t, 80, 24, func(t *testing.T, console *Console, screen *fakeTerminal) {
+	watch(t, func(t *testing.T, console *Console, screen *fakeTerminal) {
 		console.Notice(hostile)
 		sendAndClose(t, console, eventsFilledWith(hostile))
 		contains(t, screen.String(), `esc\x1b[2J\x1b]0;title\x07`)

@@ -58,8 +58,7 @@ func (f *Format) UnmarshalText(name []byte) error {
 
 // Write writes the run to w as a document. The same run always gives the same bytes.
 func (r *Run) Write(w io.Writer, format Format) error {
-	// A bufio.Writer keeps its first error, so the formats check only here.
-	out := bufio.NewWriterSize(w, 64<<10)
+	out := newBuffer(w)
 	var err error
 	switch format {
 	case Text:
@@ -84,6 +83,14 @@ func (r *Run) Write(w io.Writer, format Format) error {
 	}
 	return out.Flush()
 }
+
+// A buffer keeps the first error of its writer, so only Flush needs checking.
+type buffer struct{ *bufio.Writer }
+
+func newBuffer(w io.Writer) buffer { return buffer{bufio.NewWriterSize(w, 64<<10)} }
+
+func (b buffer) put(s string)         { _, _ = b.WriteString(s) }
+func (b buffer) putBytes(data []byte) { _, _ = b.Write(data) }
 
 func (r *Run) replayAndClose(sink Sink) error {
 	err := r.Replay(sink)

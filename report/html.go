@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	_ "embed" // the page's style and script
 	"encoding/json"
@@ -27,7 +26,7 @@ var (
 
 // writeHTML writes the outcome as markup, which needs no script, and the cases
 // as data, of which the script shows a page at a time.
-func (r *Run) writeHTML(out *bufio.Writer) error {
+func (r *Run) writeHTML(out buffer) error {
 	started := r.Started()
 	suite := markup(cmp.Or(strings.Trim(path.Base(strings.ReplaceAll(started.Root, `\`, "/")), "."), "test run"))
 	status := r.summary.status().text
@@ -48,11 +47,11 @@ func (r *Run) writeHTML(out *bufio.Writer) error {
 	r.htmlOutcome(out)
 	r.htmlFacts(out, &started)
 	r.htmlNotices(out, &started)
-	out.WriteString("</header>\n")
+	out.put("</header>\n")
 	if err := r.htmlWithoutScript(out); err != nil {
 		return err
 	}
-	out.WriteString(pageControls)
+	out.put(pageControls)
 	if err := r.htmlData(out, started.Time); err != nil {
 		return err
 	}
@@ -62,7 +61,7 @@ func (r *Run) writeHTML(out *bufio.Writer) error {
 
 func markup(s string) string { return text.Markup(text.Line(s)) }
 
-func (r *Run) htmlOutcome(out *bufio.Writer) {
+func (r *Run) htmlOutcome(out buffer) {
 	s := r.summary
 	fmt.Fprintf(out, `<p id="counts">%s in %s%s%s</p>`+"\n"+`<div class="bar">`,
 		text.Count(s.Total(), "case"), text.Duration(r.Elapsed()), choose(s.String() == "", "", ": "), s)
@@ -77,16 +76,16 @@ func (r *Run) htmlOutcome(out *bufio.Writer) {
 			fmt.Fprintf(out, `<span class="%s" style="flex-grow:%d"></span>`, share.class, share.count)
 		}
 	}
-	out.WriteString("</div>\n")
+	out.put("</div>\n")
 }
 
-func (r *Run) htmlFacts(out *bufio.Writer, started *model.RunStarted) {
+func (r *Run) htmlFacts(out buffer, started *model.RunStarted) {
 	fact := func(name, value string) {
 		if value = strings.TrimSpace(value); value != "" {
 			fmt.Fprintf(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", name, markup(value))
 		}
 	}
-	out.WriteString(`<dl class="facts">` + "\n")
+	out.put(`<dl class="facts">` + "\n")
 	if !started.Time.IsZero() {
 		fact("Started", started.Time.UTC().Format("2006-01-02 15:04:05 UTC"))
 		fact("Jobs", fmt.Sprint(started.Jobs))
@@ -103,10 +102,10 @@ func (r *Run) htmlFacts(out *bufio.Writer, started *model.RunStarted) {
 	}
 	fact("Suite", started.Root)
 	fact("atfrun", started.Runner)
-	out.WriteString("</dl>\n")
+	out.put("</dl>\n")
 }
 
-func (r *Run) htmlNotices(out *bufio.Writer, started *model.RunStarted) {
+func (r *Run) htmlNotices(out buffer, started *model.RunStarted) {
 	folded := func(title, printable string) {
 		if printable != "" {
 			fmt.Fprintf(out, "<details><summary>%s</summary><pre>%s</pre></details>\n", title, text.Markup(printable))
@@ -122,27 +121,27 @@ func (r *Run) htmlNotices(out *bufio.Writer, started *model.RunStarted) {
 	if !r.summary.Complete {
 		fmt.Fprintf(out, `<div id="incomplete" class="notice failed" role="alert"><p>%s</p>`+"\n", markup(r.incompleteText()))
 		folded("Cases without a result", plainText(r.leftOut()))
-		out.WriteString("</div>\n")
+		out.put("</div>\n")
 	}
 	if warnings := r.allWarnings(); len(warnings) > 0 {
 		fmt.Fprintf(out, `<div class="notice warning"><p>Warning: %s</p>`+"\n", markup(warnings[0]))
 		folded(text.Count(len(warnings)-1, "more warning"), list(warnings[1:]))
-		out.WriteString("</div>\n")
+		out.put("</div>\n")
 	}
 	folded("Environment", list(started.Environment))
 }
 
 // htmlWithoutScript is what shows where scripts are forbidden, as Jenkins forbids them in artefacts.
-func (r *Run) htmlWithoutScript(out *bufio.Writer) error {
+func (r *Run) htmlWithoutScript(out buffer) error {
 	const mostNamed = 1000
-	out.WriteString(`<div id="static">` + "\n<p>Output, search and the timeline need JavaScript.</p>\n<ul>\n")
+	out.put(`<div id="static">` + "\n<p>Output, search and the timeline need JavaScript.</p>\n<ul>\n")
 	named := 0
 	for _, e := range r.entries {
 		if !e.notable() {
 			continue
 		}
 		if named++; named > mostNamed {
-			out.WriteString("<li>and more</li>\n")
+			out.put("<li>and more</li>\n")
 			break
 		}
 		result, err := e.load()
@@ -154,19 +153,19 @@ func (r *Run) htmlWithoutScript(out *bufio.Writer) error {
 		if lines := evidence(result, consoleRoom); len(lines) > 0 {
 			fmt.Fprintf(out, "<pre>%s</pre>", text.Markup(plainText(lines)))
 		}
-		out.WriteString("</li>\n")
+		out.put("</li>\n")
 	}
-	out.WriteString("</ul>\n</div>\n")
+	out.put("</ul>\n</div>\n")
 	return nil
 }
 
 // htmlData writes the cases as JSON. The encoder escapes "<", so nothing in
 // them can end the element.
-func (r *Run) htmlData(out *bufio.Writer, origin time.Time) error {
+func (r *Run) htmlData(out buffer, origin time.Time) error {
 	encoder := json.NewEncoder(out)
 	fmt.Fprintf(out, `<script type="application/json" id="data">`+"\n"+`{"elapsed":%v,"unfinished":[`, milliseconds(r.Elapsed()))
 	for i, attempt := range r.unfinished() {
-		out.WriteString(comma(i))
+		out.put(comma(i))
 		err := encoder.Encode(pageAttempt{
 			ID: text.Line(attempt.Case.String()), Verdict: "unfinished", Slot: attempt.Slot, Start: milliseconds(attempt.Start.Sub(origin)),
 		})
@@ -174,22 +173,22 @@ func (r *Run) htmlData(out *bufio.Writer, origin time.Time) error {
 			return err
 		}
 	}
-	out.WriteString(`],"cases":[` + "\n")
+	out.put(`],"cases":[` + "\n")
 	allowance := r.outputAllowances()
 	for i, e := range r.entries {
-		out.WriteString(comma(i) + "[")
+		out.put(comma(i) + "[")
 		for try := range e.attempts {
 			result, err := e.loadAttempt(try)
 			if err != nil {
 				return err
 			}
-			out.WriteString(comma(try))
+			out.put(comma(try))
 			if err := encoder.Encode(newPageAttempt(result, &e.part.started, origin, allowance[e.notable()])); err != nil {
 				return err
 			}
 		}
-		out.WriteString("]")
+		out.put("]")
 	}
-	out.WriteString("]}\n</script>\n")
+	out.put("]}\n</script>\n")
 	return nil
 }

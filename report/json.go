@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"bytes"
 	"io"
 	"time"
@@ -101,20 +100,20 @@ func (r *Run) jsonHead() jsonHead {
 }
 
 // writeJSON puts each case on a line of its own.
-func (r *Run) writeJSON(out *bufio.Writer) error {
+func (r *Run) writeJSON(out buffer) error {
 	var encoder journal.Encoder
 	// open writes an object without its closing brace.
 	open := func(object any) error {
 		encoded, err := encoder.Value(object)
-		out.Write(bytes.TrimSuffix(encoded, []byte("}\n")))
+		out.putBytes(bytes.TrimSuffix(encoded, []byte("}\n")))
 		return err
 	}
 	if err := open(r.jsonHead()); err != nil {
 		return err
 	}
-	out.WriteString(`,"cases":[`)
+	out.put(`,"cases":[`)
 	for i, e := range r.entries {
-		out.WriteString(comma(i) + "\n")
+		out.put(comma(i) + "\n")
 		result, err := e.load()
 		if err != nil {
 			return err
@@ -122,20 +121,20 @@ func (r *Run) writeJSON(out *bufio.Writer) error {
 		if err := open(newJSONResult(result)); err != nil {
 			return err
 		}
-		out.WriteString(`,"earlier_attempts":[`)
+		out.put(`,"earlier_attempts":[`)
 		for try := range len(e.attempts) - 1 {
-			out.WriteString(comma(try))
+			out.put(comma(try))
 			if result, err = e.loadAttempt(try); err != nil {
 				return err
 			}
 			if err := open(newJSONResult(result)); err != nil {
 				return err
 			}
-			out.WriteString("}")
+			out.put("}")
 		}
-		out.WriteString("]}")
+		out.put("]}")
 	}
-	out.WriteString("\n]}\n")
+	out.put("\n]}\n")
 	return nil
 }
 

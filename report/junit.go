@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"fmt"
 	"strings"
 	"time"
@@ -18,18 +17,18 @@ import (
 const longestNode = 8 << 20
 
 type junitWriter struct {
-	out     *bufio.Writer
+	out     buffer
 	run     *Run
 	started model.RunStarted
 }
 
-func (r *Run) writeJUnit(out *bufio.Writer) error {
+func (r *Run) writeJUnit(out buffer) error {
 	w := junitWriter{out, r, r.Started()}
 	tests, errs := r.summary.Total(), r.summary.Broken
 	if !r.summary.Complete {
 		tests, errs = tests+1, errs+1
 	}
-	out.WriteString(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
+	out.put(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
 	fmt.Fprintf(out, `<testsuites name="atfrun" tests="%d" failures="%d" errors="%d" time="%s">`+"\n",
 		tests, r.summary.Failed, errs, text.Seconds(r.Elapsed()))
 	for rest := r.entries; len(rest) > 0; {
@@ -45,7 +44,7 @@ func (r *Run) writeJUnit(out *bufio.Writer) error {
 	if !r.summary.Complete {
 		w.incomplete()
 	}
-	out.WriteString("</testsuites>\n")
+	out.put("</testsuites>\n")
 	return nil
 }
 
@@ -74,7 +73,7 @@ func (w junitWriter) suite(entries []*entry, first bool) error {
 			return err
 		}
 	}
-	w.out.WriteString("  </testsuite>\n")
+	w.out.put("  </testsuite>\n")
 	return nil
 }
 
@@ -83,7 +82,7 @@ func (w junitWriter) properties() {
 	property := func(name, value string) {
 		fmt.Fprintf(w.out, `      <property name="%s" value="%s"/>`+"\n", attribute(name), attribute(value))
 	}
-	w.out.WriteString("    <properties>\n")
+	w.out.put("    <properties>\n")
 	property("cwd", w.started.Root)
 	property("atfrun.version", w.started.Runner)
 	property("atfrun.strategy", w.started.Strategy)
@@ -97,7 +96,7 @@ func (w junitWriter) properties() {
 		name, value, _ := strings.Cut(variable, "=")
 		property("env."+name, value)
 	}
-	w.out.WriteString("    </properties>\n")
+	w.out.put("    </properties>\n")
 }
 
 func (w junitWriter) testCase(e *entry) error {
@@ -126,7 +125,7 @@ func (w junitWriter) testCase(e *entry) error {
 		return err
 	}
 	w.output("      ", r, notes)
-	w.out.WriteString("    </testcase>\n")
+	w.out.put("    </testcase>\n")
 	return nil
 }
 
@@ -162,11 +161,11 @@ func content(printable string) string { return text.Markup(text.Clip(printable, 
 
 // incomplete adds an error of its own, since CI systems look at nothing else.
 func (w junitWriter) incomplete() {
-	w.out.WriteString(`  <testsuite name="atfrun" tests="1" failures="0" errors="1" skipped="0" time="0.000">` + "\n")
-	w.out.WriteString(`    <testcase classname="atfrun" name="run_is_complete" time="0.000">` + "\n")
+	w.out.put(`  <testsuite name="atfrun" tests="1" failures="0" errors="1" skipped="0" time="0.000">` + "\n")
+	w.out.put(`    <testcase classname="atfrun" name="run_is_complete" time="0.000">` + "\n")
 	fmt.Fprintf(w.out, `      <error type="incomplete" message="%s">%s</error>`+"\n",
 		attribute(w.run.incompleteText()), content(plainText(w.run.leftOut())))
-	w.out.WriteString("    </testcase>\n  </testsuite>\n")
+	w.out.put("    </testcase>\n  </testsuite>\n")
 }
 
 func junitType(r *model.Result) string { return choose(r.TimedOut, "timeout", r.Verdict.String()) }

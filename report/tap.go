@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"fmt"
 	"strings"
 
@@ -9,7 +8,7 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-func (r *Run) writeTAP(out *bufio.Writer) error {
+func (r *Run) writeTAP(out buffer) error {
 	points := len(r.entries)
 	if !r.summary.Complete {
 		points++
@@ -33,7 +32,7 @@ func (r *Run) writeTAP(out *bufio.Writer) error {
 	return nil
 }
 
-func tapPoint(out *bufio.Writer, number int, e *entry) error {
+func tapPoint(out buffer, number int, e *entry) error {
 	r, err := e.load()
 	if err != nil {
 		return err
@@ -69,8 +68,8 @@ func backslashed(s, special string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text.Line(s), `\`, `\\`), special, `\`+special)
 }
 
-func tapComments(out *bufio.Writer, lines []line) {
+func tapComments(out buffer, lines []line) {
 	for comment := range strings.Lines(plainText(lines)) {
-		out.WriteString("# " + comment)
+		out.put("# " + comment)
 	}
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -18,10 +17,10 @@ import (
 // The format is serial and states its counts in advance. So results are written
 // in the planned order, those that come early being held back (in a temporary
 // file, if they are many), and a case that never ran is written as failed.
-func NewTPSStream(w io.Writer) Sink { return newTPSStream(bufio.NewWriter(w)) }
+func NewTPSStream(w io.Writer) Sink { return newTPSStream(newBuffer(w)) }
 
 type tpsStream struct {
-	out   *bufio.Writer
+	out   buffer
 	tally Tally
 	spool spool
 
@@ -55,12 +54,12 @@ type tpsCase struct {
 	opened, settled bool
 }
 
-func newTPSStream(out *bufio.Writer) *tpsStream {
-	out.WriteString(tpsHeader)
+func newTPSStream(out buffer) *tpsStream {
+	out.put(tpsHeader)
 	return &tpsStream{out: out, byID: map[string]*tpsProgram{}, waiting: map[model.CaseID][]*tpsCase{}}
 }
 
-func (r *Run) writeTPS(out *bufio.Writer) error {
+func (r *Run) writeTPS(out buffer) error {
 	s := newTPSStream(out)
 	started := r.Started()
 	s.header(&started)

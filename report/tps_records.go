@@ -61,7 +61,7 @@ func (s *tpsStream) writeCase(program *tpsProgram, c *tpsCase) (done bool, err e
 	if listing {
 		program.bogus = string(rest)
 	} else {
-		s.out.Write(rest)
+		s.out.putBytes(rest)
 	}
 	if c.end.After(program.end) {
 		program.end = c.end
