@@ -2,6 +2,7 @@ package killtree
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +14,6 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/shapes"
 	"github.com/atfrun/atfrun/proclist"
-	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 const (
@@ -24,7 +24,6 @@ const (
 )
 
 func init() {
-	shapes.Init()
 	if len(os.Args) < 3 || os.Args[1] != winRoleFlag {
 		return
 	}
@@ -109,14 +108,13 @@ func winWitness(t *testing.T) *shapes.Witness {
 	return w
 }
 
-// winSurvivors counts the members that could still answer. The witness may then
-// wait in vain under Wine, which never closes the inherited handles of a process
-// whose parent was killed before giving it a thread.
+// winSurvivors counts the members that could still answer, which a process that
+// never got a thread cannot.
 func winSurvivors(t *testing.T, w *shapes.Witness) int {
 	t.Helper()
 	count, err := w.Survivors()
-	if err != nil && count == 0 && testenv.Wine() {
-		t.Skipf("the witness could not finish under Wine: %v", err)
+	if errors.Is(err, shapes.ErrStillborn) {
+		return count
 	}
 	return winMust(count, err)(t)
 }

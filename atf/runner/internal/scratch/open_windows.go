@@ -44,6 +44,9 @@ func isOwnDir(path string) bool {
 	if err != nil || owner == nil {
 		return false
 	}
+	if me, err := windows.GetCurrentProcessToken().GetTokenUser(); err == nil && owner.Equals(me.User.Sid) {
+		return true
+	}
 	// An administrator's files belong to the group.
 	ours, _ := windows.Token(0).IsMember(owner)
 	return ours
