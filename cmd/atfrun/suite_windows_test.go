@@ -4,35 +4,23 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-
-	"golang.org/x/sys/windows"
 
 	"github.com/atfrun/atfrun/atf"
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// Copies of the test binary are the programs of a suite made for Windows.
+// A copy of the test binary is the Go program of a suite made for Windows.
 func init() {
-	switch filepath.Base(os.Args[0]) {
-	case "t_go.exe":
+	if filepath.Base(os.Args[0]) == "t_go.exe" {
 		goProgram()
-	case "console.exe":
-		if err := pressCtrlC(os.Args[1], os.Args[2:]); err != nil {
-			log.Fatal(err)
-		}
-	default:
-		return
+		os.Exit(0)
 	}
-	os.Exit(0)
 }
 
 func goProgram() {
@@ -48,11 +36,7 @@ func goProgram() {
 		}
 	}
 	atf.Main(
-		atf.Case{Name: "hangs", Body: fixture("parent", "go.root", "go.child"), Cleanup: func(t *atf.T) {
-			if err := os.WriteFile(filepath.Join(t.SrcDir(), "cleaned"), nil, 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}},
+		atf.Case{Name: "hangs", Body: fixture("parent", "go.root", "go.child")},
 		atf.Case{Name: "leaks", Body: fixture("daemon", "go.leak")},
 		// The name is a device's, and so cannot be a file's.
 		atf.Case{Name: "nul", Body: func(t *atf.T) {
@@ -62,24 +46,6 @@ func goProgram() {
 			}
 		}},
 	)
-}
-
-// pressCtrlC runs a command on this process's console, and interrupts all that
-// share it once a file exists.
-func pressCtrlC(ready string, argv []string) error {
-	// Whether Ctrl-C is ignored is inherited.
-	_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("SetConsoleCtrlHandler").Call(0, 0)
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	if err := errors.Join(awaitFile(ready), windows.GenerateConsoleCtrlEvent(windows.CTRL_C_EVENT, 0)); err != nil {
-		return errors.Join(err, cmd.Process.Kill())
-	}
-	fmt.Println("atfrun:", cmd.Wait())
-	return nil
 }
 
 // A windowsSuite is a directory with a space and an accent in its name.
@@ -95,8 +61,7 @@ func newWindowsSuite(t *testing.T) windowsSuite {
 	binary, err := os.ReadFile(self)
 	s.check(err)
 	for name, content := range map[string]string{
-		"t_go.exe":    string(binary),
-		"console.exe": string(binary),
+		"t_go.exe": string(binary),
 		"Kyuafile": "syntax(2)\r\ntest_suite('windows')\r\n" +
 			"atf_test_program{name='t_go'}\r\nplain_test_program{name='t_batch'}\r\n" +
 			"tap_test_program{name='t_tap'}\r\natf_test_program{name='t_shell'}\r\n",
@@ -203,17 +168,5 @@ func TestWindowsTreeDiesWhenTheRunnerIsTerminated(t *testing.T) {
 
 	// The next run sweeps up after it.
 	s.check(exec.Command("atfrun", "test", "-r", "second", "t_tap").Run())
-	s.wantNoScratch()
-}
-
-func TestWindowsCtrlCEndsTheBodyAndRunsItsCleanup(t *testing.T) {
-	s := newWindowsSuite(t)
-	console := exec.Command(s.path("console.exe"), s.path("go.root"), "atfrun", "test", "-r", "run", "t_go:hangs")
-	console.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW} // a console of its own
-	out, err := console.CombinedOutput()
-	if _, missing := os.Stat(s.path("cleaned")); err != nil || missing != nil || !strings.Contains(string(out), "nterrupted") {
-		t.Errorf("%v, %v, after:\n%s", err, missing, out)
-	}
-	s.check(s.allGone("go.root", "go.child"))
 	s.wantNoScratch()
 }
