@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -8,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
+	"github.com/atfrun/atfrun/killtree"
 )
 
 // Windows has no such signals, so Linux's numbers stand in and never match.
@@ -33,7 +35,7 @@ func spawn(command []string, stdout, stderr *os.File) (ending, error) {
 }
 
 func start(command []string, stdout, stderr *os.File) (*exec.Cmd, error) {
-	cmd := exec.Command(command[0], command[1:]...)
+	cmd := killtree.Command(context.Background(), command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, stderr
 	return cmd, cmd.Start()
 }

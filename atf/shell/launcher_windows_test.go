@@ -49,6 +49,20 @@ func TestRealShellIsPreferred(t *testing.T) {
 	}
 }
 
+func TestBatchFilesAsCommands(t *testing.T) {
+	hideShells(t)
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "tool.cmd"), []byte("@echo %V%\r\n@exit /b 256\r\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	script := writeScript(t, dir, program("", `atf_require_prog tool; export V=a; tool; echo $?; atf_check -s not-exit:0 -o match:^a tool`))
+	got := invoke(t, launched(t, NewLauncher(Auto, t.TempDir()), script), "t")
+	if got.result != "passed\n" || !strings.HasPrefix(got.stdout, "a\r\n255\n") {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestPlainScripts(t *testing.T) {
 	hideShells(t)
 	script := writeScript(t, t.TempDir(), "#!/bin/sh -e\necho \"$2\" >f; sleep 0.01; cat f; grep a f; echo more\n")

@@ -6,31 +6,35 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
-//go:embed library.sh
-var librarySource string
+var (
+	//go:embed library.sh
+	coreSource string
+	//go:embed rare.sh
+	rareSource string
+)
 
 // The library travels in the environment. That needs no file, so atf-sh can
 // replace itself with the shell, and it keeps hang reports and ps readable.
 const (
-	libraryVariable = "__atf_sh"
-	bootstrap       = `eval "$` + libraryVariable + `"`
+	coreVariable = "__atf_sh"
+	rareVariable = "__atf_sh_rare"
+	bootstrap    = `eval "$` + coreVariable + `"`
 )
 
-// compactLibrary spares the shell from reading comments for every case.
-var compactLibrary = sync.OnceValue(func() string {
+// compact drops whole-line comments, empty lines and indentation.
+func compact(source string) string {
 	var out strings.Builder
-	for line := range strings.Lines(librarySource) {
+	for line := range strings.Lines(source) {
 		if line = strings.TrimLeft(line, "\t"); line != "\n" && line[0] != '#' {
 			out.WriteString(line)
 		}
 	}
 	return out.String()
-})
+}
 
 // A checker is how the library reaches atf-check.
 type checker struct {
@@ -55,14 +59,13 @@ func (c checker) definitions() string {
 
 // withLibrary returns the launch of an atf-sh script under sh.
 func withLibrary(sh hostshell.Shell, check checker, script string) Launch {
-	code := "unset " + libraryVariable + "\n" +
+	core := "__atf_rare_code=$" + rareVariable + "\nunset " + coreVariable + " " + rareVariable + "\n" +
 		check.definitions() +
 		shellGlobal(hostshell.Default()) +
-		compactLibrary() +
-		libraryAdditions(sh) +
+		compact(coreSource) +
 		`. "$__atf_program"` + "\n" + `__atf_main "$@"`
 	launch := underShell(sh, "-c", bootstrap, filepath.ToSlash(script))
-	launch.Env = append(launch.Env, libraryVariable+"="+code)
+	launch.Env = append(launch.Env, coreVariable+"="+core, rareVariable+"="+compact(rareSource)+libraryAdditions(sh))
 	launch.Interpreter = "built-in atf-sh under " + launch.Interpreter
 	return launch
 }

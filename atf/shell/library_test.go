@@ -105,6 +105,7 @@ var scenarios = []scenario{
 	{body: `atf_config_has e && ! atf_config_has srcdir && atf_config_get e d`, args: "-ve= t", result: "passed", stdout: "\n"},
 	{body: `atf_config_get a`, args: `-va=b=c\n t`, result: "passed", stdout: "b=c\\n\n", unlikeATF: true},
 	{body: `atf_config_get a`, code: 1, stderr: "prog: ERROR: Could not find configuration variable `a'"},
+	{body: `atf_config_get a; atf_config_get b '1  2'`, args: "-v a=1 t", result: "passed", stdout: "1\n1 2\n"},
 	{body: `atf_config_get a b c`, code: 1, stderr: "Incorrect number of parameters"},
 	{top: `t_head() { atf_set X-a.b 1 '2  3'; }`, body: `atf_get X_a-b; atf_get ident; atf_get has.cleanup; atf_get other`, result: "passed", stdout: "1 2 3\nt\ntrue\n\n"},
 	{body: `atf_set a b`, code: 128, stderr: "atf_set called from the test case's body"},
@@ -140,12 +141,13 @@ var scenarios = []scenario{
 	{body: `:`, args: "-s/no/such t", code: 1, stderr: "Cannot find the test program in the source directory `/no/such'"},
 
 	// Programs that get in the library's way.
-	{top: `set -e; atf_config_has a || ! atf_config_has b; t_head() { atf_config_has c && :; atf_get d; }`, body: `false; atf_config_has e; atf_skip a`, result: "skipped: a", stdout: "\n"},
+	{top: `set -e; atf_config_has a && exit 9; t_head() { atf_config_has c && :; atf_get d; }`, body: `false; atf_config_has e; atf_skip a`, result: "skipped: a", stdout: "\n"},
 	{top: `set -e`, body: `atf_check true; atf_check_equal a a; atf_require_prog cat`, result: "passed"},
 	{top: `set -euf; IFS=t:`, body: `atf_get x; atf_check true; atf_config_has x || atf_fail a b`, code: 1, result: "failed: a b", stdout: "\n", unlikeATF: true},
 	{top: `set -euf; IFS=; t_head() { atf_set a b c; atf_set d e; }`, body: `:`, args: "-l", stdout: header + "ident: t\nhas.cleanup: true\na: b c\nd: e\n", unlikeATF: true},
 	{body: `set -C; (atf_skip a); atf_skip b`, result: "skipped: b", unlikeATF: true, needsUnix: true},
 	{top: `echo() { exit 9; }; printf() { exit 9; }; print() { exit 9; }; test() { exit 9; }; main() { exit 9; }`, body: `atf_require_prog cat; atf_skip a`, result: "skipped: a", unlikeATF: true},
+	{top: `atf_fail() { echo own; }`, body: `atf_expect_pass; atf_check_equal a b; atf_fail`, result: "passed", stdout: "own\nown\n"},
 	{body: `PATH=/no/such; atf_check -x :; atf_require_prog sort`, result: "skipped: The required program sort could not be found in the PATH"},
 	{body: `cd ..; atf_skip a`, args: "-r../result t", result: "skipped: a", unlikeATF: true},
 	{body: `set -- -a; getopts a option; echo $option`, result: "passed", stdout: "a\n", unlikeATF: true},

@@ -41,8 +41,9 @@ func checkExecutable(script string) error {
 // become replaces this process, so that the script's signals and exit code are
 // the ones that its runner sees.
 func become(launch Launch) (int, error) {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, libraryVariable+"=")
-	})
-	return 0, syscall.Exec(launch.Path, launch.Args, append(env, launch.Env...))
+	for _, entry := range launch.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		os.Setenv(name, value)
+	}
+	return 0, syscall.Exec(launch.Path, launch.Args, os.Environ())
 }

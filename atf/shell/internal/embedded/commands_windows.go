@@ -2,28 +2,36 @@ package embedded
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"mvdan.cc/sh/v3/interp"
+
+	"github.com/atfrun/atfrun/killtree"
 )
 
 // CanRun names a command of this shell, which succeeds if its argument names one.
 const CanRun = "__atf_can_run"
 
-const exitNotFound = 127
+const (
+	exitCannotRun = 126
+	exitNotFound  = 127
+)
 
 // commands runs whatever is neither a function nor a builtin.
 type commands struct {
 	scriptCommand func(path string) []string
 }
 
-func (c commands) handler(native interp.ExecHandlerFunc) interp.ExecHandlerFunc {
+func (c commands) handler(interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 	return func(ctx context.Context, args []string) error {
 		shell := interp.HandlerCtx(ctx)
 		name := args[0]
@@ -34,7 +42,7 @@ func (c commands) handler(native interp.ExecHandlerFunc) interp.ExecHandlerFunc 
 			return nil
 		}
 		if command := c.find(shell, name); command != nil {
-			return native(ctx, append(command, args[1:]...))
+			return runProgram(ctx, shell, append(command, args[1:]...))
 		}
 		run := utility(name)
 		if run == nil {
@@ -60,11 +68,37 @@ func (c commands) find(shell interp.HandlerContext, name string) []string {
 		if command := c.scriptCommand(path); command != nil {
 			return command
 		}
-		if path, err := interp.LookPathDir(shell.Dir, shell.Env, path); err == nil {
+		if killtree.Command(context.Background(), path).Err == nil {
 			return []string{path}
 		}
 	}
 	return nil
+}
+
+// runProgram goes through killtree, which keeps a batch file's arguments text.
+func runProgram(ctx context.Context, shell interp.HandlerContext, command []string) error {
+	cmd := killtree.CommandIn(ctx, shell.Dir, exported(shell), command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = shell.Stdin, shell.Stdout, shell.Stderr
+	err := cmd.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		// A Windows exit code has 32 bits, and must not become 0 for lack of room.
+		return interp.ExitStatus(min(uint32(exit.ExitCode()), math.MaxUint8))
+	}
+	if err != nil {
+		fmt.Fprintf(shell.Stderr, "%s: %v\n", command[0], err)
+		return interp.ExitStatus(exitCannotRun)
+	}
+	return nil
+}
+
+func exported(shell interp.HandlerContext) []string {
+	env := []string{}
+	for name := range shell.Env.Each { // also yields names that were since unset
+		if variable := shell.Env.Get(name); variable.Exported && variable.IsSet() {
+			env = append(env, name+"="+variable.String())
+		}
+	}
+	return env
 }
 
 func absolute(shell interp.HandlerContext, path string) string {
