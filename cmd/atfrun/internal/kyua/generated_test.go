@@ -71,7 +71,10 @@ func (g *generator) kyuafile(dir string, depth int) {
 		name := fmt.Sprint(g.pick("t", "t_", "T"), i)
 		g.patterns = append(g.patterns, dir+name)
 		if depth < 3 && g.upTo(2) == 0 {
-			spelled := g.pick("", "", "./") + name
+			spelled := name
+			if depth > 0 { // kyua cannot list a program whose ID starts with "./".
+				spelled = g.pick("", "./") + name
+			}
 			text += fmt.Sprintf(g.pick("include('%s/Kyuafile')\n", "include(fs.join('%s', 'Kyuafile'))\n"), spelled)
 			g.kyuafile(dir+spelled+"/", depth+1)
 			continue
