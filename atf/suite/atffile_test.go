@@ -48,17 +48,18 @@ func TestAtffile(t *testing.T) {
 func TestAtffileErrors(t *testing.T) {
 	tree{"bare/t": script, "bad/Atffile": atfSuite + "\nwhat"}.enter(t)
 	for text, want := range map[string]string{
-		"":                          "Atffile:1: the first line must be",
-		"tp: t":                     "Atffile:1: the first line must be",
-		confHeader:                  "Atffile:1: the first line must be",
-		atfHeader + "tp: t":         "Atffile:1: the test-suite property is missing",
-		atfSuite + "tp: a b":        `Atffile:4: want "tp: NAME"`,
-		atfSuite + "program: a":     `Atffile:4: want "tp: NAME"`,
-		atfSuite + "conf: a = \"b":  "Atffile:4: the closing double quote is missing",
-		atfSuite + "tp: ../t":       `Atffile:4: tp "../t": want the name`,
-		atfSuite + "tp-glob: t_[":   `Atffile:4: tp-glob "t_[" is not a valid pattern`,
-		atfSuite + "tp: bare":       "Atffile:4: a directory needs an Atffile of its own: bare/Atffile",
-		atfSuite + "tp: t\ntp: bad": "bad/Atffile:5: want",
+		"":                               "Atffile:1: the first line must be",
+		"tp: t":                          "Atffile:1: the first line must be",
+		confHeader:                       "Atffile:1: the first line must be",
+		atfHeader + "tp: t":              "Atffile:1: the test-suite property is missing",
+		atfSuite + "conf:\u00a0a\u00a0b": "Atffile:4: the line has a no-break space",
+		atfSuite + "tp: a b":             `Atffile:4: want "tp: NAME"`,
+		atfSuite + "program: a":          `Atffile:4: want "tp: NAME"`,
+		atfSuite + "conf: a = \"b":       "Atffile:4: the closing double quote is missing",
+		atfSuite + "tp: ../t":            `Atffile:4: tp "../t": want the name`,
+		atfSuite + "tp-glob: t_[":        `Atffile:4: tp-glob "t_[" is not a valid pattern`,
+		atfSuite + "tp: bare":            "Atffile:4: a directory needs an Atffile of its own: bare/Atffile",
+		atfSuite + "tp: t\ntp: bad":      "bad/Atffile:5: want",
 		atfSuite + strings.Repeat("tp-glob: x\n", 1001): "Atffile:1004: more than 1000 tp-glob lines",
 	} {
 		tree{"Atffile": text}.write(t, ".")

@@ -36,6 +36,9 @@ func parseATF(file, text, mediaType string, handle func(line int, s statement) e
 			err = handle(number, s)
 		}
 		if err != nil {
+			if strings.Contains(line, "\u00a0") {
+				err = fmt.Errorf("the line has a no-break space, which is no blank; %w", err)
+			}
 			return fmt.Errorf("%s:%d: %w", file, number, err)
 		}
 	}

@@ -44,7 +44,11 @@ func (e *evaluation) compile(name, text string) (proto *lua.FunctionProto, err e
 	}
 	proto, err = lua.Compile(enclose(chunk), name)
 	if mistake, ok := errors.AsType[*lua.CompileError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %s", name, mistake.Line, mistake.Message)
+		// A goto's line is only in the text.
+		if message, line, ok := strings.Cut(mistake.Message, " at line "); ok && strings.Trim(line, digits) == "" {
+			return nil, fmt.Errorf("%s:%s: %s", name, line, message)
+		}
+		return nil, fmt.Errorf("%s:%d: %s", name, max(mistake.Line, 1), mistake.Message)
 	}
 	return proto, err
 }

@@ -20,7 +20,15 @@ func locateError(state *lua.LState) int {
 			message = before + "there is no function '" + names[0] + "'"
 		}
 	}
+	if _, key, ok := strings.Cut(message, "non-table object(nil) with key '"); ok && isWithheld(strings.TrimSuffix(key, "'")) {
+		message += "; as in kyua, there is no io, os or math library"
+	}
 	return push(state, lua.LString(withPosition(message, position(state))))
+}
+
+// isWithheld tells the functions that people most often miss.
+func isWithheld(name string) bool {
+	return slices.Contains([]string{"getenv", "execute", "open", "popen", "lines", "write", "floor", "min", "max"}, name)
 }
 
 // undefinedCalls returns the names called on the current line that are no globals.

@@ -36,8 +36,8 @@ type evaluation struct {
 	// outlast a limit.
 	fatal error
 
-	// These three are shared with the watchdog.
-	files   atomic.Int64
+	// These three are shared with the watchdog. credit is in its ticks.
+	credit  atomic.Int64
 	current atomic.Pointer[string]
 	alarm   atomic.Pointer[string]
 }
@@ -45,8 +45,12 @@ type evaluation struct {
 func newEvaluation(req request) *evaluation {
 	e := &evaluation{request: req, visits: map[string]int{}, spare: map[*lua.LState]*lua.LState{}}
 	e.current.Store(&req.path)
+	e.earnTime(req.text)
 	return e
 }
+
+// earnTime extends the limit for a new file, so that no suite is refused for being large.
+func (e *evaluation) earnTime(text string) { e.credit.Add(1 + int64(len(text))/1024) }
 
 func (e *evaluation) run() (Result, error) {
 	var err error
@@ -66,7 +70,7 @@ func (e *evaluation) run() (Result, error) {
 }
 
 // execute runs one file in an interpreter of its own, which furnish has given its globals.
-func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) error {
+func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) (err error) {
 	proto, err := e.compile(path, text)
 	if err != nil {
 		return err
@@ -91,10 +95,13 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) error
 
 	outer, outerPath := e.state, e.current.Swap(&path)
 	e.state = state
-	e.files.Add(1)
 	defer func() {
 		e.state = outer
 		e.current.Store(outerPath)
+		// PCall itself panics when an error leaves no room to call the handler.
+		if fault := recover(); fault != nil {
+			err = errors.New(withPosition(fmt.Sprint(fault), path))
+		}
 	}()
 
 	// The handler runs where the error was raised, so it can still find the line.

@@ -69,7 +69,11 @@ func join(state *lua.LState) int {
 	return push(state, lua.LString(normalize(first+"/"+second)))
 }
 
+// lookupCost is how many instructions take about as long as asking after a file.
+const lookupCost = 100
+
 func (k *kyuafile) exists(state *lua.LState) int {
+	k.spend(lookupCost)
 	_, err := os.Stat(k.resolve(pathArgument(state, -1)))
 	return push(state, lua.LBool(err == nil))
 }
@@ -80,6 +84,7 @@ func (k *kyuafile) listFiles(state *lua.LState) int {
 	if err != nil {
 		fail(state, "Failed to open directory: %v", err)
 	}
+	k.spend(lookupCost + len(entries)*lookupCost/4)
 	names := []string{".", ".."}
 	for _, entry := range entries {
 		names = append(names, entry.Name())

@@ -124,6 +124,8 @@ func (k *kyuafile) include(state *lua.LState) int {
 		k.abort("includes are nested more than %d deep", MaxDepth)
 	case k.visits[identity] > MaxRepeats:
 		k.abort("%s is included more than %d times", path, MaxRepeats)
+	case k.visits[identity] == 1:
+		k.earnTime(text)
 	}
 
 	fromTop := normalize(k.idPrefix + name)

@@ -32,7 +32,7 @@ func (e *evaluation) reserve(size float64) {
 
 // concatenate is Lua's "..".
 func (e *evaluation) concatenate(state *lua.LState) int {
-	const bytesPerStep = 256
+	const bytesPerStep = 64
 	left, right := state.Get(1), state.Get(2)
 	a, aIsText := asText(left)
 	b, bIsText := asText(right)

@@ -30,7 +30,6 @@ func watch(ctx context.Context, req request) (Result, error) {
 	}()
 
 	// Time is counted in ticks, which do not pass while the process is stopped.
-	// Each file earns one more, so that a suite is not refused for being large.
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	var alarm string
@@ -45,7 +44,7 @@ func watch(ctx context.Context, req request) (Result, error) {
 		}
 		if heapSize() > heapBefore+maxMemory {
 			alarm = outOfMemory()
-		} else if ticks > int64(maxSeconds*time.Second/tick)+e.files.Load() {
+		} else if ticks > int64(maxSeconds*time.Second/tick)+e.credit.Load() {
 			alarm = fmt.Sprintf("still running after %d seconds; does a loop never end?", maxSeconds)
 		}
 	}
