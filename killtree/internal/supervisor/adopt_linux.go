@@ -3,6 +3,7 @@ package supervisor
 import (
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -26,6 +27,7 @@ func AdoptOrphans() {
 }
 
 func (h *household) reapOrphans() {
+	reserveThreads(min(runtime.GOMAXPROCS(0), 16) + spareThreads)
 	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, unix.SIGCHLD)
 	for ; ; <-deaths {

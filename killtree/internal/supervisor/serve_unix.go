@@ -18,8 +18,14 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 )
 
-// lostStatus is a stand-in's exit status when it has no command's to pass on.
-const lostStatus = 125
+const (
+	// lostStatus is a stand-in's exit status when it has no command's to pass on.
+	lostStatus = 125
+	// processors is enough to read requests while waiting for children.
+	processors = 2
+	// spareThreads are for those, and for waits on a body and a cleanup.
+	spareThreads = processors + 3
+)
 
 // A server is the supervisor process.
 type server struct {
@@ -41,6 +47,7 @@ type server struct {
 func serve(control int) {
 	// Children inherit the signal mask of the thread that forks them.
 	runtime.LockOSThread()
+	runtime.GOMAXPROCS(processors)
 	unix.CloseOnExec(control)
 	nameProcess()
 	s := &server{control: control, reader: newFileReader(control)}
@@ -152,6 +159,9 @@ func (s *server) start(c command) (message, error) {
 	})
 	if err != nil {
 		return message{Idle: s.scope.ResetIfIdle()}, err
+	}
+	if s.last == nil {
+		reserveThreads(spareThreads)
 	}
 	if s.last = root; s.StandIn {
 		s.stepAside(root)
