@@ -35,14 +35,14 @@ func Main(args []string) int {
 func run(args []string, stdout, stderr io.Writer) int {
 	opts, err := parseOptions(args)
 	if errors.Is(err, errHelp) {
-		io.WriteString(stdout, help)
+		fmt.Fprint(stdout, help)
 		return 0
 	}
 	if err != nil {
 		fmt.Fprintf(stderr, "atf-check: ERROR: %v\natf-check: See atf-check --help for usage details.\n", err)
 		return 1
 	}
-	io.WriteString(stdout, "Executing command [ "+strings.Join(opts.command, " ")+" ]\n")
+	fmt.Fprint(stdout, "Executing command [ "+strings.Join(opts.command, " ")+" ]\n")
 	passed, err := opts.runUntilPassed(stderr)
 	if err != nil {
 		fmt.Fprintf(stderr, "atf-check: ERROR: %v\n", err)

@@ -129,10 +129,28 @@ func FuzzOptions(f *testing.F) {
 	})
 }
 
+func FuzzCompare(f *testing.F) {
+	f.Add("a\nb\n", "a\r\n\xffb")
+	f.Fuzz(func(t *testing.T, want, got string) {
+		d, err := compare(strings.NewReader(want), strings.NewReader(got))
+		if err != nil || (d == nil) != (want == got) {
+			t.Fatalf("got %v, %v", d, err)
+		}
+		var log strings.Builder
+		if d != nil {
+			if d.explain(&log, "want", "got"); log.Len() == 0 {
+				t.Error("the difference was not explained")
+			}
+		}
+	})
+}
+
 func BenchmarkMatch(b *testing.B) {
 	text := bytes.Repeat([]byte("the quick brown fox jumps over the lazy dog\n"), 100_000)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		anyLineMatches(`\<(cat|cow)s? [0-9]+$`, io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))))
+		if _, err := anyLineMatches(`\<(cat|cow)s? [0-9]+$`, io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text)))); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -61,7 +61,7 @@ func (d *difference) explain(log io.Writer, wantLabel, gotLabel string) {
 	case bytes.IndexByte(d.want, 0) >= 0 || bytes.IndexByte(d.got, 0) >= 0:
 		why = "Binary data"
 	default:
-		io.WriteString(log, udiff.Unified(wantLabel, gotLabel, string(d.want), string(d.got)))
+		fmt.Fprint(log, udiff.Unified(wantLabel, gotLabel, string(d.want), string(d.got)))
 		return
 	}
 	same := 0

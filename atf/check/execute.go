@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 )
 
 const (
@@ -68,13 +69,14 @@ func (r *result) close() {
 func (s *stream) reader() *io.SectionReader { return io.NewSectionReader(s.file, 0, s.size) }
 
 func (s *stream) show(log io.Writer) {
-	if s.size <= maxShown {
-		io.Copy(log, s.reader())
-		return
+	var text io.Reader = s.reader()
+	if s.size > maxShown {
+		text = io.MultiReader(
+			io.NewSectionReader(s.file, 0, maxShown/2),
+			strings.NewReader(fmt.Sprintf("\n[%d bytes of %s left out]\n", s.size-maxShown, s.name)),
+			io.NewSectionReader(s.file, s.size-maxShown/2, maxShown/2))
 	}
-	io.Copy(log, io.NewSectionReader(s.file, 0, maxShown/2))
-	fmt.Fprintf(log, "\n[%d bytes of %s left out]\n", s.size-maxShown, s.name)
-	io.Copy(log, io.NewSectionReader(s.file, s.size-maxShown/2, maxShown/2))
+	_, _ = io.Copy(log, text) // the check has failed already
 }
 
 func (s *stream) save(path string) error {

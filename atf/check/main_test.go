@@ -33,16 +33,18 @@ func perform(steps []string) (code int) {
 		number, _ := strconv.Atoi(value)
 		switch action {
 		case "out":
-			io.WriteString(os.Stdout, text)
+			fmt.Fprint(os.Stdout, text)
 		case "err":
-			io.WriteString(os.Stderr, text)
+			fmt.Fprint(os.Stderr, text)
 		case "exit":
 			code = number
 		case "lines":
 			os.Stdout.Write(bytes.Repeat([]byte("0123456789abcde\n"), number))
 		case "count": // prints how often it has run
 			before, _ := os.ReadFile("count")
-			os.WriteFile("count", append(before, 'x'), 0o644)
+			if err := os.WriteFile("count", append(before, 'x'), 0o644); err != nil {
+				return 1
+			}
 			fmt.Println(len(before) + 1)
 		}
 	}

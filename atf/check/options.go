@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,7 +65,7 @@ func parseOptions(args []string) (*options, error) {
 	}
 	o.command = args
 	if o.viaShell {
-		o.command = append(hostshell.Default().Argv, "-c", strings.Join(args, " "))
+		o.command = slices.Concat(hostshell.Default().Argv, []string{"-c", strings.Join(args, " ")})
 	}
 	if o.status == nil {
 		o.status = &statusCheck{}
@@ -91,7 +92,7 @@ func (o *options) takeOption(letters string, rest []string) ([]string, error) {
 		return rest, nil
 	}
 	letter, value := letters[:1], letters[1:]
-	if !strings.Contains("soer", letter) {
+	if !strings.ContainsAny(letter, "soer") {
 		return nil, usageError("Unknown option -" + letter + ".")
 	}
 	if value == "" {

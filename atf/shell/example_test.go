@@ -17,11 +17,15 @@ func ExampleLauncher() {
 	}
 	defer os.RemoveAll(dir)
 	script := filepath.Join(dir, "t_hello")
-	os.WriteFile(script, []byte(`#! /usr/bin/env atf-sh
+	err = os.WriteFile(script, []byte(`#! /usr/bin/env atf-sh
 atf_test_case hello
 hello_body() { atf_check -o inline:'hello\n' echo hello; }
 atf_init_test_cases() { atf_add_test_case hello; }
 `), 0o755)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
 
 	launch, ok, err := shell.NewLauncher(shell.Auto, dir).Launch(script)
 	if !ok {

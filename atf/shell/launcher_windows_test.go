@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,8 +37,7 @@ func TestRealShellIsPreferred(t *testing.T) {
 	}
 	for name, content := range map[string][]byte{`cmd\git.exe`: nil, `usr\bin\sh.exe`: binary} {
 		path := filepath.Join(git, name)
-		os.MkdirAll(filepath.Dir(path), 0o755)
-		if err := os.WriteFile(path, content, 0o755); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o755)); err != nil {
 			t.Fatal(err)
 		}
 	}

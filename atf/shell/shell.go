@@ -13,7 +13,6 @@ package shell
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,7 +59,7 @@ func Main(args []string) int {
 		return check.Main(args[1:])
 	}
 	if len(args) > 0 && args[0] == "--help" {
-		io.WriteString(os.Stdout, help)
+		fmt.Fprint(os.Stdout, help)
 		return 0
 	}
 	code, err := interpret(args)

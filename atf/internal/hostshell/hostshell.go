@@ -14,7 +14,7 @@ const Variable = "ATF_SHELL"
 // test program. It is not passed on to the command.
 const CallerVariable = "__atf_caller"
 
-// Lean, as the value of CallerVariable, says that GOMAXPROCS too is meant for
+// Lean is the value of CallerVariable when GOMAXPROCS too is meant for
 // atf-check alone.
 const Lean = "lean"
 
