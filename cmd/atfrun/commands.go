@@ -82,10 +82,11 @@ func choose(args []string) (command, []string) {
 		return all[0], nil
 	}
 	name := args[0]
-	if name == "-h" {
+	switch name {
+	case "-h", "--help":
 		name = "help"
-	} else if name == "--help" || name == "--version" {
-		name = strings.TrimPrefix(name, "--")
+	case "--version":
+		name = "version"
 	}
 	var leading []string
 	rest := args[1:]

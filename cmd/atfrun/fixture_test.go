@@ -74,6 +74,7 @@ func announce(pidFile string) error {
 }
 
 func startDaemon(pidFile string) error {
+	_ = os.Remove(pidFile) // an attempt that ran out of time may have left it
 	cmd := exec.Command("fixture", "hang", pidFile)
 	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {

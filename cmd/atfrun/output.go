@@ -50,8 +50,7 @@ func (f *outputFlags) open(root string, rerun []string) (*output, error) {
 	}
 	out := &output{dir: journal.Dir(), documents: make(map[report.Format]*os.File)}
 	if err := out.createFiles(f); err != nil {
-		out.closeFiles()
-		return nil, errors.Join(err, discard(journal))
+		return nil, errors.Join(err, out.closeFiles(), discard(journal))
 	}
 	screen := os.Stdout
 	if slices.Contains(f.files(), "-") {

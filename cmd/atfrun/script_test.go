@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -22,9 +23,13 @@ import (
 // a number or a signal's name, and a PIDFILE is one that a fixture wrote.
 //
 //	exits STATUS COMMAND...  run a command that must end in just that way
+//	hangs FILE STATUS COMMAND...
+//	                         the same, with the word LIMIT as a duration that
+//	                         grows until it leaves time for FILE to be written
 //	await FILE...            wait for files to exist
 //	[!] alive PIDFILE        the process is running now
-//	becomes STATE PIDFILE    wait until it is stopped, running or gone
+//	becomes STATE PIDFILE    wait until it is stopped, running or gone; the word
+//	                         "signalled" stands for the signalled command
 //	pid VARIABLE PIDFILE     set a variable to its pid
 //	signal NAME              signal the newest background command
 //	ended STATUS             after wait: how the signalled command ended
@@ -34,7 +39,7 @@ import (
 func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 	commands := map[string]func(*testscript.TestScript, bool, []string){"alive": alive, "terminal": terminalCommand}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
-		"exits": exits, "await": await, "becomes": becomes, "pid": setPID,
+		"exits": exits, "hangs": hangs, "await": await, "becomes": becomes, "pid": setPID,
 		"signal": signalBackground, "ended": ended, "verdicts": verdicts, "peer": peer,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
@@ -64,6 +69,19 @@ func exits(ts *testscript.TestScript, args []string) {
 	}
 	ts.Check(err)
 	wantStatus(ts, status, args[0])
+}
+
+func hangs(ts *testscript.TestScript, args []string) {
+	for limit := time.Second / 2; limit < patience/2; limit *= 2 {
+		command := slices.Clone(args[1:])
+		command[slices.Index(command, "LIMIT")] = limit.String()
+		deadline := time.Now().Add(limit)
+		exits(ts, command)
+		if info, err := os.Stat(ts.MkAbs(args[0])); err == nil && info.ModTime().Before(deadline) {
+			return
+		}
+	}
+	ts.Fatalf("%s was never written in time", args[0])
 }
 
 func ended(ts *testscript.TestScript, args []string) {
@@ -123,7 +141,14 @@ func alive(ts *testscript.TestScript, negated bool, args []string) {
 }
 
 func becomes(ts *testscript.TestScript, args []string) {
-	id := identity(ts, args[1])
+	var id proclist.ID
+	if args[1] == "signalled" {
+		p, err := proclist.Find(stateOf(ts).signalled.Process.Pid)
+		ts.Check(err)
+		id = p.ID
+	} else {
+		id = identity(ts, args[1])
+	}
 	ts.Check(eventually(func() error {
 		if state := stateOfProcess(id); state != args[0] {
 			return fmt.Errorf("the process of %s is still %s", args[1], state)

@@ -102,7 +102,7 @@ func (s *Session) Run(sink report.Sink, display Display) error {
 			finished.Reason = fmt.Sprintf("signal %d", int(sig))
 		}
 	case ending == model.OutOfTime:
-		finished.Reason = "its deadline was " + s.plan.Deadline.String()
+		finished.Reason = "after " + s.plan.Deadline.String()
 	}
 	if lastErr := sink.Event(finished); err == nil {
 		err = lastErr
@@ -152,6 +152,19 @@ func (s *Session) opening(listing Listing) []model.Event {
 }
 
 func (s *Session) hooksFor(display Display) signals.Hooks {
+	// The display may be stuck in a write to a pager that Ctrl-Z has just stopped,
+	// and the shell waits for us to stop too. So its calls queue up behind each other.
+	done := make(chan struct{})
+	close(done)
+	queue := func(call func()) {
+		previous, next := done, make(chan struct{})
+		done = next
+		go func() {
+			<-previous
+			call()
+			close(next)
+		}()
+	}
 	return signals.Hooks{
 		Stopping: func() { display.Notice("Stopping after the cleanups. Interrupt again to skip them.") },
 		Hurry: func() {
@@ -160,11 +173,15 @@ func (s *Session) hooksFor(display Display) signals.Hooks {
 		},
 		Pause: func() {
 			s.runner.Pause()
-			display.Suspend()
+			queue(display.Suspend)
+			select {
+			case <-done:
+			case <-time.After(time.Second):
+			}
 		},
 		Resume: func() {
 			s.runner.Resume()
-			display.Resume()
+			queue(display.Resume)
 		},
 	}
 }

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 
 var (
 	gnuDurations = map[string]time.Duration{
-		"0": 0, "0s": 0, "-0": 0, "0d": 0, "10": 10 * time.Second, "+10": 10 * time.Second, " 10": 10 * time.Second,
+		"0": 0, "0s": 0, "-0": 0, "0d": 0, "10": 10 * time.Second, "+10": 10 * time.Second, "\t10": 10 * time.Second,
 		"1.5": 1500 * time.Millisecond, "10.": 10 * time.Second, ".5m": 30 * time.Second, "2h": 2 * time.Hour,
 		"1d": 24 * time.Hour, "1e2": 100 * time.Second, "1e-1m": 6 * time.Second, "0x10": 16 * time.Second,
 		"0x1d": 29 * time.Second, "0x1p1m": 2 * time.Minute, "1e-30": 1,
