@@ -25,7 +25,7 @@ func TestEndlessFilesAreRefused(t *testing.T) {
 		"doubling":      {"local s = 'x' while true do s = s .. s end", "Kyuafile:2: ", "longer than 16 MiB", nil},
 		"hoarding":      {"local t = {} while true do t[#t + 1] = ('x'):rep(2^22) end", "Kyuafile:", "512 MiB of memory", nil},
 		"one repeat":    {"pcall(string.rep, 'x', 2^40)", "Kyuafile:2: ", "longer than 16 MiB", nil},
-		"printing":      {"while true do pcall(print, 'some words') end", "Kyuafile:2: ", "printed more than 1 MiB", nil},
+		"printing":      {"while true do pcall(print, ('word '):rep(99)) end", "Kyuafile:2: ", "printed more than 1 MiB", nil},
 		"backtracking":  {"string.find(('a'):rep(9999), '.*.*.*b')", "Kyuafile:2: ", "does a loop never end?", nil},
 		"wide programs": {"local d = ('x'):rep(2^24) while true do atf_test_program{name='t', description=d} end", "Kyuafile:2: ", "128 MiB of text", nil},
 		"nesting":       {"x = " + strings.Repeat("not ", 5000) + "y", "Kyuafile:2: ", "nested more than 2000 levels", nil},

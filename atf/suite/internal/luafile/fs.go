@@ -16,6 +16,9 @@ func normalize(path string) string {
 	return path[:volume] + model.NormalizePath(path[volume:])
 }
 
+// below never doubles the root's slash, which on Windows would name a server.
+func below(dir, name string) string { return normalize(strings.TrimSuffix(dir, "/") + "/" + name) }
+
 func isAbsolute(path string) bool { return strings.HasPrefix(path, "/") || filepath.IsAbs(path) }
 
 func basename(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
@@ -30,7 +33,7 @@ func dirname(path string) string {
 
 func absolute(path string) string {
 	if cwd, err := os.Getwd(); err == nil && !isAbsolute(path) {
-		path = cwd + "/" + path
+		return below(normalize(cwd), path)
 	}
 	return normalize(path)
 }
@@ -66,7 +69,7 @@ func join(state *lua.LState) int {
 	if isAbsolute(second) {
 		fail(state, "Cannot join paths '%s' and '%s': Cannot concatenate a path to an absolute path", first, second)
 	}
-	return push(state, lua.LString(normalize(first+"/"+second)))
+	return push(state, lua.LString(below(first, second)))
 }
 
 // lookupCost is how many instructions take about as long as asking after a file.

@@ -141,7 +141,7 @@ func (k *kyuafile) include(state *lua.LState) int {
 // resolve returns the path of a file that is named relative to this one.
 func (k *kyuafile) resolve(name string) string {
 	if dir := dirname(k.path); dir != "." && !isAbsolute(name) {
-		return normalize(dir + "/" + name)
+		return below(dir, name)
 	}
 	return name
 }
