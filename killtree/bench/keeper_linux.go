@@ -42,7 +42,8 @@ func (*keeper) count() int {
 
 func isAlive(pid int) bool {
 	status, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
-	return err == nil && !(strings.Contains(string(status), "\nState:\tZ") && strings.Contains(string(status), "\nThreads:\t1\n"))
+	zombie := strings.Contains(string(status), "\nState:\tZ") && strings.Contains(string(status), "\nThreads:\t1\n")
+	return err == nil && !zombie
 }
 
 // sweep kills and reaps until the worker has no child. It signals only children
@@ -50,7 +51,7 @@ func isAlive(pid int) bool {
 func (*keeper) sweep() {
 	for began := time.Now(); time.Since(began) < sweepLimit; {
 		switch pid, err := unix.Wait4(-1, nil, unix.WNOHANG|unix.WALL, nil); {
-		case err == unix.ECHILD: //nolint:errorlint // a bare errno
+		case err == unix.ECHILD:
 			return
 		case pid > 0:
 			continue

@@ -98,7 +98,7 @@ func TestRecommendation(t *testing.T) {
 	for want, r := range map[string]*Report{
 		"Use --strategy reaper: it left no survivor": sampleReport(),
 		"Use --strategy cgroup":                      reportOf("", resultOf("reaper", "wide", 2, 5), resultOf("cgroup", "wide", 2, 4)),
-		"The quickest of these was cgroup":        reportOf("", resultOf("auto", "wide", 2, 5), resultOf("cgroup", "wide", 2, 4)),
+		"The quickest of these was cgroup":           reportOf("", resultOf("auto", "wide", 2, 5), resultOf("cgroup", "wide", 2, 4)),
 		"Use --strategy walk":                        reportOf("", resultOf("auto", "wide", 2, -1), resultOf("walk", "wide", 2, 4)),
 		"but it loses daemon":                        reportOf("", resultOf("walk", "wide", 2, 5), resultOf("walk", "daemon", 2, -1)),
 		"None":                                       reportOf("", resultOf("killpg", "wide", 2, 5), resultOf("walk", "wide", 2, -1)),

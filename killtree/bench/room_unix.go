@@ -30,7 +30,7 @@ func findRoom() room {
 	r := systemLimits(all)
 	var nproc unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NPROC, &nproc) == nil && nproc.Cur < math.MaxInt32 {
-		r = append(r, limit{name: "ulimit -u", left: int64(nproc.Cur) - ours}) //nolint:unconvert // signed on FreeBSD alone
+		r = append(r, limit{name: "ulimit -u", left: int64(nproc.Cur) - ours})
 	}
 	return r
 }

@@ -3,7 +3,9 @@ package shapes
 // A bare member is a fork of a Go process that never calls exec. It has one
 // thread, no Go runtime and no heap, so all the code that it runs, here and in
 // rawcall_linux.go, must be nosplit and norace, must not allocate, panic or
-// store a pointer, and may use only its stack and the variable bare.
+// store a pointer, and may use only its stack and package variables. Keep
+// calls shallow: even without optimisation (-gcflags=all='-N -l', as debuggers
+// build), the linker allows a nosplit chain only about 800 bytes of stack.
 
 import (
 	"syscall"
@@ -28,57 +30,84 @@ var bare struct {
 	lifelinePath [unix.PathMax]byte
 	disguise     [16]byte
 
-	at        place
+	goMask    sigset
+	at, next  place
 	parent    int
 	lastChild int
 	brood     [2 * passing]int
 }
 
-// forkFromGo is the one way in. It returns only in the parent.
+// forkFromGo is the one way in. It makes the member at bare.next, and returns
+// only in the parent, as clone does.
 //
 //go:nosplit
 //go:norace
-func forkFromGo(at place) (int, syscall.Errno) {
+func forkFromGo() int {
 	// A handler of Go's must never run in the child.
-	all, old := sigset{^uint(0), ^uint(0)}, sigset{}
-	setMask(&all, &old)
-	// The goroutine's stack is part of the withheld heap, and cannot move from here on.
-	here := uintptr(unsafe.Pointer(&old)) &^ (bare.pageSize - 1)
-	raw(unix.SYS_MADVISE, here-bare.pageSize, 3*bare.pageSize, unix.MADV_DOFORK, 0)
-
-	pid, errno := forkAt(at, 0)
-	if pid != 0 {
-		setMask(&old, nil)
-		return pid, errno
+	setMask(&allSignals, &bare.goMask)
+	keepStack()
+	if pid := forkNext(0); pid != 0 {
+		setMask(&bare.goMask, nil)
+		return pid
 	}
-	for sig := syscall.Signal(1); sig <= 64; sig++ {
-		restoreDefault(sig)
-	}
+	restoreDefaults()
 	for settle(); startNextGeneration(); {
 		settle()
 	}
-	play()
-	return 0, 0
+	for {
+		play()
+		settle()
+	}
 }
 
-// forkAt makes the member at a place. It returns 0 in that member, and -1 on
-// failure. If the member is one that leaves, the parent waits for that.
+var allSignals = sigset{^uint(0), ^uint(0)}
+
+// keepStack lets a fork have the goroutine's stack, which is part of the
+// withheld heap and cannot move while nosplit code runs.
 //
 //go:nosplit
 //go:norace
-func forkAt(at place, flags uintptr) (int, syscall.Errno) {
-	l := &bare.tree[at.layer&3]
+func keepStack() {
+	var local byte
+	here := uintptr(unsafe.Pointer(&local)) &^ (bare.pageSize - 1)
+	raw(unix.SYS_MADVISE, here-bare.pageSize, 3*bare.pageSize, unix.MADV_DOFORK, 0)
+}
+
+//go:nosplit
+//go:norace
+func restoreDefaults() {
+	for sig := syscall.Signal(1); sig <= 64; sig++ {
+		restoreDefault(sig)
+	}
+}
+
+// forkNext makes the member at bare.next, and returns as clone does. If the
+// member is one that leaves, the parent waits for that.
+//
+//go:nosplit
+//go:norace
+func forkNext(flags uintptr) int {
+	l := &bare.tree[bare.next.layer&3]
 	if l.traits&sibling != 0 {
 		flags |= unix.CLONE_PARENT
 	}
 	self := getpid()
-	pid, errno := clone(flags)
+	pid := clone(flags)
 	if pid == 0 {
-		bare.at, bare.parent, bare.lastChild = at, self, 0
+		bare.at, bare.parent, bare.lastChild = bare.next, self, 0
 	} else if pid > 0 && l.act == leave {
 		reap(pid)
 	}
-	return pid, errno
+	return pid
+}
+
+// chooseNext sets bare.next to this member's n-th child, if it has so many.
+//
+//go:nosplit
+//go:norace
+func chooseNext(n int) (ok bool) {
+	bare.next, ok = bare.tree.child(bare.at, n)
+	return ok
 }
 
 //go:nosplit
@@ -143,17 +172,12 @@ func startNextGeneration() bool {
 		flags = unix.CLONE_VFORK
 		write(bare.arrivals, arrived, getpid()) // the fork will not return in time
 	}
-	for n := 0; ; n++ {
-		at, ok := bare.tree.child(bare.at, n)
-		if !ok {
-			break
-		}
-		pid, errno := forkAt(at, flags)
+	for n := 0; chooseNext(n); n++ {
+		pid := forkNext(flags)
 		if pid == 0 {
 			return true
 		}
-		must(-int(errno))
-		bare.lastChild = pid
+		bare.lastChild = must(pid)
 	}
 	if role().act == leave {
 		quit(0)
@@ -165,42 +189,31 @@ func startNextGeneration() bool {
 	return false
 }
 
-// play is the rest of a member's life. It does not return.
+// play is the rest of a member's life. It returns only in a successor.
 //
 //go:nosplit
 //go:norace
 func play() {
 	act := role().act
 	for turn := uint(0); ; turn++ {
-		switch wait(act == storm || act == hop || act == wake) {
-		case timeIsUp:
+		switch why := wait(act == storm || act == hop || act == wake); {
+		case why == timeIsUp:
 			write(bare.presence, present, getpid())
 			quit(0)
-		case signalled:
-			handOver()
-		case paused:
-			switch {
-			case act == hop:
-				handOver()
-			case act == wake:
-				wakeNeighbours()
-			case act == storm && churn(turn):
-				act = idle
+		case why == signalled, act == hop:
+			// If there can be no successor, this member stays on.
+			if pid := clone(0); pid > 0 {
+				quit(0)
+			} else if pid == 0 {
+				return
 			}
+		case act == wake:
+			wakeNeighbours()
+		case act == storm && churn(turn):
+			arm()
+			dropBallast()
+			act = idle
 		}
-	}
-}
-
-// handOver returns in a successor, or in this member if there can be none.
-//
-//go:nosplit
-//go:norace
-func handOver() {
-	switch pid, _ := clone(0); {
-	case pid > 0:
-		quit(0)
-	case pid == 0:
-		settle()
 	}
 }
 
@@ -224,10 +237,8 @@ func churn(turn uint) bool {
 	if oldest := bare.brood[turn%slots]; oldest > 0 {
 		reap(oldest)
 	}
-	pid, _ := clone(0)
+	pid := clone(0)
 	if pid == 0 {
-		arm()
-		dropBallast()
 		return true
 	}
 	bare.brood[turn%slots] = pid

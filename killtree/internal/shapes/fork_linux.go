@@ -74,9 +74,10 @@ func (m *member) fork(at place) (int, error) {
 			}
 		}
 	}
-	pid, errno := forkFromGo(at)
-	if errno != 0 {
-		return 0, os.NewSyscallError("fork", errno)
+	bare.next = at
+	pid := forkFromGo()
+	if pid < 0 {
+		return 0, os.NewSyscallError("fork", unix.Errno(-pid))
 	}
 	return pid, nil
 }

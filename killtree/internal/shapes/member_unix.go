@@ -38,7 +38,7 @@ func (m *member) wakeNeighbours() {
 func (m *member) stopChildren() {
 	for _, pid := range m.children {
 		err := unix.Kill(pid, unix.SIGSTOP)
-		for again := err == nil; again; again = err == unix.EINTR { //nolint:errorlint // a bare errno
+		for again := err == nil; again; again = err == unix.EINTR {
 			_, err = unix.Wait4(pid, nil, unix.WUNTRACED, nil)
 		}
 	}
@@ -49,7 +49,7 @@ func (m *member) stopChildren() {
 func (m *member) reapChildren() {
 	for _, pid := range m.children {
 		for {
-			if _, err := unix.Wait4(pid, nil, 0, nil); err != unix.EINTR { //nolint:errorlint // a bare errno
+			if _, err := unix.Wait4(pid, nil, 0, nil); err != unix.EINTR {
 				break
 			}
 		}

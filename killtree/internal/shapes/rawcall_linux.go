@@ -30,15 +30,11 @@ func getpid() int { return raw(unix.SYS_GETPID, 0, 0, 0, 0) }
 //go:norace
 func quit(status uintptr) { raw(unix.SYS_EXIT_GROUP, status, 0, 0, 0) }
 
+// clone returns 0 in the child, and in the parent its pid or a negated error number.
+//
 //go:nosplit
 //go:norace
-func clone(flags uintptr) (int, syscall.Errno) {
-	pid := raw(unix.SYS_CLONE, flags|uintptr(unix.SIGCHLD), 0, 0, 0)
-	if pid < 0 {
-		return -1, syscall.Errno(-pid)
-	}
-	return pid, 0
-}
+func clone(flags uintptr) int { return raw(unix.SYS_CLONE, flags|uintptr(unix.SIGCHLD), 0, 0, 0) }
 
 //go:nosplit
 //go:norace
