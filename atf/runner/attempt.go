@@ -79,6 +79,10 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	e.judgeAftermath()
 	if !result.Verdict.Good() {
 		result.FilesLeft = e.files.List()
+		// A case that could not write its output could not say that this was why.
+		if protocol.Unmet(model.Case{Program: c.Program, Metadata: &model.Metadata{DiskSpace: 1}}, e.machine) != "" {
+			result.Warnings = append(result.Warnings, "the disk of its work directory is full (free some space, or set TMPDIR)")
+		}
 	}
 	e.release(body.child != nil && (e.options.Keep == KeepAll || e.options.Keep == KeepFailed && !result.Verdict.Good()))
 	return err

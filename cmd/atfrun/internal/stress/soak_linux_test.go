@@ -157,6 +157,7 @@ func TestFullDiskUnderTheWorkDirectories(t *testing.T) {
 	cmd := under(`mount -t tmpfs -o size=1m none "$TMPDIR"`, r.test("-x", "t:hang.*"))
 	cmd.SysProcAttr.Unshareflags = unix.CLONE_NEWNS
 	r.exits(1, cmd)
+	r.wantClearMessage("the disk of its work directory is full")
 	if run := r.report(); len(run.Cases) != 3 || run.Cases[1].Verdict != "broken" || run.Cases[2].Verdict != "passed" {
 		r.Errorf("got %+v", run)
 	}
