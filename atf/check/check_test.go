@@ -95,11 +95,11 @@ func TestCompareStreams(t *testing.T) {
 }
 
 func TestLineLimit(t *testing.T) {
-	// NULs, so that the line is read but the pattern has nothing to do.
-	if found, err := anyLineMatches("^", io.NewSectionReader(endless(0), 0, maxLine)); !found || err != nil {
+	const limit = 1 << 20
+	if found, err := anyLineMatches("^", io.NewSectionReader(endless('a'), 0, limit), limit); !found || err != nil {
 		t.Errorf("a line at the limit: %v, %v", found, err)
 	}
-	if _, err := anyLineMatches("^", io.NewSectionReader(endless(0), 0, 1<<40)); err == nil || !strings.Contains(err.Error(), "64 MiB") {
+	if _, err := anyLineMatches("^", io.NewSectionReader(endless('a'), 0, 1<<40), limit); err == nil || !strings.Contains(err.Error(), "1 MiB") {
 		t.Errorf("an endless line: %v", err)
 	}
 }
@@ -149,7 +149,7 @@ func BenchmarkMatch(b *testing.B) {
 	text := bytes.Repeat([]byte("the quick brown fox jumps over the lazy dog\n"), 100_000)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		if _, err := anyLineMatches(`\<(cat|cow)s? [0-9]+$`, io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text)))); err != nil {
+		if _, err := anyLineMatches(`\<(cat|cow)s? [0-9]+$`, io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text))), maxLine); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // maxLine is the longest line that a match check reads.
 const maxLine = 64 << 20
 
-func anyLineMatches(pattern string, text *io.SectionReader) (bool, error) {
+func anyLineMatches(pattern string, text *io.SectionReader, lineLimit int) (bool, error) {
 	if text.Size() == 0 {
 		return false, nil // ATF does not look at the pattern either
 	}
@@ -22,7 +22,7 @@ func anyLineMatches(pattern string, text *io.SectionReader) (bool, error) {
 		return false, fmt.Errorf("%s '%s': %w", "Invalid regular expression", pattern, err)
 	}
 	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, min(text.Size()+1, 64<<10)), maxLine+1)
+	lines.Buffer(make([]byte, min(text.Size()+1, 64<<10)), lineLimit+1)
 	lines.Split(splitAtLF)
 	for lines.Scan() {
 		line := lines.Bytes()
@@ -37,7 +37,7 @@ func anyLineMatches(pattern string, text *io.SectionReader) (bool, error) {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return false, fmt.Errorf("cannot match a line longer than %d MiB; use save: or file: instead", maxLine>>20)
+		return false, fmt.Errorf("cannot match a line longer than %d MiB; use save: or file: instead", lineLimit>>20)
 	}
 	return false, lines.Err()
 }

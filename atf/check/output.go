@@ -115,7 +115,7 @@ func (c outputCheck) checkEqual(s *stream, want io.Reader, label, what string, l
 }
 
 func (c outputCheck) checkMatch(s *stream, log io.Writer) (bool, error) {
-	found, err := anyLineMatches(c.value, s.reader())
+	found, err := anyLineMatches(c.value, s.reader(), maxLine)
 	switch {
 	case err != nil:
 		return false, err
