@@ -17,6 +17,7 @@ const roleVariable = "PROCLIST_TEST_ROLE"
 func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "":
+		os.Setenv("GORACE", "atexit_sleep_ms=0") // or each fixture takes a second to exit
 		os.Exit(m.Run())
 	case "parent":
 		child := exec.Command(self())

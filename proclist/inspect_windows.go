@@ -74,7 +74,7 @@ func withProcess[T any](pid int, rights uint32, use func(windows.Handle) (T, err
 		}
 		return none, os.NewSyscallError("OpenProcess", err)
 	}
-	defer windows.Close(process) //nolint:errcheck // it was only read from
+	defer windows.Close(process)
 	return use(process)
 }
 

@@ -24,7 +24,6 @@ func init() {
 	switch os.Getenv(roleVariable) {
 	case "dead-leader":
 		runtime.LockOSThread()
-		runtime.GOMAXPROCS(2) // this thread takes one with it
 		go waitAsFixture()
 		_, _, _ = unix.Syscall(unix.SYS_EXIT, 0, 0, 0)
 	case "odd-name":
