@@ -26,6 +26,9 @@ type Client struct {
 	charter
 	process *exec.Cmd
 	socket  *os.File
+	// lastWords waits for a job slot's supervisor to exit, and returns the first
+	// line of its stderr. A stand-in has none.
+	lastWords func() string
 
 	// calling is held from a request to its answer.
 	calling sync.Mutex
@@ -39,6 +42,10 @@ type Client struct {
 	roots   []proclist.ID
 	idle    bool
 	closing bool
+	// ready says that the supervisor got as far as serving.
+	ready bool
+	// stillborn is why it never did.
+	stillborn error
 	// rescued is what became of a dead supervisor's tree, until Kill tells of it.
 	rescued *rescue
 }
@@ -48,9 +55,9 @@ type answer struct {
 	root *scope.Root
 }
 
-func newClient(process *exec.Cmd, socket *os.File, terms charter) *Client {
+func newClient(process *exec.Cmd, socket *os.File, terms charter, lastWords func() string) *Client {
 	c := &Client{
-		charter: terms, process: process, socket: socket, idle: true,
+		charter: terms, process: process, socket: socket, lastWords: lastWords, idle: true,
 		answers: make(chan answer, 1), gone: make(chan struct{}), running: map[proclist.ID]*scope.Root{},
 	}
 	_ = sendWithFiles(socket, encode(&terms), nil) // the first request meets the same trouble
@@ -76,7 +83,7 @@ func (c *Client) listen() {
 			c.bury()
 			return
 		}
-		if root := c.apply(m); !m.Exited {
+		if root := c.apply(m); !m.Notice {
 			c.answers <- answer{m, root}
 		}
 	}
@@ -86,13 +93,13 @@ func (c *Client) listen() {
 func (c *Client) apply(m message) (started *scope.Root) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if m.Idle {
+	if c.ready = true; m.Idle {
 		c.idle, c.roots = true, nil
 	}
-	if root := c.running[m.Root]; m.Exited && root != nil {
+	if root := c.running[m.Root]; m.Notice && root != nil {
 		delete(c.running, m.Root)
 		root.Finish(m.Status, m.Failure.err())
-	} else if !m.Exited && m.Root.PID != 0 {
+	} else if !m.Notice && m.Root.PID != 0 {
 		started = scope.NewRoot(m.Root)
 		c.running[m.Root], c.roots, c.idle = started, append(c.roots, m.Root), false
 	}
@@ -149,6 +156,9 @@ func (c *Client) start(description command, fds []int) (*scope.Root, error) {
 	c.idle = false
 	c.mu.Unlock()
 	a, err := c.call(request{Op: opStart, Command: description}, fds)
+	if errors.Is(err, ErrDied) && c.stillborn != nil {
+		err = c.stillborn
+	}
 	return a.root, err
 }
 

@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -21,8 +23,21 @@ import (
 
 // Launch starts a supervisor for a job slot, in a session of its own.
 func Launch(strategy scope.Strategy, epilogue []string) (*Client, error) {
-	process := &exec.Cmd{Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	return connect(process, charter{Strategy: strategy, Epilogue: epilogue})
+	// Only Go's runtime writes there, as it crashes. Its first line says why.
+	stderr, writer, err := os.Pipe()
+	if err != nil {
+		return nil, cannotLaunch(err)
+	}
+	defer writer.Close()
+	firstLine := make(chan string, 1)
+	go func() {
+		defer stderr.Close()
+		line, _ := bufio.NewReaderSize(stderr, 256).ReadSlice('\n')
+		firstLine <- strings.TrimSpace(string(line))
+		_, _ = io.Copy(io.Discard, stderr)
+	}()
+	process := &exec.Cmd{Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	return connect(process, charter{Strategy: strategy, Epilogue: epilogue}, func() string { return <-firstLine })
 }
 
 // Start has the supervisor start cmd, of which only the description is used, as
@@ -74,7 +89,7 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, erro
 		defer file.Close()
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 	}
-	c, err := connect(cmd, charter{Strategy: strategy, StandIn: true})
+	c, err := connect(cmd, charter{Strategy: strategy, StandIn: true}, func() string { return "" })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -88,7 +103,7 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, erro
 }
 
 // connect makes process a supervisor and starts it.
-func connect(process *exec.Cmd, terms charter) (*Client, error) {
+func connect(process *exec.Cmd, terms charter, lastWords func() string) (*Client, error) {
 	path, err := executable()
 	if err != nil {
 		return nil, cannotLaunch(err)
@@ -107,7 +122,7 @@ func connect(process *exec.Cmd, terms charter) (*Client, error) {
 		return nil, cannotLaunch(err)
 	}
 	terms.Tag = scope.NewTag()
-	return newClient(process, near, terms), nil
+	return newClient(process, near, terms, lastWords), nil
 }
 
 // cannotLaunch hides an errno, which must not pass for the command's own.

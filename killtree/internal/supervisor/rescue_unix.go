@@ -5,6 +5,7 @@ package supervisor
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
@@ -30,8 +31,10 @@ func (c *Client) bury() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	lost := errors.New("the command could not be ended")
-	if !c.idle && !c.closing {
-		lost = fmt.Errorf("%w (%s)", ErrDied, describeStatus(status))
+	if !c.ready {
+		c.stillborn = errors.New("cannot start a supervisor: it ended with " + c.describeEnd(status))
+	} else if !c.idle && !c.closing {
+		lost = fmt.Errorf("%w (%s)", ErrDied, c.describeEnd(status))
 		outcome, err := c.endOrphanedTree()
 		c.rescued = &rescue{outcome, errors.Join(lost, err)}
 	}
@@ -71,9 +74,9 @@ func (c *Client) endOrphanedTree() (walk.Outcome, error) {
 	return outcome, err
 }
 
-func describeStatus(status syscall.WaitStatus) string {
+func (c *Client) describeEnd(status syscall.WaitStatus) string {
 	if status.Signaled() {
 		return fmt.Sprintf("signal %d", status.Signal())
 	}
-	return fmt.Sprintf("exit status %d", status.ExitStatus())
+	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", status.ExitStatus(), c.lastWords()), ": ")
 }

@@ -57,6 +57,8 @@ func serve(control int) {
 		syscall.Exit(lostStatus)
 	}
 	s.broken = s.setUp()
+	reserveThreads(spareThreads)
+	s.send(message{Notice: true})
 	for {
 		var r request
 		if decode(requests, &r) != nil {
@@ -160,9 +162,6 @@ func (s *server) start(c command) (message, error) {
 	if err != nil {
 		return message{Idle: s.scope.ResetIfIdle()}, err
 	}
-	if s.last == nil {
-		reserveThreads(spareThreads)
-	}
 	if s.last = root; s.StandIn {
 		s.stepAside(root)
 	}
@@ -193,7 +192,7 @@ func (s *server) announceExit(root *scope.Root) {
 	status, err := root.Status()
 	s.mu.Lock()
 	idle := s.scope.ResetIfIdle()
-	s.send(message{Exited: true, Root: root.ID, Status: status, Failure: newFailure(err), Idle: idle})
+	s.send(message{Notice: true, Root: root.ID, Status: status, Failure: newFailure(err), Idle: idle})
 	s.mu.Unlock()
 	if s.StandIn {
 		s.exitWhenIdle(idle)

@@ -55,7 +55,7 @@ func (s *server) exitWhenIdle(idle bool) {
 		s.mu.Lock()
 	}
 	_ = s.scope.Close() // a cgroup that stays is swept by the next run
-	s.send(message{Exited: true, Idle: true})
+	s.send(message{Notice: true, Idle: true})
 	s.exit()
 }
 

@@ -21,4 +21,5 @@ func reserveThreads(count int) {
 			holding.Wait()
 		}()
 	}
+	holding.Wait()
 }

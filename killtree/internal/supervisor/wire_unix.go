@@ -73,9 +73,10 @@ type command struct {
 	Attached []bool
 }
 
-// A message answers a request or, with Exited set, tells of a root's end.
+// A message answers a request, or is a notice: that the supervisor is ready, or
+// that Root has exited.
 type message struct {
-	Exited    bool
+	Notice    bool
 	Root      proclist.ID
 	Status    syscall.WaitStatus
 	Processes []proclist.Process
@@ -87,7 +88,7 @@ type message struct {
 }
 
 func (m *message) code(c *codec) {
-	flag(c, &m.Exited)
+	flag(c, &m.Notice)
 	number(c, &m.Root.PID)
 	number(c, &m.Root.Start)
 	number(c, &m.Status)
