@@ -14,6 +14,10 @@ import (
 )
 
 // These tests do not call Init, so they cover evaluation without a child.
+func TestMain(m *testing.M) {
+	lua.MaxArrayIndex = 1 << 16 // The child has a like bound; without it, one index takes a gigabyte.
+	m.Run()
+}
 
 func TestOnlyDeclarationsStayInThisProcess(t *testing.T) {
 	for text, literal := range map[string]bool{
@@ -50,7 +54,6 @@ func FuzzEvaluate(f *testing.F) {
 	f.Add(`syntax(2) test_suite"s" for i = 1, 0x3 do atf_test_program{name = ("t%d"):format(i), ["custom.a"] = '\x41\z '} end`, false)
 	f.Add("syntax(2) --[==[ ]==] print(('a(b)'):gsub('%f[%w](.-)%b()', '%1')) ::a:: while x do break goto a end", false)
 	f.Add(`syntax("config", 1) parallelism = 2 test_suites.a["b"] = platform`, true)
-	lua.MaxArrayIndex = 1 << 16 // The child has a like bound; without it, one index takes a gigabyte.
 	f.Fuzz(func(t *testing.T, text string, config bool) {
 		e := newEvaluation(request{config: config, path: "K", text: text})
 		e.steps = maxSteps - 20_000
