@@ -64,6 +64,11 @@ func (w *Walk) halt(level []*member) {
 }
 
 func (w *Walk) askToStop(m *member) {
+	// A process that its tracer has stopped keeps SIGSTOP for later. Taking that
+	// back would also continue one that was stopped on purpose.
+	if m.State == proclist.Stopped && !w.killing {
+		return
+	}
 	switch err := m.handle.Stop(); {
 	case errors.Is(err, proclist.ErrGone):
 		w.drop(m)
@@ -118,7 +123,7 @@ func (w *Walk) Thaw() {
 }
 
 func (m *member) resume() {
-	if !m.asked.IsZero() && m.found != proclist.Stopped {
+	if !m.asked.IsZero() {
 		_ = m.handle.Resume() // it is gone, or beyond our reach now
 	}
 }

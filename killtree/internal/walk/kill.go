@@ -25,6 +25,12 @@ type Survivor struct {
 // Kill freezes the tree, kills it, waits until the deadline to see it gone,
 // and lets go. After an error, processes that could not be listed may remain.
 func (w *Walk) Kill(deadline time.Time) (Outcome, error) {
+	w.killing = true
+	for _, m := range w.members {
+		if m.phase == frozen && m.asked.IsZero() {
+			m.phase = loose // whoever stopped it may let it go
+		}
+	}
 	err := w.Freeze()
 	defer w.release()
 

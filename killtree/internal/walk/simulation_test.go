@@ -43,6 +43,8 @@ type rules struct {
 	// lying reports a stop as soon as it is asked for. To the walk that is the
 	// same as not waiting for it.
 	lying bool
+	// sheltered keeps anything outside from killing the tree's processes.
+	sheltered bool
 }
 
 type life uint8
@@ -65,6 +67,8 @@ type process struct {
 	// cutOff says that it lost its link to the root through no fault of the walk.
 	cutOff                        bool
 	forbidden, unstoppable, waker bool
+	// traced says that a tracer has it stopped, so that a SIGSTOP stays pending.
+	traced bool
 }
 
 // The pids below firstPID are init's and the subreaper's.
@@ -128,7 +132,7 @@ func (w *world) schedule(p *process) {
 		}
 	case p.killPending: // a fatal signal abandons a fork
 		w.exit(p, false)
-	case p.ours && w.chance(150): // something outside kills it, stopped or not
+	case p.ours && !w.sheltered && w.chance(150): // something outside kills it, stopped or not
 		w.exit(p, true)
 	case p.life == stopped:
 		if w.hostile && w.chance(20) {
@@ -297,7 +301,7 @@ func (h handle) signal(deliver func(*process)) error {
 }
 
 func (h handle) Stop() error {
-	return h.signal(func(p *process) { p.stopPending = p.life == running })
+	return h.signal(func(p *process) { p.stopPending = p.life == running || p.traced })
 }
 func (h handle) Resume() error { return h.signal((*process).resume) }
 func (h handle) Kill() error   { return h.signal(func(p *process) { p.killPending = true }) }

@@ -68,6 +68,8 @@ type Walk struct {
 	byPID map[int]*member
 	// seen also has the zombies, so that each is news only once.
 	seen map[proclist.ID]bool
+	// killing says that no member will be thawed.
+	killing bool
 	// changed says that this pass met something that the last one did not.
 	changed bool
 	// err is the first failure to list. The walk goes on with what it has.

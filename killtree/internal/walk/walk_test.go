@@ -152,12 +152,14 @@ func TestAPanicLeavesNothingStopped(t *testing.T) {
 	}, rules{})
 }
 
-func TestThawLeavesStoppedWhatWasStoppedBefore(t *testing.T) {
-	w := newWorld(1, rules{})
+// freezeStoppedRoot returns a walk that holds a root which was stopped already.
+func freezeStoppedRoot(t *testing.T, traced bool) (*world, *walk.Walk) {
+	t.Helper()
+	w := newWorld(1, rules{sheltered: true})
 	for _, p := range w.all {
 		p.waker = false
 	}
-	w.root.life, w.forksLeft = stopped, 0
+	w.root.life, w.root.traced, w.forksLeft = stopped, traced, 0
 	tree := walk.New(w, w.seeds, walk.SeedsOnly)
 	if err := tree.Freeze(); err != nil {
 		t.Fatal(err)
@@ -165,7 +167,30 @@ func TestThawLeavesStoppedWhatWasStoppedBefore(t *testing.T) {
 	if got := tree.Processes(); len(got) != 1 || got[0].State != proclist.Stopped {
 		t.Fatalf("froze %v, want the stopped root alone", got)
 	}
+	return w, tree
+}
+
+func TestThawLeavesStoppedWhatWasStoppedBefore(t *testing.T) {
+	w, tree := freezeStoppedRoot(t, false)
 	if tree.Thaw(); w.root.life != stopped {
 		t.Error("the root was resumed")
+	}
+}
+
+func TestThawLeavesNoStopPendingForATracedProcess(t *testing.T) {
+	w, tree := freezeStoppedRoot(t, true)
+	if tree.Thaw(); w.root.stopPending {
+		t.Error("the root will stop for good as soon as its tracer lets it run")
+	}
+}
+
+func TestThawResumesWhatWasWokenAndStoppedAgain(t *testing.T) {
+	w, tree := freezeStoppedRoot(t, false)
+	w.root.resume()
+	if err := tree.Freeze(); err != nil || w.root.life != stopped {
+		t.Fatalf("the root was not stopped again (%v)", err)
+	}
+	if tree.Thaw(); leftStopped(w.root) {
+		t.Error("the root was left stopped")
 	}
 }
