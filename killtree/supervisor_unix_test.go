@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -137,6 +138,41 @@ func TestStoppedSupervisorIsWoken(t *testing.T) {
 	if must(supervisor.Kill())(t); !witness.Gone() {
 		t.Error("the tree is still there")
 	}
+}
+
+func TestExitIsSeenThoughTheSupervisorWasStopped(t *testing.T) {
+	t.Parallel()
+	input, release, err := os.Pipe()
+	check(t, err)
+	defer input.Close()
+	cmd := sh("read line")
+	cmd.Stdin = input
+	child := must(newSupervisor(t, killtree.Auto).Start(cmd))(t)
+	stop(t, supervisorOf(t, child))
+	release.Close()
+	select {
+	case <-child.Done():
+	case <-time.After(patience):
+		t.Error("the command is taken to be running still")
+	}
+}
+
+func stop(t *testing.T, pid int) {
+	t.Helper()
+	eventually(t, "it has stopped", func() bool {
+		check(t, unix.Kill(pid, unix.SIGSTOP))
+		return must(proclist.Find(pid))(t).State == proclist.Stopped
+	})
+}
+
+func TestStartRightAfterASupervisorsDeathGetsANewOne(t *testing.T) {
+	supervisor := newSupervisor(t, killtree.Reaper)
+	for range 40 {
+		child := must(supervisor.Start(exec.Command("sleep", "60")))(t)
+		check(t, unix.Kill(supervisorOf(t, child), unix.SIGKILL))
+		<-child.Done()
+	}
+	outputIn(t, supervisor, sh(":"))
 }
 
 func TestSupervisorResetsWhatCommandsInherit(t *testing.T) {

@@ -62,11 +62,29 @@ func newClient(process *exec.Cmd, socket *os.File, terms charter, lastWords func
 	}
 	_ = sendWithFiles(socket, encode(&terms), nil) // the first request meets the same trouble
 	go c.listen()
+	go c.keepAwake()
 	return c
+}
+
+// keepAwake continues a supervisor that a command has stopped. Otherwise it would
+// neither answer nor tell of that command's exit, which would look like a hang.
+func (c *Client) keepAwake() {
+	seconds := time.NewTicker(time.Second)
+	defer seconds.Stop()
+	for {
+		select {
+		case <-c.gone:
+			return
+		case <-seconds.C:
+			_ = c.process.Process.Signal(syscall.SIGCONT) // it may have just exited
+		}
+	}
 }
 
 // Alive reports whether the supervisor can take another command.
 func (c *Client) Alive() bool {
+	c.mu.Lock() // whoever has been told that a root is lost must not be told yes
+	defer c.mu.Unlock()
 	select {
 	case <-c.gone:
 		return false
@@ -125,11 +143,9 @@ func (c *Client) call(r request, fds []int) (answer, error) {
 				return answer{}, ErrDied
 			}
 		case <-seconds.C:
-			nudge := syscall.SIGCONT // a command may have stopped its parent
 			if waited >= answerSeconds {
-				nudge = syscall.SIGKILL
+				_ = c.process.Process.Kill()
 			}
-			_ = c.process.Process.Signal(nudge)
 		}
 	}
 }

@@ -14,7 +14,8 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
-func nameProcess() {}
+func nameProcess()      {}
+func wakeWhenOrphaned() {}
 
 // gainedPrivilege has nothing to add to the user and group ids here.
 func gainedPrivilege() bool { return false }

@@ -22,7 +22,6 @@ type rescue struct {
 
 // bury follows the end of the supervisor's messages, expected or not.
 func (c *Client) bury() {
-	defer close(c.gone)
 	c.socket.Close()
 	// Its children have a new parent only once it has exited.
 	status, _ := kernel.AwaitExit(c.process.Process.Pid)
@@ -30,6 +29,7 @@ func (c *Client) bury() {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	defer close(c.gone)
 	lost := errors.New("the command could not be ended")
 	if !c.ready {
 		c.stillborn = errors.New("cannot start a supervisor: it ended with " + c.describeEnd(status))

@@ -50,6 +50,7 @@ func serve(control int) {
 	runtime.GOMAXPROCS(processors)
 	unix.CloseOnExec(control)
 	nameProcess()
+	wakeWhenOrphaned()
 	s := &server{control: control, reader: newFileReader(control)}
 	s.owner = os.NewFile(uintptr(control), "owner")
 	requests := bufio.NewReaderSize(s.reader, 32<<10)
