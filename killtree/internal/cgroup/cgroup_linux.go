@@ -80,6 +80,12 @@ func (c *Cgroup) Empty() bool {
 	return errors.Is(err, fs.ErrNotExist) || bytes.Contains(events, []byte("populated 0"))
 }
 
+// HasNested reports whether a cgroup has been made below it and left there.
+func (c *Cgroup) HasNested() bool {
+	var info unix.Stat_t
+	return unix.Fstat(c.fd, &info) == nil && info.Nlink > 2
+}
+
 // PIDs lists the processes in the cgroup and below it.
 func (c *Cgroup) PIDs() ([]int, error) {
 	var pids []int

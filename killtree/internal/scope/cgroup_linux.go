@@ -21,8 +21,9 @@ type controlGroup struct {
 	tag   string
 	// group is nil until a command needs it.
 	group *cgroup.Cgroup
-	// spent says that cgroup.kill may have been written. Some kernels go on to
-	// kill whatever is later born into such a cgroup, so it is not used again.
+	// spent says that its tree had to be killed, so it is not used again. The
+	// tree may have frozen it, and after a write to cgroup.kill some kernels go
+	// on to kill whatever is born into it.
 	spent bool
 }
 
@@ -48,10 +49,9 @@ func (c *controlGroup) seeds(v view) ([]proclist.Process, error) {
 }
 
 func (c *controlGroup) strike(_ view, deadline time.Time) []proclist.Process {
-	if !c.mayHold() {
+	if c.spent = c.group != nil; !c.mayHold() {
 		return nil
 	}
-	c.spent = true
 	if c.scope.reaper != nil { // it lists and awaits the dead at less cost
 		_ = c.group.Kill()
 		return nil
@@ -76,7 +76,7 @@ func (c *controlGroup) reset() {
 			c.spent = true
 		}
 	}
-	if c.spent {
+	if c.spent || c.group != nil && c.group.HasNested() {
 		_ = c.close() // if it stays, the next start says why
 	}
 }

@@ -43,6 +43,7 @@ func (s *Scope) Kill(extent Extent) (walk.Outcome, error) {
 		t.add(walk.Outcome{Killed: m.strike(s.view(), time.Now().Add(strikeBound))}, nil)
 	}
 	if !t.finish(func() *walk.Walk { return s.newWalk(Whole) }, s.mayHold, deadline) && s.reaper != nil {
+		t.unseen = s.reaper.mayHold() // the last walk's dead are not survivors
 		t.nameUnlisted(s.reaper.children())
 	}
 	return t.result()

@@ -81,6 +81,9 @@ func (s *Scope) view() view {
 
 func (s *Scope) newWalk(extent Extent) *walk.Walk {
 	seeds, reach := s.bounds(extent)
+	if s.reaper != nil {
+		return walk.New(reapingKernel{kernel.New(), s.reaper}, seeds, reach)
+	}
 	return walk.New(kernel.New(), seeds, reach)
 }
 

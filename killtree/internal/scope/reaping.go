@@ -1,0 +1,42 @@
+package scope
+
+import (
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/walk"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// reapInterval is how long a wait for one process goes on without reaping others.
+const reapInterval = 10 * time.Millisecond
+
+// reapingKernel reaps while a walk waits, which under the scope's lock nobody
+// else can. The first process of a PID namespace does not finish exiting until
+// all the others have been reaped, and some of those may be the reaper's.
+type reapingKernel struct {
+	walk.Kernel
+	reaper adopter
+}
+
+func (k reapingKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
+	handle, process, err := k.Kernel.Open(pid)
+	if err != nil {
+		return nil, process, err
+	}
+	return reapingHandle{handle, k.reaper}, process, nil
+}
+
+type reapingHandle struct {
+	walk.Handle
+	reaper adopter
+}
+
+func (h reapingHandle) Await(deadline time.Time) bool {
+	for time.Until(deadline) > reapInterval {
+		if h.Handle.Await(time.Now().Add(reapInterval)) {
+			return true
+		}
+		h.reaper.mayHold()
+	}
+	return h.Handle.Await(deadline)
+}

@@ -1,0 +1,76 @@
+package killtree_test
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/testdata/testenv"
+)
+
+func TestStoppedSupervisorEndsItsTreeWhenItsOwnerDies(t *testing.T) {
+	if inside(t) {
+		cmd := sh("echo $$; exec sleep 60")
+		cmd.Stdout = os.Stdout
+		child := must(newSupervisor(t, killtree.Auto).Start(cmd))(t)
+		stop(t, supervisorOf(t, child))
+		check(t, unix.Kill(os.Getpid(), unix.SIGKILL))
+	}
+	needsSupervisor(t)
+	owner := again(t)
+	started := pipeFrom(t, owner)
+	check(t, owner.Start())
+	line := must(started().ReadString('\n'))(t)
+	_ = owner.Wait()
+	sleeper, err := proclist.Find(must(strconv.Atoi(strings.TrimSpace(line)))(t))
+	if err == nil && !kernel.Poll(time.Now().Add(patience), func() bool { return kernel.Exited(sleeper.ID) }) {
+		t.Error("the tree outlived its owner")
+		_ = unix.Kill(sleeper.Parent, unix.SIGCONT)
+	}
+}
+
+func TestCgroupIsReusedOnlyAfterATreeThatLeftNothing(t *testing.T) {
+	supervisor := newSupervisor(t, killtree.Cgroup|killtree.Reaper)
+	// Each script runs in the directory of its own cgroup, and prints its inode.
+	run := func(script string) string {
+		defer func() {
+			must(supervisor.Leftovers())(t)
+			must(supervisor.Kill())(t)
+		}()
+		return outputIn(t, supervisor, sh(`cd "$(awk '/ - cgroup2 / { print $5; exit }' /proc/self/mountinfo)" &&
+			cd ".$(sed -n 's/^0:://p' /proc/self/cgroup)" && ls -di . && `+script))
+	}
+	if first, second := run(":"), run(":"); first != second {
+		t.Fatalf("a clean tree's cgroup was not reused: %s, then %s", first, second)
+	}
+	for _, script := range []string{"mkdir nested", "{ sleep 60 >/dev/null & }"} {
+		if used, next := run(script), run(":"); used == next {
+			t.Errorf("after %q the next tree got the same cgroup", script)
+		}
+	}
+}
+
+// The first process of a PID namespace has exited only once the others have been
+// reaped, and one whose parent was outside it is the reaper's to reap.
+func TestKillReapsWhileItWaitsForAFrozenTree(t *testing.T) {
+	testenv.Root(t)
+	needsSupervisor(t)
+	unshare := testenv.Peer(t, "unshare")
+	if err := sh(`"$1" --pid true`, unshare).Run(); err != nil {
+		t.Skipf("cannot make a PID namespace: %v", err)
+	}
+	tree := start(t, sh(`exec "$1" --pid sh -c 'sleep 60 & sleep 60 & wait'`, unshare), killtree.Reaper)
+	eventually(t, "the tree has grown", func() bool { return len(must(tree.Processes())(t)) == 3 })
+	must(tree.Leftovers())(t)
+	if report := must(tree.Kill())(t); len(report.Killed) != 3 || report.Elapsed >= scope.KillBound {
+		t.Errorf("got %+v, want three killed before the bound", report)
+	}
+}
