@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"strings"
 
+	"github.com/atfrun/atfrun/atf/internal/shebang"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -56,12 +55,11 @@ func whyNotFound(path string) string {
 	if cause := lineEndCause(path); cause != "" {
 		return cause
 	}
-	head := headOf(path)
-	if interpreter := interpreterOf(head); interpreter != "" {
+	if interpreter := firstLineOf(path).Interpreter(); interpreter != "" {
 		if _, err := os.Stat(interpreter); err != nil {
 			return fmt.Sprintf("its interpreter %s does not exist", interpreter)
 		}
-	} else if bytes.HasPrefix(head, []byte(elfMagic)) {
+	} else if bytes.HasPrefix(headOf(path), []byte(elfMagic)) {
 		return "its dynamic loader does not exist (it was built for another system or C library)"
 	}
 	return ""
@@ -77,7 +75,7 @@ func whyDenied(path string) string {
 	case !isExecutable(info):
 		return fmt.Sprintf("it has no execute bit (chmod +x %s)", path)
 	}
-	if interpreter := interpreterOf(headOf(path)); interpreter != "" {
+	if interpreter := firstLineOf(path).Interpreter(); interpreter != "" {
 		if info, err := os.Stat(interpreter); err == nil && !isExecutable(info) {
 			return fmt.Sprintf("its interpreter %s is not executable", interpreter)
 		}
@@ -88,14 +86,15 @@ func whyDenied(path string) string {
 const elfMagic = "\x7fELF"
 
 func whyBadFormat(path string) string {
-	switch head := headOf(path); {
+	head := headOf(path)
+	switch line := shebang.Parse(string(head)); {
 	case head == nil:
 		return ""
 	case len(head) == 0:
 		return "the file is empty"
-	case bytes.HasPrefix(head, []byte("\uFEFF#!")):
+	case line.Script && line.BOM:
 		return "a byte order mark comes before its #! line (save it as UTF-8 without one)"
-	case bytes.HasPrefix(head, []byte("#!")):
+	case line.Script:
 		return "its #! line names nothing that can be run"
 	case bytes.IndexByte(head, 0) < 0:
 		return "it is text with no #! line"
@@ -109,34 +108,16 @@ func lineEndCause(path string) string {
 	if crlfIsNative {
 		return ""
 	}
-	line, _, _ := bytes.Cut(headOf(path), []byte("\n"))
-	if bytes.HasPrefix(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r")) {
+	if line := firstLineOf(path); line.Script && line.CRLF && !line.BOM {
 		return "the script has CRLF line ends (convert it to LF, as dos2unix does)"
-	}
-	return ""
-}
-
-// interpreterOf returns the program of a script's #! line, or "".
-func interpreterOf(head []byte) string {
-	line, _, _ := strings.Cut(string(head), "\n")
-	command, isScript := strings.CutPrefix(line, "#!")
-	if words := strings.Fields(command); isScript && len(words) > 0 {
-		return words[0]
 	}
 	return ""
 }
 
 // headOf returns the start of a regular file, or nil if that cannot be read.
 func headOf(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	head := make([]byte, 1024)
-	n, _ := io.ReadFull(file, head)
-	return head[:n]
+	head, _ := shebang.Head(path)
+	return head
 }
+
+func firstLineOf(path string) shebang.Line { return shebang.Parse(string(headOf(path))) }

@@ -2,13 +2,11 @@ package shell
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"path"
 	"strings"
-)
 
-const maxFirstLine = 4096
+	"github.com/atfrun/atfrun/atf/internal/shebang"
+)
 
 // A firstLine is what a script's first line says and how it was saved.
 type firstLine struct {
@@ -18,26 +16,14 @@ type firstLine struct {
 }
 
 func readFirstLine(script string) (firstLine, error) {
-	// Reading a pipe would block, or take its text from the shell.
-	if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() {
-		return firstLine{}, err
-	}
-	file, err := os.Open(script)
-	if err != nil {
-		return firstLine{}, err
-	}
-	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(file, maxFirstLine))
+	head, err := shebang.Head(script)
 	return parseFirstLine(string(head)), err
 }
 
-func parseFirstLine(head string) (f firstLine) {
-	line, _, _ := strings.Cut(head, "\n")
-	line, f.bom = strings.CutPrefix(line, "\uFEFF")
-	line, f.crlf = strings.CutSuffix(line, "\r")
-	line, ok := strings.CutPrefix(line, "#!")
-	words := strings.Fields(line)
-	if !ok || len(words) == 0 {
+func parseFirstLine(head string) firstLine {
+	line := shebang.Parse(head)
+	f, words := firstLine{bom: line.BOM, crlf: line.CRLF}, line.Words
+	if len(words) == 0 {
 		return f
 	}
 	if path.Base(words[0]) == "env" && len(words) > 1 {

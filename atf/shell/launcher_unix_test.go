@@ -33,7 +33,7 @@ func TestWhichShell(t *testing.T) {
 	t.Chdir(dir)
 	t.Setenv("ATF_SHELL", "./sh")
 	content := program("", `echo "$Atf_Shell"; atf_check -x :`)
-	for first, want := range map[string]string{shebang: chosen, "#!/no/such/atf-sh -s/bin/sh\n": "/bin/sh"} {
+	for first, want := range map[string]string{atfShLine: chosen, "#!/no/such/atf-sh -s/bin/sh\n": "/bin/sh"} {
 		cmd := launched(t, NewLauncher(Auto, t.TempDir()), writeScript(t, t.TempDir(), first+content))
 		got := invoke(t, cmd, "t")
 		if cmd.Path != want || got.result != "passed\n" || got.stdout != chosen+"\nExecuting command [ "+chosen+" -c : ]\n" {

@@ -35,11 +35,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const shebang = "#! /usr/bin/env atf-sh\n"
+const atfShLine = "#! /usr/bin/env atf-sh\n"
 
 // program returns a test program whose one case, t, has the given body.
 func program(top, body string) string {
-	return shebang + "atf_test_case t cleanup\nt_body() {\n" + body + "\n}\n" +
+	return atfShLine + "atf_test_case t cleanup\nt_body() {\n" + body + "\n}\n" +
 		"atf_init_test_cases() { atf_add_test_case t; }\n" + top + "\n"
 }
 
