@@ -62,13 +62,16 @@ type Requirements struct {
 }
 
 // A User is a kind of account.
-type User string
+type User uint8
 
-// The kinds of account that a case can require.
+// The kinds of account that a case can require. The zero User is any.
 const (
-	Root         User = "root"
-	Unprivileged User = "unprivileged"
+	Root User = iota + 1
+	Unprivileged
 )
+
+// word is the value of require.user.
+func (u User) word() string { return [...]string{Root: "root", Unprivileged: "unprivileged"}[u] }
 
 // listing returns the answer to -l.
 func listing(cases []Case) string {
@@ -97,7 +100,7 @@ func (c *Case) properties() []property {
 		{"is.exclusive", trueOrUnset(c.Exclusive)},
 		{"require.memory", sizeOrUnset(c.Requires.Memory)},
 		{"require.diskspace", sizeOrUnset(c.Requires.DiskSpace)},
-		{"require.user", string(c.Requires.User)},
+		{"require.user", c.Requires.User.word()},
 	}
 	for _, list := range c.Requires.lists() {
 		all = append(all, property{list.name, strings.Join(list.items, " ")})
@@ -182,8 +185,8 @@ func (c *Case) validate() error {
 		return errors.New("want a name with no colon or white space that does not start with a hyphen")
 	case c.Body == nil:
 		return errors.New("it has no Body")
-	case user != "" && user != Root && user != Unprivileged:
-		return fmt.Errorf("user %q: want atf.Root or atf.Unprivileged", user)
+	case user > Unprivileged:
+		return fmt.Errorf("user %d: want atf.Root or atf.Unprivileged", user)
 	}
 	for name := range c.Custom {
 		if !isName(name) {

@@ -20,20 +20,33 @@ type expectation struct {
 	raised bool
 }
 
-// A status is the first word of a result.
-type status string
+// A status is the kind of an expectation.
+type status uint8
 
 const (
-	expectFail    status = "expected_failure"
-	expectExit    status = "expected_exit"
-	expectSignal  status = "expected_signal"
-	expectDeath   status = "expected_death"
-	expectTimeout status = "expected_timeout"
+	expectPass status = iota
+	expectFail
+	expectExit
+	expectSignal
+	expectDeath
+	expectTimeout
 )
+
+// word is the first word of the result that meets the expectation.
+func (s status) word() string {
+	return [...]string{
+		expectPass:    "passed",
+		expectFail:    "expected_failure",
+		expectExit:    "expected_exit",
+		expectSignal:  "expected_signal",
+		expectDeath:   "expected_death",
+		expectTimeout: "expected_timeout",
+	}[s]
+}
 
 // endsProcess reports whether the result was written in advance, since the
 // process does not expect to be there to write it.
-func (e expectation) endsProcess() bool { return e.status != "" && e.status != expectFail }
+func (e expectation) endsProcess() bool { return e.status != expectPass && e.status != expectFail }
 
 // unmet returns the failure of a body that goes on past the expectation, or "".
 func (e expectation) unmet() string {
@@ -61,7 +74,7 @@ func (e expectation) unmet() string {
 func (t *T) ExpectFail(reason string) { t.expect(expectFail, "", reason) }
 
 // ExpectPass ends the stretch that [T.ExpectFail] began.
-func (t *T) ExpectPass() { t.expect("", "", "") }
+func (t *T) ExpectPass() { t.expect(expectPass, "", "") }
 
 // ExpectExit says that the process is about to exit with a code, or [AnyCode].
 func (t *T) ExpectExit(code int, reason string) {
@@ -118,7 +131,7 @@ func (t *T) replaceExpectation(next expectation, argument string) bool {
 	}
 	t.pending = next
 	if next.endsProcess() {
-		t.writeResult(string(next.status) + argument + ": " + next.reason)
+		t.writeResult(next.status.word() + argument + ": " + next.reason)
 	}
 	return true
 }

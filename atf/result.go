@@ -99,7 +99,7 @@ func (t *T) finish() int {
 	case t.failures == 1:
 		t.writeResult("failed: " + t.firstFailure)
 	case t.expectedFailure != "":
-		t.writeResult(string(expectFail) + ": " + t.expectedFailure)
+		t.writeResult(expectFail.word() + ": " + t.expectedFailure)
 	case t.skipReason != "":
 		t.writeResult("skipped: " + t.skipReason)
 	default:

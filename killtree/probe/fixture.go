@@ -100,7 +100,7 @@ func (f *fixture) prepare() error {
 
 func (f *fixture) serve() error {
 	var work chan struct{} // never ready in a fixture that sleeps
-	if f.Work != "" {
+	if f.Work != idle {
 		work = make(chan struct{})
 		close(work)
 	}

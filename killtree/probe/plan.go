@@ -35,32 +35,33 @@ type plan struct {
 }
 
 // A place is where a process starts, relative to its parent.
-type place string
+type place uint8
 
 const (
-	withParent place = ""
-	ownGroup   place = "group"
-	ownSession place = "session"
-	outsideJob place = "breakaway"
+	withParent place = iota
+	ownGroup
+	ownSession
+	outsideJob
 )
 
 // A moment is when a fixture starts its Child.
-type moment string
+type moment uint8
 
 const (
-	atOnce  moment = ""
-	onCue   moment = "cue"
-	onCatch moment = "catch"
+	atOnce moment = iota
+	onCue
+	onCatch
 )
 
-// An activity is what a fixture does until it is ended; by default it sleeps.
-type activity string
+// An activity is what a fixture does until it is ended.
+type activity uint8
 
 const (
-	spinning activity = "spin"
-	forking  activity = "fork"
+	idle activity = iota
+	spinning
+	forking
 	// forkingSlowly is forking with enough memory that each fork takes a while.
-	forkingSlowly activity = "fork-slowly"
+	forkingSlowly
 )
 
 // A sig is a signal's name, which exists even where the signal does not.

@@ -114,8 +114,8 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 func FuzzSavedReport(f *testing.F) {
 	const hostile = "\"><script>\x1b[2J\x00"
 	f.Add(saved(f, reportOf(hostile, answered(hostile, hostile, 3), answered("term", hostile, 3),
-		Result{Status: Unavailable, Reason: hostile}, Result{Status: hostile, Reason: hostile})))
-	f.Add([]byte(`{"version": 1, "probes": [{}, null, {"status": "answered", "control": {}}]}`))
+		Result{Status: Unavailable, Reason: hostile}, Result{Reason: hostile})))
+	f.Add([]byte(`{"version": 1, "probes": [{}, null, {"status": "answered", "control": {}}, {"status": "\u001b[2J<script>"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r, err := decode(data)
 		if err != nil {

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"slices"
 	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/machine"
@@ -21,14 +22,32 @@ type Report struct {
 }
 
 // A Status says whether a Result has an answer.
-type Status string
+type Status uint8
 
-// The statuses.
+// The statuses. The zero Status is one that this version does not know.
 const (
-	Answered     Status = "answered"
-	Inconclusive Status = "inconclusive"
-	Unavailable  Status = "unavailable"
+	Answered Status = iota + 1
+	Inconclusive
+	Unavailable
 )
+
+var statusNames = [...]string{"unknown", "answered", "inconclusive", "unavailable"}
+
+func (s Status) String() string {
+	if s > Unavailable {
+		s = 0
+	}
+	return statusNames[s]
+}
+
+// MarshalText returns the name that is saved.
+func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText takes any name, so that the rest of a later version's report loads.
+func (s *Status) UnmarshalText(name []byte) error {
+	*s = Status(max(slices.Index(statusNames[:], string(name)), 0))
+	return nil
+}
 
 // A Result is what one probe found.
 type Result struct {
