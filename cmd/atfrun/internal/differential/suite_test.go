@@ -11,50 +11,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
-// scratch is searchable by all, unlike t.TempDir, for the unprivileged user's sake.
-var scratch string
-
-func TestMain(m *testing.M) {
-	var err error
-	if scratch, err = os.MkdirTemp("", "differential"); err == nil {
-		err = os.Chmod(scratch, 0o755)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	defer os.RemoveAll(scratch)
-	m.Run()
-}
-
-var buildAtfrun = sync.OnceValues(func() (string, error) {
-	// The cache of test results knows only the files that this process looks at.
-	_ = filepath.WalkDir("../../../..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == ".git" && entry.IsDir() {
-			return filepath.SkipDir
-		}
-		_, _ = os.Stat(path)
-		return nil
-	})
-	path := filepath.Join(scratch, "atfrun")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../..").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, output)
-	}
-	return path, nil
-})
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // A suite is a directory that programs are added to.
 type suite struct {
@@ -69,7 +37,7 @@ func newSuite(t *testing.T) *suite {
 	testenv.Peer(t, "go")
 	s := &suite{
 		T:        t,
-		dir:      filepath.Join(scratch, t.Name()),
+		dir:      filepath.Join(testenv.Shared(t), t.Name()),
 		kyuafile: []string{"syntax(2)", "test_suite('s')"},
 		// Enough at once that the deadlines do not add up.
 		config: []string{"syntax(2)", "parallelism = 8", "architecture = 'arch'", "platform = 'machine'"},
@@ -178,8 +146,7 @@ func (s *suite) underKyua() verdicts {
 // underAtfrun also returns each case's details, one to a line.
 func (s *suite) underAtfrun(args ...string) (all verdicts, details map[string]string) {
 	s.Helper()
-	atfrun, err := buildAtfrun()
-	s.must(err)
+	atfrun := testenv.Atfrun(s.T)
 	results := filepath.Join(s.TempDir(), "results")
 	s.run(atfrun, append([]string{"test", "--config=kyua.conf", "-r", results}, args...)...)
 	var report struct {
