@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
@@ -61,11 +61,17 @@ func forest(table *proclist.Table) []proclist.Process {
 	return all
 }
 
-// describeAll leaves no process out, however many there are.
+// describeAll leaves no process out, however many there are. They are read one by
+// one, so that a stuck one costs its neighbours nothing, until that has taken too long.
 func describeAll(processes []proclist.Process) model.Census {
 	var census model.Census
-	for some := range slices.Chunk(processes, 100) {
-		census.Processes = append(census.Processes, runner.Describe(some).Processes...)
+	deadline := time.Now().Add(10 * time.Second)
+	for i, p := range processes {
+		described := model.Process{PID: p.PID, Parent: p.Parent, Name: p.Name}
+		if time.Now().Before(deadline) {
+			described = runner.Describe(processes[i : i+1]).Processes[0]
+		}
+		census.Processes = append(census.Processes, described)
 	}
 	return census
 }
