@@ -28,7 +28,7 @@ func reportOf(system string, results ...Result) *Report {
 	return &Report{Version: formatVersion, Complete: true, Machine: machine.Info{System: system}, Probes: results}
 }
 
-func saved(t testing.TB, r *Report) []byte {
+func asJSON(t testing.TB, r *Report) []byte {
 	var data bytes.Buffer
 	if err := r.WriteJSON(&data); err != nil {
 		t.Fatal(err)
@@ -78,7 +78,7 @@ term
 
 func TestLoadReadsFilesAsPeopleSaveThem(t *testing.T) {
 	want := reportOf("One", answered("term", "held", 9))
-	plain := saved(t, want)
+	plain := asJSON(t, want)
 	crlf := "\ufeff" + strings.ReplaceAll(string(plain), "\n", "\r\n")
 	wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(crlf)))
 	if err != nil {
@@ -104,7 +104,7 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 		`{"version": 1, "probes": [` + strings.Repeat("{},", maxProbes) + "{}]}": "more than 1000 probes",
 		strings.Repeat(" ", maxReportSize+1):                                     "larger than 4 MiB",
 	} {
-		if _, err := decode([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := format().Decode([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
@@ -113,11 +113,11 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 // Saved results come from other machines, so whatever loads must stay text.
 func FuzzSavedReport(f *testing.F) {
 	const hostile = "\"><script>\x1b[2J\x00"
-	f.Add(saved(f, reportOf(hostile, answered(hostile, hostile, 3), answered("term", hostile, 3),
+	f.Add(asJSON(f, reportOf(hostile, answered(hostile, hostile, 3), answered("term", hostile, 3),
 		Result{Status: Unavailable, Reason: hostile}, Result{Reason: hostile})))
 	f.Add([]byte(`{"version": 1, "probes": [{}, null, {"status": "answered", "control": {}}, {"status": "\u001b[2J<script>"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r, err := decode(data)
+		r, err := format().Decode(data)
 		if err != nil {
 			return
 		}

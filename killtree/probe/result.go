@@ -13,13 +13,18 @@ const formatVersion = 1
 // A Report holds the answers of one machine. Its JSON form is what
 // [Report.WriteJSON] saves and [Load] reads.
 type Report struct {
-	Version int          `json:"version"`
-	Date    time.Time    `json:"date"`
-	Machine machine.Info `json:"machine"`
+	Version int       `json:"version"`
+	Date    time.Time `json:"date"`
+	Machine Machine   `json:"machine"`
 	// Complete is false if the run was interrupted.
 	Complete bool     `json:"complete"`
 	Probes   []Result `json:"probes"`
 }
+
+// A Machine describes the computer that a [Report] was made on, in the strings
+// OS, Arch, System, Kernel, Distribution, CPU, Virtual and Privileges and the
+// number CPUs. It names no host and no user.
+type Machine = machine.Info
 
 // A Status says whether a Result has an answer.
 type Status uint8
