@@ -32,6 +32,10 @@ type Supervisor struct {
 	mu     sync.Mutex
 	slot   slot
 	closed bool
+	// lost is what became of the part of this tree whose supervisor died and was
+	// replaced, and lostErr why. They are kept for Kill to tell.
+	lost    walk.Outcome
+	lostErr error
 }
 
 // A slot is a keeper that takes any number of commands.
@@ -63,7 +67,9 @@ func (s *Supervisor) Strategy() Strategy { return s.strategy }
 
 // Start adds a command to the tree. It takes cmd as a description only: its
 // streams must be files or nil, it must have no context, and the caller must not
-// wait for it. A supervisor process that has died is replaced.
+// wait for it. A relative or empty Dir is taken from where the caller was when
+// the supervisor process started. One that has died is replaced, and the next
+// Kill tells of that.
 func (s *Supervisor) Start(cmd *exec.Cmd) (*Child, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -75,6 +81,7 @@ func (s *Supervisor) Start(cmd *exec.Cmd) (*Child, error) {
 		if err != nil {
 			return nil, err
 		}
+		s.lost, s.lostErr = s.killAll()
 		s.slot = fresh
 	}
 	root, err := s.slot.Start(cmd)
@@ -115,11 +122,21 @@ func (s *Supervisor) Resume() error { return s.keeper().Thaw() }
 func (s *Supervisor) Kill() (Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	report, err := timeKill(func() (walk.Outcome, error) { return s.slot.Kill(scope.Whole) })
+	report, err := timeKill(s.killAll)
 	if err != nil || len(report.Survivors) > 0 {
 		_ = s.slot.Close() // its error only echoes the survivors
 	}
 	return report, err
+}
+
+// killAll kills the slot's processes, and takes over the account of those lost.
+func (s *Supervisor) killAll() (walk.Outcome, error) {
+	outcome, err := s.slot.Kill(scope.Whole)
+	outcome.Killed = append(s.lost.Killed, outcome.Killed...)
+	outcome.Survivors = append(s.lost.Survivors, outcome.Survivors...)
+	err = errors.Join(s.lostErr, err)
+	s.lost, s.lostErr = walk.Outcome{}, nil
+	return outcome, err
 }
 
 // Close kills the tree and gives up the slot. Its error tells of processes that

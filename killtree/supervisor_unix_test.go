@@ -167,12 +167,17 @@ func stop(t *testing.T, pid int) {
 
 func TestStartRightAfterASupervisorsDeathGetsANewOne(t *testing.T) {
 	supervisor := newSupervisor(t, killtree.Reaper)
-	for range 40 {
+	const deaths = 40
+	for range deaths {
 		child := must(supervisor.Start(exec.Command("sleep", "60")))(t)
 		check(t, unix.Kill(supervisorOf(t, child), unix.SIGKILL))
 		<-child.Done()
 	}
 	outputIn(t, supervisor, sh(":"))
+	// It is all one tree, as a body and its cleanup are, so its Kill tells of the loss.
+	if report, err := supervisor.Kill(); !errors.Is(err, killtree.ErrSupervisorDied) || len(report.Killed) != deaths {
+		t.Errorf("Kill told of %d processes and returned %v", len(report.Killed), err)
+	}
 }
 
 func TestSupervisorResetsWhatCommandsInherit(t *testing.T) {
