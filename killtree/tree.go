@@ -38,7 +38,8 @@ type Tree struct {
 //
 // If cmd has a context, Start replaces cmd.Cancel, so that the context's end
 // kills the whole tree. That also ends the output of [exec.Cmd.StdoutPipe] and
-// StderrPipe, whoever else holds them.
+// StderrPipe, though a descendant that escaped holds them. Under [Reaper] and
+// [Job], which nothing escapes, a [Survivor] can still keep them open.
 //
 // The command stays in the caller's session, and but for [Group] in its process
 // group too, so that the terminal and its signals reach it as before. [Auto]
@@ -166,6 +167,9 @@ func (t *Tree) Wait() error {
 // Close kills the tree and releases the command. Its error tells only of
 // processes that may have survived, never of the exit status. It is safe to
 // defer, to call twice, and to call after Wait.
+//
+// Like cmd.Wait it closes the command's pipes, and it waits for a Read of
+// cmd.Stdin or a Write to cmd.Stdout that is under way.
 func (t *Tree) Close() error {
 	_, _ = t.Kill() // its errors are kept in endErr
 	if len(t.survivors) > 0 {
