@@ -197,6 +197,9 @@ func play() {
 	act := role().act
 	for turn := uint(0); ; turn++ {
 		switch why := wait(act == storm || act == hop || act == wake); {
+		case why == abandoned:
+			linger()
+			quit(0)
 		case why == timeIsUp:
 			write(bare.presence, present, getpid())
 			quit(0)

@@ -139,6 +139,7 @@ const (
 	paused    wakening = iota // or interrupted
 	signalled                 // by SIGTERM, if the member asked to know
 	timeIsUp                  // the lifeline is cut or the deadline has passed
+	abandoned                 // the witness has died
 )
 
 // siginfo is where a signal is read to, only to be rid of it.
@@ -164,6 +165,8 @@ func wait(restless bool) wakening {
 	fds := [2]unix.PollFd{{Fd: int32(bare.lifeline), Events: unix.POLLIN}, {Fd: int32(bare.signals), Events: unix.POLLIN}}
 	raw(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fds)), uintptr(len(fds)), uintptr(unsafe.Pointer(&limit)), 0)
 	switch {
+	case fds[0].Revents&unix.POLLHUP != 0:
+		return abandoned
 	case fds[0].Revents != 0:
 		return timeIsUp
 	case fds[1].Revents != 0:
@@ -171,4 +174,16 @@ func wait(restless bool) wakening {
 		return signalled
 	}
 	return paused
+}
+
+var lingering = unix.Timespec{Nsec: 200_000_000}
+
+// linger silences this member's bell, and gives the others time to silence
+// theirs: once the lifeline has no writer, every exit rings all that are left.
+//
+//go:nosplit
+//go:norace
+func linger() {
+	raw(unix.SYS_FCNTL, uintptr(bare.bell), unix.F_SETFL, unix.O_NONBLOCK, 0)
+	raw(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&lingering)), 0, 0, 0)
 }

@@ -133,7 +133,7 @@ func TestEvenStoppedMembersEndByThemselves(t *testing.T) {
 
 func TestStoppedMembersLeaveWhenTheWitnessDies(t *testing.T) {
 	w, _ := plant(t, Spec{Shape: "stopped", Size: 3, Lifetime: 2 * DefaultLifetime})
-	w.post.cut() // all that the kernel does for a dead witness: there is no nudge
+	release(&w.post.lifeline) // all that the kernel does for a dead witness: there is no nudge
 	if _, err := w.WaitGone(bounded(t)); err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ import (
 // The files in a witness's directory.
 const (
 	presenceFile = "presence" // a FIFO that members write
-	lifelineFile = "lifeline" // a FIFO that members read, and nobody writes
+	lifelineFile = "lifeline" // a FIFO that members read; data cuts it, as does its end
 	rosterFile   = "roster"   // each Go member locks the byte at its pid
 )
 
@@ -70,10 +70,18 @@ func release(fd *int) {
 }
 
 func (p *post) stopExpecting() { release(&p.standIn) }
-func (p *post) cut()           { release(&p.lifeline) }
+
+// cut keeps the FIFO open. With no writer, Linux would signal every member
+// again each time that one of them closed it, which takes quadratic time.
+func (p *post) cut() { flood(p.lifeline) }
+
+// flood writes enough for each Go member to read a byte. Bare ones only poll.
+func flood(lifeline int) {
+	_, _ = unix.Write(lifeline, make([]byte, 512)) // it may be full, or have no reader
+}
 
 func (p *post) close() {
-	p.cut()
+	release(&p.lifeline)
 	p.stopExpecting()
 	release(&p.presence)
 }
@@ -94,8 +102,9 @@ func (p *post) read(wait time.Duration) (data []byte, ended bool) {
 // nudge wakes the members that are stopped. It reports whether any may be left,
 // which on Unix the pipe alone decides.
 func nudge(dir string) bool {
-	// On Linux, the kernel sends SIGCONT each time that the lifeline loses its writer.
+	// On Linux, the kernel sends SIGCONT each time that the lifeline is written.
 	if fd, err := openFIFO(filepath.Join(dir, lifelineFile), unix.O_WRONLY); err == nil {
+		flood(fd)
 		unix.Close(fd)
 	}
 	if roster, err := os.OpenFile(filepath.Join(dir, rosterFile), os.O_RDWR, 0); err == nil {
@@ -146,7 +155,7 @@ func newTie(o orders) (*tie, error) {
 		return nil, orCut(err)
 	}
 	// Polling would never tell of a writer that left before the FIFO was opened.
-	if n, err := unix.Read(t.lifeline, make([]byte, 1)); n == 0 && err == nil {
+	if _, err := unix.Read(t.lifeline, make([]byte, 1)); err == nil {
 		send(t.presence, present, os.Getpid())
 		return nil, errCut
 	}
