@@ -60,10 +60,16 @@ type Console struct {
 // NewConsole returns a console that writes to out.
 func NewConsole(out io.Writer, options ConsoleOptions) *Console {
 	var screen screen
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && enableEscapes(file) {
+	if file, ok := out.(*os.File); ok && ObeysEscapes(file) {
 		screen = terminal{file}
 	}
 	return newConsole(out, options, screen)
+}
+
+// ObeysEscapes reports whether file is a terminal that acts on escape sequences,
+// such as those for colour. A Windows console is first asked to.
+func ObeysEscapes(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && enableEscapes(file)
 }
 
 func newConsole(out io.Writer, options ConsoleOptions, screen screen) *Console {

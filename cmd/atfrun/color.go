@@ -4,6 +4,8 @@ import (
 	"os"
 
 	"golang.org/x/term"
+
+	"github.com/atfrun/atfrun/report"
 )
 
 // colorFlag is embedded by every command that paints its output.
@@ -16,7 +18,7 @@ func (f colorFlag) enabled(out *os.File) bool {
 	if f.Color != "auto" {
 		return f.Color == "always"
 	}
-	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(out) && showsColor(out)
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && report.ObeysEscapes(out)
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -1,7 +1,0 @@
-//go:build unix
-
-package main
-
-import "os"
-
-func showsColor(*os.File) bool { return true }
