@@ -15,6 +15,8 @@ import (
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.Main(m) }
+
 // counts are what a suite must show beyond being green.
 type counts struct{ hangs, leaks int }
 
@@ -55,8 +57,7 @@ func TestExamples(t *testing.T) {
 type machine struct{ atfrun, path string }
 
 func newMachine(t *testing.T) machine {
-	m := machine{atfrun: filepath.Join(t.TempDir(), "atfrun"), path: t.TempDir()}
-	run(t, exec.Command(testenv.Peer(t, "go"), "build", "-buildvcs=false", "-o", m.atfrun, "../cmd/atfrun"))
+	m := machine{atfrun: testenv.Atfrun(t), path: t.TempDir()}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
