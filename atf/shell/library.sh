@@ -167,20 +167,28 @@ atf_check() {
 	esac || __atf_rare __atf_check_failed "$@"
 }
 
-# Expands $2 again into the variable $1, splitting it first as ATF does. If its
-# quotes spoil the assignment, the variable is left alone. mksh then also leaves
-# the function, which is why this is one.
-__atf_expand() { command eval "$1"=\"$2\"; }
+# These expand one value again, splitting it first as ATF does. Both get all the
+# arguments, so that a $1 in a value, as in a password hash, means the same on
+# each side. If its quotes spoil the assignment, the variable is left alone. mksh
+# then also leaves the function, which is why these are functions.
+__atf_expand_left() {
+	__atf_return "$__atf_status"
+	command eval __atf_left=\"${1-}\"
+}
+__atf_expand_right() { command eval __atf_right=\"${2-}\"; }
+
+# Puts back the caller's $?, for '$?' as the first value.
+__atf_return() { return "$1"; }
 
 __atf_compare() {
-	__atf_left=$1 __atf_right=$2
-	__atf_expand __atf_left "$1" || :
-	__atf_expand __atf_right "$2" || :
+	__atf_status=$? __atf_left=${1-} __atf_right=${2-}
+	__atf_expand_left "$@" || :
+	__atf_expand_right "$@" || :
 	case $__atf_left in "$__atf_right") ;; *) return 1 ;; esac
 }
 
-atf_check_equal() { __atf_compare "${1-}" "${2-}" || __atf_rare __atf_mismatch != "$@"; }
-atf_check_not_equal() { ! __atf_compare "${1-}" "${2-}" || __atf_rare __atf_mismatch '==' "$@"; }
+atf_check_equal() { __atf_compare "$@" || __atf_rare __atf_mismatch != "$@"; }
+atf_check_not_equal() { ! __atf_compare "$@" || __atf_rare __atf_mismatch '==' "$@"; }
 
 # ---- The command line
 
