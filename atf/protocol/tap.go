@@ -142,15 +142,18 @@ func tapAssertion(line []byte) (isAssertion, bad bool) {
 	return true, negated && !hasDirective(rest)
 }
 
-// hasDirective looks for SKIP or TODO after a "#" that starts a word, which
-// rules out an escaped one and the fragment of a URL.
+// hasDirective looks for SKIP or TODO after a "#" that is not escaped and has a
+// blank on one side, which rules out the fragment of a URL.
 func hasDirective(text []byte) bool {
 	text = bytes.TrimLeft(text, " \t0123456789")
 	for i, c := range text {
-		if c != '#' || i > 0 && text[i-1] != ' ' && text[i-1] != '\t' {
+		if c != '#' || i > 0 && text[i-1] == '\\' {
 			continue
 		}
 		word := bytes.TrimLeft(text[i+1:], " \t")
+		if i > 0 && text[i-1] != ' ' && text[i-1] != '\t' && len(word) == len(text[i+1:]) {
+			continue
+		}
 		if hasPrefixFold(word, "skip") || hasPrefixFold(word, "todo") && (len(word) == 4 || isNotWordCharacter(rune(word[4]))) {
 			return true
 		}
