@@ -29,6 +29,12 @@ func TestGolden(t *testing.T) {
 	}
 }
 
+func TestRunOfNoCaseHasNotPassed(t *testing.T) {
+	run := open(t, store(t, passes()))
+	contains(t, document(t, run, Text), "EMPTY  0 cases")
+	contains(t, document(t, run, HTML), ">EMPTY</span>")
+}
+
 // readAll checks that every format of a run tells the same story.
 func readAll(t failer, run *Run, want reading) {
 	t.Helper()

@@ -43,9 +43,12 @@ func linesOf(doc string) []string { return strings.Split(strings.TrimSuffix(doc,
 
 var resultLinePattern = regexp.MustCompile(`(?m)^\S.*  ->  (passed|failed|broken|skipped|expected_failure)(: .*)?  \[\d+\.\d{3}s\]$`)
 
+func greenWord(results int) string { return choose(results > 0, "PASSED", "EMPTY") }
+
 func readText(_ failer, doc string) reading {
 	lines := linesOf(doc)
-	return reading{len(resultLinePattern.FindAllString(doc, -1)), strings.HasPrefix(lines[len(lines)-1], "PASSED")}
+	results := len(resultLinePattern.FindAllString(doc, -1))
+	return reading{results, strings.HasPrefix(lines[len(lines)-1], greenWord(results))}
 }
 
 func readJSON(t failer, doc string) reading {
@@ -137,7 +140,7 @@ func readHTML(t failer, doc string) reading {
 	data, _, _ = strings.Cut(data, "</script>")
 	var parsed struct{ Cases [][]pageAttempt }
 	must(t, json.Unmarshal([]byte(data), &parsed))
-	return reading{len(parsed.Cases), strings.Contains(doc, ">PASSED</span>")}
+	return reading{len(parsed.Cases), strings.Contains(doc, ">"+greenWord(len(parsed.Cases))+"</span>")}
 }
 
 // tpsGrammar holds the records of a tps stream, as atf-report demands them.

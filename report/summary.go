@@ -76,6 +76,9 @@ func (s Summary) status() styled {
 		return styled{bad, "INCOMPLETE"}
 	case !s.Green():
 		return styled{bad, "FAILED"}
+	case s.Total() == 0:
+		// Nothing has passed, and a mistyped filter may be why.
+		return styled{caution, "EMPTY"}
 	}
 	return styled{good, "PASSED"}
 }
