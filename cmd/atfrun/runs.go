@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -69,11 +70,13 @@ func describeRun(dir string) string {
 		state = "running"
 	case !summary.Complete:
 		state = "incomplete"
+	case summary.Total() == 0:
+		state = "empty"
 	case summary.Green():
 		state = "passed"
 	}
 	started := run.Started()
 	return fmt.Sprintf("%s  %-10s  %s\n    %s, in %s\n    %s\n",
 		started.Time.Local().Format(time.DateTime), state, report.Printable(started.Root),
-		summary, run.Elapsed().Round(time.Millisecond), report.Printable(dir))
+		cmp.Or(summary.String(), "no cases"), run.Elapsed().Round(time.Millisecond), report.Printable(dir))
 }
