@@ -15,8 +15,8 @@ const formatVersion = 1
 type Report struct {
 	Version int `json:"version"`
 	// Machine records the system, kernel, CPU and privileges.
-	Machine machine.Info `json:"machine"`
-	Time    time.Time    `json:"time"`
+	Machine Machine   `json:"machine"`
+	Time    time.Time `json:"time"`
 	// Complete is false if the run was cut short.
 	Complete bool `json:"complete"`
 	// Crowd is the number of bystanders, and Harmed how many of them died.
@@ -30,6 +30,11 @@ type Report struct {
 	Recommendation string   `json:"recommendation"`
 	Results        []Result `json:"results"`
 }
+
+// A Machine describes the computer that a [Report] was made on, in the strings
+// OS, Arch, System, Kernel, Distribution, CPU, Virtual and Privileges and the
+// number CPUs. It names no host and no user.
+type Machine = machine.Info
 
 // A Strategy is one way of killing that was tried.
 type Strategy struct {

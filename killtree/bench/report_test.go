@@ -124,7 +124,7 @@ func TestSavedReportsReadBack(t *testing.T) {
 	want := sampleReport()
 	saved := written(t, want.WriteJSON)
 	for _, form := range []string{saved, "\ufeff" + strings.ReplaceAll(saved, "\n", "\r\n")} {
-		got, err := decode([]byte(form))
+		got, err := format().Decode([]byte(form))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
 		}
@@ -137,7 +137,7 @@ func TestSavedReportsReadBack(t *testing.T) {
 		`{"version":1,"results":[{"strategy":"a","shape":"b","size":1}]}`:                "neither survivors nor a time",
 		`{"version":1,"results":[{"strategy":"a","shape":"b","size":1,"median_ms":-1}]}`: "a time of -1",
 	} {
-		if _, err := decode([]byte(bad)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := format().Decode([]byte(bad)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("decode(%s) = %v, want %q", bad, err, cause)
 		}
 	}
@@ -151,7 +151,7 @@ func FuzzSavedReport(f *testing.F) {
 	f.Add([]byte(written(f, r.WriteJSON)))
 	f.Add([]byte(written(f, sampleReport().WriteJSON)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r, err := decode(data)
+		r, err := format().Decode(data)
 		if err != nil {
 			return
 		}

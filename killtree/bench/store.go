@@ -1,13 +1,11 @@
 package bench
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
-	"github.com/atfrun/atfrun/killtree/internal/page"
+	"github.com/atfrun/atfrun/killtree/internal/saved"
 )
 
 // Limits on a saved report. A default run writes under a hundredth of the size.
@@ -19,46 +17,26 @@ const (
 )
 
 // WriteJSON saves the report, in the form that [Load] reads.
-func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
+func (r *Report) WriteJSON(w io.Writer) error { return saved.Write(w, r) }
 
 // Load reads a saved report of at most 64 MiB, 100 strategies and 1,000 trees.
-func Load(path string) (*Report, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func Load(path string) (*Report, error) { return format().Load(path) }
+
+func format() saved.Format[Report] {
+	return saved.Format[Report]{
+		Command: "atfrun bench --json",
+		MaxSize: maxReportSize,
+		Newest:  formatVersion,
+		Version: (*Report).ownVersion,
+		Check:   (*Report).check,
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxReportSize+1))
-	if err != nil {
-		return nil, err
-	}
-	r, err := decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return r, nil
 }
 
-func decode(data []byte) (*Report, error) {
-	var r Report
-	err := fmt.Errorf("larger than %d MiB", maxReportSize>>20)
-	if len(data) <= maxReportSize {
-		err = json.Unmarshal(page.ToUTF8(data), &r)
+func (r *Report) ownVersion() int {
+	if r.Results == nil {
+		return 0
 	}
-	if r.Version > formatVersion && r.Results != nil {
-		return nil, fmt.Errorf("format version %d is newer than %d: read it with a newer atfrun", r.Version, formatVersion)
-	}
-	if err == nil {
-		err = r.check()
-	}
-	if err != nil {
-		return nil, fmt.Errorf(`%w: want what "atfrun bench --json" writes`, err)
-	}
-	return &r, nil
+	return r.Version
 }
 
 func (r *Report) check() error {
