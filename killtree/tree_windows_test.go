@@ -105,7 +105,7 @@ func TestWindowsStrategies(t *testing.T) {
 	if got := winMust(Auto.Resolve())(t); got != Job {
 		t.Errorf("auto is %v", got)
 	}
-	t.Setenv(kernel.DisableVariable, string(kernel.Jobs))
+	t.Setenv(kernel.DisableVariable, kernel.Jobs.String())
 	if got := winMust(Auto.Resolve())(t); got != Walk {
 		t.Errorf("without jobs, auto is %v", got)
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// Jobs is the one facility of Windows that [DisableVariable] can name.
-const Jobs Facility = "job"
-
 // A Job is a job object that nothing can break away from. Its handle is the
 // only one and is not inherited, so its members die with this process.
 type Job struct{ handle windows.Handle }

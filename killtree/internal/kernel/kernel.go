@@ -12,25 +12,30 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// DisableVariable names the facilities of Linux to do without, separated by
+// DisableVariable names the facilities to do without, separated by
 // commas. It is for a kernel that has one but gets it wrong, and it lets the
 // tests run on Linux what the BSDs and macOS run.
 const DisableVariable = "KILLTREE_DISABLE"
 
 // A Facility is something that not every kernel offers.
-type Facility string
+type Facility uint8
 
 // The facilities that [DisableVariable] can name.
 const (
-	PidFD        Facility = "pidfd"
-	ChildrenFile Facility = "children"
-	Cgroups      Facility = "cgroup"
-	Subreaper    Facility = "reaper"
+	PidFD Facility = iota
+	ChildrenFile
+	Cgroups
+	Subreaper
+	Jobs // of Windows
 )
+
+func (f Facility) String() string {
+	return [...]string{PidFD: "pidfd", ChildrenFile: "children", Cgroups: "cgroup", Subreaper: "reaper", Jobs: "job"}[f]
+}
 
 // Disabled reports whether the user has turned the facility off.
 func (f Facility) Disabled() bool {
-	return slices.Contains(strings.Split(os.Getenv(DisableVariable), ","), string(f))
+	return slices.Contains(strings.Split(os.Getenv(DisableVariable), ","), f.String())
 }
 
 // Poll calls done, less and less often, until it reports true or the deadline
