@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/atfrun/atfrun/atf/internal/shebang"
 )
 
 var extensions = []string{".exe", ".cmd", ".bat", ".ps1"}
@@ -33,5 +35,5 @@ func runnable(path string, info fs.FileInfo) bool {
 	if info.IsDir() || hasExtension(path) {
 		return true
 	}
-	return executable(path) == path && strings.HasPrefix(readHead(path), "#!")
+	return executable(path) == path && shebang.Parse(readHead(path)).Script
 }
