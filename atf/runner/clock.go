@@ -92,8 +92,6 @@ type vigil struct {
 
 // keep waits, and returns what ended the wait and how long it was.
 func (v vigil) keep(c *clock, began time.Time) (cut, time.Duration) {
-	timer := time.NewTimer(checkInterval)
-	defer timer.Stop()
 	for ending := notCut; ; {
 		elapsed := c.now().Sub(began)
 		select {
@@ -114,12 +112,11 @@ func (v vigil) keep(c *clock, began time.Time) (cut, time.Duration) {
 			v.slow(elapsed)
 			v.slowAfter = 2 * elapsed
 		}
-		timer.Reset(wait)
 		select {
 		case <-v.done:
 		case <-v.interrupt:
 			ending = cutByInterrupt
-		case <-timer.C:
+		case <-time.After(wait):
 			if v.overflowing() {
 				ending = cutByOutput
 			}

@@ -21,3 +21,6 @@ func (*pin) close()                      {}
 func children(parents []proclist.Process) ([]int, error) { return descendantsByTable(parents) }
 
 func pause(d time.Duration) { time.Sleep(d) }
+
+// Linger is an economy of Linux. Here the caller goes straight to its ordinary wait.
+func Linger(int, time.Duration) bool { return false }

@@ -39,8 +39,21 @@ func pinProcess(pid int) *pin {
 	if err != nil {
 		return nil
 	}
-	pinsHeld.Add(1)
+	if pinsHeld.Add(1) == manyPins {
+		growDescriptorTable(fd)
+	}
 	return &pin{fd}
+}
+
+// manyPins is where a process's first table of 64 descriptors is about to fill.
+const manyPins = 40
+
+// growDescriptorTable makes room for a large tree in one step. Left to itself the
+// kernel doubles the table, and each time waits some 10 ms for the other threads.
+func growDescriptorTable(open int) {
+	if high, err := unix.FcntlInt(uintptr(open), unix.F_DUPFD_CLOEXEC, int(min(pinAllowance(), 4000))); err == nil {
+		unix.Close(high)
+	}
 }
 
 func (p *pin) signal(signal syscall.Signal) error {

@@ -42,12 +42,18 @@ func (r *subreaper) watch() {
 	}
 }
 
-func (r *subreaper) admit(*exec.Cmd) error {
+func (r *subreaper) follow(cmd *exec.Cmd, linger time.Duration) {
+	exited := false
+	if linger > 0 {
+		_ = cmd.Process.WithHandle(func(pidfd uintptr) { exited = kernel.Linger(int(pidfd), linger) }) // it may have none
+	}
+	if exited && !r.mayHold() {
+		return
+	}
 	select {
 	case r.started <- struct{}{}:
 	default:
 	}
-	return nil
 }
 
 func (r *subreaper) close() error {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
@@ -18,6 +19,10 @@ import (
 
 // A Scope holds the commands started in it and all that they start.
 type Scope struct {
+	// Linger is how long Start may wait for the command to exit, which is the
+	// cheapest way to see a short one's end. Set it before the first.
+	Linger time.Duration
+
 	strategy Strategy
 
 	// mu orders signals against reaping. An unreaped root keeps its pid, so
@@ -40,6 +45,9 @@ type Scope struct {
 // tree, and so is the one to see roots exit.
 type adopter interface {
 	mechanism
+	// follow has a new root, and all that comes of it, reaped. It may wait for
+	// as long as linger to do that itself.
+	follow(cmd *exec.Cmd, linger time.Duration)
 	// children returns the pids that it has not been able to reap.
 	children() []int
 }
@@ -90,6 +98,8 @@ func (s *Scope) Start(cmd *exec.Cmd) (*Root, error) {
 	s.roots = append(s.roots, &ownRoot{Root: root, cmd: cmd})
 	if s.reaper == nil {
 		go func() { root.Finish(kernel.AwaitExit(id.PID)) }()
+	} else {
+		s.reaper.follow(cmd, s.Linger)
 	}
 	return root, nil
 }

@@ -33,6 +33,8 @@ type Client struct {
 	// calling is held from a request to its answer.
 	calling sync.Mutex
 	answers chan answer
+	// seconds ticks for a call that is waiting, which so needs no timer of its own.
+	seconds chan struct{}
 	// gone is closed once the supervisor has exited and any rescue is over.
 	gone chan struct{}
 
@@ -58,7 +60,8 @@ type answer struct {
 func newClient(process *exec.Cmd, socket *os.File, terms charter, lastWords func() string) *Client {
 	c := &Client{
 		charter: terms, process: process, socket: socket, lastWords: lastWords, idle: true,
-		answers: make(chan answer, 1), gone: make(chan struct{}), running: map[proclist.ID]*scope.Root{},
+		answers: make(chan answer, 1), seconds: make(chan struct{}), gone: make(chan struct{}),
+		running: map[proclist.ID]*scope.Root{},
 	}
 	_ = sendWithFiles(socket, encode(&terms), nil) // the first request meets the same trouble
 	go c.listen()
@@ -77,6 +80,10 @@ func (c *Client) keepAwake() {
 			return
 		case <-seconds.C:
 			_ = c.process.Process.Signal(syscall.SIGCONT) // it may have just exited
+			select {
+			case c.seconds <- struct{}{}:
+			default:
+			}
 		}
 	}
 }
@@ -111,15 +118,17 @@ func (c *Client) listen() {
 func (c *Client) apply(m message) (started *scope.Root) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.ready = true; m.Idle {
-		c.idle, c.roots = true, nil
-	}
-	if root := c.running[m.Root]; m.Notice && root != nil {
-		delete(c.running, m.Root)
-		root.Finish(m.Status, m.Failure.err())
-	} else if !m.Notice && m.Root.PID != 0 {
+	c.ready = true
+	if !m.Notice && m.Root.PID != 0 {
 		started = scope.NewRoot(m.Root)
 		c.running[m.Root], c.roots, c.idle = started, append(c.roots, m.Root), false
+	}
+	if root := c.running[m.Root]; m.Exited && root != nil {
+		delete(c.running, m.Root)
+		root.Finish(m.Status, failure{Text: m.Lost}.err())
+	}
+	if m.Idle {
+		c.idle, c.roots = true, nil
 	}
 	return started
 }
@@ -132,8 +141,6 @@ func (c *Client) call(r request, fds []int) (answer, error) {
 		_ = c.process.Process.Kill() // half a request has put the two out of step
 	}
 	// Seconds are counted, not measured, since this process may itself be paused.
-	seconds := time.NewTicker(time.Second)
-	defer seconds.Stop()
 	for waited := 0; ; waited++ {
 		select {
 		case a := <-c.answers:
@@ -142,7 +149,7 @@ func (c *Client) call(r request, fds []int) (answer, error) {
 			if len(c.answers) == 0 {
 				return answer{}, ErrDied
 			}
-		case <-seconds.C:
+		case <-c.seconds:
 			if waited >= answerSeconds {
 				_ = c.process.Process.Kill()
 			}

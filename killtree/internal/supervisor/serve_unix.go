@@ -15,12 +15,17 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 )
 
 const (
 	// lostStatus is a stand-in's exit status when it has no command's to pass on.
 	lostStatus = 125
+	// linger is how long a job slot waits for a command's exit, and then for the
+	// next request, before it settles down to wait in the ordinary way. A
+	// command that short gets one message instead of two.
+	linger = 10 * time.Millisecond
 	// processors is enough to read requests while waiting for children.
 	processors = 2
 	// spareThreads are for those, and for waits on a body and a cleanup.
@@ -61,6 +66,9 @@ func serve(control int) {
 	reserveThreads(spareThreads)
 	s.send(message{Notice: true})
 	for {
+		if !s.StandIn && requests.Buffered() == 0 {
+			kernel.Linger(control, linger)
+		}
 		var r request
 		if decode(requests, &r) != nil {
 			s.outliveOwner()
@@ -73,10 +81,10 @@ func (s *server) setUp() (err error) {
 	if s.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
 		return err
 	}
-	if !s.StandIn {
+	if s.scope, err = scope.New(s.Strategy, s.Tag); err == nil && !s.StandIn {
 		resetInheritance()
+		s.scope.Linger = linger
 	}
-	s.scope, err = scope.New(s.Strategy, s.Tag)
 	return err
 }
 
@@ -166,6 +174,9 @@ func (s *server) start(c command) (message, error) {
 	if s.last = root; s.StandIn {
 		s.stepAside(root)
 	}
+	if !s.StandIn && root.Exited() {
+		return s.exitOf(root), nil
+	}
 	go s.announceExit(root)
 	return message{Root: root.ID}, nil
 }
@@ -189,14 +200,20 @@ func (s *server) place(files []*os.File, attached []bool) ([]*os.File, error) {
 	return placed, nil
 }
 
-func (s *server) announceExit(root *scope.Root) {
+func (s *server) exitOf(root *scope.Root) message {
 	status, err := root.Status()
+	return message{Root: root.ID, Exited: true, Status: status, Lost: newFailure(err).Text, Idle: s.scope.ResetIfIdle()}
+}
+
+func (s *server) announceExit(root *scope.Root) {
+	<-root.Done()
 	s.mu.Lock()
-	idle := s.scope.ResetIfIdle()
-	s.send(message{Notice: true, Root: root.ID, Status: status, Failure: newFailure(err), Idle: idle})
+	m := s.exitOf(root)
+	m.Notice = true
+	s.send(m)
 	s.mu.Unlock()
 	if s.StandIn {
-		s.exitWhenIdle(idle)
+		s.exitWhenIdle(m.Idle)
 	}
 }
 

@@ -76,9 +76,12 @@ type command struct {
 // A message answers a request, or is a notice: that the supervisor is ready, or
 // that Root has exited.
 type message struct {
-	Notice    bool
-	Root      proclist.ID
+	Notice bool
+	Root   proclist.ID
+	// Exited says that Root has, with Status, or that Lost is why that is unknown.
+	Exited    bool
 	Status    syscall.WaitStatus
+	Lost      string
 	Processes []proclist.Process
 	Outcome   walk.Outcome
 	Failure   failure
@@ -91,7 +94,9 @@ func (m *message) code(c *codec) {
 	flag(c, &m.Notice)
 	number(c, &m.Root.PID)
 	number(c, &m.Root.Start)
+	flag(c, &m.Exited)
 	number(c, &m.Status)
+	text(c, &m.Lost)
 	list(c, &m.Processes, process)
 	list(c, &m.Outcome.Killed, process)
 	list(c, &m.Outcome.Survivors, func(c *codec, s *walk.Survivor) {

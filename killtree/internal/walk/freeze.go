@@ -89,7 +89,7 @@ func (w *Walk) settled(m *member) bool {
 		m.phase = frozen
 		return true
 	}
-	if m.phase == frozen { // someone has woken it
+	if m.barren = false; m.phase == frozen { // someone has woken it
 		m.phase, m.asked, w.changed = loose, w.kernel.Now(), true
 	}
 	if m.phase == loose {

@@ -28,7 +28,7 @@ func (w *Walk) Kill(deadline time.Time) (Outcome, error) {
 	w.killing = true
 	for _, m := range w.members {
 		if m.phase == frozen && m.asked.IsZero() {
-			m.phase = loose // whoever stopped it may let it go
+			m.phase, m.barren = loose, false // whoever stopped it may let it go
 		}
 	}
 	err := w.Freeze()

@@ -82,6 +82,9 @@ type member struct {
 	// found is the state that it was in before the walk touched it.
 	found proclist.State
 	phase phase
+	// barren says that it had no children while frozen. Until it runs again it
+	// can neither fork nor adopt, so it need not be asked.
+	barren bool
 	// asked is when it was told to stop; zero if it never was.
 	asked time.Time
 }
@@ -176,7 +179,7 @@ func (w *Walk) admitChildren(parents []*member) []*member {
 func (w *Walk) openChildren(parents []*member) []*member {
 	live := make([]proclist.Process, 0, len(parents))
 	for _, parent := range parents {
-		if parent.phase != exited {
+		if parent.phase != exited && !parent.barren {
 			live = append(live, parent.Process)
 		}
 	}
@@ -185,6 +188,11 @@ func (w *Walk) openChildren(parents []*member) []*member {
 	}
 	pids, err := w.kernel.Children(live)
 	w.note(err)
+	if len(pids) == 0 && err == nil {
+		for _, parent := range parents {
+			parent.barren = parent.phase == frozen
+		}
+	}
 	var children []*member
 	for _, pid := range pids {
 		if w.byPID[pid] != nil {

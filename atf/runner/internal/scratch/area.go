@@ -15,11 +15,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -36,8 +34,9 @@ type Area struct {
 	path string
 	lock io.Closer
 	// masked says that the umask takes bits from dirMode.
-	masked   bool
-	sweeping sync.WaitGroup
+	masked bool
+	// chores are the sweep, and what slots do while their cases run.
+	chores sync.WaitGroup
 }
 
 // NewArea makes an area in the temporary directory, and starts to sweep away
@@ -69,7 +68,7 @@ func NewArea() (*Area, error) {
 		a.masked = true
 		_ = os.Chmod(a.path, dirMode) // a file system that refuses has no modes
 	}
-	a.sweeping.Go(func() { sweep(parent, a.path) })
+	a.chores.Go(func() { sweep(parent, a.path) })
 	return a, nil
 }
 
@@ -136,7 +135,7 @@ func (a *Area) mkdir(path string) error {
 
 // Close removes the area. It may be called twice.
 func (a *Area) Close() error {
-	a.sweeping.Wait()
+	a.chores.Wait()
 	lock := a.lock
 	if a.lock = nil; lock == nil {
 		return nil
@@ -145,40 +144,4 @@ func (a *Area) Close() error {
 		return fmt.Errorf("%s is left behind: %w", a.path, err)
 	}
 	return nil
-}
-
-// A Slot is the directory of one job.
-type Slot struct {
-	area  *Area
-	path  string
-	cases int
-}
-
-// NewSlot makes the directory of the job with that number.
-func (a *Area) NewSlot(number int) (*Slot, error) {
-	s := &Slot{area: a, path: filepath.Join(a.path, strconv.Itoa(number))}
-	if err := a.mkdir(s.path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, Explain(err)
-	}
-	return s, nil
-}
-
-// Path returns the slot's directory.
-func (s *Slot) Path() string { return s.path }
-
-// Abandon removes the directory of a slot whose runner has died, and with the
-// last slot the area. It ignores a path that is no slot's.
-func Abandon(slot string) {
-	area := filepath.Dir(slot)
-	if !isSlotName(filepath.Base(slot)) || !isAreaName(filepath.Base(area)) || !isOwnDir(area) {
-		return
-	}
-	if _, err := removeTree(slot); err == nil && !slices.ContainsFunc(readNames(area), isSlotName) {
-		_, _ = removeTree(area) // nobody is left to tell
-	}
-}
-
-func isSlotName(name string) bool {
-	_, err := strconv.ParseUint(name, 10, 32)
-	return err == nil
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
 )
@@ -26,13 +25,9 @@ type Case struct {
 // NewCase makes a case's directory for the owner (nil: the caller). No two in a
 // run have the same path.
 func (s *Slot) NewCase(owner *account.Account) (*Case, error) {
-	s.cases++
-	c := &Case{slot: s, path: filepath.Join(s.path, strconv.Itoa(s.cases)), owner: owner}
-	err := s.area.mkdir(c.path)
-	if err == nil {
-		err = s.area.mkdir(c.WorkDir())
-	}
+	c, err := s.takeCase()
 	if err == nil && owner != nil {
+		c.owner = owner
 		// The inner one first: once the outer is another's, its entries can change.
 		err = errors.Join(os.Lchown(c.WorkDir(), int(owner.UID), int(owner.GID)), os.Lchown(c.path, int(owner.UID), int(owner.GID)))
 	}
@@ -98,9 +93,11 @@ func (c *Case) Keep() (string, error) {
 	return filepath.Join(kept, "work"), nil
 }
 
-// Remove removes the case's directory, and returns what it had to unmount.
+// Remove removes the work directory, and returns what it had to unmount. The
+// case's own directory may stay until the next case has begun.
 func (c *Case) Remove() (unmounted []string, err error) {
-	if removeIfBare(c) {
+	if c.owner == nil && removeIfEmpty(c.WorkDir()) {
+		c.slot.husk = c
 		return nil, nil
 	}
 	return removeTree(c.path)

@@ -21,14 +21,13 @@ const (
 	stackedMountsAtMost = 64
 )
 
-// removeIfBare removes a case's directory if the case left nothing in it, as
-// most do. None of these calls follows a link.
-func removeIfBare(c *Case) bool {
-	if unix.Rmdir(c.WorkDir()) != nil {
-		return false
-	}
+// removeIfEmpty and removeHusk are short cuts for a case that left nothing, as
+// most do. Neither follows a link.
+func removeIfEmpty(dir string) bool { return unix.Rmdir(dir) == nil }
+
+func removeHusk(c *Case) bool {
 	_ = unix.Unlink(c.ResultFile()) // it may have written none
-	return unix.Rmdir(c.path) == nil
+	return removeIfEmpty(c.path)
 }
 
 // A remover removes one tree. It works relative to open directories, so that no

@@ -15,8 +15,9 @@ import (
 // open new files for a moment, and an open file cannot be removed.
 const busyPatience = time.Second
 
-// removeIfBare has no shorter way to offer than removeTree's.
-func removeIfBare(*Case) bool { return false }
+// These have no shorter way to offer than removeTree's.
+func removeIfEmpty(string) bool { return false }
+func removeHusk(*Case) bool     { return false }
 
 // removeTree removes a junction or a link itself, and never what it leads to.
 func removeTree(path string) (unmounted []string, err error) {

@@ -67,12 +67,12 @@ func TestOnlyADeadRunsAreaIsSwept(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	live, dead := openArea(t), openArea(t)
-	live.sweeping.Wait()
+	live.chores.Wait()
 	kept, err := caseIn(t, dead, 0).Keep()
 	lookalike := filepath.Join(temporary, areaPrefix+"8000000000")
 	succeed(t, err, os.Mkdir(lookalike, 0o755), dead.lock.Close())
 
-	openArea(t).sweeping.Wait()
+	openArea(t).chores.Wait()
 	if exists(dead.path) || !exists(live.path) || !exists(lookalike) || !exists(kept) {
 		t.Errorf("left %q; the dead run's is %s", readNames(temporary), dead.path)
 	}
@@ -103,5 +103,24 @@ func TestDirectoriesAreSearchableUnderAnyUmask(t *testing.T) {
 		if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o755 {
 			t.Errorf("%s: %v, %v", dir, info.Mode(), err)
 		}
+	}
+}
+
+func TestEachCaseFindsItsDirectoriesNewAndTheLastOnesGo(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	area := openArea(t)
+	last := caseIn(t, area, 0)
+	for _, litter := range []string{"result", "beside-work", "work/inside"} {
+		succeed(t, os.WriteFile(filepath.Join(last.path, litter), nil, 0o644))
+		_, err := last.Remove()
+		if succeed(t, err); exists(last.WorkDir()) {
+			t.Errorf("after %s the work directory is still there", litter)
+		}
+		next, err := last.slot.NewCase(nil)
+		succeed(t, err)
+		if area.chores.Wait(); exists(last.path) || len(readNames(next.path)) != 1 || len(next.List()) != 0 {
+			t.Errorf("after %s the slot has %q, and the case %q", litter, readNames(last.slot.path), readNames(next.path))
+		}
+		last = next
 	}
 }

@@ -114,10 +114,10 @@ func TestOnlyAnUnlockedAreaIsSwept(t *testing.T) {
 	t.Setenv(tempVariable, t.TempDir())
 	live, dead := openArea(t), openArea(t)
 	liveCase, deadCase := caseIn(t, live, 0), caseIn(t, dead, 0)
-	dead.sweeping.Wait()
+	dead.chores.Wait()
 	succeed(t, dead.lock.Close()) // as the death of its run does
 	dead.lock = nil
-	openArea(t).sweeping.Wait()
+	openArea(t).chores.Wait()
 	if !exists(liveCase.WorkDir()) || exists(deadCase.WorkDir()) || exists(dead.path) {
 		t.Errorf("the live area is there: %v; the dead one: %v", exists(liveCase.WorkDir()), exists(dead.path))
 	}
