@@ -46,8 +46,8 @@ type Client struct {
 	closing bool
 	// ready says that the supervisor got as far as serving.
 	ready bool
-	// stillborn is why it never did.
-	stillborn error
+	// death says how it ended, if that was not meant to be.
+	death error
 	// rescued is what became of a dead supervisor's tree, until Kill tells of it.
 	rescued *rescue
 }
@@ -179,8 +179,8 @@ func (c *Client) start(description command, fds []int) (*scope.Root, error) {
 	c.idle = false
 	c.mu.Unlock()
 	a, err := c.call(request{Op: opStart, Command: description}, fds)
-	if errors.Is(err, ErrDied) && c.stillborn != nil {
-		err = c.stillborn
+	if errors.Is(err, ErrDied) && c.death != nil {
+		err = c.death
 	}
 	return a.root, err
 }

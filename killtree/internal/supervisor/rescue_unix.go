@@ -32,9 +32,10 @@ func (c *Client) bury() {
 	defer close(c.gone)
 	lost := errors.New("the command could not be ended")
 	if !c.ready {
-		c.stillborn = errors.New("cannot start a supervisor: it ended with " + c.describeEnd(status))
+		c.death = errors.New("cannot start a supervisor: it ended with " + c.describeEnd(status))
 	} else if !c.idle && !c.closing {
 		lost = fmt.Errorf("%w (%s)", ErrDied, c.describeEnd(status))
+		c.death = lost
 		outcome, err := c.endOrphanedTree()
 		c.rescued = &rescue{outcome, errors.Join(lost, err)}
 	}
