@@ -33,6 +33,7 @@ func caseIn(t *testing.T, area *Area, slotNumber int) *Case {
 	succeed(t, err)
 	c, err := slot.NewCase(nil)
 	succeed(t, err)
+	area.chores.Wait()
 	return c
 }
 
