@@ -19,10 +19,15 @@ func (s *Scope) Members(extent Extent) ([]proclist.Process, error) {
 
 func (s *Scope) members(extent Extent) (members []proclist.Process, err error) {
 	seeds, reach := s.bounds(extent)
+	survey := func() { members, err = walk.Survey(kernel.New(), seeds, reach) }
 	// A listing can miss a process that keeps changing its pid. Where the
 	// kernel knows better, look again.
 	kernel.Poll(time.Now().Add(100*time.Millisecond), func() bool {
-		members, err = walk.Survey(kernel.New(), seeds, reach)
+		// A table is not read in an instant. A process that forks and exits
+		// meanwhile is missing from it, and so is its child.
+		if survey(); len(members) == 0 && err == nil && s.reaper == nil && s.strategy.Has(Group|Marker) {
+			survey()
+		}
 		return len(members) > 0 || err != nil || extent != Whole || !s.mayHold()
 	})
 	return members, err
