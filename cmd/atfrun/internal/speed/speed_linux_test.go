@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
@@ -124,13 +123,20 @@ func BenchmarkDeadline(b *testing.B) {
 	}
 }
 
-func (t *track) results(events string) (results []model.Result) {
+type timing struct {
+	TimedOut bool          `json:"timed_out"`
+	Duration time.Duration `json:"duration_ns"`
+	Occupied time.Duration `json:"occupied_ns"`
+}
+
+// results returns the timings of the cases that timed out.
+func (t *track) results(events string) (results []timing) {
 	file, err := os.Open(t.path(events))
 	t.must(err)
 	defer file.Close()
 	for lines := bufio.NewScanner(file); lines.Scan(); {
-		var result model.Result
-		if json.Unmarshal(lines.Bytes(), &result) == nil && result.TimedOut {
+		var result timing
+		if t.must(json.Unmarshal(lines.Bytes(), &result)); result.TimedOut {
 			results = append(results, result)
 		}
 	}
