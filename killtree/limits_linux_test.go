@@ -136,8 +136,12 @@ func TestProcessBeyondReachIsNamedAndLeftRunning(t *testing.T) {
 	if !inside(t) {
 		testenv.Root(t)
 		// Root without CAP_KILL may start another user's process, but not signal it.
+		setpriv := testenv.Peer(t, "setpriv")
+		if exec.Command(setpriv, "--version").Run() != nil {
+			testenv.Missing(t, "setpriv is BusyBox's, which cannot drop a capability or change the user")
+		}
 		cmd := again(t)
-		weak := exec.Command(testenv.Peer(t, "setpriv"), append([]string{"--bounding-set=-kill"}, cmd.Args...)...)
+		weak := exec.Command(setpriv, append([]string{"--bounding-set=-kill"}, cmd.Args...)...)
 		weak.Env = cmd.Env
 		passes(t, weak)
 		return
