@@ -84,7 +84,7 @@ func (c *Config) addATFFiles(variables map[string]string, suite string, cache ma
 	if c.noFiles {
 		return nil
 	}
-	for _, dir := range ATFConfigDirs() {
+	for _, dir := range atfConfigDirs() {
 		for _, name := range []string{"common", suite} {
 			file := filepath.Join(dir, name+".conf")
 			if _, ok := cache[file]; !ok {
@@ -100,9 +100,25 @@ func (c *Config) addATFFiles(variables map[string]string, suite string, cache ma
 	return nil
 }
 
-// ATFConfigDirs returns where atf-run's configuration files and hooks are
-// sought, weakest first: $ATF_CONFDIR or /etc/atf, and ~/.atf.
-func ATFConfigDirs() []string { return configDirs("ATF_CONFDIR", "atf") }
+func atfConfigDirs() []string { return configDirs("ATF_CONFDIR", "atf") }
+
+// ATFHooks returns the path and the shell code of each atf-run.hooks, weakest
+// first: that of $ATF_CONFDIR or /etc/atf, and that of ~/.atf. A file that
+// cannot be read is left out, and named in the error.
+func ATFHooks() (files, scripts []string, err error) {
+	for _, dir := range atfConfigDirs() {
+		file := filepath.Join(dir, "atf-run.hooks")
+		if !exists(file) {
+			continue
+		}
+		script, readErr := textfile.ReadRegular(file)
+		if readErr == nil {
+			files, scripts = append(files, file), append(scripts, script)
+		}
+		err = cmp.Or(err, readErr)
+	}
+	return files, scripts, err
+}
 
 func readATFConfig(file string) (map[string]string, error) {
 	if !exists(file) {

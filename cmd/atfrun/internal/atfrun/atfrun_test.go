@@ -155,3 +155,13 @@ info: from, user
 		t.Errorf("status %d, stderr %q, stream (-want +got):\n%s", status, stderr, diff)
 	}
 }
+
+func TestHooksAsAnEditorSavesThem(t *testing.T) {
+	got, stderr, _ := atfRun(t, map[string]string{
+		"etc/atf-run.hooks":  "return\nexit 1\n",
+		".atf/atf-run.hooks": "\uFEFFinfo_start_hook() {\r\n\tdefault_info_start_hook\r\n\tatf_tps_writer_info lieu café\r\n}",
+	}, "unlisted:dies")
+	if want := header + defaultInfo + "info: lieu, café\ntps-count: 1\n"; !strings.HasPrefix(got, want) || stderr != "" {
+		t.Errorf("stderr %q, stream:\n%s", stderr, got)
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,7 +17,8 @@ import (
 
 const hookLimit = time.Minute
 
-// hookScript is given a hook's name, the lines of its default, and the files that may redefine it.
+// hookScript is given a hook's name, the lines of its default, and the scripts
+// that may redefine it. They are not sourced, since a shell cannot read CRLF.
 const hookScript = `
 atf_hook=$1 atf_default_info=$2
 shift 2
@@ -27,29 +27,27 @@ default_info_start_hook() { printf %s "$atf_default_info"; }
 default_info_end_hook() { printf %s "$atf_default_info"; }
 info_start_hook() { default_info_start_hook; }
 info_end_hook() { default_info_end_hook; }
-for atf_file do . "$atf_file"; done
+atf_source() { eval "$1"; }
+for atf_script do atf_source "$atf_script"; done
 "$atf_hook"
 `
 
 // A hookWriter passes on a tps stream, and has the user's hooks write the runs
 // of "info:" lines at its start and end.
 type hookWriter struct {
-	out   io.Writer
-	files []string
+	out            io.Writer
+	files, scripts []string
 	// partial is a line that has not ended, and info the lines that are held back.
 	partial []byte
 	info    strings.Builder
 }
 
 func withHooks(out io.Writer) io.WriteCloser {
-	w := &hookWriter{out: out}
-	for _, dir := range suite.ATFConfigDirs() {
-		file := filepath.Join(dir, "atf-run.hooks")
-		if _, err := os.Stat(file); err == nil {
-			w.files = append(w.files, file)
-		}
+	files, scripts, err := suite.ATFHooks()
+	if err != nil {
+		say("WARNING", err.Error())
 	}
-	return w
+	return &hookWriter{out: out, files: files, scripts: scripts}
 }
 
 func (w *hookWriter) Write(p []byte) (int, error) {
@@ -116,7 +114,7 @@ func (w *hookWriter) runShell(hook, defaults string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), hookLimit)
 	defer cancel()
 	var printed strings.Builder
-	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", hookScript, "atf-run.hooks", hook, defaults}, w.files...)...)
+	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", hookScript, "atf-run.hooks", hook, defaults}, w.scripts...)...)
 	cmd.Stdout, cmd.Stderr = &printed, os.Stderr
 	tree, err := killtree.Start(cmd, killtree.Auto)
 	if err != nil {
