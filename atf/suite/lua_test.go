@@ -43,6 +43,7 @@ var lua52 = [][2]string{
 	{`return tonumber("1e3"), tonumber(" 0x1F "), tonumber("010"), tonumber("z", 36), tonumber("inf"), tonumber("1_0"), tonumber("")`, "1000|31|10|35|nil|nil|nil"},
 	{`return ("ab"):rep(3, "-"), ("x"):rep(0), ("é"):upper(), ("Ab"):lower(), ("abc"):sub(-2), ("abc"):byte(), ("abc"):byte(2, -1)`, "ab-ab-ab||é|ab|bc|97|98|99"},
 	{`return ("%5s|%-3d|%03d|%x|%.2f|%g|%c|%%|%s|%q"):format("a", 7, "8", 255, 1.005, 1e20, 65, true, 'a"\0')`, `    a|7  |008|ff|1.00|1e+20|A|%|true|"a\"\0"`},
+	{`return ("%4s|%-4s|%.2s|%.s|"):format("é", "é", "éa", "a")`, "  é|é  |é||"},
 	{`return ("t_one.sh"):match("^(t_.-)%.(%a+)$")`, "t_one|sh"},
 	{`return ("a.b"):find(".", 1, true), ("a.b"):find("b", -1), ("ab"):find("", 4), ("ab"):find("()b()")`, "2|3|nil|2|2|2|3"},
 	{`return ("THE (quick) fox"):gsub("%f[%a]%a+", string.lower)`, "the (quick) fox|3"},

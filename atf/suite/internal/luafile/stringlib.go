@@ -2,6 +2,7 @@ package luafile
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -150,12 +151,26 @@ func formatArgument(state *lua.LState, n int, flags string, verb byte) string {
 	case 'c':
 		return string([]byte{byte(integer(state, n, 0))})
 	case 's':
-		return fmt.Sprintf("%"+flags+"s", display(state, state.CheckAny(n)))
+		return formatString(flags, display(state, state.CheckAny(n)))
 	case 'q':
 		return quote(text(state, n))
 	}
 	fail(state, "invalid option '%%%c' to 'format'", verb)
 	return ""
+}
+
+// formatString counts bytes, where Go's %s counts characters.
+func formatString(flags, s string) string {
+	width, precision, cut := strings.Cut(strings.TrimLeft(flags, "-+ #0"), ".")
+	if most, _ := strconv.Atoi(precision); cut {
+		s = s[:min(len(s), max(most, 0))]
+	}
+	least, _ := strconv.Atoi(width)
+	padding := strings.Repeat(" ", max(least-len(s), 0))
+	if strings.Contains(flags, "-") {
+		return s + padding
+	}
+	return padding + s
 }
 
 func quote(s string) string {
