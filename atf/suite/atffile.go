@@ -134,6 +134,9 @@ func (l *atffileLoader) load(ctx context.Context, file, text, dirID string, repl
 
 // entryID returns the path from the top of the suite of an argument to atf-run.
 func (l *atffileLoader) entryID(name string) string {
+	if id, ok := idBelow(l.Root, name); ok {
+		return id
+	}
 	if relative, err := filepath.Rel(l.Root, name); err == nil {
 		name = relative
 	}

@@ -4,6 +4,7 @@ package suite
 
 import (
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 )
@@ -37,4 +38,25 @@ func TestUnprivilegedUser(t *testing.T) {
 	config = Config{}
 	must(t, mustLoad(t, "Atffile", Options{}).Configure(&config, nil))
 	wantEqual(t, "user from a variable", config.UnprivilegedUser, "root")
+}
+
+// A shell's $PWD may lead through a link, and then "$srcdir/.." is another directory to it than under kyua.
+func TestSuiteEnteredThroughALink(t *testing.T) {
+	top := tree{
+		"real/s/Kyuafile": preamble + "atf_test_program{name='t', description=current_kyuafile()}",
+		"real/s/Atffile":  atfSuite, "real/s/t": "#!/bin/sh",
+	}.enter(t)
+	dir, link := filepath.Join(top, "real", "s"), filepath.Join(top, "link")
+	symlink(t, dir, link)
+	t.Chdir(link)
+
+	s := mustLoad(t, "Kyuafile", Options{})
+	wantEqual(t, "root, program and current_kyuafile()",
+		[]string{s.Root, s.Programs[0].Path, s.Programs[0].Metadata.Description}, []string{dir, dir + "/t", dir + "/Kyuafile"})
+
+	s = mustLoad(t, "Atffile", Options{Entries: []string{link + "/t"}})
+	wantEqual(t, "atf-run's argument", programIDs(s.Programs), "t")
+	s, err := FromPrograms([]string{link + "/t", "t"}, nil)
+	must(t, err)
+	wantEqual(t, "loose programs", programIDs(s.Programs), "t")
 }

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -16,7 +15,7 @@ const looseSuite = "default"
 // content: ATF for a program that is built on an ATF library or on this
 // module's package atf, or is run by atf-sh, and plain for any other.
 func FromPrograms(paths []string, force *model.Interface) (*Suite, error) {
-	root, err := os.Getwd()
+	root, err := absolute(".")
 	if err != nil {
 		return nil, err
 	}
@@ -31,15 +30,15 @@ func FromPrograms(paths []string, force *model.Interface) (*Suite, error) {
 		if isDir(program.Path) {
 			return nil, fmt.Errorf("%s is a directory, not a test program", given)
 		}
-		if relative, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(relative) {
-			program.ID = filepath.ToSlash(relative)
+		if id, ok := idBelow(root, file); ok {
+			program.ID = id
 		} else if !filepath.IsAbs(given) {
 			program.ID = filepath.ToSlash(filepath.Clean(given))
 		}
-		if seen[program.Path] {
+		if seen[program.Path] || seen[program.ID] {
 			continue
 		}
-		seen[program.Path] = true
+		seen[program.Path], seen[program.ID] = true, true
 		if force != nil {
 			program.Interface = *force
 		} else if !isATF(program.Path) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite/internal/luafile"
@@ -182,13 +183,26 @@ func join(dir, name string) string {
 	return filepath.Clean(path)
 }
 
-// absolute is filepath.Abs with the care of join.
+// absolute is filepath.Abs with the care of join. As in kyua it starts from the
+// kernel's current directory, and not from $PWD, which may lead through links.
 func absolute(path string) (string, error) {
-	if filepath.IsAbs(path) || !strings.Contains(path, "..") {
+	if filepath.IsAbs(path) || !filepath.IsLocal(cmp.Or(path, ".")) && !strings.Contains(path, "..") {
 		return filepath.Abs(path)
 	}
-	cwd, err := os.Getwd()
+	cwd, err := syscall.Getwd()
 	return join(cwd, path+string(filepath.Separator)), err
+}
+
+// idBelow returns the ID of a file that lies under root, by its absolute path
+// as it is spelled or else with the links to its directory resolved.
+func idBelow(root, file string) (id string, ok bool) {
+	dir, name := filepath.Split(file)
+	for _, dir := range []string{dir, resolveLinks(dir)} {
+		if relative, err := filepath.Rel(root, filepath.Join(dir, name)); err == nil && filepath.IsLocal(relative) {
+			return filepath.ToSlash(relative), true
+		}
+	}
+	return "", false
 }
 
 func isDir(path string) bool {

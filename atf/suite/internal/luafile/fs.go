@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -31,8 +32,9 @@ func dirname(path string) string {
 	return normalize(path[:slash+1])
 }
 
+// absolute ignores $PWD, as kyua does.
 func absolute(path string) string {
-	if cwd, err := os.Getwd(); err == nil && !isAbsolute(path) {
+	if cwd, err := syscall.Getwd(); err == nil && !isAbsolute(path) {
 		return below(normalize(cwd), path)
 	}
 	return normalize(path)
