@@ -3,7 +3,6 @@ package kyua
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -19,20 +18,43 @@ import (
 // A debugger runs one case, and is the sink for its events.
 type debugger struct {
 	*workspace
-	stdoutPath, stderrPath string
-	pause, pauseOnFailure  bool
+	caseOut, caseErr      debugOutput
+	pause, pauseOnFailure bool
 
 	id     string
 	result *model.Result
 }
 
+// A debugOutput takes one of the case's streams. It is opened once the case is
+// known to exist, so that a mistyped name costs no earlier output.
+type debugOutput struct {
+	path string
+	io.WriteCloser
+	closeFile func() error
+}
+
+func (o *debugOutput) open() error {
+	file, closeFile, err := openOutput(o.path)
+	if err == nil {
+		o.WriteCloser, o.closeFile = harmless(file), closeFile
+	}
+	return err
+}
+
+func (o *debugOutput) close() error {
+	if o.closeFile == nil {
+		return nil
+	}
+	return cmp.Or(o.Close(), o.closeFile())
+}
+
 func (k *invocation) debugCommand() command {
-	d := &debugger{workspace: k.newWorkspace(), stdoutPath: "/dev/stdout", stderrPath: "/dev/stderr"}
+	d := &debugger{workspace: k.newWorkspace(), caseOut: debugOutput{path: "/dev/stdout"}, caseErr: debugOutput{path: "/dev/stderr"}}
 	return command{
 		name: "debug", arguments: "program:case", help: "Runs one case and shows its output.", minArgs: 1, maxArgs: 1,
 		options: d.options(
-			getopt.Option{Long: "stdout", Argument: "path", Set: setPath(&d.stdoutPath), Help: "Takes the case's standard output."},
-			getopt.Option{Long: "stderr", Argument: "path", Set: setPath(&d.stderrPath), Help: "Takes the case's standard error."},
+			getopt.Option{Long: "stdout", Argument: "path", Set: setPath(&d.caseOut.path), Help: "Takes the case's standard output."},
+			getopt.Option{Long: "stderr", Argument: "path", Set: setPath(&d.caseErr.path), Help: "Takes the case's standard error."},
 			getopt.Option{Long: "pause-before-cleanup", Set: getopt.Flag(&d.pause), Help: "Waits for Enter after the body."},
 			getopt.Option{Short: "p", Long: "pause-before-cleanup-upon-fail", Set: getopt.Flag(&d.pauseOnFailure), Help: "The same, only after a bad verdict."},
 		),
@@ -47,30 +69,22 @@ func (k *invocation) debugCommand() command {
 }
 
 func (d *debugger) run(s *session.Session, plan session.Plan) error {
-	outFile, closeOut, err := openOutput(d.stdoutPath)
-	if err != nil {
-		return err
-	}
-	errFile, closeErr, err := openOutput(d.stderrPath)
-	if err != nil {
-		return errors.Join(err, closeOut())
-	}
-	stdout, stderr := harmless(outFile), harmless(errFile)
-	plan.Options.Jobs, plan.Options.Stdout, plan.Options.Stderr = 1, stdout, stderr
+	plan.Options.Jobs, plan.Options.Stdout, plan.Options.Stderr = 1, &d.caseOut, &d.caseErr
 	plan.Options.BeforeCleanup = d.beforeCleanup
 	plan.Narrow = func(cases []model.Case) ([]model.Case, error) {
 		if len(cases) == 0 {
 			return nil, failure("Unknown test case '" + d.id + "'")
 		}
-		return cases[:1], nil
+		return cases[:1], cmp.Or(d.caseOut.open(), d.caseErr.open())
 	}
-	if err = s.Prepare(plan); err == nil {
+	err := s.Prepare(plan)
+	if err == nil {
 		err = s.Run(d, nil)
 	}
 	if d.result != nil {
-		writeAfterword(stderr, d.result)
+		writeAfterword(d.caseErr, d.result)
 	}
-	if err := cmp.Or(err, stdout.Close(), stderr.Close(), closeOut(), closeErr()); err != nil || d.result == nil {
+	if err := cmp.Or(err, d.caseOut.close(), d.caseErr.close()); err != nil || d.result == nil {
 		return cmp.Or[error](err, exit.Bad)
 	}
 

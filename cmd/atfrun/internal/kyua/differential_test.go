@@ -53,6 +53,7 @@ var scripts = map[string]string{
 		kyua test sub/p nope
 		kyua test nope
 		kyua test -k Empty
+		ln -s suite/sub ../link && cd ../link && kyua test
 		kyua test --kyuafile=src/Kyuafile --build-root=sub
 		kyua --config=my.conf -v test_suites.s.c=d=e test t:vars
 		kyua -v parallelism=3 test | sort
@@ -67,6 +68,8 @@ var scripts = map[string]string{
 		kyua debug bad:__test_cases_list__
 		kyua debug -k sub/Kyuafile tap:main
 		kyua debug --stdout=o --stderr=e t:pass; cat o e
+		echo kept >o; kyua debug --stdout=o t:nope; cat o
+		kyua debug --stdout=o t:skip; cat o
 		kyua -c my.conf debug t:vars`,
 	"report": `
 		kyua report
