@@ -37,10 +37,17 @@ func Judge(c model.Case, e Evidence) model.Outcome {
 		return judgeATF(c.Program.Dialect, e, crlfIsNative)
 	}
 	outcome := judgeOthers(c, e)
-	if !outcome.Verdict.Good() {
-		if cause := lineEndCause(c.Program.Path); cause != "" {
-			outcome.Details = append(outcome.Details, cause)
-		}
+	if outcome.Verdict.Good() {
+		return outcome
+	}
+	// env and shells choke on a CR with these codes. Perl and Python read CRLF, so
+	// after any other end, or TAP that counts failures, it is only a suspect.
+	counted := c.Program.Interface == model.TAP && outcome.Verdict == model.Failed
+	switch cause, code := lineEndCause(c.Program.Path), e.Exit.Code; {
+	case !counted && (code == 2 || code == 126 || code == 127):
+		outcome.Reason = withCause(outcome.Reason, cause)
+	case cause != "":
+		outcome.Details = append(outcome.Details, cause)
 	}
 	return outcome
 }

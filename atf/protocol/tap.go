@@ -146,8 +146,12 @@ func tapAssertion(line []byte) (isAssertion, bad bool) {
 // blank on one side, which rules out the fragment of a URL.
 func hasDirective(text []byte) bool {
 	text = bytes.TrimLeft(text, " \t0123456789")
-	for i, c := range text {
-		if c != '#' || i > 0 && text[i-1] == '\\' {
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' {
+			i++ // What follows is escaped, be it another backslash.
+			continue
+		}
+		if text[i] != '#' {
 			continue
 		}
 		word := bytes.TrimLeft(text[i+1:], " \t")

@@ -24,6 +24,7 @@ func TestTAP(t *testing.T) {
 		{"3..4\nnot ok 1 # TODO: later\nnot ok 2 issue #5 #\tSkipped\n", 0, "passed"},
 		{"1..1\nnot ok 1#todo\n", 0, "passed"},
 		{"1..1\nnot ok 1 - name# TODO later\n", 0, "passed"},
+		{"1..1\nnot ok 1 - C:\\\\# TODO later\n", 0, "passed"},
 		{"1..1\nok\n", 3, "broken: Dubious test program: reported all tests as passed but returned exit code 3"},
 		{"1..2\nok\nnot ok\n", 0, "failed: 1 of 2 tests failed\nnot ok"},
 		{"1..1\nnot ok 1 - skip list and todo list\n", 1, oneFailed + "not ok 1 - skip list and todo list"},

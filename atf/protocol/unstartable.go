@@ -94,6 +94,8 @@ func whyBadFormat(path string) string {
 		return "the file is empty"
 	case line.Script && line.BOM:
 		return "a byte order mark comes before its #! line (save it as UTF-8 without one)"
+	case bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return "it is UTF-16 text (save it as UTF-8 without a byte order mark)"
 	case line.Script:
 		return "its #! line names nothing that can be run"
 	case bytes.IndexByte(head, 0) < 0:

@@ -42,6 +42,7 @@ func TestUnstartableNamesTheCause(t *testing.T) {
 		writeProgram(t, "#!/bin/sh\n", 0o644):           "Permission denied to run test program: it has no execute bit (chmod +x PATH)",
 		writeProgram(t, "#!"+text+"\n", 0o755):          "Permission denied to run test program: its interpreter " + text + " is not executable",
 		writeProgram(t, "\uFEFF#!/bin/sh\n", 0o755):     "Invalid test program format: a byte order mark comes before its #! line (save it as UTF-8 without one)",
+		writeProgram(t, "\xff\xfe#\x00!\x00", 0o755):    "Invalid test program format: it is UTF-16 text (save it as UTF-8 without a byte order mark)",
 		writeProgram(t, "echo hello\n", 0o755):          "Invalid test program format: it is text with no #! line",
 		writeProgram(t, "", 0o755):                      "Invalid test program format: the file is empty",
 		writeProgram(t, elfMagic+"\x00\x00\x00", 0o755): "Invalid test program format: it is not a program for this system and architecture",
@@ -68,7 +69,16 @@ func TestCRLFIsNamedWhenAScriptFailsLater(t *testing.T) {
 		t.Errorf("listing: %s", got)
 	}
 	p.Interface = model.Plain
-	if got := show(Judge(caseOf(p, "main"), Evidence{Ending: exited(127)})); got != "failed: Returned non-success exit status 127\n"+crlfCause {
-		t.Errorf("body: %s", got)
+	for code, want := range map[int]string{
+		127: "failed: Returned non-success exit status 127: " + crlfCause,
+		1:   "failed: Returned non-success exit status 1\n" + crlfCause,
+	} {
+		if got := show(Judge(caseOf(p, "main"), Evidence{Ending: exited(code)})); got != want {
+			t.Errorf("body:\n got %s\nwant %s", got, want)
+		}
+	}
+	p.Interface = model.TAP
+	if got := Judge(caseOf(p, "main"), Evidence{Ending: exited(2), Stdout: strings.NewReader("1..2\nnot ok\nnot ok\n")}); got.Reason != "2 of 2 tests failed" {
+		t.Errorf("a script that did run: %s", show(got))
 	}
 }
