@@ -17,7 +17,8 @@ func TestPlain(t *testing.T) {
 	s.script("plain", "failed_not_skipped", "exit 77")
 	s.script("plain", "broken_signal", "kill -9 $$")
 	s.script("plain", "broken_timeout", "sleep 30", "timeout=1")
-	s.compare(5, nil)
+	s.script("plain", "no_cleanup", "exit 0", "has_cleanup=true")
+	s.compare(5, differences{"no_cleanup:main": {"broken: Test case cleanup did not terminate successfully", "passed"}})
 }
 
 func TestTAP(t *testing.T) {
@@ -50,16 +51,18 @@ func TestTAP(t *testing.T) {
 		stdout string
 		difference
 	}{
-		"no_plan":       {`ok 1\n`, both("Output did not contain any TAP plan and the program did not bail out")},
-		"short":         {`1..2\nok 1\n`, both(differs)},
-		"two_plans":     {`1..1\n1..2\n`, both("Found duplicate plan 1..2 (saw 1..1 earlier)")},
-		"reversed":      {`3..1\n`, both("Found reversed plan 3..1")},
-		"skipped_plan":  {`1..2 # SKIP\n`, both("Skipped plan must be 1..0")},
-		"bare_ok":       {`1..1\nok\n`, difference{invalid("/*", differs), "passed"}},
-		"bare_plan":     {`1..0\n`, difference{invalid("/*", "Found reversed plan 1..0"), "skipped: No reason specified"}},
-		"skip_in_name":  {`1..1\nnot ok 1 - skip list\n`, difference{"passed", "failed: 1 of 1 tests failed"}},
-		"skipped_word":  {`1..0 # Skipped: why\n`, difference{"skipped: ped: why", "skipped: why"}},
-		"skip_and_fail": {`1..0 # SKIP why\nnot ok 1\n`, difference{"skipped: why", invalid("stdout", differs)}},
+		"no_plan":         {`ok 1\n`, both("Output did not contain any TAP plan and the program did not bail out")},
+		"short":           {`1..2\nok 1\n`, both(differs)},
+		"two_plans":       {`1..1\n1..2\n`, both("Found duplicate plan 1..2 (saw 1..1 earlier)")},
+		"reversed":        {`3..1\n`, both("Found reversed plan 3..1")},
+		"skipped_plan":    {`1..2 # SKIP\n`, both("Skipped plan must be 1..0")},
+		"bare_ok":         {`1..1\nok\n`, difference{invalid("/*", differs), "passed"}},
+		"bare_plan":       {`1..0\n`, difference{invalid("/*", "Found reversed plan 1..0"), "skipped: No reason specified"}},
+		"skip_in_name":    {`1..1\nnot ok 1 - skip list\n`, difference{"passed", "failed: 1 of 1 tests failed"}},
+		"skip_in_comment": {`1..1 # do not skip\nok 1\n`, difference{invalid("/*", "Skipped plan must be 1..0"), "passed"}},
+		"bom":             {`\357\273\2771..1\nok 1\n`, difference{invalid("/*", "Output did not contain any TAP plan *"), "passed"}},
+		"skipped_word":    {`1..0 # Skipped: why\n`, difference{"skipped: ped: why", "skipped: why"}},
+		"skip_and_fail":   {`1..0 # SKIP why\nnot ok 1\n`, difference{"skipped: why", invalid("stdout", differs)}},
 	} {
 		s.script("tap", name, "printf '"+row.stdout+"'")
 		deliberate[name+":main"] = row.difference
