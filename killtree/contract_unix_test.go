@@ -59,9 +59,6 @@ func TestContractOnEveryShape(t *testing.T) {
 }
 
 func (p promise) hold(t *testing.T, shape string) {
-	if shape == "hopper" && p.strategy == killtree.Reaper && kernel.ChildrenFile.Disabled() {
-		t.Skip("without children files the reaper reads the whole table, and on a slow machine loses this race")
-	}
 	tree, witness := grow(t, p.strategy, shapes.Spec{Shape: shape, Size: 7, Leak: p.leak})
 	report := must(tree.Kill())(t)
 	gone := witness.Gone()

@@ -3,6 +3,7 @@ package kernel
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"strconv"
@@ -37,21 +38,30 @@ func children(parents []proclist.Process) ([]int, error) {
 
 // OwnChildren returns the pids of the caller's children, zombies included.
 func OwnChildren() ([]int, error) {
-	self := proclist.Process{ID: proclist.ID{PID: os.Getpid()}}
 	if useChildrenFiles() {
-		return appendChildren(nil, self)
+		return appendChildren(nil, proclist.Process{ID: proclist.ID{PID: os.Getpid()}})
 	}
-	table, err := proclist.Snapshot()
+	// Asking whether each pid is ours to wait for is quick enough to catch a
+	// process that keeps changing its pid, as reading every record is not.
+	proc, err := openDir("/proc")
 	if err != nil {
 		return nil, err
 	}
+	defer proc.Close()
 	var pids []int
-	for _, p := range table.All() {
-		if p.Parent == self.PID {
-			pids = append(pids, p.PID)
+	for {
+		names, err := proc.Readdirnames(64) // few, so that the newest is fresh when asked about
+		for _, name := range names {
+			if pid, err := strconv.Atoi(name); err == nil && isChild(pid) {
+				pids = append(pids, pid)
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return pids, nil
+		} else if err != nil {
+			return pids, err
 		}
 	}
-	return pids, nil
 }
 
 // appendChildren asks each thread, since a child belongs to the one that forked it.
@@ -86,14 +96,21 @@ func unlessGone(err error) error {
 	return err
 }
 
-func readNames(dir string) ([]string, error) {
-	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+func openDir(path string) (*os.File, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	file := os.NewFile(uintptr(fd), dir)
-	defer file.Close()
-	return file.Readdirnames(0)
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+func readNames(path string) ([]string, error) {
+	dir, err := openDir(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.Readdirnames(0)
 }
 
 // readAll makes half the system calls of os.ReadFile, which counts when there

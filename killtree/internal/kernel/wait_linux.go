@@ -43,6 +43,12 @@ func peek(idType, id int) (*unix.Siginfo, error) {
 	}
 }
 
+// isChild reports whether the process is the caller's child, alive or not.
+func isChild(pid int) bool {
+	var info unix.Siginfo
+	return unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) == nil
+}
+
 // Reap collects a child that has exited: that one, or any if pid is -1. It
 // returns 0 if none has yet, and ECHILD if there is none to wait for.
 func Reap(pid int) (int, syscall.WaitStatus, error) {
