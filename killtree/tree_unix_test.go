@@ -98,6 +98,8 @@ func TestContractFailureToStartKeepsItsCause(t *testing.T) {
 	check(t, os.WriteFile(unrunnable, nil, 0o644))
 	elsewhere := sh(":")
 	elsewhere.Dir = "/no/such/dir"
+	inFile := sh(":")
+	inFile.Dir = unrunnable
 	for _, c := range []struct {
 		cmd  *exec.Cmd
 		want error
@@ -107,6 +109,7 @@ func TestContractFailureToStartKeepsItsCause(t *testing.T) {
 		{exec.Command("no-such-program"), exec.ErrNotFound, "no-such-program"},
 		{exec.Command(unrunnable), fs.ErrPermission, unrunnable},
 		{elsewhere, fs.ErrNotExist, "chdir /no/such/dir"},
+		{inFile, unix.ENOTDIR, "chdir " + unrunnable},
 	} {
 		if _, err := killtree.Start(c.cmd, killtree.Auto); !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.text) {
 			t.Errorf("got %v, want %v about %s", err, c.want, c.text)

@@ -132,13 +132,13 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 	return nil
 }
 
-// blameDir tells a missing directory from a missing program. Package os does so
-// only for a command that has no SysProcAttr.
+// blameDir tells a directory that cannot be entered from a program that cannot
+// be run. Package os does so only for a missing one, and with no SysProcAttr.
 func blameDir(dir string, startErr error) error {
-	var missing *fs.PathError
-	if dir != "" && errors.Is(startErr, fs.ErrNotExist) {
-		if _, err := os.Stat(dir); errors.As(err, &missing) {
-			return &fs.PathError{Op: "chdir", Path: dir, Err: missing.Err}
+	if dir != "" {
+		_, err := os.Stat(dir + string(os.PathSeparator) + ".")
+		if refusal, ok := errors.AsType[*fs.PathError](err); ok {
+			return &fs.PathError{Op: "chdir", Path: dir, Err: refusal.Err}
 		}
 	}
 	return startErr
