@@ -55,7 +55,10 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	stopStdout, stopStderr := e.stdout.Follow(e.options.Stdout), e.stderr.Follow(e.options.Stderr)
 
 	last, err := e.runBody(ctx, c)
-	body := last
+	body, bodyFailed := last, !result.Verdict.Good()
+	if bodyFailed {
+		result.FilesLeft = e.files.List() // before a cleanup removes the evidence
+	}
 	willClean := c.Metadata.HasCleanup && (body.child != nil || body.lost != nil)
 	if willClean || e.options.BeforeCleanup != nil && body.child != nil {
 		// Daemons stay: a cleanup stops them by their pid files, and fails if they are gone.
@@ -78,7 +81,9 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	result.Stdout, result.Stderr = e.stdout.Output(), e.stderr.Output()
 	e.judgeAftermath()
 	if !result.Verdict.Good() {
-		result.FilesLeft = e.files.List()
+		if !bodyFailed {
+			result.FilesLeft = e.files.List()
+		}
 		// A case that could not write its output could not say that this was why.
 		if protocol.Unmet(model.Case{Program: c.Program, Metadata: &model.Metadata{DiskSpace: 1}}, e.machine) != "" {
 			result.Warnings = append(result.Warnings, "the disk of its work directory is full (free some space, or set TMPDIR)")

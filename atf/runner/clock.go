@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -63,6 +64,17 @@ func (c *clock) resume(continueCases func()) {
 func (c *clock) unpaused() (release func()) {
 	c.gate.RLock()
 	return c.gate.RUnlock
+}
+
+// withTimeout is [context.WithTimeout] by this clock.
+func (c *clock) withTimeout(parent context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	began := c.now()
+	go func() {
+		defer cancel()
+		vigil{done: ctx.Done(), limit: limit, overflowing: func() bool { return false }}.keep(c, began)
+	}()
+	return ctx, cancel
 }
 
 // A cut is why a command was not left to finish.

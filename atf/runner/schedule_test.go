@@ -165,6 +165,20 @@ func TestPauseCountsAgainstNoDeadline(t *testing.T) {
 	})
 }
 
+func TestPauseCountsAgainstNoGrace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c clock
+		began := time.Now()
+		ctx, cancel := c.withTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		c.pause(func() {})
+		time.AfterFunc(time.Minute, func() { c.resume(func() {}) })
+		if <-ctx.Done(); time.Since(began) != 70*time.Second {
+			t.Errorf("it ended after %v", time.Since(began))
+		}
+	})
+}
+
 func TestLimits(t *testing.T) {
 	second, none := time.Second, time.Duration(0)
 	for _, c := range []struct {

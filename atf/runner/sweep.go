@@ -27,7 +27,7 @@ func (e *execution) endAttached(body step) {
 
 func (e *execution) grantGrace(terminate func(context.Context) error) {
 	if e.options.Grace > 0 {
-		ctx, cancel := context.WithTimeout(e.cleanups, e.options.Grace)
+		ctx, cancel := e.clock.withTimeout(e.cleanups, e.options.Grace)
 		defer cancel()
 		_ = terminate(ctx) // the kill follows either way
 	}
