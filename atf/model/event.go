@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/atfrun/atfrun/atf/internal/enum"
+)
 
 // An Event is one step of a run. A run is [RunStarted], [RunPlanned], then for
 // each attempt [CaseStarted], perhaps [CaseSlow], and [CaseFinished], and last
@@ -114,10 +118,10 @@ const (
 var endingNames = []string{"aborted", "interrupted", "out_of_time", "failed_fast", "completed"}
 
 // String returns the name under which the value is shown and stored.
-func (e Ending) String() string { return enumName(endingNames, e) }
+func (e Ending) String() string { return enum.Name(endingNames, e) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (e Ending) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+func (e Ending) MarshalText() ([]byte, error) { return enum.Marshal(endingNames, e) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (e *Ending) UnmarshalText(text []byte) error { return parseEnum(e, "ending", endingNames, text) }
+func (e *Ending) UnmarshalText(text []byte) error { return enum.Parse(e, "ending", endingNames, text) }

@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/atfrun/atfrun/atf/internal/enum"
+)
 
 // DefaultTimeout is the limit of a case whose metadata sets none.
 const DefaultTimeout = 300 * time.Second
@@ -58,10 +62,10 @@ const (
 var userNames = []string{"", "root", "unprivileged"}
 
 // String returns the name under which the value is shown and stored.
-func (u User) String() string { return enumName(userNames, u) }
+func (u User) String() string { return enum.Name(userNames, u) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (u User) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
+func (u User) MarshalText() ([]byte, error) { return enum.Marshal(userNames, u) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (u *User) UnmarshalText(text []byte) error { return parseEnum(u, "user", userNames, text) }
+func (u *User) UnmarshalText(text []byte) error { return enum.Parse(u, "user", userNames, text) }

@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/atfrun/atfrun/atf/internal/enum"
+)
 
 // A Process describes one member of a case's tree. Whatever the system would
 // not tell is left empty.
@@ -59,10 +63,10 @@ const (
 var phaseNames = []string{"body", "cleanup"}
 
 // String returns the name under which the value is shown and stored.
-func (p Phase) String() string { return enumName(phaseNames, p) }
+func (p Phase) String() string { return enum.Name(phaseNames, p) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (p Phase) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+func (p Phase) MarshalText() ([]byte, error) { return enum.Marshal(phaseNames, p) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (p *Phase) UnmarshalText(text []byte) error { return parseEnum(p, "phase", phaseNames, text) }
+func (p *Phase) UnmarshalText(text []byte) error { return enum.Parse(p, "phase", phaseNames, text) }

@@ -1,6 +1,10 @@
 package model
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/internal/enum"
+)
 
 // A Program is a test program as a suite registers it.
 type Program struct {
@@ -80,14 +84,14 @@ const (
 var interfaceNames = []string{"atf", "plain", "tap", "googletest", "gotest"}
 
 // String returns the name under which the value is shown and stored.
-func (i Interface) String() string { return enumName(interfaceNames, i) }
+func (i Interface) String() string { return enum.Name(interfaceNames, i) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (i Interface) MarshalText() ([]byte, error) { return []byte(i.String()), nil }
+func (i Interface) MarshalText() ([]byte, error) { return enum.Marshal(interfaceNames, i) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (i *Interface) UnmarshalText(text []byte) error {
-	return parseEnum(i, "interface", interfaceNames, text)
+	return enum.Parse(i, "interface", interfaceNames, text)
 }
 
 // A Dialect says whose rules a program is held to where kyua and atf-run

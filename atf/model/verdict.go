@@ -1,5 +1,7 @@
 package model
 
+import "github.com/atfrun/atfrun/atf/internal/enum"
+
 // A Verdict is the judgement on a case. The zero value is Broken, so that a
 // result that nobody filled in never reads as good.
 type Verdict uint8
@@ -19,14 +21,14 @@ var verdictNames = []string{"broken", "failed", "expected_failure", "skipped", "
 func (v Verdict) Good() bool { return v == Passed || v == Skipped || v == ExpectedFailure }
 
 // String returns the name under which the value is shown and stored.
-func (v Verdict) String() string { return enumName(verdictNames, v) }
+func (v Verdict) String() string { return enum.Name(verdictNames, v) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+func (v Verdict) MarshalText() ([]byte, error) { return enum.Marshal(verdictNames, v) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (v *Verdict) UnmarshalText(text []byte) error {
-	return parseEnum(v, "verdict", verdictNames, text)
+	return enum.Parse(v, "verdict", verdictNames, text)
 }
 
 // An Expectation is what a case with the verdict [ExpectedFailure] said would
@@ -48,14 +50,14 @@ var expectationNames = []string{
 }
 
 // String returns the name under which the value is shown and stored.
-func (e Expectation) String() string { return enumName(expectationNames, e) }
+func (e Expectation) String() string { return enum.Name(expectationNames, e) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (e Expectation) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+func (e Expectation) MarshalText() ([]byte, error) { return enum.Marshal(expectationNames, e) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (e *Expectation) UnmarshalText(text []byte) error {
-	return parseEnum(e, "expectation", expectationNames, text)
+	return enum.Parse(e, "expectation", expectationNames, text)
 }
 
 // An Outcome is a verdict with its grounds.

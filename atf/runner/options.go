@@ -2,13 +2,11 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"math"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/atfrun/atfrun/atf/internal/enum"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/shell"
 	"github.com/atfrun/atfrun/killtree"
@@ -109,7 +107,7 @@ const (
 
 // UnmarshalText reads "report", "fail" or "ignore".
 func (p *LeakPolicy) UnmarshalText(text []byte) error {
-	return parsePolicy(p, text, "report", "fail", "ignore")
+	return enum.Parse(p, "policy", []string{"report", "fail", "ignore"}, text)
 }
 
 // A KeepPolicy says whose work directories are kept.
@@ -124,14 +122,5 @@ const (
 
 // UnmarshalText reads "none", "failed" or "all".
 func (p *KeepPolicy) UnmarshalText(text []byte) error {
-	return parsePolicy(p, text, "none", "failed", "all")
-}
-
-func parsePolicy[P ~uint8](into *P, text []byte, names ...string) error {
-	index := slices.Index(names, string(text))
-	if index < 0 {
-		return fmt.Errorf("unknown value %q: want one of %s", text, strings.Join(names, ", "))
-	}
-	*into = P(index)
-	return nil
+	return enum.Parse(p, "policy", []string{"none", "failed", "all"}, text)
 }

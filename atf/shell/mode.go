@@ -1,9 +1,6 @@
 package shell
 
-import (
-	"fmt"
-	"slices"
-)
+import "github.com/atfrun/atfrun/atf/internal/enum"
 
 // A Mode says whose atf-sh runs the scripts that ask for one.
 type Mode uint8
@@ -18,24 +15,12 @@ const (
 	System
 )
 
-var modeNames = [...]string{Auto: "auto", Builtin: "builtin", System: "system"}
+var modeNames = []string{Auto: "auto", Builtin: "builtin", System: "system"}
 
-func (m Mode) String() string {
-	if int(m) >= len(modeNames) {
-		return fmt.Sprintf("Mode(%d)", m)
-	}
-	return modeNames[m]
-}
+func (m Mode) String() string { return enum.Name(modeNames, m) }
 
 // MarshalText returns the mode's name.
-func (m Mode) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+func (m Mode) MarshalText() ([]byte, error) { return enum.Marshal(modeNames, m) }
 
 // UnmarshalText reads "auto", "builtin" or "system".
-func (m *Mode) UnmarshalText(text []byte) error {
-	i := slices.Index(modeNames[:], string(text))
-	if i < 0 {
-		return fmt.Errorf("unknown atf-sh %q: want auto, builtin or system", text)
-	}
-	*m = Mode(i)
-	return nil
-}
+func (m *Mode) UnmarshalText(text []byte) error { return enum.Parse(m, "atf-sh", modeNames, text) }

@@ -22,7 +22,7 @@ var mayImport = map[string][]string{
 	"killtree/probe": {"killtree", "proclist"},
 	"atf":            {"atf/internal"},
 	"atf/internal":   {},
-	"atf/model":      {},
+	"atf/model":      {"atf/internal"},
 	"atf/check":      {"atf/internal", "killtree"},
 	"atf/shell":      {"atf/internal", "atf/check", "killtree"},
 	"atf/protocol":   {"atf/internal", "atf/model"},
