@@ -5,6 +5,32 @@ import (
 	"os"
 )
 
+// A relay copies what the command writes to inlet, which comes out of from, to
+// the caller's pipe.
+type relay struct {
+	cutState
+	inlet, from, to *os.File
+}
+
+func newRelay(pipe *os.File) (*relay, error) {
+	// exec.Cmd closes the original once the command has started.
+	fd, err := duplicate(pipe)
+	if err != nil {
+		return nil, err
+	}
+	r := &relay{to: os.NewFile(fd, pipe.Name())}
+	if r.from, r.inlet, err = os.Pipe(); err != nil {
+		r.to.Close()
+		return nil, err
+	}
+	go func() {
+		defer r.from.Close()
+		defer r.to.Close()
+		r.copy()
+	}()
+	return r, nil
+}
+
 // guardPipes puts a pipe of our own between the command and each that os.Pipe
 // made for its output, as StdoutPipe does. A process that escapes then holds
 // only ours, and cannot keep the caller from EOF. The caller starts the command

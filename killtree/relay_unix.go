@@ -10,26 +10,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-type relay struct{ inlet, from, to *os.File }
+// cutState is empty, since the pipe's own deadline says that it was cut.
+type cutState struct{}
 
-func newRelay(pipe *os.File) (*relay, error) {
-	// exec.Cmd closes the original once the command has started.
+func duplicate(pipe *os.File) (uintptr, error) {
 	fd, err := unix.FcntlInt(pipe.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, os.NewSyscallError("dup", err)
-	}
-	r := &relay{to: os.NewFile(uintptr(fd), pipe.Name())}
-	if r.from, r.inlet, err = os.Pipe(); err != nil {
-		r.to.Close()
-		return nil, err
-	}
-	go r.copy()
-	return r, nil
+	return uintptr(fd), os.NewSyscallError("dup", err)
 }
 
 func (r *relay) copy() {
-	defer r.from.Close()
-	defer r.to.Close()
 	// Hiding the files' own methods keeps io.Copy to plain reads, which heed deadlines.
 	if _, err := io.Copy(struct{ io.Writer }{r.to}, struct{ io.Reader }{r.from}); !os.IsTimeout(err) {
 		return

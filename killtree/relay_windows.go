@@ -10,33 +10,20 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-type relay struct {
-	inlet, from, to *os.File
-	isCut           atomic.Bool
-	// unblocked is closed when copy will make no more reads that can block.
-	unblocked chan struct{}
+type cutState struct {
+	isCut atomic.Bool
+	// unblocked is set when copy will make no more reads that can block.
+	unblocked atomic.Bool
 }
 
-func newRelay(pipe *os.File) (*relay, error) {
-	// exec.Cmd closes the original once the command has started.
-	var duplicate windows.Handle
+func duplicate(pipe *os.File) (uintptr, error) {
+	var handle windows.Handle
 	self := windows.CurrentProcess()
-	if err := windows.DuplicateHandle(self, windows.Handle(pipe.Fd()), self, &duplicate, 0, false, windows.DUPLICATE_SAME_ACCESS); err != nil {
-		return nil, os.NewSyscallError("DuplicateHandle", err)
-	}
-	r := &relay{to: os.NewFile(uintptr(duplicate), pipe.Name()), unblocked: make(chan struct{})}
-	var err error
-	if r.from, r.inlet, err = os.Pipe(); err != nil {
-		r.to.Close()
-		return nil, err
-	}
-	go r.copy()
-	return r, nil
+	err := windows.DuplicateHandle(self, windows.Handle(pipe.Fd()), self, &handle, 0, false, windows.DUPLICATE_SAME_ACCESS)
+	return uintptr(handle), os.NewSyscallError("DuplicateHandle", err)
 }
 
 func (r *relay) copy() {
-	defer r.from.Close()
-	defer r.to.Close()
 	buf := make([]byte, 32<<10)
 	for !r.isCut.Load() {
 		n, err := r.from.Read(buf)
@@ -44,7 +31,7 @@ func (r *relay) copy() {
 			break
 		}
 	}
-	close(r.unblocked)
+	r.unblocked.Store(true)
 	// What the tree wrote before it died is still owed.
 	var waiting uint32
 	peek := windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
@@ -61,13 +48,9 @@ func (r *relay) cut() {
 		return
 	}
 	go func() {
-		for {
+		for !r.unblocked.Load() {
 			_ = raw.Control(func(h uintptr) { _ = windows.CancelIoEx(windows.Handle(h), nil) })
-			select {
-			case <-r.unblocked:
-				return
-			case <-time.After(10 * time.Millisecond):
-			}
+			time.Sleep(10 * time.Millisecond)
 		}
 	}()
 }
