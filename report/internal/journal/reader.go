@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -129,7 +128,7 @@ func (r *Reader) Records() iter.Seq2[Record, error] {
 		lines := bufio.NewReaderSize(io.NewSectionReader(r.events, r.start, r.end-r.start), 64<<10)
 		var claimed int64
 		for offset, number := r.start, 2; offset < r.end; number++ {
-			line, size, err := readLine(lines)
+			line, size, err := r.readLine(lines, offset)
 			if err != nil {
 				if errors.Is(err, io.EOF) {
 					err = &DamageError{Line: number, Torn: true, Cause: io.ErrUnexpectedEOF}
@@ -152,22 +151,21 @@ func (r *Reader) Records() iter.Seq2[Record, error] {
 	}
 }
 
-// readLine returns the next line and its size. A line past the limit is
-// skipped rather than held.
-func readLine(lines *bufio.Reader) (line []byte, size int64, err error) {
-	for {
-		piece, err := lines.ReadSlice('\n')
-		more := errors.Is(err, bufio.ErrBufferFull)
-		if size == 0 && !more {
-			return piece, int64(len(piece)), err
-		}
-		if size += int64(len(piece)); size <= maxLine {
-			line = append(line, piece...)
-		}
-		if !more {
-			return line, size, err
-		}
+// readLine returns the next line, which is at offset, and its size. A long one is
+// measured before it is held, and one past the limit is not held at all.
+func (r *Reader) readLine(lines *bufio.Reader, offset int64) (line []byte, size int64, err error) {
+	line, err = lines.ReadSlice('\n')
+	for size = int64(len(line)); errors.Is(err, bufio.ErrBufferFull); size += int64(len(line)) {
+		line, err = lines.ReadSlice('\n')
 	}
+	switch {
+	case err != nil || size > maxLine:
+		return nil, size, err
+	case size > int64(len(line)):
+		line = make([]byte, size)
+		_, err = r.events.ReadAt(line, offset)
+	}
+	return line, size, err
 }
 
 // parse decodes and checks a line. claimed is how much of the output file
@@ -175,32 +173,25 @@ func readLine(lines *bufio.Reader) (line []byte, size int64, err error) {
 // make a report of any size.
 func parse(line []byte, size int64, claimed *int64) (Record, error) {
 	if size > maxLine {
-		return Record{}, fmt.Errorf("longer than the limit of %d MiB", maxLine>>20)
+		return Record{}, errLongerThan(maxLine)
 	}
 	if len(bytes.TrimSpace(line)) == 0 {
 		return Record{}, nil
 	}
 	record, err := decode(line)
 	if err != nil {
-		return Record{}, err
+		return Record{}, brief(err)
 	}
 	for _, s := range [...]span{record.stdout, record.stderr} {
 		if s == (span{}) {
 			continue
 		}
 		if !s.plausible() || s.Offset < *claimed {
-			return Record{}, errors.New("its output cannot lie where it says")
+			return Record{}, errMisplaced
 		}
 		*claimed = s.Offset + s.Head + s.Tail
 	}
 	return record, nil
-}
-
-func (s span) kept() int32 { return int32(s.Head + s.Tail) }
-
-func (s span) plausible() bool {
-	return min(s.Offset, s.Head, s.Omitted, s.Tail) >= 0 &&
-		max(s.Head, s.Tail) <= maxPiece && max(s.Offset, s.Omitted) <= math.MaxInt64/2
 }
 
 // Result reads a finished case again, with its output.

@@ -58,27 +58,50 @@ func (w *Writer) Append(event model.Event) error {
 	return w.err
 }
 
-func (w *Writer) append(event model.Event) (err error) {
-	var body any = event
+func (w *Writer) append(event model.Event) error {
+	var line []byte
+	var err error
 	if finished, ok := event.(*model.CaseFinished); ok {
-		stored := storedResult{Result: &finished.Result}
-		if stored.Stdout, err = w.pack(finished.Stdout); err != nil {
-			return err
-		}
-		if stored.Stderr, err = w.pack(finished.Stderr); err != nil {
-			return err
-		}
-		body = &stored
+		line, err = w.resultLine(finished)
+	} else {
+		line, err = w.line(event, event)
 	}
+	if err == nil {
+		_, err = w.events.Write(line)
+	}
+	return err
+}
+
+// line encodes an event, unless the reader would refuse it.
+func (w *Writer) line(event model.Event, body any) ([]byte, error) {
 	line, err := w.encoder.Event(event, body)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if len(line) > maxLine {
-		return fmt.Errorf("%s event of %d bytes: the limit is %d", eventName(event), len(line), maxLine)
+	err = limitOf(event).check(line)
+	if plan, ok := event.(*model.RunPlanned); ok && err != nil {
+		return nil, fmt.Errorf("its plan of %d cases is %w; divide the run with --shard", len(plan.Cases), err)
+	} else if err != nil {
+		return nil, fmt.Errorf("its %s event is %w", eventName(event), err)
 	}
-	_, err = w.events.Write(line)
-	return err
+	return line, nil
+}
+
+// resultLine stores a result's output, and returns the line that locates it.
+func (w *Writer) resultLine(finished *model.CaseFinished) (line []byte, err error) {
+	stored := storedResult{Result: &finished.Result}
+	if stored.Stdout, err = w.pack(finished.Stdout); err != nil {
+		return nil, err
+	}
+	if stored.Stderr, err = w.pack(finished.Stderr); err != nil {
+		return nil, err
+	}
+	// What one case did must not cost the run its other results.
+	if line, err = w.line(finished, &stored); errors.Is(err, errTooLarge) {
+		stored.Result = abridge(finished.Result)
+		return w.line(finished, &stored)
+	}
+	return line, err
 }
 
 func (w *Writer) pack(output model.Output) (span, error) {
@@ -89,6 +112,9 @@ func (w *Writer) pack(output model.Output) (span, error) {
 	tail := output.Tail[max(0, len(output.Tail)-maxPiece):]
 	where := span{Offset: w.outputSize, Head: int64(len(head)), Tail: int64(len(tail))}
 	where.Omitted = output.Size() - where.Head - where.Tail
+	if !where.plausible() {
+		return span{}, errMisplaced
+	}
 	for _, piece := range [...][]byte{head, tail} {
 		if len(piece) == 0 {
 			continue

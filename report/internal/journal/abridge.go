@@ -1,0 +1,51 @@
+package journal
+
+import (
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// With these, a result fits its limit even if each byte takes six to spell.
+const (
+	abridgedItems = 20
+	abridgedText  = 500
+)
+
+// abridge returns the start of each text and list in r, and changes nothing that
+// r shares. The verdict and the number of processes stay as they are.
+func abridge(r model.Result) *model.Result {
+	clipAll(&r.Reason, &r.Suite, &r.Interpreter, &r.Backtrace)
+	r.Details, r.FilesLeft, r.Metadata = clipList(r.Details), clipList(r.FilesLeft), model.Metadata{}
+	r.Warnings = append(clipList(r.Warnings), "this result was too large to store whole, so its texts and lists are cut short")
+	r.Leaks, r.Ended, r.Survivors = clipCensus(r.Leaks), clipCensus(r.Ended), clipCensus(r.Survivors)
+	r.Hangs = firstOf(r.Hangs, func(hang *model.Hang) { hang.Tree = clipCensus(hang.Tree) })
+	return &r
+}
+
+func clipCensus(whole model.Census) model.Census {
+	census := model.Census{Processes: firstOf(whole.Processes, func(p *model.Process) {
+		clipAll(&p.Name, &p.Exe, &p.State, &p.WaitingIn, &p.Inspection, &p.Cause)
+		p.Argv = clipList(p.Argv)
+	})}
+	if rest := whole.Count() - len(census.Processes); rest > 0 {
+		census.More = map[string]int{"others": rest}
+	}
+	return census
+}
+
+func clipList(list []string) []string { return firstOf(list, func(s *string) { clipAll(s) }) }
+
+func clipAll(texts ...*string) {
+	for _, s := range texts {
+		*s = text.Clip(*s, abridgedText)
+	}
+}
+
+// firstOf returns copies of the first items of a list, each shortened by clip.
+func firstOf[T any](list []T, clip func(*T)) []T {
+	first := append([]T(nil), list[:min(len(list), abridgedItems)]...)
+	for i := range first {
+		clip(&first[i])
+	}
+	return first
+}

@@ -1,0 +1,90 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// decode parses a line. The record's Event is nil if it is of an unknown kind.
+func decode(line []byte) (Record, error) {
+	// The decoder would make three bytes of each bad one.
+	if !utf8.Valid(line) {
+		return Record{}, errors.New("not UTF-8")
+	}
+	name, err := kindOf(line)
+	if err != nil {
+		return Record{}, err
+	}
+	record := Record{Event: newEvent(name)}
+	if err := limitOf(record.Event).check(line); err != nil {
+		return Record{}, err
+	}
+	switch event := record.Event.(type) {
+	case nil:
+		if !json.Valid(line) {
+			err = errors.New("not JSON")
+		}
+	case *model.CaseFinished:
+		stored := storedResult{Result: &event.Result}
+		err = json.Unmarshal(line, &stored)
+		record.stdout, record.stderr = stored.Stdout, stored.Stderr
+		event.Duration, event.Occupied = max(event.Duration, 0), max(event.Occupied, 0)
+	default:
+		err = json.Unmarshal(line, event)
+	}
+	// Go reads an offset of 24 hours, but refuses to write it again.
+	if _, offset := timeOf(record.Event).Zone(); err == nil && max(offset, -offset) >= 24*60*60 {
+		err = errors.New("its time is in no time zone")
+	}
+	return record, err
+}
+
+func timeOf(event model.Event) time.Time {
+	switch event := event.(type) {
+	case *model.RunStarted:
+		return event.Time
+	case *model.CaseStarted:
+		return event.Start
+	case *model.CaseSlow:
+		return event.Start
+	case *model.CaseFinished:
+		return event.Start
+	case *model.RunFinished:
+		return event.Time
+	}
+	return time.Time{}
+}
+
+func kindOf(line []byte) (string, error) {
+	if rest, ok := bytes.CutPrefix(line, []byte(eventKey)); ok {
+		if name, _, ok := bytes.Cut(rest, []byte(`"`)); ok && !bytes.Contains(name, []byte(`\`)) {
+			return string(name), nil
+		}
+	}
+	var kind struct {
+		Event string `json:"event"`
+	}
+	if err := json.Unmarshal(line, &kind); err != nil {
+		return "", err
+	}
+	if kind.Event == "" {
+		return "", errors.New("names no event")
+	}
+	return kind.Event, nil
+}
+
+// brief shortens an error, which may quote the whole of a huge value.
+func brief(err error) error {
+	if bad, ok := errors.AsType[*time.ParseError](err); ok {
+		return fmt.Errorf("parsing time %.40q: want the form of RFC 3339", bad.Value)
+	}
+	return errors.New(strings.Clone(text.Clip(err.Error(), 300)))
+}

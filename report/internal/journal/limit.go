@@ -1,0 +1,54 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// A limit bounds a line, for the writer and the reader alike. Its size alone
+// would not bound the memory to decode it: the three bytes "{}," can stand for
+// a whole [model.Process].
+type limit struct{ bytes, values int }
+
+// maxLine is for the plan, at some 60 bytes a case.
+const maxLine = 64 << 20
+
+func limitOf(event model.Event) limit {
+	if _, ok := event.(*model.RunPlanned); ok {
+		return limit{maxLine, 3_100_000} // a case is three values
+	}
+	return limit{16 << 20, 250_000}
+}
+
+var errTooLarge = errors.New("too large")
+
+func errLongerThan(size int) error { return fmt.Errorf("%w: over %d MiB", errTooLarge, size>>20) }
+
+func (l limit) check(line []byte) error {
+	switch {
+	case len(line) > l.bytes:
+		return errLongerThan(l.bytes)
+	case len(line) > l.values && countValues(line) > l.values:
+		return fmt.Errorf("%w: over %d values", errTooLarge, l.values)
+	}
+	return nil
+}
+
+// countValues returns at least the number of elements and members in JSON text:
+// each comes after a comma or an opening bracket.
+func countValues(line []byte) int {
+	count, quoted := 0, false
+	for at := 0; at < len(line); at++ {
+		switch c := line[at]; {
+		case c == '\\':
+			at++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == ',' || c == '[' || c == '{'):
+			count++
+		}
+	}
+	return count
+}
