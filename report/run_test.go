@@ -58,6 +58,15 @@ func TestQueries(t *testing.T) {
 	same(t, "passed", []string{"simple made a directory\n", "lookup ", "start "}, passed)
 }
 
+func TestIDsKeepTheirBytes(t *testing.T) {
+	failed, passed := resultOf("p\xfe:a\xff", model.Failed, ""), resultOf("p\xfe:a\xfe", model.Passed, "")
+	events := eventsOf(1, failed, passed, resultOf("p:\xc0", model.Passed, ""))
+	run := open(t, store(t, events[:len(events)-3]))
+	same(t, "failed", []model.CaseID{failed.Case}, run.Failed())
+	same(t, "not run", []model.CaseID{caseID("p:\xc0")}, run.NotRun())
+	same(t, "cases with a time", 2, len(run.Timings()))
+}
+
 func readFile(t testing.TB, dir, name string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(dir, name))

@@ -1,10 +1,6 @@
 package model
 
-import (
-	"strings"
-
-	"github.com/atfrun/atfrun/atf/internal/enum"
-)
+import "github.com/atfrun/atfrun/atf/internal/enum"
 
 // A Program is a test program as a suite registers it.
 type Program struct {
@@ -50,23 +46,6 @@ const (
 type ListFailure struct {
 	Reason string
 	Stderr Output
-}
-
-// A CaseID names a case within a suite.
-type CaseID struct {
-	Program string `json:"program"`
-	Name    string `json:"name"`
-}
-
-// String returns the form "dir/program:case".
-func (id CaseID) String() string { return id.Program + ":" + id.Name }
-
-// Compare orders cases by program and then by name, bytewise.
-func (id CaseID) Compare(other CaseID) int {
-	if order := strings.Compare(id.Program, other.Program); order != 0 {
-		return order
-	}
-	return strings.Compare(id.Name, other.Name)
 }
 
 // An Interface is the protocol that a test program speaks.
