@@ -53,6 +53,7 @@ type Console struct {
 	tally      Tally
 	planned    bool
 	repeats    bool
+	unmatched  []string
 	running    map[turn]model.Attempt
 	highlights highlights
 }
@@ -99,6 +100,7 @@ func (c *Console) Event(event model.Event) error {
 		c.started = *event
 	case *model.RunPlanned:
 		c.planned, c.repeats = true, event.Rounds != 1
+		c.unmatched = distinct(event.Unmatched)
 		c.showPlan(event)
 	case *model.CaseStarted:
 		c.running[turnOf(event.Attempt)] = event.Attempt

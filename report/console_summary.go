@@ -132,6 +132,9 @@ func (c *Console) showSummary() {
 	if c.options.StoredIn != "" {
 		c.println(c.colours.paint(faint, "Results saved to "+text.Line(c.options.StoredIn)))
 	}
+	if len(c.unmatched) > 0 {
+		c.println(c.colours.paint(bad, text.Line(unmatchedText(c.unmatched))))
+	}
 	if !summary.Complete {
 		c.println(c.colours.paint(bad, incompleteLead) + text.Line(c.tally.problem()))
 	}

@@ -107,6 +107,11 @@ func (r *Run) incompleteText() string {
 	return incompleteLead + strings.Join(r.problems, "; ")
 }
 
+// unmatchedText says in a line which filters selected nothing.
+func unmatchedText(filters []string) string {
+	return "No case matches the " + choose(len(filters) == 1, "filter", "filters") + " '" + strings.Join(filters, "', '") + "'"
+}
+
 // leftOut lists the cases that have no result.
 func (r *Run) leftOut() []line {
 	const mostNamed = 1000

@@ -35,6 +35,39 @@ func TestRunOfNoCaseHasNotPassed(t *testing.T) {
 	contains(t, document(t, run, HTML), ">EMPTY</span>")
 }
 
+func TestUnmatchedFilterIsNeverGreen(t *testing.T) {
+	mistyped := func(events []model.Event) []model.Event {
+		events[1].(*model.RunPlanned).Unmatched = []string{"typo", hostile, "typo"}
+		return events
+	}
+	for name, parts := range map[string][][]model.Event{
+		"alone":         {mistyped(passes())},
+		"beside a pass": {mistyped(passes("p:a"))},
+		"cut short":     {mistyped(passes("p:a", "p:b"))[:4]},
+		"in each shard": {mistyped(shardOf(1, 2, "p:a")), mistyped(shardOf(2, 2, "p:b"))},
+		"in one run":    {passes("p:a"), mistyped(passes("q:a"))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var dirs []string
+			for _, events := range parts {
+				dirs = append(dirs, store(t, events))
+			}
+			run := open(t, dirs...)
+			same(t, "filters", 2, run.Summary().UnmatchedFilters)
+			check := func(format Format, doc string) {
+				same(t, format.String()+" is green", false, read(t, format, doc).green)
+				contains(t, doc, "typo")
+			}
+			for _, format := range allFormats() {
+				check(format, document(t, run, format))
+			}
+			for format, doc := range live(t, parts[len(parts)-1]) {
+				check(format, doc)
+			}
+		})
+	}
+}
+
 // readAll checks that every format of a run tells the same story.
 func readAll(t failer, run *Run, want reading) {
 	t.Helper()

@@ -123,6 +123,9 @@ func (r *Run) htmlNotices(out buffer, started *model.RunStarted) {
 		folded("Cases without a result", plainText(r.leftOut()))
 		out.put("</div>\n")
 	}
+	if len(r.unmatched) > 0 {
+		fmt.Fprintf(out, `<div class="notice failed" role="alert"><p>%s</p></div>`+"\n", markup(unmatchedText(r.unmatched)))
+	}
 	if warnings := r.allWarnings(); len(warnings) > 0 {
 		fmt.Fprintf(out, `<div class="notice warning"><p>Warning: %s</p>`+"\n", markup(warnings[0]))
 		folded(text.Count(len(warnings)-1, "more warning"), list(warnings[1:]))

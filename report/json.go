@@ -23,6 +23,7 @@ type jsonHead struct {
 	Runs       []jsonRun `json:"runs"`
 	Unfinished []string  `json:"unfinished"`
 	NotRun     []string  `json:"not_run"`
+	Unmatched  []string  `json:"unmatched_filters"`
 }
 
 type jsonRun struct {
@@ -86,6 +87,7 @@ func (r *Run) jsonHead() jsonHead {
 	head := jsonHead{
 		Version: documentVersion, Complete: r.summary.Complete, Green: r.summary.Green(), Summary: r.summary,
 		Problems: orEmpty(r.problems), Warnings: orEmpty(r.allWarnings()), Unfinished: []string{}, NotRun: []string{},
+		Unmatched: orEmpty(r.unmatched),
 	}
 	for _, p := range r.parts {
 		head.Runs = append(head.Runs, jsonRun{p.started, p.shard(), p.finished})

@@ -24,13 +24,10 @@ type junitWriter struct {
 
 func (r *Run) writeJUnit(out buffer) error {
 	w := junitWriter{out, r, r.Started()}
-	tests, errs := r.summary.Total(), r.summary.Broken
-	if !r.summary.Complete {
-		tests, errs = tests+1, errs+1
-	}
+	own := r.runErrors()
 	out.put(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
 	fmt.Fprintf(out, `<testsuites name="atfrun" tests="%d" failures="%d" errors="%d" time="%s">`+"\n",
-		tests, r.summary.Failed, errs, text.Seconds(r.Elapsed()))
+		r.summary.Total()+len(own), r.summary.Failed, r.summary.Broken+len(own), text.Seconds(r.Elapsed()))
 	for rest := r.entries; len(rest) > 0; {
 		size := 1
 		for size < len(rest) && rest[size].id.Program == rest[0].id.Program {
@@ -41,8 +38,8 @@ func (r *Run) writeJUnit(out buffer) error {
 		}
 		rest = rest[size:]
 	}
-	if !r.summary.Complete {
-		w.incomplete()
+	if len(own) > 0 {
+		w.ownSuite(own)
 	}
 	out.put("</testsuites>\n")
 	return nil
@@ -159,13 +156,29 @@ func (w junitWriter) element(indent, name, printable string) {
 
 func content(printable string) string { return text.Markup(text.Clip(printable, longestNode)) }
 
-// incomplete adds an error of its own, since CI systems look at nothing else.
-func (w junitWriter) incomplete() {
-	w.out.put(`  <testsuite name="atfrun" tests="1" failures="0" errors="1" skipped="0" time="0.000">` + "\n")
-	w.out.put(`    <testcase classname="atfrun" name="run_is_complete" time="0.000">` + "\n")
-	fmt.Fprintf(w.out, `      <error type="incomplete" message="%s">%s</error>`+"\n",
-		attribute(w.run.incompleteText()), content(plainText(w.run.leftOut())))
-	w.out.put("    </testcase>\n  </testsuite>\n")
+// A runError is a fault of the run as a whole. It is written as a case of its
+// own, since CI systems look at nothing else.
+type runError struct{ name, kind, message, details string }
+
+func (r *Run) runErrors() []runError {
+	var all []runError
+	if len(r.unmatched) > 0 {
+		all = append(all, runError{"filters_match", "unmatched", unmatchedText(r.unmatched), ""})
+	}
+	if !r.summary.Complete {
+		all = append(all, runError{"run_is_complete", "incomplete", r.incompleteText(), plainText(r.leftOut())})
+	}
+	return all
+}
+
+func (w junitWriter) ownSuite(errs []runError) {
+	fmt.Fprintf(w.out, `  <testsuite name="atfrun" tests="%d" failures="0" errors="%[1]d" skipped="0" time="0.000">`+"\n", len(errs))
+	for _, e := range errs {
+		fmt.Fprintf(w.out, `    <testcase classname="atfrun" name="%s" time="0.000">`+"\n", e.name)
+		fmt.Fprintf(w.out, `      <error type="%s" message="%s">%s</error>`+"\n", e.kind, attribute(e.message), content(e.details))
+		w.out.put("    </testcase>\n")
+	}
+	w.out.put("  </testsuite>\n")
 }
 
 func junitType(r *model.Result) string { return choose(r.TimedOut, "timeout", r.Verdict.String()) }

@@ -55,9 +55,10 @@ func readJSON(t failer, doc string) reading {
 	var parsed struct {
 		Complete, Green bool
 		Cases           []struct{ Verdict string }
+		Unmatched       []string `json:"unmatched_filters"`
 	}
 	must(t, json.Unmarshal([]byte(doc), &parsed))
-	green := parsed.Complete
+	green := parsed.Complete && len(parsed.Unmatched) == 0
 	for _, c := range parsed.Cases {
 		green = green && c.Verdict != "failed" && c.Verdict != "broken"
 	}

@@ -41,7 +41,8 @@ func (r *Run) plan() *model.RunPlanned {
 		switch {
 		case p.plan == nil:
 		case plan == nil:
-			plan = &model.RunPlanned{Cases: slices.Clone(p.plan.Cases), Rounds: p.plan.Rounds, Shard: p.plan.Shard}
+			plan = new(*p.plan)
+			plan.Cases, plan.Unmatched = slices.Clone(plan.Cases), slices.Clone(r.unmatched)
 		default:
 			plan.Cases, plan.Shard = append(plan.Cases, p.plan.Cases...), model.Shard{}
 			if plan.Rounds != p.plan.Rounds {

@@ -21,7 +21,9 @@ type Run struct {
 	// entries are in the order of their cases' IDs, and then of their rounds.
 	entries []*entry
 	notRun  []model.CaseID
-	summary Summary
+	// unmatched are the filters that selected nothing, sorted.
+	unmatched []string
+	summary   Summary
 	// problems say why the run is incomplete.
 	problems []string
 	// warnings are the reader's own, not those in a journal.
@@ -53,7 +55,8 @@ func Open(dirs ...string) (*Run, error) {
 	}
 	slices.SortStableFunc(r.entries, func(a, b *entry) int { return a.id.Compare(b.id) })
 	slices.SortFunc(r.notRun, model.CaseID.Compare)
-	r.summary.Complete = len(r.problems) == 0
+	r.unmatched = distinct(r.unmatched)
+	r.summary.Complete, r.summary.UnmatchedFilters = len(r.problems) == 0, len(r.unmatched)
 	return r, nil
 }
 
@@ -67,6 +70,7 @@ func (r *Run) include(p *part) {
 	missing := len(notRun)
 	if p.plan != nil {
 		missing = max(missing, expectedResults(p.plan)-len(p.entries))
+		r.unmatched = append(r.unmatched, p.plan.Unmatched...)
 	}
 	r.summary.NotRun = min(r.summary.NotRun+missing, mostResults)
 	for _, problem := range p.problems(missing) {

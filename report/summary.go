@@ -21,6 +21,8 @@ type Summary struct {
 	Broken           int `json:"broken"`
 	// NotRun counts the planned cases that have no result.
 	NotRun int `json:"not_run"`
+	// UnmatchedFilters counts the filters that selected nothing.
+	UnmatchedFilters int `json:"unmatched_filters"`
 
 	// These count cases whatever their verdict. What an earlier attempt leaked
 	// or could not end counts too: a retry does not undo it.
@@ -35,8 +37,9 @@ func (s Summary) Total() int {
 	return s.Passed + s.Skipped + s.ExpectedFailures + s.Failed + s.Broken
 }
 
-// Green reports whether the run is complete and has no bad verdict.
-func (s Summary) Green() bool { return s.Complete && s.Failed+s.Broken == 0 }
+// Green reports whether the run is complete, with no bad verdict and no
+// unmatched filter. One that was to run no case is green.
+func (s Summary) Green() bool { return s.Complete && s.Failed+s.Broken+s.UnmatchedFilters == 0 }
 
 // String returns the counts that are not zero, such as "8 passed, 1 failed".
 func (s Summary) String() string {
@@ -63,6 +66,9 @@ func (s Summary) counts() []styled {
 	}
 	add(aside, s.Skipped, "skipped")
 	add(bad, s.NotRun, "not run")
+	if s.UnmatchedFilters > 0 {
+		parts = append(parts, styled{bad, text.Count(s.UnmatchedFilters, "unmatched filter")})
+	}
 	add(caution, s.Flaky, "flaky")
 	add(caution, s.Leaked, "leaked")
 	add(bad, s.WithSurvivors, "with survivors")
@@ -77,7 +83,7 @@ func (s Summary) status() styled {
 	case !s.Green():
 		return styled{bad, "FAILED"}
 	case s.Total() == 0:
-		// Nothing has passed, and a mistyped filter may be why.
+		// Nothing has passed, as in a spare shard or a rerun with nothing left to do.
 		return styled{caution, "EMPTY"}
 	}
 	return styled{good, "PASSED"}

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/report/internal/text"
 )
@@ -34,6 +36,7 @@ func (t *Tally) take(event model.Event) {
 	switch event := event.(type) {
 	case *model.RunPlanned:
 		t.expected, t.endless = expectedResults(event), event.Rounds == 0
+		t.settled.UnmatchedFilters = len(distinct(event.Unmatched))
 	case *model.CaseFinished:
 		key := turnOf(event.Attempt)
 		sofar := t.retrying[key].after(&event.Result)
@@ -49,6 +52,11 @@ func (t *Tally) take(event model.Event) {
 	case *model.RunFinished:
 		t.finished = event
 	}
+}
+
+// distinct returns filters sorted and each once, since every shard has the same ones.
+func distinct(filters []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(filters)))
 }
 
 // mostResults caps a count that a journal dictates, so that sums fit 32 bits.

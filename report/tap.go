@@ -9,7 +9,7 @@ import (
 )
 
 func (r *Run) writeTAP(out buffer) error {
-	points := len(r.entries)
+	points := len(r.entries) + min(len(r.unmatched), 1)
 	if !r.summary.Complete {
 		points++
 	}
@@ -21,6 +21,9 @@ func (r *Run) writeTAP(out buffer) error {
 		if err := tapPoint(out, i+1, e); err != nil {
 			return err
 		}
+	}
+	if len(r.unmatched) > 0 {
+		fmt.Fprintf(out, "not ok %d - every filter matches\n# %s\n", len(r.entries)+1, text.Line(unmatchedText(r.unmatched)))
 	}
 	if !r.summary.Complete {
 		// Both, since some readers know only failed points and others count

@@ -23,6 +23,7 @@ type tpsStream struct {
 	out   buffer
 	tally Tally
 	spool spool
+	start time.Time
 
 	programs []*tpsProgram
 	byID     map[string]*tpsProgram
@@ -63,7 +64,7 @@ func (r *Run) writeTPS(out buffer) error {
 	s := newTPSStream(out)
 	started := r.Started()
 	s.header(&started)
-	s.plan(r.plan().Cases)
+	s.plan(r.plan())
 	for _, e := range r.entries {
 		c := s.place(e.id)
 		c.start, c.end = e.start, e.start.Add(e.occupied)
@@ -85,7 +86,7 @@ func (s *tpsStream) Event(event model.Event) error {
 	case *model.RunStarted:
 		s.header(event)
 	case *model.RunPlanned:
-		s.plan(event.Cases)
+		s.plan(event)
 		s.flowing = event.Rounds == 1
 	case *model.CaseStarted:
 		if c := s.place(event.Case); c != nil && c.start.IsZero() {
@@ -115,9 +116,12 @@ func (s *tpsStream) Close() error {
 	return errors.Join(s.finish(end, problem), s.spool.close())
 }
 
-func (s *tpsStream) plan(cases []model.CaseID) {
-	for _, id := range cases {
+func (s *tpsStream) plan(plan *model.RunPlanned) {
+	for _, id := range plan.Cases {
 		s.expect(id)
+	}
+	if len(plan.Unmatched) > 0 {
+		s.programs = append(s.programs, &tpsProgram{id: "atfrun", bogus: text.Line(unmatchedText(distinct(plan.Unmatched)))})
 	}
 }
 
@@ -183,6 +187,7 @@ func (s *tpsStream) advance() error {
 		if s.next == len(s.programs)-1 {
 			break
 		}
+		s.openProgram(program, s.start) // it may have no case
 		s.closeProgram(program)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 const tpsHeader = `Content-Type: application/X-atf-tps; version="3"` + "\n\n"
 
 func (s *tpsStream) header(started *model.RunStarted) {
+	s.start = started.Time
 	s.info("atf.version", strings.TrimSpace("atfrun "+started.Runner))
 	s.info("tests.root", started.Root)
 	s.info("time.start", tpsDate(started.Time))

@@ -51,6 +51,8 @@ type RunPlanned struct {
 	// Rounds is how often they are to run; 0 means until one fails.
 	Rounds int   `json:"rounds"`
 	Shard  Shard `json:"shard,omitzero"`
+	// Unmatched are the filters that selected nothing. One is enough to fail the run.
+	Unmatched []string `json:"unmatched_filters,omitempty"`
 }
 
 // A Shard is one part of a selection that is divided among several runs.

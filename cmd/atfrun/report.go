@@ -23,7 +23,7 @@ type reportCmd struct {
 	Kyuafile string        `short:"k" placeholder:"FILE" help:"Take the latest run of this suite."`
 	Format   report.Format `short:"f" placeholder:"FORMAT" default:"text" complete:"text,json,events,junit,tap,html,tps" help:"text, json, events, junit, tap, html or tps."`
 	Output   string        `short:"o" placeholder:"FILE" help:"Write there instead of to stdout."`
-	Check    bool          `help:"Exit with 1 unless every verdict is good and every shard is there."`
+	Check    bool          `help:"Exit with 1 unless every verdict is good, every filter matched and every shard is there."`
 	colorFlag
 }
 

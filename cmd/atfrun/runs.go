@@ -64,16 +64,16 @@ func describeRun(dir string) string {
 		return fmt.Sprintf("unreadable: %s\n    %s\n", report.Printable(err.Error()), report.Printable(dir))
 	}
 	defer run.Close()
-	summary, state := run.Summary(), "failed"
+	summary, state := run.Summary(), "passed"
 	switch {
 	case run.InProgress():
 		state = "running"
 	case !summary.Complete:
 		state = "incomplete"
+	case !summary.Green():
+		state = "failed"
 	case summary.Total() == 0:
 		state = "empty"
-	case summary.Green():
-		state = "passed"
 	}
 	started := run.Started()
 	return fmt.Sprintf("%s  %-10s  %s\n    %s, in %s\n    %s\n",

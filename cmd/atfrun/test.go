@@ -76,10 +76,6 @@ func (c *testCmd) run(s *session.Session) error {
 	if err := out.close(s.Run(out.sink, out.console)); err != nil {
 		return err
 	}
-	// The summary speaks only of what ran, so this has the last word.
-	if unmatched := s.Unmatched(); len(unmatched) > 0 {
-		return exit.Bad.With(fmt.Errorf("nothing ran for the filter '%s'", unmatched[0].Pattern))
-	}
 	if !out.tally.Summary().Green() {
 		return exit.Bad
 	}

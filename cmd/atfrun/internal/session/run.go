@@ -74,8 +74,8 @@ type Display interface {
 
 // Run lists the programs, runs the chosen cases and tells sink of it all, ending
 // with RunFinished whatever happens. It leaves sink open. Each filter that
-// selects nothing is a warning, and is in [Session.Unmatched] for the caller to
-// judge. A bad verdict or an interrupt is no error. display may be nil.
+// selects nothing is a warning, and is in the plan, where it fails the run.
+// A bad verdict or an interrupt is no error. display may be nil.
 func (s *Session) Run(sink report.Sink, display Display) error {
 	if display != nil {
 		s.watcher.SetHooks(s.hooksFor(display))
@@ -144,6 +144,9 @@ func (s *Session) opening(listing Listing) []model.Event {
 	planned := &model.RunPlanned{Cases: make([]model.CaseID, len(listing.Cases)), Shard: listing.Shard}
 	for i, c := range listing.Cases {
 		planned.Cases[i] = c.ID()
+	}
+	for _, unmatched := range listing.Unmatched {
+		planned.Unmatched = append(planned.Unmatched, unmatched.Pattern)
 	}
 	if options := s.plan.Options; !options.UntilFailure || options.Rounds > 0 {
 		planned.Rounds = max(options.Rounds, 1)
