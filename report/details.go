@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -36,49 +35,6 @@ func (r room) head(margin, block string) []line {
 		lines = append(lines, line{{faint, margin}, {plain, r.clip(strings.TrimSuffix(content, "\n"))}})
 	}
 	return lines
-}
-
-// tail returns the last lines of a stream under a heading, or nothing if it is empty.
-func (r room) tail(name string, output model.Output) []line {
-	if output.Size() == 0 {
-		return nil
-	}
-	end := joinOutput(output)
-	end = bytes.TrimSuffix(bytes.TrimSuffix(end, []byte("\n")), []byte("\r"))
-	var lines []line
-	for more := true; more; {
-		if len(lines) == r.lines {
-			name += fmt.Sprintf(" (last %d lines of %s)", r.lines, text.Bytes(uint64(output.Size())))
-			break
-		}
-		start := bytes.LastIndexByte(end, '\n') + 1
-		content, cut := end[start:], ""
-		if len(content) > r.lineSize {
-			content, cut = bytes.TrimLeftFunc(content[len(content)-r.lineSize:], isBrokenRune), "..."
-		}
-		lines = append(lines, line{{faint, "| " + cut}, {plain, text.Block(string(content))}})
-		end, more = bytes.TrimSuffix(end[:max(start-1, 0)], []byte("\r")), start > 0
-	}
-	lines = append(lines, line{{strong, name + ":"}})
-	slices.Reverse(lines)
-	return lines
-}
-
-func isBrokenRune(r rune) bool { return r == '\ufffd' }
-
-// joinOutput returns what was kept of a stream, with the cut marked.
-func joinOutput(output model.Output) []byte {
-	if output.Omitted == 0 && len(output.Tail) == 0 {
-		return output.Head
-	}
-	var mark []byte
-	if output.Omitted > 0 {
-		if len(output.Head) > 0 && !bytes.HasSuffix(output.Head, []byte("\n")) {
-			mark = append(mark, '\n')
-		}
-		mark = fmt.Appendf(mark, "[atfrun: %d bytes omitted]\n", output.Omitted)
-	}
-	return slices.Concat(output.Head, mark, output.Tail)
 }
 
 // A finding is a set of processes that a result tells of.
@@ -210,19 +166,4 @@ func roundSuffix(r *model.Result) string {
 		return ""
 	}
 	return fmt.Sprintf(" (round %d)", r.Round)
-}
-
-// shorten keeps at most limit bytes of a stream, from its two ends.
-func shorten(output model.Output, limit int) model.Output {
-	if len(output.Head)+len(output.Tail) <= limit {
-		return output
-	}
-	head, tail := output.Head, output.Tail
-	if output.Omitted == 0 {
-		head = joinOutput(output)
-		tail = head
-	}
-	head = head[:min(len(head), max(limit/2, limit-len(tail)))]
-	tail = tail[len(tail)-(limit-len(head)):]
-	return model.Output{Head: head, Omitted: output.Size() - int64(limit), Tail: tail}
 }

@@ -7,9 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/report/internal/text"
 )
 
 // A Format is a kind of document.
@@ -42,9 +39,6 @@ func (f Format) String() string {
 	}
 	return formatNames[f]
 }
-
-// MarshalText implements [encoding.TextMarshaler].
-func (f Format) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (f *Format) UnmarshalText(name []byte) error {
@@ -98,36 +92,4 @@ func (r *Run) replayAndClose(sink Sink) error {
 		err = closeErr
 	}
 	return err
-}
-
-const incompleteLead = "This run is incomplete: "
-
-// incompleteText says in a line that the run is incomplete, and why.
-func (r *Run) incompleteText() string {
-	return incompleteLead + strings.Join(r.problems, "; ")
-}
-
-// unmatchedText says in a line which filters selected nothing.
-func unmatchedText(filters []string) string {
-	return "No case matches the " + choose(len(filters) == 1, "filter", "filters") + " '" + strings.Join(filters, "', '") + "'"
-}
-
-// leftOut lists the cases that have no result.
-func (r *Run) leftOut() []line {
-	const mostNamed = 1000
-	var lines []line
-	began := make(map[model.CaseID]bool)
-	for _, attempt := range r.unfinished() {
-		began[attempt.Case] = true
-		lines = append(lines, labelled("started, with no result", text.Line(attempt.Case.String())))
-	}
-	for i, id := range r.notRun {
-		if i == mostNamed {
-			return append(lines, line{{plain, fmt.Sprintf("and %d more", len(r.notRun)-i)}})
-		}
-		if !began[id] {
-			lines = append(lines, labelled("not run", text.Line(id.String())))
-		}
-	}
-	return lines
 }

@@ -1,11 +1,6 @@
 package report
 
-import (
-	"slices"
-
-	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/report/internal/text"
-)
+import "github.com/atfrun/atfrun/atf/model"
 
 // A turn is one case in one round: what retries are attempts at.
 type turn struct {
@@ -54,11 +49,6 @@ func (t *Tally) take(event model.Event) {
 	}
 }
 
-// distinct returns filters sorted and each once, since every shard has the same ones.
-func distinct(filters []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(filters)))
-}
-
 // mostResults caps a count that a journal dictates, so that sums fit 32 bits.
 const mostResults = 1 << 29
 
@@ -84,33 +74,4 @@ func (t *Tally) Summary() Summary {
 // problem says why the run is incomplete, if it is.
 func (t *Tally) problem() string {
 	return endingProblem(t.finished, t.expected-t.settled.Total()-len(t.retrying))
-}
-
-func endingProblem(finished *model.RunFinished, missing int) string {
-	if finished == nil {
-		return "the run was cut off before its end"
-	}
-	var problem string
-	switch finished.Ending {
-	case model.Completed:
-		if missing > 0 {
-			return "the run has no result for " + text.Count(missing, "planned case")
-		}
-		return ""
-	case model.Interrupted:
-		problem = "the run was interrupted"
-	case model.OutOfTime:
-		problem = "the run's deadline passed"
-	case model.FailedFast:
-		problem = "the run stopped at a failure, as was asked"
-	default:
-		if finished.Reason != "" {
-			return finished.Reason
-		}
-		problem = "the run was aborted"
-	}
-	if finished.Reason != "" {
-		problem += " (" + finished.Reason + ")"
-	}
-	return problem
 }

@@ -13,8 +13,8 @@ var style string
 // HTML is markup that is safe to put in a page as it stands.
 type HTML string
 
-// Escape turns text into markup, for an element's content or a quoted attribute.
-func Escape(text string) HTML {
+// escape turns text into markup, for an element's content or a quoted attribute.
+func escape(text string) HTML {
 	var markup strings.Builder
 	for _, r := range Printable(text) {
 		if strings.ContainsRune(`<>&"'`, r) {
@@ -35,7 +35,7 @@ func Markup(format HTML, args ...any) HTML {
 		case HTML, int, int64, float64:
 			safe[n] = arg
 		default:
-			safe[n] = Escape(fmt.Sprint(arg))
+			safe[n] = escape(fmt.Sprint(arg))
 		}
 	}
 	return HTML(fmt.Sprintf(string(format), safe...))
@@ -117,7 +117,7 @@ func (c Cell) class() string {
 }
 
 func (c Cell) content() HTML {
-	content := Escape(c.Text)
+	content := escape(c.Text)
 	if c.Anchor != "" {
 		content = Markup(`<a href="#%s">%s</a>`, c.Anchor, content)
 	}

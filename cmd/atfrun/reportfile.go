@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+)
+
+// createFile makes a file for a report, and its directory. "-" is stdout.
+func createFile(path string) (*os.File, error) {
+	if path == "-" {
+		return os.Stdout, nil
+	}
+	if isSource(path) {
+		return nil, exit.Usagef("%s is a program or a suite file, and a report would replace it; name a file for the report", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	// Not os.Create: opened for reading too, a FIFO would never tell that its reader has left.
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+}
+
+// isSource catches "--html t_one", where a switch and a filter were meant. It goes
+// by content, since some file systems call every file executable.
+func isSource(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	name := strings.ToLower(filepath.Base(path))
+	if slices.Contains([]string{"kyuafile", "atffile", "kyua.conf"}, name) ||
+		slices.Contains([]string{".bat", ".cmd", ".ps1"}, filepath.Ext(name)) {
+		return true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, 4)
+	_, _ = file.Read(head) // a short file matches nothing
+	// A script, ELF, PE, and Mach-O thin and universal.
+	return slices.ContainsFunc([]string{"#!", "\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"},
+		func(magic string) bool { return strings.HasPrefix(string(head), magic) })
+}
+
+func closeFile(file *os.File) error {
+	if file == nil || file == os.Stdout {
+		return nil
+	}
+	return file.Close()
+}
