@@ -64,7 +64,7 @@ func openPart(dir string) (*part, error) {
 	}
 	reader, err := journal.Open(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a stored run: it holds no %s", dir, journal.EventsFile)
+		return nil, fmt.Errorf("%s is not a stored run: it holds no %s; to merge the runs below it, name each one", dir, journal.EventsFile)
 	} else if err != nil {
 		return nil, err
 	}

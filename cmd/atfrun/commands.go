@@ -53,16 +53,27 @@ func commands() []command {
 
 // execute runs the command that args name.
 func execute(args []string) error {
+	var hint string
+	if len(args) > 0 {
+		hint = commandHint(args[0])
+	}
 	chosen, args := choose(args)
+	if test, ok := chosen.grammar.(*testCmd); ok {
+		test.commandHint = hint
+	}
 	// Only the chosen command is reflected on, which keeps "exec" quick.
 	parser, err := newParser(chosen)
 	if err != nil {
 		return err
 	}
-	_, err = parser.Parse(append([]string{chosen.name}, args...))
+	if err = checkFlags(parser.Model.Children[0], args); err == nil {
+		_, err = parser.Parse(append([]string{chosen.name}, args...))
+	}
 	switch {
 	case errors.Is(err, errHelp):
 		return emit(manual.Help(parser.Model.Children[0]))
+	case err != nil && hint != "":
+		err = exit.Usagef("%w\n%s", err, hint)
 	case err != nil:
 		err = exit.Usagef("%w\nRun \"atfrun help %s\" for usage.", err, chosen.name)
 	default:
@@ -161,6 +172,9 @@ func decodeString(ctx *kong.DecodeContext, target reflect.Value) error {
 	token, err := ctx.Scan.PopValue("string")
 	if err != nil {
 		return err
+	}
+	if token.IsEOL() {
+		return errNoValue
 	}
 	target.SetString(fmt.Sprint(token.Value))
 	return nil

@@ -31,6 +31,7 @@ const exitStatusTopic = `	0  all is good
 SIGHUP, atfrun cleans up and then dies of that signal.`
 
 const environmentTopic = `	ATFRUN_STRATEGY  the kill strategy, unless --strategy is given
+	ATFRUN_STORE     where runs are stored, unless -r is given
 	ATF_SHELL        the shell that runs atf-sh programs
 	NO_COLOR         no colour, unless --color=always is given
 	TMPDIR           where work directories are made`

@@ -42,7 +42,7 @@ type output struct {
 // after it, and an earlier run's report cannot pass for that of a killed one.
 func (f *outputFlags) open(root string, rerun []string) (*output, error) {
 	if files := f.files(); len(slices.Compact(slices.Sorted(slices.Values(files)))) < len(files) {
-		return nil, exit.Usagef("--junit, --html and --events each need a file of their own")
+		return nil, errSharedFile()
 	}
 	journal, err := createJournal(f.Results, root)
 	if err != nil {
@@ -106,9 +106,19 @@ func (o *output) createFiles(f *outputFlags) (err error) {
 		}
 	}
 	if f.Events != "" {
-		o.events, err = createFile(f.Events)
+		if o.events, err = createFile(f.Events); err != nil {
+			return err
+		}
 	}
-	return err
+	junit, html := o.documents[report.JUnit], o.documents[report.HTML]
+	if sameFile(junit, html) || sameFile(junit, o.events) || sameFile(html, o.events) {
+		return errSharedFile()
+	}
+	return nil
+}
+
+func errSharedFile() error {
+	return exit.Usagef("--junit, --html and --events each need a file of their own")
 }
 
 // close ends the run's output and writes the documents. runErr is how the run

@@ -61,6 +61,7 @@ func (c *reportCmd) Run() error {
 	if err := cmp.Or(c.write(out, run), closeFile(out)); err != nil {
 		return err
 	}
+	c.warnOfExtension()
 	if c.Format != report.Text || out != os.Stdout {
 		for _, problem := range run.Problems() {
 			warn("the run is incomplete: " + problem)
@@ -77,6 +78,14 @@ func (c *reportCmd) Run() error {
 		}
 	}
 	return nil
+}
+
+// warnOfExtension is for "-o report.html" alone, which writes text.
+func (c *reportCmd) warnOfExtension() {
+	formats := map[string]report.Format{".html": report.HTML, ".xml": report.JUnit, ".json": report.JSON, ".tap": report.TAP}
+	if meant, known := formats[filepath.Ext(c.Output)]; known && c.Format == report.Text {
+		warn(fmt.Sprintf("%s holds plain text; add --format %s if you meant that", c.Output, meant))
+	}
 }
 
 func shardOf(run *report.Run) model.Shard {
@@ -135,7 +144,7 @@ func suiteRoot(file string) (string, error) {
 	}
 	info, err := os.Stat(file)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("-k %s: %w", file, errors.Unwrap(err))
 	}
 	if !info.IsDir() {
 		file = filepath.Dir(file)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/report"
 )
 
 // createFile makes a file for a report, and its directory. "-" is stdout.
@@ -17,6 +18,9 @@ func createFile(path string) (*os.File, error) {
 	}
 	if isSource(path) {
 		return nil, exit.Usagef("%s is a program or a suite file, and a report would replace it; name a file for the report", path)
+	}
+	if isPartOfRun(path) {
+		return nil, exit.Usagef("%s is part of a stored run, and a report would replace it; name another file", path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
@@ -46,6 +50,24 @@ func isSource(path string) bool {
 	// A script, ELF, PE, and Mach-O thin and universal.
 	return slices.ContainsFunc([]string{"#!", "\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"},
 		func(magic string) bool { return strings.HasPrefix(string(head), magic) })
+}
+
+func isPartOfRun(path string) bool {
+	if name := filepath.Base(path); name != "journal.jsonl" && name != "output.bin" {
+		return false
+	}
+	run, err := report.Open(filepath.Dir(path))
+	if err == nil {
+		run.Close()
+	}
+	return err == nil
+}
+
+// sameFile reports whether a and b, which may be nil, are one regular file.
+func sameFile(a, b *os.File) bool {
+	first, errA := a.Stat()
+	second, errB := b.Stat()
+	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 func closeFile(file *os.File) error {

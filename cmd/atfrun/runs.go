@@ -41,7 +41,11 @@ func (c *runsCmd) Run() error {
 		return err
 	}
 	if len(dirs) == 0 && !c.Quiet {
-		fmt.Fprintf(os.Stderr, "No run is stored in %s.\n", report.Printable(store.Dir))
+		which := "No run"
+		if root != "" {
+			which += " of " + root
+		}
+		fmt.Fprintln(os.Stderr, report.Printable(which+" is stored in "+store.Dir+"."))
 	}
 	if c.Limit > 0 {
 		dirs = dirs[:min(len(dirs), int(c.Limit))]

@@ -36,6 +36,9 @@ type testCmd struct {
 
 	caseFlags   `group:"Hangs and leaks"`
 	outputFlags `group:"Results"`
+
+	// commandHint is what to add if the first filter matches nothing.
+	commandHint string
 }
 
 func (*testCmd) Help() string {
@@ -76,6 +79,9 @@ func (c *testCmd) run(s *session.Session) error {
 	if err := out.close(s.Run(out.sink, out.console)); err != nil {
 		return err
 	}
+	if unmatched := s.Unmatched(); c.commandHint != "" && len(unmatched) > 0 && unmatched[0].Pattern == c.Filters[0] {
+		return exit.Bad.With(errors.New(c.commandHint))
+	}
 	if !out.tally.Summary().Green() {
 		return exit.Bad
 	}
@@ -114,6 +120,11 @@ func (c *testCmd) chooseFailed(plan *session.Plan) error {
 	var runs [][]string
 	switch {
 	case len(c.RerunFrom) > 0:
+		_, release, err := selection.Open(c.RerunFrom)
+		if err != nil {
+			return err
+		}
+		release()
 		runs = [][]string{c.RerunFrom}
 	case !c.RerunFailed:
 		return nil

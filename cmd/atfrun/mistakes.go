@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// checkFlags catches two slips that would parse: "-retries" stores the run in
+// "etries", and "--junit --shuffle" writes the file "--shuffle".
+func checkFlags(command *kong.Node, args []string) error {
+	if slices.ContainsFunc(command.Positional, func(p *kong.Positional) bool { return p.Passthrough }) {
+		return nil // the words may be another program's
+	}
+	flags := slices.Concat(command.AllFlags(false)...)
+	isLong := func(name string) bool {
+		return slices.ContainsFunc(flags, func(f *kong.Flag) bool { return name == "--"+f.Name })
+	}
+	takesValue := func(arg string) bool {
+		return slices.ContainsFunc(flags, func(f *kong.Flag) bool {
+			return !f.IsBool() && (arg == "--"+f.Name || arg == "-"+string(f.Short))
+		})
+	}
+	for i, arg := range args {
+		switch name, _, _ := strings.Cut(arg, "="); {
+		case arg == "--":
+			return nil
+		case isLong("-" + name):
+			return fmt.Errorf("%s needs two dashes: -%[1]s", name)
+		case isLong(name) && i > 0 && takesValue(args[i-1]):
+			return fmt.Errorf("%s: %w", args[i-1], errNoValue)
+		}
+	}
+	return nil
+}
+
+var errNoValue = errors.New("needs a value")
+
+// commandHint returns a remark if the first argument may be a mistyped command,
+// which the default command takes for a filter; otherwise "".
+func commandHint(first string) string {
+	isWord := first != "" && strings.TrimLeft(first, "abcdefghijklmnopqrstuvwxyz") == ""
+	if !isWord || slices.ContainsFunc(commands(), func(c command) bool { return c.name == first }) {
+		return ""
+	}
+	if _, err := os.Stat(first); err == nil {
+		return ""
+	}
+	return fmt.Sprintf("'%s' is no command, so it was taken for a filter; \"atfrun help\" lists the commands", first)
+}
