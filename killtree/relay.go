@@ -5,12 +5,9 @@ import (
 	"os"
 )
 
-// A relay copies what the command writes to inlet, which comes out of from, to
-// the caller's pipe.
-type relay struct {
-	cutState
-	inlet, from, to *os.File
-}
+// relayEnds are the files of a relay. What the command writes to inlet comes out
+// of from, and is copied to the caller's pipe.
+type relayEnds struct{ inlet, from, to *os.File }
 
 func newRelay(pipe *os.File) (*relay, error) {
 	// exec.Cmd closes the original once the command has started.
@@ -18,7 +15,8 @@ func newRelay(pipe *os.File) (*relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &relay{to: os.NewFile(fd, pipe.Name())}
+	r := new(relay)
+	r.to = os.NewFile(fd, pipe.Name())
 	if r.from, r.inlet, err = os.Pipe(); err != nil {
 		r.to.Close()
 		return nil, err

@@ -10,8 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cutState is empty, since the pipe's own deadline says that it was cut.
-type cutState struct{}
+type relay struct{ relayEnds }
 
 func duplicate(pipe *os.File) (uintptr, error) {
 	fd, err := unix.FcntlInt(pipe.Fd(), unix.F_DUPFD_CLOEXEC, 0)

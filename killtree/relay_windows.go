@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-type cutState struct {
+type relay struct {
+	relayEnds
 	isCut atomic.Bool
 	// unblocked is set when copy will make no more reads that can block.
 	unblocked atomic.Bool
