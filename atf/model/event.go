@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/atfrun/atfrun/atf/internal/enum"
+)
 
 // An Event is one step of a run. A run is [RunStarted], [RunPlanned], then for
 // each attempt [CaseStarted], perhaps [CaseSlow], and [CaseFinished], and last
@@ -47,6 +51,8 @@ type RunPlanned struct {
 	// Rounds is how often they are to run; 0 means until one fails.
 	Rounds int   `json:"rounds"`
 	Shard  Shard `json:"shard,omitzero"`
+	// Unmatched are the filters that selected nothing. One is enough to fail the run.
+	Unmatched []string `json:"unmatched_filters,omitempty"`
 }
 
 // A Shard is one part of a selection that is divided among several runs.
@@ -114,10 +120,10 @@ const (
 var endingNames = []string{"aborted", "interrupted", "out_of_time", "failed_fast", "completed"}
 
 // String returns the name under which the value is shown and stored.
-func (e Ending) String() string { return enumName(endingNames, e) }
+func (e Ending) String() string { return enum.Name(endingNames, e) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (e Ending) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+func (e Ending) MarshalText() ([]byte, error) { return enum.Marshal(endingNames, e) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (e *Ending) UnmarshalText(text []byte) error { return parseEnum(e, "ending", endingNames, text) }
+func (e *Ending) UnmarshalText(text []byte) error { return enum.Parse(e, "ending", endingNames, text) }

@@ -1,6 +1,6 @@
 package model
 
-import "strings"
+import "github.com/atfrun/atfrun/atf/internal/enum"
 
 // A Program is a test program as a suite registers it.
 type Program struct {
@@ -48,23 +48,6 @@ type ListFailure struct {
 	Stderr Output
 }
 
-// A CaseID names a case within a suite.
-type CaseID struct {
-	Program string `json:"program"`
-	Name    string `json:"name"`
-}
-
-// String returns the form "dir/program:case".
-func (id CaseID) String() string { return id.Program + ":" + id.Name }
-
-// Compare orders cases by program and then by name, bytewise.
-func (id CaseID) Compare(other CaseID) int {
-	if order := strings.Compare(id.Program, other.Program); order != 0 {
-		return order
-	}
-	return strings.Compare(id.Name, other.Name)
-}
-
 // An Interface is the protocol that a test program speaks.
 type Interface uint8
 
@@ -80,14 +63,14 @@ const (
 var interfaceNames = []string{"atf", "plain", "tap", "googletest", "gotest"}
 
 // String returns the name under which the value is shown and stored.
-func (i Interface) String() string { return enumName(interfaceNames, i) }
+func (i Interface) String() string { return enum.Name(interfaceNames, i) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (i Interface) MarshalText() ([]byte, error) { return []byte(i.String()), nil }
+func (i Interface) MarshalText() ([]byte, error) { return enum.Marshal(interfaceNames, i) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (i *Interface) UnmarshalText(text []byte) error {
-	return parseEnum(i, "interface", interfaceNames, text)
+	return enum.Parse(i, "interface", interfaceNames, text)
 }
 
 // A Dialect says whose rules a program is held to where kyua and atf-run

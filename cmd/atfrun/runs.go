@@ -41,7 +41,11 @@ func (c *runsCmd) Run() error {
 		return err
 	}
 	if len(dirs) == 0 && !c.Quiet {
-		fmt.Fprintf(os.Stderr, "No run is stored in %s.\n", report.Printable(store.Dir))
+		which := "No run"
+		if root != "" {
+			which += " of " + root
+		}
+		fmt.Fprintln(os.Stderr, report.Printable(which+" is stored in "+store.Dir+"."))
 	}
 	if c.Limit > 0 {
 		dirs = dirs[:min(len(dirs), int(c.Limit))]
@@ -64,16 +68,16 @@ func describeRun(dir string) string {
 		return fmt.Sprintf("unreadable: %s\n    %s\n", report.Printable(err.Error()), report.Printable(dir))
 	}
 	defer run.Close()
-	summary, state := run.Summary(), "failed"
+	summary, state := run.Summary(), "passed"
 	switch {
 	case run.InProgress():
 		state = "running"
 	case !summary.Complete:
 		state = "incomplete"
+	case !summary.Green():
+		state = "failed"
 	case summary.Total() == 0:
 		state = "empty"
-	case summary.Green():
-		state = "passed"
 	}
 	started := run.Started()
 	return fmt.Sprintf("%s  %-10s  %s\n    %s, in %s\n    %s\n",

@@ -36,6 +36,9 @@ type testCmd struct {
 
 	caseFlags   `group:"Hangs and leaks"`
 	outputFlags `group:"Results"`
+
+	// commandHint is what to add if the first filter matches nothing.
+	commandHint string
 }
 
 func (*testCmd) Help() string {
@@ -76,9 +79,8 @@ func (c *testCmd) run(s *session.Session) error {
 	if err := out.close(s.Run(out.sink, out.console)); err != nil {
 		return err
 	}
-	// The summary speaks only of what ran, so this has the last word.
-	if unmatched := s.Unmatched(); len(unmatched) > 0 {
-		return exit.Bad.With(fmt.Errorf("nothing ran for the filter '%s'", unmatched[0].Pattern))
+	if unmatched := s.Unmatched(); c.commandHint != "" && len(unmatched) > 0 && unmatched[0].Pattern == c.Filters[0] {
+		return exit.Bad.With(errors.New(c.commandHint))
 	}
 	if !out.tally.Summary().Green() {
 		return exit.Bad
@@ -118,6 +120,11 @@ func (c *testCmd) chooseFailed(plan *session.Plan) error {
 	var runs [][]string
 	switch {
 	case len(c.RerunFrom) > 0:
+		_, release, err := selection.Open(c.RerunFrom)
+		if err != nil {
+			return err
+		}
+		release()
 		runs = [][]string{c.RerunFrom}
 	case !c.RerunFailed:
 		return nil
