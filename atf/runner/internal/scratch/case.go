@@ -11,8 +11,11 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/account"
 )
 
-// listedAtMost is how many names [Case.List] gives.
-const listedAtMost = 100
+const (
+	// listedAtMost is how many names [Case.List] gives.
+	listedAtMost = 100
+	resultName   = "result"
+)
 
 // A Case is the directory of one case: its work directory and, beside that, its
 // result file.
@@ -41,7 +44,7 @@ func (s *Slot) NewCase(owner *account.Account) (*Case, error) {
 func (c *Case) WorkDir() string { return c.path + string(filepath.Separator) + "work" }
 
 // ResultFile returns where the case is to write its result.
-func (c *Case) ResultFile() string { return c.path + string(filepath.Separator) + "result" }
+func (c *Case) ResultFile() string { return c.path + string(filepath.Separator) + resultName }
 
 // ReadResult returns the result file, unless it is longer than limit or anything
 // but a regular file of the case's own making.

@@ -4,6 +4,7 @@ package scratch
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -21,13 +22,26 @@ const (
 	stackedMountsAtMost = 64
 )
 
-// removeIfEmpty and removeHusk are short cuts for a case that left nothing, as
+// removeIfEmpty and clearHusk are short cuts for a case that left nothing, as
 // most do. Neither follows a link.
 func removeIfEmpty(dir string) bool { return unix.Rmdir(dir) == nil }
 
-func removeHusk(c *Case) bool {
-	_ = unix.Unlink(c.ResultFile()) // it may have written none
-	return removeIfEmpty(c.path)
+// clearHusk removes the result file, and reports whether the case's directory is
+// then as it was made.
+func clearHusk(c *Case) bool {
+	dir, err := openDir(c.path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	fd := int(dir.Fd())
+	_ = unix.Unlinkat(fd, resultName, 0) // it may have written none
+	var info unix.Stat_t
+	if unix.Fstat(fd, &info) != nil || info.Mode&0o7777 != dirMode || int(info.Uid) != os.Geteuid() {
+		return false
+	}
+	_, err = dir.Readdirnames(1)
+	return errors.Is(err, io.EOF)
 }
 
 // A remover removes one tree. It works relative to open directories, so that no

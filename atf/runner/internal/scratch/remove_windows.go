@@ -17,7 +17,7 @@ const busyPatience = time.Second
 
 // These have no shorter way to offer than removeTree's.
 func removeIfEmpty(string) bool { return false }
-func removeHusk(*Case) bool     { return false }
+func clearHusk(*Case) bool      { return false }
 
 // removeTree removes a junction or a link itself, and never what it leads to.
 func removeTree(path string) (unmounted []string, err error) {

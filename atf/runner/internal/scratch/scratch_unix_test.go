@@ -109,18 +109,32 @@ func TestDirectoriesAreSearchableUnderAnyUmask(t *testing.T) {
 func TestEachCaseFindsItsDirectoriesNewAndTheLastOnesGo(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	area := openArea(t)
-	last := caseIn(t, area, 0)
-	for _, litter := range []string{"result", "beside-work", "work/inside"} {
-		succeed(t, os.WriteFile(filepath.Join(last.path, litter), nil, 0o644))
-		_, err := last.Remove()
-		if succeed(t, err); exists(last.WorkDir()) {
-			t.Errorf("after %s the work directory is still there", litter)
+	c := caseIn(t, area, 0)
+	litter := func(name string) func() error {
+		return func() error { return os.WriteFile(filepath.Join(c.path, name), nil, 0o644) }
+	}
+	for what, spoil := range map[string]func() error{
+		"a result":           litter("result"),
+		"a file beside work": litter("beside-work"),
+		"a file in work":     litter("work/inside"),
+		"a result directory": func() error { return os.Mkdir(c.ResultFile(), 0o755) },
+		"a change of mode":   func() error { return os.Chmod(c.path, 0o700) },
+	} {
+		succeed(t, spoil())
+		// The next case's directory was made before this one ended, so look at two.
+		for range 2 {
+			last := c
+			_, err := last.Remove()
+			if succeed(t, err); exists(last.WorkDir()) {
+				t.Errorf("after %s the work directory is still there", what)
+			}
+			c, err = last.slot.NewCase(nil)
+			succeed(t, err)
+			area.chores.Wait()
+			info, err := os.Stat(c.path)
+			if succeed(t, err); exists(last.path) || len(readNames(c.path)) != 1 || len(c.List()) != 0 || info.Mode().Perm() != dirMode {
+				t.Errorf("after %s the slot has %q, and the case %q with mode %v", what, readNames(c.slot.path), readNames(c.path), info.Mode())
+			}
 		}
-		next, err := last.slot.NewCase(nil)
-		succeed(t, err)
-		if area.chores.Wait(); exists(last.path) || len(readNames(next.path)) != 1 || len(next.List()) != 0 {
-			t.Errorf("after %s the slot has %q, and the case %q", litter, readNames(last.slot.path), readNames(next.path))
-		}
-		last = next
 	}
 }

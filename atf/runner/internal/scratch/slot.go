@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 )
 
 // A Slot is the directory of one job.
@@ -15,8 +16,7 @@ type Slot struct {
 	path  string
 	cases int
 	// ahead brings the next case's directory, or nil if it could not be made.
-	// Making it, and removing the shell of the last, are a tenth of the cost of a
-	// short case, so they are done while a case runs.
+	// That is a tenth of the cost of a short case, so it is done while one runs.
 	ahead chan *Case
 	// husk is the last case's directory, once its work directory is gone.
 	husk *Case
@@ -40,27 +40,31 @@ func (s *Slot) takeCase() (c *Case, err error) {
 		c, s.ahead = <-s.ahead, nil
 	}
 	if c == nil {
-		if c, err = s.makeCase(); err != nil {
+		if c, err = s.makeCase(nil); err != nil {
 			return nil, err
 		}
 	}
 	ahead, husk := make(chan *Case, 1), s.husk
 	s.ahead, s.husk = ahead, nil
 	s.area.chores.Go(func() {
-		if husk != nil && !removeHusk(husk) {
-			_, _ = removeTree(husk.path) // if it stays, closing the area says so
-		}
-		next, _ := s.makeCase() // its case tries again, and gets the error
+		next, _ := s.makeCase(husk) // its case tries again, and gets the error
 		ahead <- next
 	})
 	return c, nil
 }
 
-func (s *Slot) makeCase() (*Case, error) {
+// makeCase does away with the husk, which may be nil. If it can it renames it,
+// since making and removing a directory cost a disk block each.
+func (s *Slot) makeCase(husk *Case) (*Case, error) {
 	s.cases++
 	c := &Case{slot: s, path: filepath.Join(s.path, strconv.Itoa(s.cases))}
-	if err := s.area.mkdir(c.path); err != nil {
-		return nil, err
+	if husk == nil || !clearHusk(husk) || syscall.Rename(husk.path, c.path) != nil {
+		if husk != nil {
+			_, _ = removeTree(husk.path) // if it stays, closing the area says so
+		}
+		if err := s.area.mkdir(c.path); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.area.mkdir(c.WorkDir()); err != nil {
 		_ = os.Remove(c.path)
