@@ -44,7 +44,7 @@ func parseClaim(content string, crlf bool) (c claim, problem string) {
 	}
 	rest := strings.TrimLeft(line, "abcdefghijklmnopqrstuvwxyz_")
 	status := line[:len(line)-len(rest)]
-	if status != "" && c.Expectation.UnmarshalText([]byte(status)) == nil {
+	if strings.HasPrefix(status, "expected_") && c.Expectation.UnmarshalText([]byte(status)) == nil {
 		c.Verdict = model.ExpectedFailure
 	} else if c.Verdict.UnmarshalText([]byte(status)) != nil {
 		return claim{}, fmt.Sprintf("Unknown test result '%s'", excerpt(status))

@@ -2,10 +2,12 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -25,21 +27,15 @@ func children(parents []proclist.Process) ([]int, error) {
 	if !useChildrenFiles() {
 		return descendantsByTable(parents)
 	}
-	var pids []int
-	var failure error
-	for _, parent := range parents {
-		var err error
-		if pids, err = appendChildren(pids, parent); failure == nil {
-			failure = err
-		}
-	}
-	return pids, failure
+	lists, errs := make([][]int, len(parents)), make([]error, len(parents))
+	Each(len(parents), func(i int) { lists[i], errs[i] = childrenOf(parents[i]) })
+	return slices.Concat(lists...), cmp.Or(errs...)
 }
 
 // OwnChildren returns the pids of the caller's children, zombies included.
 func OwnChildren() ([]int, error) {
 	if useChildrenFiles() {
-		return appendChildren(nil, proclist.Process{ID: proclist.ID{PID: os.Getpid()}})
+		return childrenOf(proclist.Process{ID: proclist.ID{PID: os.Getpid()}})
 	}
 	// Asking whether each pid is ours to wait for is quick enough to catch a
 	// process that keeps changing its pid, as reading every record is not.
@@ -64,12 +60,11 @@ func OwnChildren() ([]int, error) {
 	}
 }
 
-// appendChildren asks each thread, since a child belongs to the one that forked it.
-func appendChildren(pids []int, parent proclist.Process) ([]int, error) {
+// childrenOf asks each thread, since a child belongs to the one that forked it.
+func childrenOf(parent proclist.Process) (pids []int, err error) {
 	threads := []string{strconv.Itoa(parent.PID)}
 	tasks := "/proc/" + threads[0] + "/task/"
 	if parent.Threads != 1 {
-		var err error
 		if threads, err = readNames(tasks); err != nil {
 			return pids, unlessGone(err)
 		}

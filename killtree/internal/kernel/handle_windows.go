@@ -46,7 +46,7 @@ func pause(d time.Duration) { time.Sleep(d) }
 func closeHandle(h windows.Handle) { _ = windows.CloseHandle(h) } // it fails only for a bad handle
 
 type windowsKernel struct {
-	realTime
+	common
 	// table is read once at most, for what only it can tell.
 	table func() (*proclist.Table, error)
 }

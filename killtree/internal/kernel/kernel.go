@@ -71,11 +71,12 @@ func Exited(id proclist.ID) bool {
 	return errors.Is(err, proclist.ErrGone) || err == nil && p.State == proclist.Zombie
 }
 
-// realTime is the clock of every real kernel.
-type realTime struct{}
+// common is what every real kernel does alike.
+type common struct{}
 
-func (realTime) Now() time.Time        { return time.Now() }
-func (realTime) Pause(d time.Duration) { pause(d) }
+func (common) Now() time.Time             { return time.Now() }
+func (common) Pause(d time.Duration)      { pause(d) }
+func (common) Each(n int, do func(i int)) { Each(n, do) }
 
 // descendantsByTable answers for a kernel that cannot list one process's
 // children. It gives every level at once, or a deep tree would cost a reading

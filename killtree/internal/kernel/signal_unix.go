@@ -73,7 +73,7 @@ func signalError(err error) error {
 	return err
 }
 
-type unixKernel struct{ realTime }
+type unixKernel struct{ common }
 
 // New returns the running kernel, for one walk.
 func New() walk.Kernel { return unixKernel{} }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -114,12 +115,13 @@ func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Proces
 			break
 		}
 		// They are described while they die, and keep their pids until reaped.
-		for _, pid := range struck {
-			p, err := proclist.Find(pid)
-			if r.diesOfKill(pid, deadline) && err == nil {
-				killed = append(killed, p)
+		dead := make([]proclist.Process, len(struck))
+		kernel.Each(len(struck), func(i int) {
+			if p, err := proclist.Find(struck[i]); r.diesOfKill(struck[i], deadline) && err == nil {
+				dead[i] = p
 			}
-		}
+		})
+		killed = append(killed, slices.DeleteFunc(dead, func(p proclist.Process) bool { return p.PID == 0 })...)
 	}
 	return killed
 }

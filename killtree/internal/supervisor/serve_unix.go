@@ -28,8 +28,9 @@ const (
 	linger = 10 * time.Millisecond
 	// processors is enough to read requests while waiting for children.
 	processors = 2
-	// spareThreads are for those, and for waits on a body and a cleanup.
-	spareThreads = processors + 3
+	// spareThreads are for those, for waits on a body and a cleanup, and for
+	// sharing the work of a large kill.
+	spareThreads = processors + 4
 )
 
 // A server is the supervisor process.

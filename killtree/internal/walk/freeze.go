@@ -55,10 +55,11 @@ func (w *Walk) halt(level []*member) {
 			w.askToStop(m)
 		}
 	}
-	unsettled := slices.DeleteFunc(slices.Clone(level), w.settled)
+	live := slices.DeleteFunc(slices.Clone(level), func(m *member) bool { return m.phase == exited })
+	unsettled := slices.DeleteFunc(w.look(live...), w.settled)
 	for pause := shortestPause; len(unsettled) > 0 && pause < levelPatience; pause *= 2 {
 		w.kernel.Pause(pause)
-		unsettled = slices.DeleteFunc(unsettled, w.settled)
+		unsettled = slices.DeleteFunc(w.look(unsettled...), w.settled)
 	}
 	w.changed = w.changed || len(unsettled) > 0
 }
@@ -79,11 +80,9 @@ func (w *Walk) askToStop(m *member) {
 	}
 }
 
-// settled looks at m and reports whether there is no more use in waiting.
+// settled reports whether there is no more use in waiting for m, which has just
+// been looked at.
 func (w *Walk) settled(m *member) bool {
-	if m.phase == exited || !w.look(m) {
-		return true
-	}
 	if m.State == proclist.Stopped {
 		w.changed = w.changed || m.phase != frozen
 		m.phase = frozen

@@ -235,6 +235,12 @@ func (w *world) seeds() (seeds []proclist.Process, err error) {
 	return seeds, nil
 }
 
+func (w *world) Each(n int, do func(int)) {
+	for _, i := range w.random.Perm(n) {
+		do(i)
+	}
+}
+
 func (w *world) Now() time.Time        { return w.now }
 func (w *world) Pause(d time.Duration) { w.calls++; w.pass(d) }
 

@@ -12,6 +12,7 @@ package walk
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/atfrun/atfrun/proclist"
@@ -25,6 +26,9 @@ type Kernel interface {
 	// kernel that must read its whole table to tell adds their descendants,
 	// parents first. The pids are only leads: the walk checks each.
 	Children(parents []proclist.Process) ([]int, error)
+	// Each calls do with every number below n, perhaps several at once. The walk
+	// uses it for Open, and for Look on different handles.
+	Each(n int, do func(i int))
 	Now() time.Time
 	Pause(time.Duration)
 }
@@ -138,8 +142,8 @@ func (w *Walk) admitSeeds() []*member {
 		if w.seen[seed.ID] {
 			continue
 		}
-		m := w.open(seed.PID)
-		if m != nil && m.ID != seed.ID {
+		m, err := w.open(seed.PID)
+		if w.note(err); m != nil && m.ID != seed.ID {
 			m.handle.Close()
 			m = nil
 		}
@@ -165,7 +169,7 @@ func (w *Walk) admitChildren(parents []*member) []*member {
 	for _, child := range w.openChildren(parents) {
 		parent := w.byPID[child.Parent]
 		if parent != nil && !confirmed[parent] {
-			confirmed[parent] = w.look(parent)
+			confirmed[parent] = len(w.look(parent)) > 0
 		}
 		if !confirmed[parent] || child.Start != 0 && child.Start < parent.Start {
 			child.handle.Close()
@@ -193,25 +197,21 @@ func (w *Walk) openChildren(parents []*member) []*member {
 			parent.barren = parent.phase == frozen
 		}
 	}
-	var children []*member
-	for _, pid := range pids {
-		if w.byPID[pid] != nil {
-			continue
-		}
-		if child := w.open(pid); child != nil {
-			children = append(children, child)
-		}
+	pids = slices.DeleteFunc(pids, func(pid int) bool { return w.byPID[pid] != nil })
+	children, errs := make([]*member, len(pids)), make([]error, len(pids))
+	w.kernel.Each(len(pids), func(i int) { children[i], errs[i] = w.open(pids[i]) })
+	for _, err := range errs {
+		w.note(err)
 	}
-	return children
+	return slices.DeleteFunc(children, func(m *member) bool { return m == nil })
 }
 
-func (w *Walk) open(pid int) *member {
+func (w *Walk) open(pid int) (*member, error) {
 	handle, process, err := w.kernel.Open(pid)
 	if err != nil {
-		w.note(err)
-		return nil
+		return nil, err
 	}
-	return &member{Process: process, handle: handle, found: process.State}
+	return &member{Process: process, handle: handle, found: process.State}, nil
 }
 
 // admit makes m a member if it is new and alive, and else lets go of it.
@@ -228,18 +228,21 @@ func (w *Walk) admit(m *member) bool {
 	return true
 }
 
-// look refreshes m and reports whether it is known to be alive.
-func (w *Walk) look(m *member) bool {
-	process, err := m.handle.Look()
-	if err == nil && process.State != proclist.Zombie {
-		m.Process = process
-		return true
+// look refreshes the members, and returns those that are known to be alive.
+func (w *Walk) look(members ...*member) (alive []*member) {
+	processes, errs := make([]proclist.Process, len(members)), make([]error, len(members))
+	w.kernel.Each(len(members), func(i int) { processes[i], errs[i] = members[i].handle.Look() })
+	for i, m := range members {
+		switch err := errs[i]; {
+		case err == nil && processes[i].State != proclist.Zombie:
+			m.Process, alive = processes[i], append(alive, m)
+		case err == nil || errors.Is(err, proclist.ErrGone):
+			w.drop(m)
+		default:
+			w.note(err)
+		}
 	}
-	if err == nil || errors.Is(err, proclist.ErrGone) {
-		w.drop(m)
-	}
-	w.note(err)
-	return false
+	return alive
 }
 
 // drop forgets a member that has exited. Its children have a new parent now.
