@@ -62,7 +62,9 @@ func TestContractCancelReleasesTheReaderOfStdout(t *testing.T) {
 }
 
 func TestContractWaitAnswersAsExecDoes(t *testing.T) {
-	for _, script := range []string{"exit 0", "exit 3", "kill -TERM $$", "ulimit -c 0; kill -SEGV $$", "kill -KILL $$", "sleep 60 & exit 4"} {
+	for _, script := range []string{
+		"exit 0", "exit 3", "kill -TERM $$", "ulimit -c 0; kill -SEGV $$", "ulimit -c 0; exec /bin/kill -QUIT $$", "kill -KILL $$", "sleep 60 & exit 4",
+	} {
 		plain := sh(strings.TrimPrefix(script, "sleep 60 &"))
 		want := fmt.Sprint(plain.Run())
 		cmd := sh(script)

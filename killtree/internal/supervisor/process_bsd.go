@@ -4,8 +4,8 @@ package supervisor
 
 import (
 	"errors"
+	"fmt"
 	"os"
-	"strconv"
 	"syscall"
 	"unsafe"
 
@@ -29,7 +29,11 @@ func unblockSignals() {
 // dieOf takes the signal's default action, which only an exec can restore
 // without cgo: Go would answer SIGSEGV with a stack trace and exit status 2.
 func dieOf(signal syscall.Signal) {
-	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", "kill -" + strconv.Itoa(int(signal)) + " $$"}, nil)
+	script := fmt.Sprintf("kill -%d $$; exit %d", int(signal), 128+int(signal))
+	if signal == syscall.SIGQUIT {
+		script = "exec /bin/kill -QUIT $$" // bash, which is macOS's sh, always ignores it
+	}
+	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", script}, nil)
 }
 
 // checkPortable refuses attributes that mean nothing in another process.
