@@ -16,12 +16,17 @@ import (
 // matchLimit bounds the time that a Matcher waits for an answer.
 const matchLimit = time.Second
 
+// selectedShell links to the shell that macOS's /bin/sh replaces itself with,
+// keeping its arguments. No other system has it.
+const selectedShell = "/private/var/select/sh"
+
 // A Matcher recognises the processes that were started by a given command. It
 // is safe for concurrent use.
 type Matcher struct {
 	program string // absolute
 	args    []string
 	search  string // the PATH on which env finds an interpreter
+	shell   string // selectedShell, but in tests
 
 	// stuck counts comparisons that overran matchLimit and have not returned.
 	stuck atomic.Int32
@@ -44,7 +49,7 @@ func NewMatcher(argv []string) (*Matcher, error) {
 	if program, err = filepath.Abs(program); err != nil {
 		return nil, err
 	}
-	return &Matcher{program: program, args: slices.Clone(argv[1:]), search: os.Getenv("PATH")}, nil
+	return &Matcher{program: program, args: slices.Clone(argv[1:]), search: os.Getenv("PATH"), shell: selectedShell}, nil
 }
 
 // Match reports whether the process is running the Matcher's command:
@@ -96,7 +101,7 @@ func (m *Matcher) match(id ID) bool {
 	if err != nil {
 		return false
 	}
-	c := candidate{pid: id.PID, running: running, search: m.search}
+	c := candidate{pid: id.PID, running: running, search: m.search, shell: m.shell}
 	return c.runs(m.program, words[:lead], maxInterpreters)
 }
 
@@ -108,6 +113,7 @@ type candidate struct {
 	pid     int
 	running fs.FileInfo
 	search  string
+	shell   string
 }
 
 // runs reports whether starting program would give the process its executable
@@ -118,7 +124,7 @@ func (c candidate) runs(program string, words []string, depth int) bool {
 		return false
 	}
 	last := len(words) - 1
-	if os.SameFile(file, c.running) {
+	if os.SameFile(file, c.running) || isFile(c.shell, c.running) && isFile("/bin/sh", file) {
 		return last == 0 && sameName(words[0], program)
 	}
 	// Only its path tells which script an interpreter is reading.
@@ -143,6 +149,10 @@ func (c candidate) leadsTo(path string, file fs.FileInfo) bool {
 		}
 		path = dir + string(filepath.Separator) + path // Join would fold ".." across links
 	}
+	return isFile(path, file)
+}
+
+func isFile(path string, file fs.FileInfo) bool {
 	named, err := os.Stat(path)
 	return err == nil && os.SameFile(named, file)
 }

@@ -49,6 +49,22 @@ func TestMatchScript(t *testing.T) {
 	}
 }
 
+func TestMatchScriptUnderTheShellThatShSelects(t *testing.T) {
+	dir := t.TempDir()
+	for interpreter, want := range map[string]bool{"/bin/sh": true, copySelf(t, dir, "sh"): false} {
+		script := writeScript(t, filepath.Join(t.TempDir(), "helper"), interpreter)
+		cmd := exec.Command(self())
+		cmd.Args = []string{interpreter, script}
+		p, m := start(t, "idle", cmd), must(NewMatcher([]string{script}))(t)
+		if m.match(p.ID) {
+			t.Errorf("#!%s matches a shell that is not selected", interpreter)
+		}
+		if m.shell = self(); m.match(p.ID) != want {
+			t.Errorf("#!%s under the selected shell: want %v", interpreter, want)
+		}
+	}
+}
+
 func TestMatchThroughLinks(t *testing.T) {
 	link := filepath.Join(t.TempDir(), "alias")
 	m := must(NewMatcher([]string{link}))(t) // before it exists
