@@ -132,19 +132,20 @@ __atf_expect() {
 
 # ---- Requirements
 
-# "command -v" would also find functions and builtins.
+# "command -v" would also find functions and builtins. Under set -e, macOS's
+# bash 3.2 exits when "command test" fails, even in a condition.
 __atf_in_path() {
 	__atf_value=${PATH-}:
 	while :; do
 		case $__atf_value in '') return 1 ;; esac
 		__atf_word=${__atf_value%%:*} __atf_value=${__atf_value#*:}
-		command test -x "${__atf_word:-.}/$1" && return 0
+		[ -x "${__atf_word:-.}/$1" ] && return 0
 	done
 }
 
 __atf_require_prog() {
 	case $1 in
-	/* | ?:[/\\]*) command test -x "$1" || atf_skip "The required program $1 could not be found" ;;
+	/* | ?:[/\\]*) [ -x "$1" ] || atf_skip "The required program $1 could not be found" ;;
 	*/*) atf_fail "atf_require_prog does not accept relative path names \`$1'" ;;
 	*) __atf_in_path "$1" || atf_skip "The required program $1 could not be found in the PATH" ;;
 	esac
