@@ -27,7 +27,7 @@ func TestExamples(t *testing.T) {
 	m := newMachine(t)
 	examples := map[string]func(*testing.T){
 		"shell":    m.underEachShell("shell", counts{hangs: 1}),
-		"daemon":   m.underEachShell("daemon", counts{hangs: 1}),
+		"daemon":   m.daemon,
 		"hangs":    m.underEachShell("hangs", counts{hangs: 2, leaks: 1}),
 		"sharding": m.underEachShell("sharding", counts{}), // and testdata/script/parallel.txtar
 		"go":       m.goProgram,
@@ -91,6 +91,13 @@ func (m machine) underEachShell(dir string, want counts) func(*testing.T) {
 	}
 }
 
+func (m machine) daemon(t *testing.T) {
+	if _, err := exec.LookPath("setsid"); err != nil {
+		testenv.Peer(t, "perl")
+	}
+	m.underEachShell("daemon", counts{hangs: 1})(t)
+}
+
 func (m machine) goProgram(t *testing.T) {
 	dir := copyOf(t, "go")
 	run(t, exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Join(dir, "t_example"), "./go"))
@@ -110,6 +117,11 @@ func (m machine) cProgram(t *testing.T) {
 }
 
 func (m machine) killtreeProgram(t *testing.T) {
+	if terminal, err := os.Open("/dev/tty"); err == nil {
+		if terminal.Close(); runtime.GOOS == "darwin" {
+			t.Skip("on a terminal an orphan is known by its environment alone, and macOS hides sleep's")
+		}
+	}
 	out := run(t, exec.Command("go", "run", "-buildvcs=false", "./killtree", "sh", "-c", "(sleep 60 &); sleep 60"))
 	if strings.Count(out, "killed sleep") != 2 || strings.Contains(out, "could not end") {
 		t.Errorf("want both sleeps killed, got:\n%s", out)
