@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"iter"
 	"path"
 	"slices"
 
@@ -86,24 +87,20 @@ func (f *Filter) Programs(programs []*model.Program) []*model.Program {
 	for _, program := range programs {
 		f.programs = append(f.programs, program.ID)
 		id := model.CaseID{Program: f.spelling(program.ID)}
-		if len(f.include.all) > 0 && !f.include.reaches(id.Program) {
-			continue
-		}
-		if !f.exclude.matches(id) {
+		if (len(f.include.all) == 0 || f.include.reaches(id.Program)) && !f.exclude.matches(id) {
 			kept = append(kept, program)
 			continue
 		}
-		// What was asked for exists, even though it is excluded.
-		for p := range f.include.reaching(id.Program) {
-			p.used = true
-		}
+		// Its cases will not be known, so any pattern that reaches it may be right.
+		markUsed(f.include.reaching(id.Program))
+		markUsed(f.exclude.reaching(id.Program))
 	}
 	return kept
 }
 
 // Cases returns the selected cases, in their order.
 func (f *Filter) Cases(cases []model.Case) []model.Case {
-	if len(f.include.all)+len(f.exclude.all) == 0 {
+	if !f.hasPatterns() {
 		return cases
 	}
 	var kept []model.Case
@@ -118,22 +115,30 @@ func (f *Filter) Cases(cases []model.Case) []model.Case {
 // Match reports whether a case is selected. Except by kyua's rules, the entry
 // for a program that could not be listed stands for any case of that program.
 func (f *Filter) Match(id model.CaseID) bool {
-	included := len(f.include.all) == 0
-	if !included && !f.strict {
+	if f.hasPatterns() && !f.strict {
 		f.cases = append(f.cases, id)
 	}
 	id.Program = f.spelling(id.Program)
-	matching := f.include.matching(id)
+	including := f.include.matching(id)
 	if id.Name == model.ListingCase && !f.strict {
-		matching = f.include.reaching(id.Program)
+		including = f.include.reaching(id.Program)
+		markUsed(f.exclude.reaching(id.Program))
 	}
-	for p := range matching {
-		p.used, included = true, true
-	}
-	return included && !f.exclude.matches(id)
+	included, excluded := markUsed(including), markUsed(f.exclude.matching(id))
+	return (included || len(f.include.all) == 0) && !excluded
 }
 
-// An Unmatched is a pattern that selected nothing.
+func (f *Filter) hasPatterns() bool { return len(f.include.all)+len(f.exclude.all) > 0 }
+
+// markUsed reports whether there was any pattern to mark.
+func markUsed(patterns iter.Seq[*pattern]) (found bool) {
+	for p := range patterns {
+		p.used, found = true, true
+	}
+	return found
+}
+
+// An Unmatched is a pattern that matches nothing.
 type Unmatched struct {
 	Pattern string
 	// Suggestions are up to three patterns that may have been meant, the likeliest first.
@@ -141,11 +146,17 @@ type Unmatched struct {
 }
 
 // Unmatched returns the patterns to include that have matched no case so far.
-func (f *Filter) Unmatched() []Unmatched {
+func (f *Filter) Unmatched() []Unmatched { return f.unused(f.include.all) }
+
+// UnmatchedExclusions does the same for the patterns to exclude. One that names
+// cases of a program which was not listed is taken to match.
+func (f *Filter) UnmatchedExclusions() []Unmatched { return f.unused(f.exclude.all) }
+
+func (f *Filter) unused(patterns []*pattern) []Unmatched {
 	// Each search reads every name, so only the first few patterns get one.
 	const maxSearches = 10
 	var unmatched []Unmatched
-	for _, p := range f.include.all {
+	for _, p := range patterns {
 		if p.used {
 			continue
 		}

@@ -42,6 +42,9 @@ func apply(f *Filter, s *Suite, cases []model.Case) string {
 	for _, u := range f.Unmatched() {
 		result += fmt.Sprintf(" !%s%v", u.Pattern, u.Suggestions)
 	}
+	for _, u := range f.UnmatchedExclusions() {
+		result += fmt.Sprintf(" !-%s%v", u.Pattern, u.Suggestions)
+	}
 	return strings.TrimSpace(result)
 }
 
@@ -73,6 +76,12 @@ func TestFilter(t *testing.T) {
 		"lib -lib/net":           "lib/str:A/b[0]",
 		"p -*:one":               "p:two",
 		"p:one -p":               "",
+		"p -p:tow":               "p:one p:two !-p:tow[p:two]",
+		"p -lbi":                 "p:one p:two !-lbi[lib]",
+		"p -pq:unknowable":       "p:one p:two",
+		"p:one -p:two":           "p:one",
+		"p -p -p:one":            "",
+		"bad -bad:unknowable":    "bad:__test_cases_list__",
 		"p:tow":                  "!p:tow[p:two]",
 		"dns":                    "!dns[lib/net/dns]",
 		"lbi/str:x":              "!lbi/str:x[lib/str:x]",

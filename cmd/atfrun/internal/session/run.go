@@ -20,7 +20,7 @@ type Listing struct {
 	// Cases are in the order to run them in.
 	Cases []model.Case
 	Shard model.Shard
-	// Warnings come from loading the suite and from listing its programs.
+	// Warnings come from loading the suite, listing its programs and excluding cases.
 	Warnings []string
 	// Unmatched are the filters that selected nothing.
 	Unmatched []suite.Unmatched
@@ -38,6 +38,10 @@ func (s *Session) list(ctx context.Context) (Listing, error) {
 	listing := Listing{Cases: plan.Filter.Cases(cases), Warnings: slices.Concat(plan.Suite.Warnings, warnings)}
 	s.unmatched = plan.Filter.Unmatched()
 	listing.Unmatched = s.unmatched
+	// One list of exclusions may serve systems that have different cases, so this fails nothing.
+	for _, u := range plan.Filter.UnmatchedExclusions() {
+		listing.Warnings = append(listing.Warnings, describe("exclusion", u))
+	}
 	if plan.Narrow != nil {
 		if listing.Cases, err = plan.Narrow(listing.Cases); err != nil {
 			return listing, err
@@ -57,8 +61,10 @@ func (s *Session) list(ctx context.Context) (Listing, error) {
 func (s *Session) Unmatched() []suite.Unmatched { return s.unmatched }
 
 // DescribeUnmatched is atfrun's wording for a filter that selected nothing.
-func DescribeUnmatched(u suite.Unmatched) string {
-	text := fmt.Sprintf("no case matches the filter '%s'", u.Pattern)
+func DescribeUnmatched(u suite.Unmatched) string { return describe("filter", u) }
+
+func describe(kind string, u suite.Unmatched) string {
+	text := fmt.Sprintf("no case matches the %s '%s'", kind, u.Pattern)
 	if len(u.Suggestions) > 0 {
 		text += "; did you mean '" + strings.Join(u.Suggestions, "' or '") + "'?"
 	}
