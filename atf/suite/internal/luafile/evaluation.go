@@ -83,7 +83,7 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) (err 
 		SkipOpenLibs:     true,
 		CallStackSize:    calls,
 		RegistrySize:     512,
-		RegistryGrowStep: 8192,
+		RegistryGrowStep: 1 << 17, // each step copies all of it
 		RegistryMaxSize:  1 << 20,
 	})
 	defer state.Close()
