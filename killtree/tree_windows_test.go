@@ -65,11 +65,7 @@ func TestJobNamesAndEndsEveryLeak(t *testing.T) {
 }
 
 func TestNoEscapeFromTwoHundredStarts(t *testing.T) {
-	starts := 200
-	if testing.Short() {
-		starts = 10
-	}
-	for range starts {
+	for range 200 {
 		cmd := winRole("spawn", "idle")
 		output := bufio.NewReader(winMust(cmd.StdoutPipe())(t))
 		tree := winStart(t, cmd, Job)

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 func TestGolden(t *testing.T) {
@@ -103,6 +104,7 @@ func TestCompleteRuns(t *testing.T) {
 }
 
 func TestAnyTextStaysText(t *testing.T) {
+	testenv.Slow(t)
 	piece := rapid.OneOf(rapid.SampledFrom(strings.SplitAfter(hostile, " ")), rapid.StringN(0, 4, -1),
 		rapid.Map(rapid.SliceOfN(rapid.Byte(), 0, 4), func(b []byte) string { return string(b) }))
 	rapid.Check(t, func(rt *rapid.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 func allocatedBy(work func()) uint64 {
@@ -19,6 +20,7 @@ func allocatedBy(work func()) uint64 {
 }
 
 func TestCraftedLinesTakeLittleMemory(t *testing.T) {
+	testenv.Slow(t)
 	const result = `{"event":"case_finished",`
 	for name, test := range map[string]struct{ head, unit, tail, problem string }{
 		"empty processes":     {result + `"leaks":{"processes":[`, "{},", "{}]}}", "values"},
@@ -45,6 +47,7 @@ func TestCraftedLinesTakeLittleMemory(t *testing.T) {
 }
 
 func TestOversizedResultIsAbridged(t *testing.T) {
+	testenv.Slow(t)
 	crowd := func(argv ...string) model.Census {
 		return model.Census{Processes: slices.Repeat([]model.Process{{PID: 2, Name: "sh", Argv: argv}}, 1000), More: map[string]int{"sh": 5}}
 	}
@@ -79,6 +82,7 @@ func TestCommasInTextAreNoValues(t *testing.T) {
 }
 
 func TestUnreadableEventsAreNotWritten(t *testing.T) {
+	testenv.Slow(t)
 	for problem, event := range map[string]model.Event{
 		"Verdict(9)": &model.CaseFinished{Result: resultOf("p:a", 9, "")},
 		"Ending(9)":  &model.RunFinished{Ending: 9},

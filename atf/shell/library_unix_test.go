@@ -50,6 +50,7 @@ func TestLibrary(t *testing.T) {
 
 // The same scenarios hold for ATF's own atf-sh, so the two agree.
 func TestScenariosHoldForATF(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Peer(t, "/usr/libexec/atf-check")
 	peer := testenv.Peer(t, "/usr/bin/atf-sh")
 	eachShell(t, func(t *testing.T) {

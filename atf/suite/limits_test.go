@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 func TestEndlessFilesAreRefused(t *testing.T) {
@@ -26,7 +28,6 @@ func TestEndlessFilesAreRefused(t *testing.T) {
 		"hoarding":      {"local t = {} while true do t[#t + 1] = ('x'):rep(2^22) end", "Kyuafile:", "512 MiB of memory", nil},
 		"one repeat":    {"pcall(string.rep, 'x', 2^40)", "Kyuafile:2: ", "longer than 16 MiB", nil},
 		"printing":      {"while true do pcall(print, ('word '):rep(99)) end", "Kyuafile:2: ", "printed more than 1 MiB", nil},
-		"backtracking":  {"string.find(('a'):rep(9999), '.*.*.*b')", "Kyuafile:2: ", "does a loop never end?", nil},
 		"wide programs": {"local d = ('x'):rep(2^24) while true do atf_test_program{name='t', description=d} end", "Kyuafile:2: ", "128 MiB of text", nil},
 		"nesting":       {"x = " + strings.Repeat("not ", 5000) + "y", "Kyuafile:2: ", "nested more than 2000 levels", nil},
 		"size":          {strings.Repeat(" ", 16<<20), "Kyuafile: ", "limit of 16 MiB", nil},
@@ -43,9 +44,17 @@ func TestEndlessFilesAreRefused(t *testing.T) {
 }
 
 func TestEndlessLoopIsRefused(t *testing.T) {
+	testenv.Slow(t)
 	tree{"kyua.conf": "syntax(2)\nwhile true do end"}.enter(t)
 	_, err := LoadConfig(t.Context(), "kyua.conf")
 	wantError(t, err, "kyua.conf:2: still running after")
+}
+
+func TestEndlessInstructionIsRefused(t *testing.T) {
+	testenv.Slow(t)
+	tree{"Kyuafile": preamble + "string.find(('a'):rep(9999), '.*.*.*b')"}.enter(t)
+	_, err := Load(t.Context(), "Kyuafile", Options{})
+	wantError(t, err, "Kyuafile:2: ", "does a loop never end?")
 }
 
 func TestCancellingEndsEvaluation(t *testing.T) {

@@ -32,6 +32,15 @@ func Missing(t testing.TB, why string) {
 	t.Skip(why)
 }
 
+// Slow skips the test under -short. It is for one that takes seconds, and whose
+// outcome depends on neither the user nor the system.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow, and -short is set")
+	}
+}
+
 // Root skips the test unless it runs as root.
 func Root(t testing.TB) {
 	t.Helper()

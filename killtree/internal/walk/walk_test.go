@@ -10,6 +10,7 @@ import (
 
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 const seeds = 600
@@ -50,6 +51,7 @@ func kill(w *world, tree *walk.Walk) (walk.Outcome, error) {
 var fairRules = []rules{{}, {table: true}, {subreaper: true}, {subreaper: true, table: true}}
 
 func TestKillEndsEveryInterleaving(t *testing.T) {
+	testenv.Slow(t)
 	reused := 0
 	inEachWorld(t, func(w *world, tree *walk.Walk) error {
 		outcome, err := kill(w, tree)
@@ -104,6 +106,7 @@ func TestHostileTreesCostABoundedWaitAndAreNamed(t *testing.T) {
 }
 
 func TestFreezeHoldsTheWholeTreeUntilThaw(t *testing.T) {
+	testenv.Slow(t)
 	inEachWorld(t, func(w *world, tree *walk.Walk) error {
 		defer tree.Thaw()
 		err := tree.Freeze()

@@ -85,6 +85,7 @@ func (g generator) pattern() string {
 }
 
 func TestAgreesWithATF(t *testing.T) {
+	testenv.Slow(t)
 	g := generator{rand.New(rand.NewPCG(*seed, 0))}
 	counts := map[bool]int{}
 	for range *rounds {
