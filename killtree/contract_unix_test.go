@@ -12,6 +12,7 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/shapes"
 	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 const portable = killtree.Group | killtree.Walk | killtree.Marker
@@ -133,6 +134,7 @@ func TestWithoutInit(t *testing.T) {
 
 // The BSDs and macOS have only snapshots of the whole table to go by.
 func TestAsOnTheBSDs(t *testing.T) {
+	testenv.Slow(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("the other tests have just done that")
 	}
