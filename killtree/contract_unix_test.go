@@ -3,9 +3,12 @@
 package killtree_test
 
 import (
+	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/atfrun/atfrun/killtree"
@@ -90,6 +93,34 @@ func TestContractReportNamesEachProcessOnce(t *testing.T) {
 			report := must(tree.Kill())(t)
 			if got := sortedPIDs(report.Killed); !slices.Equal(got, want) || report.Elapsed <= 0 {
 				t.Errorf("killed %v in %v, want %v", got, report.Elapsed, want)
+			}
+		})
+	}
+}
+
+// A dying parent may reap a child that was killed with it, and then nothing is left
+// of the child to describe. One inside wait seldom does. This one, which ignores
+// SIGCHLD and has memory to free, nearly always does.
+func TestReportNamesChildrenThatADyingParentReaps(t *testing.T) {
+	const children = 20
+	perl := testenv.Peer(t, "perl")
+	for _, strategy := range []killtree.Strategy{
+		killtree.Auto, killtree.Group, killtree.Walk, killtree.Reaper, killtree.Cgroup, killtree.Group | killtree.Reaper,
+	} {
+		t.Run(strategy.String(), func(t *testing.T) {
+			cmd := exec.Command(perl, "-le", `$| = 1; $SIG{CHLD} = "IGNORE";
+				@pids = map { fork || exec "sleep", 60 } 1 .. shift;
+				$ballast = "x" x (32 << 20); print for @pids; sleep 60`, strconv.Itoa(children))
+			cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+			started := pipeFrom(t, cmd)
+			tree := start(t, cmd, strategy)
+			output, want := started(), []int{tree.PID()}
+			for range children {
+				want = append(want, readProcess(t, output).PID)
+			}
+			slices.Sort(want)
+			if got := sortedPIDs(must(tree.Kill())(t).Killed); !slices.Equal(got, want) {
+				t.Errorf("named %v, want %v", got, want)
 			}
 		})
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 // A Report tells what a kill did. The processes in Killed are gone, so whoever
-// wants their arguments reads those first.
+// wants their arguments reads those first. One that was born during the kill
+// may be ended without being listed.
 type Report struct {
 	Killed    []proclist.Process
 	Survivors []Survivor

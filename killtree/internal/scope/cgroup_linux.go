@@ -52,13 +52,12 @@ func (c *controlGroup) strike(_ view, deadline time.Time) []proclist.Process {
 	if c.spent = c.group != nil; !c.mayHold() {
 		return nil
 	}
-	if c.scope.reaper != nil { // it lists and awaits the dead at less cost
-		_ = c.group.Kill()
-		return nil
-	}
 	members, _ := c.seeds(view{}) // the walk that follows meets the same errors
 	if c.group.Kill() != nil {
 		return nil
+	}
+	if c.scope.reaper != nil {
+		return members // it awaits the dead at less cost, and names any that stay
 	}
 	kernel.Poll(deadline, c.group.Empty)
 	// A process leaves its cgroup a moment before it has exited.

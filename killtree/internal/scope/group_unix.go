@@ -13,11 +13,7 @@ import (
 )
 
 // processGroups is the group strategy: each root founds a process group.
-type processGroups struct {
-	passive
-	// reaped says that a reaper will list and await the dead, without a snapshot.
-	reaped bool
-}
+type processGroups struct{ passive }
 
 func (processGroups) prepare(cmd *exec.Cmd) error {
 	attr := cmd.SysProcAttr
@@ -47,11 +43,8 @@ func (processGroups) seeds(v view) ([]proclist.Process, error) {
 }
 
 func (g processGroups) strike(v view, deadline time.Time) []proclist.Process {
-	var members []proclist.Process
-	if !g.reaped {
-		members, _ = g.seeds(v) // the walk that follows meets the same error
-		members = slices.DeleteFunc(slices.Clone(members), isZombie)
-	}
+	members, _ := g.seeds(v) // the walk that follows meets the same error
+	members = slices.DeleteFunc(slices.Clone(members), isZombie)
 	for _, root := range v.roots {
 		_ = kernel.KillGroup(root.PID) // its answer says nothing either way
 	}

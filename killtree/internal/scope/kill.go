@@ -40,7 +40,9 @@ func (s *Scope) Kill(extent Extent) (walk.Outcome, error) {
 		s.frozen = nil
 	}
 	for _, m := range s.mechanisms {
-		t.add(walk.Outcome{Killed: m.strike(s.view(), time.Now().Add(strikeBound))}, nil)
+		v := s.view()
+		v.killed = t.Killed
+		t.add(walk.Outcome{Killed: m.strike(v, time.Now().Add(strikeBound))}, nil)
 	}
 	if !t.finish(func() *walk.Walk { return s.newWalk(Whole) }, s.mayHold, deadline) && s.reaper != nil {
 		t.unseen = s.reaper.mayHold() // the last walk's dead are not survivors

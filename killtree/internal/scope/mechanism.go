@@ -23,6 +23,8 @@ type mechanism interface {
 	seeds(view) ([]proclist.Process, error)
 	// strike kills what it can without a walk, waits until the deadline at most
 	// for that to die, and returns it. It need not be thorough: a walk follows.
+	// Whatever kills a parent and its child at once must describe them first, as
+	// a parent that dies inside wait may yet reap the child.
 	strike(v view, deadline time.Time) []proclist.Process
 	// mayHold reports whether the kernel says that something is still there.
 	// Unlike a listing, that cannot miss a process that keeps changing its pid.
@@ -51,6 +53,8 @@ type view struct {
 	since uint64
 	// table takes one snapshot at most, and only if it is asked for.
 	table func() (*proclist.Table, error)
+	// killed is what the earlier steps of a kill have described already.
+	killed []proclist.Process
 }
 
 func newView(roots []proclist.ID) view {
@@ -73,11 +77,13 @@ func (parentLinks) seeds(v view) ([]proclist.Process, error) { return v.roots, n
 
 // findAll describes those of pids that still exist.
 func findAll(pids []int) ([]proclist.Process, error) {
-	processes := make([]proclist.Process, 0, len(pids))
-	for _, pid := range pids {
-		switch p, err := proclist.Find(pid); {
+	found, errs := make([]proclist.Process, len(pids)), make([]error, len(pids))
+	kernel.Each(len(pids), func(i int) { found[i], errs[i] = proclist.Find(pids[i]) })
+	processes := found[:0]
+	for i, err := range errs {
+		switch {
 		case err == nil:
-			processes = append(processes, p)
+			processes = append(processes, found[i])
 		case !errors.Is(err, proclist.ErrGone) && !errors.Is(err, fs.ErrPermission):
 			return processes, err
 		}

@@ -11,7 +11,7 @@ func (s *Scope) newPortableMechanism(one Strategy, tag string) (mechanism, error
 	case Walk:
 		return parentLinks{}, nil
 	case Group:
-		return processGroups{reaped: s.strategy.Has(Reaper)}, nil
+		return processGroups{}, nil
 	case Marker:
 		return &marker{tag: tag}, nil
 	default:

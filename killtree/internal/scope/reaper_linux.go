@@ -99,10 +99,9 @@ func (r *subreaper) seeds(view) ([]proclist.Process, error) {
 
 // strike kills its children; theirs then become its own, and so on down.
 func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Process) {
-	for _, root := range v.roots {
-		if root.Group == root.PID {
-			_ = kernel.KillGroup(root.PID) // a head start on all levels at once
-		}
+	described := make(map[int]bool, len(v.killed))
+	for _, p := range v.killed {
+		described[p.PID] = true
 	}
 	for time.Now().Before(deadline) {
 		var struck []int
@@ -117,7 +116,9 @@ func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Proces
 		// They are described while they die, and keep their pids until reaped.
 		dead := make([]proclist.Process, len(struck))
 		kernel.Each(len(struck), func(i int) {
-			if p, err := proclist.Find(struck[i]); r.diesOfKill(struck[i], deadline) && err == nil {
+			if described[struck[i]] {
+				r.diesOfKill(struck[i], deadline)
+			} else if p, err := proclist.Find(struck[i]); r.diesOfKill(struck[i], deadline) && err == nil {
 				dead[i] = p
 			}
 		})
