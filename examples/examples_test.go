@@ -117,8 +117,9 @@ func (m machine) cProgram(t *testing.T) {
 }
 
 func (m machine) killtreeProgram(t *testing.T) {
-	if terminal, err := os.Open("/dev/tty"); err == nil {
-		if terminal.Close(); runtime.GOOS == "darwin" {
+	if runtime.GOOS == "darwin" {
+		if terminal, err := os.Open("/dev/tty"); err == nil {
+			terminal.Close()
 			t.Skip("on a terminal an orphan is known by its environment alone, and macOS hides sleep's")
 		}
 	}
