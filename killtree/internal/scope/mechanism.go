@@ -21,8 +21,9 @@ type mechanism interface {
 	admit(cmd *exec.Cmd) error
 	// seeds returns processes that it knows to belong to the tree.
 	seeds(view) ([]proclist.Process, error)
-	// strike kills what it can without a walk, waits until the deadline at most
-	// for that to die, and returns it. It need not be thorough: a walk follows.
+	// strike kills what it can without a walk, and returns it. It waits until the
+	// deadline at most for that to die, or leaves the waiting to a reaper. It need
+	// not be thorough: a walk follows.
 	// Whatever kills a parent and its child at once must describe them first, as
 	// a parent that dies inside wait may yet reap the child.
 	strike(v view, deadline time.Time) []proclist.Process
