@@ -30,10 +30,22 @@ var built struct {
 	dir, atfrun string
 }
 
-// Atfrun returns the path of the real command, built once as a release is. A
-// package that calls it runs its tests with [Main].
+// prebuiltAtfrun names the command on a machine that cannot build it. Tests put
+// the path on #! lines and run it as other users, so it is absolute, has no
+// blank, and is open to all.
+const prebuiltAtfrun = "ATFRUN_TEST_BINARY"
+
+// Atfrun returns the path of the real command: that in ATFRUN_TEST_BINARY, or
+// else one built once as a release is. A package that calls it runs its tests
+// with [Main].
 func Atfrun(t testing.TB) string {
 	t.Helper()
+	if path := os.Getenv(prebuiltAtfrun); path != "" {
+		if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
+			t.Fatalf("%s=%s: want the absolute path of a built atfrun", prebuiltAtfrun, path)
+		}
+		return path
+	}
 	goTool := Peer(t, "go")
 	built.Lock()
 	defer built.Unlock()
