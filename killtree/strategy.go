@@ -39,13 +39,19 @@ const (
 	// Job starts the command in a job object that nothing can leave. What a
 	// system service starts on its behalf escapes. Windows only.
 	Job = Strategy(scope.Job)
+	// Track has the kernel announce every fork to a supervisor, and walks from each
+	// process so announced. What posix_spawn started escapes once it is an orphan, and
+	// so does what a set-id program forks. NetBSD only; it needs [Init] and no privilege.
+	Track = Strategy(scope.Track)
 )
 
-// strategyNames are in the order of the bits.
-var strategyNames = [...]string{"group", "walk", "marker", "reaper", "cgroup", "job"}
-
 // Strategies returns every single strategy, whether it works here or not.
-func Strategies() []Strategy { return []Strategy{Group, Walk, Marker, Reaper, Cgroup, Job} }
+func Strategies() (all []Strategy) {
+	for _, one := range scope.All.Parts() {
+		all = append(all, Strategy(one))
+	}
+	return all
+}
 
 // ParseStrategy reads "auto", one name, or several joined by "+".
 func ParseStrategy(text string) (Strategy, error) {
@@ -53,13 +59,14 @@ func ParseStrategy(text string) (Strategy, error) {
 		return Auto, nil
 	}
 	var s Strategy
+	all := Strategies()
 	for name := range strings.SplitSeq(text, "+") {
-		bit := slices.Index(strategyNames[:], strings.TrimSpace(name))
-		if bit < 0 {
+		i := slices.IndexFunc(all, func(one Strategy) bool { return one.String() == strings.TrimSpace(name) })
+		if i < 0 {
 			return Auto, fmt.Errorf("unknown strategy %q: want auto, or one or more of %s joined by +",
-				name, strings.Join(strategyNames[:], ", "))
+				name, strings.ReplaceAll(scope.All.String(), "+", ", "))
 		}
-		s |= 1 << bit
+		s |= all[i]
 	}
 	return s, nil
 }
@@ -72,16 +79,19 @@ func (s Strategy) String() string {
 	if !s.valid() {
 		return fmt.Sprintf("Strategy(%#x)", uint8(s))
 	}
-	var names []string
-	for bit, name := range strategyNames {
-		if s&(1<<bit) != 0 {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, "+")
+	return scope.Strategy(s).String()
 }
 
-func (s Strategy) valid() bool { return s < 1<<len(strategyNames) }
+func (s Strategy) valid() bool { return scope.Strategy(s)&^scope.All == 0 }
+
+// Describe says in a few words how one of [Strategies] works, and what escapes
+// it. For any other value both are empty.
+func (s Strategy) Describe() (how, loses string) {
+	if !slices.Contains(Strategies(), s) {
+		return "", ""
+	}
+	return scope.Strategy(s).Describe()
+}
 
 // MarshalText implements [encoding.TextMarshaler].
 func (s Strategy) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
@@ -102,19 +112,7 @@ func (s Strategy) Check() error {
 	if _, err := proclist.Find(os.Getpid()); err != nil {
 		return fmt.Errorf("strategy %v: %w", s, err)
 	}
-	for _, one := range Strategies() {
-		if s&one == 0 {
-			continue
-		}
-		err := scope.Check(scope.Strategy(one))
-		if err == nil && one == Reaper {
-			err = checkSupervisor()
-		}
-		if err != nil {
-			return fmt.Errorf("strategy %v: %w", one, err)
-		}
-	}
-	return nil
+	return scope.Strategy(s).Check(checkSupervisor())
 }
 
 // Resolve returns the strategy that s stands for here, or why there is none.
@@ -125,7 +123,7 @@ func (s Strategy) Check() error {
 // it is [Group], Walk and [Marker].
 func (s Strategy) Resolve() (Strategy, error) {
 	if s == Auto {
-		s = Strategy(scope.Strongest(checkSupervisor() == nil))
+		s = Strategy(scope.Strongest(checkSupervisor()))
 	}
 	return s, s.Check()
 }

@@ -64,7 +64,7 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 	if cmd.Cancel != nil {
 		cmd.Cancel = t.cancel
 	}
-	if resolved&(Reaper|Job) == 0 {
+	if !scope.Strategy(resolved).Sealed() {
 		restore, err := t.guardPipes()
 		if err != nil {
 			return nil, err

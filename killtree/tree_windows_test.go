@@ -101,7 +101,7 @@ func TestWindowsStrategies(t *testing.T) {
 	if got := winMust(Auto.Resolve())(t); got != Job {
 		t.Errorf("auto is %v", got)
 	}
-	t.Setenv(kernel.DisableVariable, kernel.Jobs.String())
+	t.Setenv(kernel.DisableVariable, string(kernel.Jobs))
 	if got := winMust(Auto.Resolve())(t); got != Walk {
 		t.Errorf("without jobs, auto is %v", got)
 	}

@@ -25,7 +25,7 @@ func (*strategiesCmd) Run() error {
 	var b strings.Builder
 	auto, autoErr := killtree.Auto.Resolve()
 	for _, strategy := range killtree.Strategies() {
-		how, escapes := explain(strategy)
+		how, escapes := strategy.Describe()
 		if err := strategy.Check(); err != nil {
 			reason := strings.TrimPrefix(err.Error(), "strategy "+strategy.String()+": ")
 			fmt.Fprintf(&b, "%-7s unavailable  %s\n", strategy, report.Printable(reason))
@@ -40,21 +40,4 @@ func (*strategiesCmd) Run() error {
 		return err
 	}
 	return autoErr
-}
-
-func explain(strategy killtree.Strategy) (how, escapes string) {
-	switch strategy {
-	case killtree.Group:
-		return "signals the process group", "whatever calls setsid or setpgid"
-	case killtree.Walk:
-		return "freezes the tree from the top, then kills it", "orphans"
-	case killtree.Marker:
-		return "finds orphans by session and environment", "a daemon that drops both"
-	case killtree.Reaper:
-		return "adopts every orphan", "only what this user may not signal"
-	case killtree.Cgroup:
-		return "kills the cgroup that the tree was born in", "only what may move itself to another cgroup"
-	default:
-		return "terminates the job that the tree was born in", "only what a system service starts for it"
-	}
 }

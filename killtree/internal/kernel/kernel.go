@@ -17,25 +17,21 @@ import (
 // tests run on Linux what the BSDs and macOS run.
 const DisableVariable = "KILLTREE_DISABLE"
 
-// A Facility is something that not every kernel offers.
-type Facility uint8
+// A Facility is something that not every kernel offers: one of those below, or
+// a strategy, by its name.
+type Facility string
 
-// The facilities that [DisableVariable] can name.
+// The facilities that this package and its callers ask about directly.
 const (
-	PidFD Facility = iota
-	ChildrenFile
-	Cgroups
-	Subreaper
-	Jobs // of Windows
+	PidFD        Facility = "pidfd"
+	ChildrenFile Facility = "children"
+	Subreaper    Facility = "reaper"
+	Jobs         Facility = "job" // of Windows
 )
-
-func (f Facility) String() string {
-	return [...]string{PidFD: "pidfd", ChildrenFile: "children", Cgroups: "cgroup", Subreaper: "reaper", Jobs: "job"}[f]
-}
 
 // Disabled reports whether the user has turned the facility off.
 func (f Facility) Disabled() bool {
-	return slices.Contains(strings.Split(os.Getenv(DisableVariable), ","), f.String())
+	return slices.Contains(strings.Split(os.Getenv(DisableVariable), ","), string(f))
 }
 
 // Poll calls done, less and less often, until it reports true or the deadline

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"errors"
+	"fmt"
 	"syscall"
 	"unsafe"
 
@@ -66,7 +67,7 @@ func BecomeSubreaper() error {
 func CheckSubreaper() error {
 	var is int32
 	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&is)), 0); errno != 0 {
-		return errno
+		return fmt.Errorf("this kernel has no subreapers: %w", errno)
 	}
 	return nil
 }

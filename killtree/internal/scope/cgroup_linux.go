@@ -13,12 +13,25 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
+func init() {
+	provide(Cgroup, implementation{
+		open:  func(s *Scope) (mechanism, error) { return &controlGroup{scope: s}, nil },
+		check: checkCgroups, checkAuto: cgroup.CheckDelegated, sweep: cgroup.Sweep,
+	})
+}
+
+func checkCgroups() error {
+	if err := cgroup.Check(); err != nil {
+		return fmt.Errorf("%w (delegate a cgroup to this user, or choose reaper)", err)
+	}
+	return nil
+}
+
 // controlGroup is the cgroup strategy. One cgroup serves tree after tree, since
 // making and removing one costs as much as a short command.
 type controlGroup struct {
 	passive
 	scope *Scope
-	tag   string
 	// group is nil until a command needs it.
 	group *cgroup.Cgroup
 	// spent says that its tree had to be killed, so it is not used again. The
@@ -32,7 +45,7 @@ func (c *controlGroup) prepare(cmd *exec.Cmd) (err error) {
 		return errors.New("strategy cgroup: the command is to start in another cgroup (choose walk, or leave UseCgroupFD unset)")
 	}
 	if c.group == nil {
-		if c.group, err = cgroup.Create(c.tag); err != nil {
+		if c.group, err = cgroup.Create(c.scope.tag); err != nil {
 			return fmt.Errorf("strategy cgroup: %v", err) //nolint:errorlint // its errno must not pass for the command's
 		}
 	}
@@ -56,8 +69,8 @@ func (c *controlGroup) strike(_ view, deadline time.Time) []proclist.Process {
 	if c.group.Kill() != nil {
 		return nil
 	}
-	if c.scope.reaper != nil {
-		return members // it awaits the dead at less cost, and names any that stay
+	if c.scope.strategy.hasTrait(adopts) {
+		return members // the reaper awaits the dead at less cost, and names any that stay
 	}
 	kernel.Poll(deadline, c.group.Empty)
 	// A process leaves its cgroup a moment before it has exited.

@@ -12,6 +12,10 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
+func init() {
+	provide(Group, implementation{open: func(*Scope) (mechanism, error) { return processGroups{}, nil }})
+}
+
 // processGroups is the group strategy: each root founds a process group.
 type processGroups struct{ passive }
 

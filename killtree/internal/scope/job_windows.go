@@ -14,6 +14,18 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
+func init() {
+	provide(Job, implementation{open: func(*Scope) (mechanism, error) { return &jobObject{}, nil }, check: checkJobs})
+}
+
+func checkJobs() error {
+	job, err := kernel.NewJob()
+	if err != nil {
+		return err
+	}
+	return job.Close()
+}
+
 // jobObject is the job strategy. A command is created suspended and begins only
 // once it is in the job, so nothing that it starts is ever outside.
 type jobObject struct {

@@ -1,8 +1,9 @@
 // Package scope applies kill strategies to commands that this process starts.
 //
-// Each strategy is a mechanism that can say which processes belong to a tree
-// and perhaps strike them all at once. A [Scope] combines mechanisms, and gives
-// the last word to a walk over whatever they can still see.
+// Each strategy is a row of the table in strategies.go, and a file with a
+// mechanism that can say which processes belong to a tree and perhaps strike
+// them all at once. A [Scope] combines mechanisms, and gives the last word to a
+// walk over whatever they can still see.
 package scope
 
 import (
@@ -12,22 +13,6 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
 )
-
-// A Strategy is a set of mechanisms.
-type Strategy uint8
-
-// The strategies, as package killtree documents them.
-const (
-	Group Strategy = 1 << iota
-	Walk
-	Marker
-	Reaper
-	Cgroup
-	Job
-)
-
-// Has reports whether s includes any of other.
-func (s Strategy) Has(other Strategy) bool { return s&other != 0 }
 
 // An Extent picks the processes that an operation is for: [Whole], or those
 // attached to the root with this pid. Attached are its process group and, while

@@ -32,7 +32,7 @@ func (s *Scope) Kill(extent Extent) (walk.Outcome, error) {
 
 	// A strike orphans what only parent links could have found, so they go first.
 	var t tally
-	if s.frozen == nil && s.strategy.Has(Walk|Marker) {
+	if s.frozen == nil && s.strategy.hasTrait(needsParentLinks) {
 		s.frozen = s.newWalk(Whole)
 	}
 	if s.frozen != nil {
@@ -44,9 +44,13 @@ func (s *Scope) Kill(extent Extent) (walk.Outcome, error) {
 		v.killed = t.Killed
 		t.add(walk.Outcome{Killed: m.strike(v, time.Now().Add(strikeBound))}, nil)
 	}
-	if !t.finish(func() *walk.Walk { return s.newWalk(Whole) }, s.mayHold, deadline) && s.reaper != nil {
-		t.unseen = s.reaper.mayHold() // the last walk's dead are not survivors
-		t.nameUnlisted(s.reaper.children())
+	if !t.finish(func() *walk.Walk { return s.newWalk(Whole) }, s.mayHold, deadline) {
+		if s.strategy.hasTrait(adopts) {
+			t.unseen = s.mayHold() // the last walk's dead are not survivors
+		}
+		for _, m := range s.consulted {
+			t.nameUnlisted(m.held())
+		}
 	}
 	return t.result()
 }
@@ -86,7 +90,7 @@ func (t *tally) finish(newWalk func() *walk.Walk, mayHold func() bool, deadline 
 	return !t.unseen
 }
 
-// nameUnlisted records children of ours that the process list does not show,
+// nameUnlisted records members that the process list does not show,
 // as under hidepid once they have changed their user.
 func (t *tally) nameUnlisted(pids []int) {
 	for _, pid := range pids {

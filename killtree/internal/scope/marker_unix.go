@@ -15,6 +15,10 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
+func init() {
+	provide(Marker, implementation{open: func(s *Scope) (mechanism, error) { return &marker{tag: s.tag}, nil }})
+}
+
 // marksVariable holds the marks of every scope that a process was started in,
 // outermost first and separated by spaces.
 const marksVariable = "KILLTREE_MARKS"

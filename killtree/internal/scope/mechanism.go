@@ -19,6 +19,8 @@ type mechanism interface {
 	prepare(cmd *exec.Cmd) error
 	// admit takes in a command that has just started. On an error it is killed.
 	admit(cmd *exec.Cmd) error
+	// follow is told of a command once it is a root.
+	follow(cmd *exec.Cmd)
 	// seeds returns processes that it knows to belong to the tree.
 	seeds(view) ([]proclist.Process, error)
 	// strike kills what it can without a walk, and returns it. It waits until the
@@ -30,6 +32,9 @@ type mechanism interface {
 	// mayHold reports whether the kernel says that something is still there.
 	// Unlike a listing, that cannot miss a process that keeps changing its pid.
 	mayHold() bool
+	// held returns the pids that the kernel says are there, even if the list of
+	// processes hides them.
+	held() []int
 	// reset readies it for an unrelated tree.
 	reset()
 	close() error
@@ -41,6 +46,8 @@ type passive struct{}
 func (passive) prepare(*exec.Cmd) error                   { return nil }
 func (passive) admit(*exec.Cmd) error                     { return nil }
 func (passive) strike(view, time.Time) []proclist.Process { return nil }
+func (passive) follow(*exec.Cmd)                          {}
+func (passive) held() []int                               { return nil }
 func (passive) mayHold() bool                             { return false }
 func (passive) reset()                                    {}
 func (passive) close() error                              { return nil }
@@ -70,11 +77,6 @@ func newView(roots []proclist.ID) view {
 	}
 	return v
 }
-
-// parentLinks is the walk strategy. All that it knows is where to begin.
-type parentLinks struct{ passive }
-
-func (parentLinks) seeds(v view) ([]proclist.Process, error) { return v.roots, nil }
 
 // findAll describes those of pids that still exist.
 func findAll(pids []int) ([]proclist.Process, error) {

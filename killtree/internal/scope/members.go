@@ -25,7 +25,7 @@ func (s *Scope) members(extent Extent) (members []proclist.Process, err error) {
 	kernel.Poll(time.Now().Add(100*time.Millisecond), func() bool {
 		// A table is not read in an instant. A process that forks and exits
 		// meanwhile is missing from it, and so is its child.
-		if survey(); len(members) == 0 && err == nil && s.reaper == nil && s.strategy.Has(Group|Marker) {
+		if survey(); len(members) == 0 && err == nil && s.strategy.hasTrait(searchesTable) && !s.strategy.hasTrait(adopts) {
 			survey()
 		}
 		return len(members) > 0 || err != nil || extent != Whole || !s.mayHold()
@@ -33,17 +33,12 @@ func (s *Scope) members(extent Extent) (members []proclist.Process, err error) {
 	return members, err
 }
 
-func (s *Scope) mayHold() bool {
-	if s.reaper != nil {
-		return s.reaper.mayHold()
-	}
-	return slices.ContainsFunc(s.mechanisms, mechanism.mayHold)
-}
+func (s *Scope) mayHold() bool { return slices.ContainsFunc(s.consulted, mechanism.mayHold) }
 
 // bounds says where a walk over the extent begins and how far it goes.
 func (s *Scope) bounds(extent Extent) (walk.Seeds, walk.Reach) {
 	if extent == Whole {
-		return s.seeds, walk.Reach(s.strategy.Has(Walk | Marker | Reaper))
+		return s.seeds, walk.Reach(s.strategy.hasTrait(needsParentLinks | adopts))
 	}
 	root := s.root(int(extent))
 	if root == nil {
@@ -62,12 +57,9 @@ func (s *Scope) bounds(extent Extent) (walk.Seeds, walk.Reach) {
 }
 
 func (s *Scope) seeds() ([]proclist.Process, error) {
-	if s.reaper != nil {
-		return s.reaper.seeds(view{})
-	}
 	seeds, v := slices.Clone(s.asked), s.view()
 	var failure error
-	for _, m := range s.mechanisms {
+	for _, m := range s.consulted {
 		more, err := m.seeds(v)
 		seeds, failure = append(seeds, more...), errors.Join(failure, err)
 	}
@@ -86,8 +78,8 @@ func (s *Scope) view() view {
 
 func (s *Scope) newWalk(extent Extent) *walk.Walk {
 	seeds, reach := s.bounds(extent)
-	if s.reaper != nil {
-		return walk.New(reapingKernel{kernel.New(), s.reaper}, seeds, reach)
+	if s.strategy.hasTrait(adopts) {
+		return walk.New(reapingKernel{kernel.New(), func() { s.mayHold() }}, seeds, reach)
 	}
 	return walk.New(kernel.New(), seeds, reach)
 }

@@ -15,7 +15,7 @@ const reapInterval = 10 * time.Millisecond
 // all the others have been reaped, and some of those may be the reaper's.
 type reapingKernel struct {
 	walk.Kernel
-	reaper adopter
+	reap func()
 }
 
 func (k reapingKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
@@ -23,12 +23,12 @@ func (k reapingKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
 	if err != nil {
 		return nil, process, err
 	}
-	return reapingHandle{handle, k.reaper}, process, nil
+	return reapingHandle{handle, k.reap}, process, nil
 }
 
 type reapingHandle struct {
 	walk.Handle
-	reaper adopter
+	reap func()
 }
 
 func (h reapingHandle) Await(deadline time.Time) bool {
@@ -36,7 +36,7 @@ func (h reapingHandle) Await(deadline time.Time) bool {
 		if h.Handle.Await(time.Now().Add(reapInterval)) {
 			return true
 		}
-		h.reaper.mayHold()
+		h.reap()
 	}
 	return h.Handle.Await(deadline)
 }

@@ -2,6 +2,7 @@ package scope
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -24,32 +25,22 @@ type Scope struct {
 	Linger time.Duration
 
 	strategy Strategy
+	tag      string
 
 	// mu orders signals against reaping. An unreaped root keeps its pid, so
 	// while it is in roots with reaped false, that number, and the group and
 	// session named after it, can only be ours.
 	mu         sync.Mutex
 	mechanisms []mechanism
-	roots      []*ownRoot
-	// reaper is nil unless the strategy includes it. It then sees all that any
-	// other mechanism can.
-	reaper adopter
+	// consulted are the mechanisms that are asked what is in the tree: all of
+	// them, unless one adopts and so sees everything.
+	consulted []mechanism
+	roots     []*ownRoot
 	// asked were told to terminate. One whose parent obeyed is an orphan now,
 	// and a walk would not find it again.
 	asked  []proclist.Process
 	frozen *walk.Walk
 	closed bool
-}
-
-// An adopter is a mechanism that is the parent of last resort of the whole
-// tree, and so is the one to see roots exit.
-type adopter interface {
-	mechanism
-	// follow has a new root, and all that comes of it, reaped. It may wait for
-	// as long as linger to do that itself.
-	follow(cmd *exec.Cmd, linger time.Duration)
-	// children returns the pids that it has not been able to reap.
-	children() []int
 }
 
 type ownRoot struct {
@@ -64,17 +55,19 @@ func NewTag() string { return strconv.FormatUint(rand.Uint64(), 36) }
 // New returns an empty scope. The tag names its cgroup and its marks. With
 // [Reaper], the scope takes over all the children of this process.
 func New(strategy Strategy, tag string) (*Scope, error) {
-	s := &Scope{strategy: strategy}
-	// In the order that they strike. The reaper waits for the others' dead.
-	for _, one := range []Strategy{Walk, Marker, Cgroup, Job, Group, Reaper} {
-		if !strategy.Has(one) {
+	s := &Scope{strategy: strategy, tag: tag}
+	for _, r := range table {
+		if !strategy.Has(r.strategy) {
 			continue
 		}
-		m, err := s.newMechanism(one, tag)
+		m, err := r.strategy.implementation().open(s)
 		if err != nil {
-			return nil, errors.Join(err, s.Close())
+			return nil, errors.Join(fmt.Errorf("strategy %s: %w", r.name, err), s.Close())
 		}
 		s.mechanisms = append(s.mechanisms, m)
+		if r.traits&adopts != 0 || !strategy.hasTrait(adopts) {
+			s.consulted = append(s.consulted, m)
+		}
 	}
 	return s, nil
 }
@@ -96,10 +89,11 @@ func (s *Scope) Start(cmd *exec.Cmd) (*Root, error) {
 	}
 	root := NewRoot(id)
 	s.roots = append(s.roots, &ownRoot{Root: root, cmd: cmd})
-	if s.reaper == nil {
+	if !s.strategy.hasTrait(adopts) {
 		go func() { root.Finish(kernel.AwaitExit(id.PID)) }()
-	} else {
-		s.reaper.follow(cmd, s.Linger)
+	}
+	for _, m := range s.mechanisms {
+		m.follow(cmd)
 	}
 	return root, nil
 }
@@ -171,7 +165,7 @@ func (s *Scope) ResetIfIdle() bool {
 	if slices.ContainsFunc(s.roots, func(r *ownRoot) bool { return !r.Exited() }) || s.mayHold() {
 		return false
 	}
-	if s.reaper == nil {
+	if !s.strategy.hasTrait(adopts) {
 		if left, err := s.members(Whole); err != nil || len(left) > 0 {
 			return false
 		}
@@ -198,6 +192,6 @@ func (s *Scope) Close() error {
 	for _, m := range s.mechanisms {
 		err = errors.Join(err, m.close())
 	}
-	s.mechanisms, s.roots, s.asked, s.reaper, s.closed = nil, nil, nil, nil, true
+	s.mechanisms, s.consulted, s.roots, s.asked, s.closed = nil, nil, nil, nil, true
 	return err
 }

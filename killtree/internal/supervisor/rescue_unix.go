@@ -25,7 +25,7 @@ func (c *Client) bury() {
 	c.socket.Close()
 	// Its children have a new parent only once it has exited.
 	status, _ := kernel.AwaitExit(c.process.Process.Pid)
-	scope.SweepCgroup(c.Tag)
+	scope.Sweep(c.Tag)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,8 +1,9 @@
+//go:build linux
+
 package scope
 
 import (
 	"errors"
-	"fmt"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -11,6 +12,8 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/proclist"
 )
+
+func init() { provide(Reaper, implementation{open: newSubreaper, check: kernel.CheckSubreaper}) }
 
 // subreaper is the reaper strategy. This process adopts every orphan of the
 // tree, so the tree is gone exactly when it has no children. It reaps only under
@@ -22,9 +25,9 @@ type subreaper struct {
 	started chan struct{}
 }
 
-func newSubreaper(s *Scope) (*subreaper, error) {
+func newSubreaper(s *Scope) (mechanism, error) {
 	if err := kernel.BecomeSubreaper(); err != nil {
-		return nil, fmt.Errorf("strategy reaper: %w", err)
+		return nil, err
 	}
 	r := &subreaper{scope: s, started: make(chan struct{}, 1)}
 	go r.watch()
@@ -43,9 +46,10 @@ func (r *subreaper) watch() {
 	}
 }
 
-func (r *subreaper) follow(cmd *exec.Cmd, linger time.Duration) {
+// follow has a new root, and all that comes of it, reaped. It may linger to do that itself.
+func (r *subreaper) follow(cmd *exec.Cmd) {
 	exited := false
-	if linger > 0 {
+	if linger := r.scope.Linger; linger > 0 {
 		_ = cmd.Process.WithHandle(func(pidfd uintptr) { exited = kernel.Linger(int(pidfd), linger) }) // it may have none
 	}
 	if exited && !r.mayHold() {
@@ -81,7 +85,7 @@ func (r *subreaper) reap(pid int) (int, syscall.WaitStatus, error) {
 	return pid, status, err
 }
 
-func (r *subreaper) children() []int {
+func (r *subreaper) held() []int {
 	pids, _ := kernel.OwnChildren() // seeds reports the same failure
 	return pids
 }
@@ -105,7 +109,7 @@ func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Proces
 	}
 	for time.Now().Before(deadline) {
 		var struck []int
-		for _, pid := range r.children() {
+		for _, pid := range r.held() {
 			if kernel.KillChild(pid) == nil {
 				struck = append(struck, pid)
 			}

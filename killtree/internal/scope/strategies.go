@@ -1,0 +1,216 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+)
+
+// A Strategy is a set of mechanisms.
+type Strategy uint8
+
+// The strategies, as package killtree documents them. Their values are public.
+const (
+	Group Strategy = 1 << iota
+	Walk
+	Marker
+	Reaper
+	Cgroup
+	Job
+	Track
+)
+
+// A row is what is true of a strategy on every system. The file that implements
+// it calls [provide], so the build decides which systems have it.
+type row struct {
+	strategy Strategy
+	name     string
+	traits   trait
+	// how and loses describe it to the user.
+	how, loses string
+	// absent is the reason given by a system that does not have it.
+	absent string
+}
+
+// table is in the order that the strategies strike. The reaper comes last, since
+// it waits for the others' dead.
+var table = [...]row{
+	{
+		Walk, "walk", needsParentLinks,
+		"freezes the tree from the top, then kills it", "orphans", "",
+	},
+	{
+		Marker, "marker", needsParentLinks | searchesTable,
+		"finds orphans by session and inherited marks", "a daemon that drops its marks",
+		"it needs the sessions of Unix",
+	},
+	{
+		Track, "track", needsParentLinks | needsSupervisor,
+		"has the kernel announce every fork", "an orphan that posix_spawn started",
+		"it needs the kqueue of NetBSD",
+	},
+	{
+		Cgroup, "cgroup", 0,
+		"kills the cgroup that the tree was born in", "only what may move itself to another cgroup",
+		"cgroups exist only on Linux",
+	},
+	{
+		Job, "job", sealed,
+		"terminates the job that the tree was born in", "only what a system service starts for it",
+		"job objects exist only on Windows",
+	},
+	{
+		Group, "group", searchesTable,
+		"signals the process group", "whatever calls setsid or setpgid",
+		"a process group on Windows only directs Ctrl-Break, and can be neither listed nor killed",
+	},
+	{
+		Reaper, "reaper", adopts | sealed | needsSupervisor,
+		"adopts every orphan", "only what this user may not signal",
+		"it needs the reapers of Linux or FreeBSD",
+	},
+}
+
+// preferences are the choices for auto, best first. Walk goes with Cgroup for a
+// process that moves itself out, and Marker with Track for posix_spawn.
+var preferences = [...]Strategy{Reaper | Cgroup, Reaper, Cgroup | Walk, Track | Marker, Job, Group | Walk | Marker, Walk}
+
+// A trait is something that a scope must know of a strategy to combine it with others.
+type trait uint8
+
+const (
+	// needsParentLinks: it knows some members only as descendants of its seeds.
+	// A strike would orphan those, so they are frozen and killed first.
+	needsParentLinks trait = 1 << iota
+	// searchesTable: it goes by a listing of all processes, which is not atomic.
+	searchesTable
+	// adopts: this process is the parent of last resort of the whole tree. So the
+	// mechanism sees all that any other can, and it reaps the roots and the dead.
+	adopts
+	// sealed: no process can leave it.
+	sealed
+	// needsSupervisor: it takes every child of this process for part of the tree.
+	needsSupervisor
+)
+
+// An implementation is a strategy on this system. Only open is required.
+type implementation struct {
+	open func(*Scope) (mechanism, error)
+	// check returns why it does not work on this machine.
+	check func() error
+	// checkAuto returns why it should be used only if asked for by name.
+	checkAuto func() error
+	// sweep removes what a scope with this tag left behind when its process died.
+	sweep func(tag string)
+}
+
+// implementations is indexed by a strategy's bit.
+var implementations [len(table)]implementation
+
+// provide is called by init in a strategy's own file.
+func provide(one Strategy, i implementation) { *one.implementation() = i }
+
+func (s Strategy) implementation() *implementation {
+	return &implementations[bits.TrailingZeros8(uint8(s))]
+}
+
+func (s Strategy) row() row {
+	return table[slices.IndexFunc(table[:], func(r row) bool { return r.strategy == s })]
+}
+
+// All is every strategy, whether this system has it or not.
+const All Strategy = 1<<len(table) - 1
+
+// Parts returns the single strategies in s, in the order of their values.
+func (s Strategy) Parts() (parts []Strategy) {
+	for bit := range len(table) {
+		if one := Strategy(1) << bit; s.Has(one) {
+			parts = append(parts, one)
+		}
+	}
+	return parts
+}
+
+// Offered returns the single strategies that this system implements.
+func Offered() []Strategy {
+	return slices.DeleteFunc(All.Parts(), func(one Strategy) bool { return one.implementation().open == nil })
+}
+
+// Has reports whether s includes any of other.
+func (s Strategy) Has(other Strategy) bool { return s&other != 0 }
+
+// hasTrait reports whether any part of s has any of the traits.
+func (s Strategy) hasTrait(traits trait) bool {
+	return slices.ContainsFunc(table[:], func(r row) bool { return s.Has(r.strategy) && r.traits&traits != 0 })
+}
+
+// Sealed reports whether nothing can escape s.
+func (s Strategy) Sealed() bool { return s.hasTrait(sealed) }
+
+// String joins the names of the parts with "+".
+func (s Strategy) String() string {
+	var names []string
+	for _, one := range s.Parts() {
+		names = append(names, one.row().name)
+	}
+	return strings.Join(names, "+")
+}
+
+// Describe says how a single strategy works, and what escapes it.
+func (s Strategy) Describe() (how, loses string) { return s.row().how, s.row().loses }
+
+// Check returns why s does not work here. noSupervisor is why this program
+// cannot have a supervisor, or nil if it can.
+func (s Strategy) Check(noSupervisor error) error {
+	for _, one := range s.Parts() {
+		if one.implementation().open == nil {
+			return fmt.Errorf("strategy %v: %s (choose %v)", one, one.row().absent, Strongest(noSupervisor))
+		}
+		if err := one.checkImplementation(noSupervisor); err != nil {
+			return fmt.Errorf("strategy %v: %w", one, err)
+		}
+	}
+	return nil
+}
+
+func (s Strategy) checkImplementation(noSupervisor error) error {
+	if kernel.Facility(s.row().name).Disabled() {
+		return errors.New("it is turned off by " + kernel.DisableVariable)
+	}
+	if check := s.implementation().check; check != nil {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	if s.hasTrait(needsSupervisor) {
+		return noSupervisor
+	}
+	return nil
+}
+
+// Strongest returns the first of the preferences that works here, or else the last.
+func Strongest(noSupervisor error) Strategy {
+	unfit := func(one Strategy) bool {
+		i := one.implementation()
+		return i.open == nil || i.checkAuto != nil && i.checkAuto() != nil || one.checkImplementation(noSupervisor) != nil
+	}
+	for _, choice := range preferences {
+		if !slices.ContainsFunc(choice.Parts(), unfit) {
+			return choice
+		}
+	}
+	return preferences[len(preferences)-1]
+}
+
+// Sweep removes what the scope with this tag left behind when its process died.
+func Sweep(tag string) {
+	for _, i := range implementations {
+		if i.sweep != nil {
+			i.sweep(tag)
+		}
+	}
+}
