@@ -52,7 +52,7 @@ func playParent() {
 // playBench runs a long benchmark that a strategy keeps losing.
 func playBench() {
 	_, err := Run(context.Background(), Options{
-		Strategies: []string{"root"}, Shapes: []string{"daemon"}, Sizes: []int{3}, Repetitions: 1000, Crowd: 2,
+		Strategies: []string{"root"}, Shapes: []string{"daemon"}, Sizes: []int{3}, Repetitions: 1000, Crowd: 6,
 		Progress: func(p Progress) { fmt.Println(p.Round) },
 	})
 	fmt.Println(err)
@@ -227,8 +227,8 @@ func TestNothingOutlivesAKilledBenchmark(t *testing.T) {
 	before := leftovers(t, dir)
 	_ = cmd.Process.Kill()
 	_ = cmd.Wait()
-	if len(before) < 4 {
-		t.Fatalf("want at least a directory, the worker and a crowd of two, got %q", before)
+	if len(before) < 8 {
+		t.Fatalf("want at least a directory, the worker and a crowd of six, got %q", before)
 	}
 	for began := time.Now(); len(leftovers(t, dir)) > 0; time.Sleep(10 * time.Millisecond) {
 		if time.Since(began) > 30*time.Second {

@@ -3,6 +3,7 @@
 package shapes
 
 import (
+	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
@@ -56,6 +57,39 @@ func TestStoppedMembersAreCountedAndLeave(t *testing.T) {
 		signalAll(t, w.PIDs(), syscall.SIGSTOP)
 		eventually(t, "all have stopped", allIn(proclist.Stopped, w.PIDs()))
 		wantSurvivors(t, w, 4, 4)
+	})
+}
+
+func TestEveryMemberLeavesWhenTheWitnessDies(t *testing.T) {
+	bothForms(t, "wide", func(t *testing.T, w *Witness) {
+		release(&w.post.lifeline) // all that the kernel does for a dead witness
+		if _, err := w.WaitGone(bounded(t)); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+// On NetBSD the reader here takes the end of the lifeline away from the members.
+func TestMembersLeaveThoughAnotherReadTheEndOfTheLifeline(t *testing.T) {
+	if runtime.GOOS == "linux" {
+		t.Skip("the end of the lifeline wakes stopped members here, and no reader can take it")
+	}
+	bothForms(t, "wide", func(t *testing.T, w *Witness) {
+		reader, err := openFIFO(filepath.Join(w.dir, lifelineFile), syscall.O_RDONLY)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer release(&reader)
+		signalAll(t, w.PIDs(), syscall.SIGSTOP)
+		eventually(t, "all have stopped", allIn(proclist.Stopped, w.PIDs()))
+		release(&w.post.lifeline)
+		if n, err := syscall.Read(reader, make([]byte, 1)); n != 0 || err != nil {
+			t.Fatalf("reading the lifeline gave %d, %v; want its end", n, err)
+		}
+		signalAll(t, w.PIDs(), syscall.SIGCONT)
+		if _, err := w.WaitGone(bounded(t)); err != nil {
+			t.Fatal(err)
+		}
 	})
 }
 

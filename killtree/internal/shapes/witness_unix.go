@@ -75,7 +75,7 @@ func (p *post) stopExpecting() { release(&p.standIn) }
 // again each time that one of them closed it, which takes quadratic time.
 func (p *post) cut() { flood(p.lifeline) }
 
-// flood writes enough for each Go member to read a byte. Bare ones only poll.
+// flood writes more than one byte, since a member that reads the lifeline takes one.
 func flood(lifeline int) {
 	_, _ = unix.Write(lifeline, make([]byte, 512)) // it may be full, or have no reader
 }
@@ -155,11 +155,11 @@ func newTie(o orders) (*tie, error) {
 		return nil, orCut(err)
 	}
 	// Polling would never tell of a writer that left before the FIFO was opened.
-	if _, err := unix.Read(t.lifeline, make([]byte, 1)); err == nil {
+	if t.isCut() {
 		send(t.presence, present, os.Getpid())
 		return nil, errCut
 	}
-	return t, unix.SetNonblock(t.lifeline, false)
+	return t, nil
 }
 
 func openBlocking(path string, mode int) (int, error) {
@@ -178,9 +178,23 @@ func orCut(err error) error {
 	return os.NewSyscallError("opening the witness's FIFO", err)
 }
 
+// isCut reads without blocking, which on every system tells a FIFO with no writer.
+func (t *tie) isCut() bool {
+	_, err := unix.Read(t.lifeline, make([]byte, 1))
+	return !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
+}
+
+// rereadEvery is how often a member reads a lifeline that poll calls quiet.
+const rereadEvery = time.Second
+
+// waitForCut never blocks in a read. On NetBSD the first read that meets the end
+// of a FIFO clears it, and every other read or poll sleeps on. So members poll,
+// which leaves the end for the rest, and read now and then in case one took it.
 func (t *tie) waitForCut() {
 	for {
-		if _, err := unix.Read(t.lifeline, make([]byte, 1)); !errors.Is(err, unix.EINTR) {
+		fds := []unix.PollFd{{Fd: int32(t.lifeline), Events: unix.POLLIN}}
+		n, err := unix.Poll(fds, int(rereadEvery.Milliseconds()))
+		if err == nil && n > 0 && fds[0].Revents&(unix.POLLIN|unix.POLLHUP) != 0 || t.isCut() {
 			return
 		}
 	}
