@@ -5,6 +5,7 @@ import "time"
 // Offsets in NetBSD's struct kinfo_proc2, the same on every architecture.
 const (
 	proc2Size        = 680
+	proc2Flags       = 112
 	proc2PID         = 116
 	proc2Parent      = 120
 	proc2Session     = 124
@@ -55,19 +56,32 @@ func netbsdState(r record) State {
 	case bsdCreating:
 		return Running
 	case active:
-		if r[proc2ThreadState] == bsdSleeping {
-			return Sleeping
+		return netbsdThreadState(r)
+	case bsdStopped:
+		if r.uint64(proc2Unstopped) == 0 {
+			return Stopped
+		}
+		// It is marked first, and its threads stop when they next run.
+		if netbsdThreadState(r) == Blocked {
+			return Blocked
 		}
 		return Running
-	case bsdStopped:
-		if r.uint64(proc2Unstopped) > 0 {
-			return Running // it is marked first, and its threads stop later
-		}
-		return Stopped
 	case dying:
 		return Exiting
 	case bsdZombie, dead:
 		return Zombie
 	}
 	return Unknown
+}
+
+func netbsdThreadState(r record) State {
+	const interruptible = 0x80
+	switch {
+	// A record without times has nothing of any thread either.
+	case r[proc2ThreadState] != bsdSleeping || r.uint64(proc2TimesValid) == 0:
+		return Running
+	case r.uint32(proc2Flags)&interruptible == 0:
+		return Blocked
+	}
+	return Sleeping
 }

@@ -46,12 +46,13 @@ func kernelCases() []kernelCase {
 	return []kernelCase{{
 		"NetBSD", layout{proc2Size, decodeProc2}, 680,
 		fields{
-			116: int32(501), 120: int32(502), 124: int32(504), 128: int32(503), 136: uint32(505), 360: int8(3), 368: "sh\x00", 392: "nanoslp\x00",
+			112: int32(0x80), 116: int32(501), 120: int32(502), 124: int32(504), 128: int32(503), 136: uint32(505), 360: int8(3), 368: "sh\x00", 392: "nanoslp\x00",
 			432: int32(77), 448: int64(1), 456: []uint32{1_700_000_000, 42, 1, 10, 2, 20}, 616: uint64(3), 624: uint64(3), 632: uint64(2),
 		},
 		full,
 		map[State][]fields{
 			Running: {{360: int8(2)}, {360: int8(7)}, {632: uint64(4), 624: uint64(1)}},
+			Blocked: {{112: int32(0)}, {112: int32(0), 632: uint64(4), 624: uint64(1)}},
 			Stopped: {{632: uint64(4), 624: uint64(0)}},
 			Exiting: {{632: uint64(3)}},
 			Zombie:  {{632: uint64(5)}, {632: uint64(6)}},
@@ -62,12 +63,13 @@ func kernelCases() []kernelCase {
 		fields{
 			0: int32(1088), 72: int32(501), 76: int32(502), 80: int32(503), 88: int32(504), 168: uint32(505), 264: int64(77), 328: uint64(3_000_030),
 			336: []int64{1_700_000_000, 42}, 368: int64(0x10004000), 388: int8(3), 411: "nanoslp\x00", 447: "sh\x00", 596: int32(3),
+			376: int64(0), 1080: int64(8),
 		},
 		full,
 		map[State][]fields{
 			Running: {{388: int8(1)}, {388: int8(2)}},
-			Blocked: {{388: int8(6)}, {388: int8(7)}},
-			Stopped: {{388: int8(4)}},
+			Blocked: {{388: int8(6)}, {388: int8(7)}, {1080: int64(0)}, {388: int8(4), 1080: int64(0)}, {388: int8(4), 376: int64(4), 411: "\x00"}},
+			Stopped: {{388: int8(4)}, {388: int8(4), 411: "\x00", 1080: int64(0)}},
 			Exiting: {{368: int64(0x2000)}},
 			Zombie:  {{388: int8(5), 368: int64(0x2000)}},
 		},
@@ -294,6 +296,19 @@ func TestFetchOutlastsAKernelsExcuses(t *testing.T) {
 	for _, lasting := range []error{syscall.EBUSY, syscall.EINVAL} {
 		if _, err := fetch(10, func([]byte) (int, error) { return 0, lasting }); !errors.Is(err, lasting) {
 			t.Errorf("got %v, want %v", err, lasting)
+		}
+	}
+}
+
+func TestFetchDoesNotGrowForMemoryThatTheKernelCannotRead(t *testing.T) {
+	for _, written := range []int{0, 9} {
+		calls := 0
+		_, err := fetch(10, func([]byte) (int, error) {
+			calls++
+			return written, syscall.ENOMEM
+		})
+		if !errors.Is(err, syscall.ENOMEM) || calls != 1 {
+			t.Errorf("with %d bytes written: %v after %d calls", written, err, calls)
 		}
 	}
 }

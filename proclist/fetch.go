@@ -11,7 +11,9 @@ const maxFetch = 1 << 30
 
 // fetch calls a sysctl until its answer fits. Asking for the size first would
 // not do: a tree that forks outgrows the answer. A full buffer counts as too
-// small, because NetBSD cuts arguments short without saying so.
+// small, because NetBSD cuts arguments short without saying so. ENOMEM with room
+// to spare does not: that is how FreeBSD says that it could not read a process's
+// memory, and no buffer is large enough for it.
 func fetch(size int, call func(buf []byte) (int, error)) ([]byte, error) {
 	for busy := 0; ; {
 		buf := make([]byte, size)
@@ -19,7 +21,7 @@ func fetch(size int, call func(buf []byte) (int, error)) ([]byte, error) {
 		switch {
 		case err == nil && n < size:
 			return buf[:n], nil
-		case err == nil, errors.Is(err, syscall.ENOMEM), errors.Is(err, syscall.ENOSPC):
+		case err == nil, errors.Is(err, syscall.ENOMEM) && n >= size, errors.Is(err, syscall.ENOSPC):
 			if size > maxFetch/4 {
 				return nil, syscall.ENOMEM
 			}

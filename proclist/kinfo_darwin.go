@@ -10,7 +10,7 @@ import (
 )
 
 func recordOf(pid int) ([]kinfo, error) { return records("kern.proc.pid", pid) }
-func allRecords() ([]kinfo, error)      { return records("kern.proc.all") }
+func allRecords(int) ([]kinfo, error)   { return records("kern.proc.all") }
 
 func records(name string, args ...int) ([]kinfo, error) {
 	data, err := unix.SysctlRaw(name, args...)

@@ -19,8 +19,8 @@ const (
 	askWorkDir = 42
 )
 
-func recordOf(pid int) ([]kinfo, error) { return records(2, aboutProcess(pid, askRecord)) }
-func allRecords() ([]kinfo, error)      { return records(512, aboutProcess(0, askAll)) }
+func recordOf(pid int) ([]kinfo, error)        { return records(2, aboutProcess(pid, askRecord)) }
+func allRecords(expected int) ([]kinfo, error) { return records(expected, aboutProcess(0, askAll)) }
 
 // records gives start times from boot. The kernel keeps them so, and adds the
 // time of boot as it answers; that moves whenever the clock is set, and would

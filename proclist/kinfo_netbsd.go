@@ -15,8 +15,8 @@ const (
 	askWorkDir = 6
 )
 
-func recordOf(pid int) ([]kinfo, error) { return records(2, selectPID, pid) }
-func allRecords() ([]kinfo, error)      { return records(512, selectAll, 0) }
+func recordOf(pid int) ([]kinfo, error)        { return records(2, selectPID, pid) }
+func allRecords(expected int) ([]kinfo, error) { return records(expected, selectAll, 0) }
 
 // records reads kern.proc2, as libkvm does on a live kernel. The kernel cuts
 // each record to the size that we name, so fields added later do no harm.

@@ -27,7 +27,8 @@ func findRecord(pid int) (kinfo, error) {
 }
 
 func list() ([]Process, error) {
-	records, err := allRecords()
+	const expected = 512
+	records, err := allRecords(expected)
 	if err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func TestInterpreters(t *testing.T) {
 	for line, want := range map[string][][]string{
 		"":                                      nil,
 		" /bin/sh ":                             {{"/bin/sh"}},
-		"/bin/sh\t-e ":                          {{"/bin/sh", "-e"}},
+		"/bin/sh\t-e ":                          {{"/bin/sh", "-e"}, {"/bin/sh", "-e "}},
 		"/bin/awk -v  x -f":                     {{"/bin/awk", "-v", "x", "-f"}, {"/bin/awk", "-v  x -f"}},
 		"/usr/bin/env perl":                     {{"perl"}},
 		"/usr/bin/env":                          nil,

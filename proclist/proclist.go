@@ -92,6 +92,7 @@ func (id ID) Exe() (string, error) { return inspect(id, "executable", exe) }
 
 // Environ returns the environment, as NAME=VALUE. On Unix it is the one that
 // the process started with. macOS withholds it for Apple's own programs.
+// FreeBSD gives an error for an empty one, and for a few that it fails to read.
 func (id ID) Environ() ([]string, error) { return inspect(id, "environment", environ) }
 
 // Usage returns what the process has consumed so far.
@@ -99,7 +100,8 @@ func (id ID) Usage() (Usage, error) { return inspect(id, "usage", usage) }
 
 // inspect reads by pid and checks the identity afterwards: a pid that was id's
 // before the read and still is cannot have been another's in between. A zombie
-// has nothing left to read, and so counts as gone.
+// has nothing left to read, and so counts as gone. So does an exiting process that
+// can no longer be read, for which NetBSD and macOS give EINVAL.
 func inspect[T any](id ID, what string, read func(pid int) (T, error)) (T, error) {
 	var none T
 	value, readErr := read(id.PID)
@@ -107,7 +109,7 @@ func inspect[T any](id ID, what string, read func(pid int) (T, error)) (T, error
 	switch {
 	case err != nil:
 		return none, err
-	case !id.is(now.ID) || now.State == Zombie:
+	case !id.is(now.ID) || now.State == Zombie || readErr != nil && now.State == Exiting:
 		return none, ErrGone
 	case readErr != nil:
 		return none, fmt.Errorf("%s of process %d: %w", what, id.PID, readErr)

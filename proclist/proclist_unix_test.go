@@ -3,7 +3,9 @@
 package proclist
 
 import (
+	"errors"
 	"os/exec"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -45,5 +47,24 @@ func TestEmptyFirstArgument(t *testing.T) {
 	cmd.Args = []string{"", "", "last"}
 	if got := must(start(t, "idle", cmd).Argv())(t); !slices.Equal(got, cmd.Args) {
 		t.Errorf("got %q, want %q", got, cmd.Args)
+	}
+}
+
+func TestEmptyEnvironmentCostsNoMemory(t *testing.T) {
+	cmd := exec.Command("sleep", "60")
+	cmd.Env = []string{}
+	must(0, cmd.Start())(t)
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	awaitState(t, cmd.Process.Pid, Sleeping)
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	env, err := must(Find(cmd.Process.Pid))(t).Environ()
+	runtime.ReadMemStats(&after)
+	if len(env) > 0 || errors.Is(err, ErrGone) || err != nil && runtime.GOOS != "freebsd" {
+		t.Errorf("got %q, %v", env, err)
+	}
+	if used := after.TotalAlloc - before.TotalAlloc; used > 8<<20 {
+		t.Errorf("it took %d bytes", used)
 	}
 }

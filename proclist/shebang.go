@@ -36,13 +36,15 @@ type interpreter struct {
 }
 
 // interpreters returns what a #! line may end up running. Most kernels pass the
-// rest of the line as one argument, and macOS splits it.
+// rest of the line as one argument, NetBSD with any blanks at its end, and macOS
+// splits it.
 func interpreters(line string) []interpreter {
 	words := strings.FieldsFunc(line, isBlank)
 	if len(words) == 0 {
 		return nil
 	}
-	rest := strings.TrimFunc(strings.TrimLeftFunc(line, isBlank)[len(words[0]):], isBlank)
+	untrimmed := strings.TrimLeftFunc(strings.TrimLeftFunc(line, isBlank)[len(words[0]):], isBlank)
+	rest := strings.TrimRightFunc(untrimmed, isBlank)
 	if filepath.Base(words[0]) == "env" {
 		if command, ok := envCommand(rest); ok {
 			return []interpreter{command}
@@ -52,6 +54,9 @@ func interpreters(line string) []interpreter {
 	found := []interpreter{{name: words[0], args: words[1:]}}
 	if len(words) > 2 {
 		found = append(found, interpreter{name: words[0], args: []string{rest}})
+	}
+	if untrimmed != rest {
+		found = append(found, interpreter{name: words[0], args: []string{untrimmed}})
 	}
 	return found
 }

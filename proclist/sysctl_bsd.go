@@ -19,7 +19,7 @@ func sysctl(size int, mib ...int32) ([]byte, error) {
 		_, _, errno := unix.Syscall6(unix.SYS___SYSCTL, uintptr(unsafe.Pointer(&mib[0])), uintptr(len(mib)),
 			uintptr(unsafe.Pointer(&buf[0])), uintptr(unsafe.Pointer(&n)), 0, 0)
 		if errno != 0 {
-			return 0, errno
+			return int(n), errno
 		}
 		return int(n), nil
 	})
@@ -36,6 +36,9 @@ func argv(pid int) ([]string, error) {
 
 func environ(pid int) ([]string, error) {
 	data, err := sysctl(16<<10, aboutProcess(pid, askEnviron)...)
+	if errors.Is(err, unix.ENOMEM) {
+		err = errors.New("it is empty, or the kernel cannot read it")
+	}
 	return splitWords(data), err
 }
 
