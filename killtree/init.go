@@ -4,15 +4,16 @@ package killtree
 // TestMain: in a process that was started as a supervisor it never returns.
 // Package initialisers run in that process too.
 //
-// Without it, [Reaper] is refused, [Auto] falls back, and a tree outlives a
-// program that dies. On Windows, where job objects do this work, it does nothing.
+// Without it, [Reaper] and [Track] are refused, [Auto] falls back, and a tree
+// outlives a program that dies. On Windows, where job objects do this work, it
+// does nothing.
 func Init() { initSupervisor() }
 
-// AdoptOrphans lets the program end the tree of a supervisor that dies, on Linux
-// without a cgroup, and lets it run as pid 1. It makes the process a subreaper
-// and from then on reaps every child that is not a supervisor. So it is only for
-// a program that starts all its children through this package, and it comes
-// after [Init] and before any is started. Elsewhere it does nothing.
+// AdoptOrphans lets the program end the tree of a supervisor that dies, on
+// FreeBSD and on Linux without a cgroup, and lets it run as pid 1. It makes the
+// process a subreaper and from then on reaps every child that is not a supervisor.
+// So it is only for a program that starts all its children through this package,
+// and it comes after [Init] and before any is started. Elsewhere it does nothing.
 //
 // Without it, such a tree is still ended as far as [Marker] could find it.
 func AdoptOrphans() { adoptOrphans() }

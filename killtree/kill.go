@@ -37,7 +37,7 @@ func target(id proclist.ID) (walk.Seeds, error) {
 		return nil, fmt.Errorf("refusing to kill pid %d: that would end the whole system", id.PID)
 	}
 	root, err := proclist.Find(id.PID)
-	if err == nil && id.Start != 0 && root.Start != id.Start {
+	if err == nil && !walk.Same(root.ID, id) {
 		err = proclist.ErrGone
 	}
 	if err != nil {
@@ -54,7 +54,7 @@ func refuseAncestor(root proclist.Process) error {
 	// The chain ends at a parent that is gone, hidden, or too young to be one.
 	p, err := proclist.Find(os.Getpid())
 	for ; err == nil && !seen[p.PID]; p, err = parentOf(p) {
-		if seen[p.PID] = true; p.ID == root.ID {
+		if seen[p.PID] = true; walk.Same(p.ID, root.ID) {
 			return fmt.Errorf("refusing to kill pid %d: its tree includes this process", root.PID)
 		}
 	}
@@ -66,7 +66,7 @@ func refuseAncestor(root proclist.Process) error {
 
 func parentOf(child proclist.Process) (proclist.Process, error) {
 	parent, err := proclist.Find(child.Parent)
-	if err == nil && parent.Start > child.Start {
+	if err == nil && child.Start != 0 && parent.Start > child.Start {
 		err = proclist.ErrGone
 	}
 	return parent, err

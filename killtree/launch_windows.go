@@ -33,7 +33,7 @@ type localSlot struct {
 }
 
 func newSlot(strategy scope.Strategy, _ []string) (slot, error) {
-	s, err := scope.New(strategy, scope.NewTag())
+	s, err := scope.New(strategy, scope.NewTag(), scope.InOwner)
 	if err != nil {
 		return nil, err
 	}

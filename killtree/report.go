@@ -17,6 +17,10 @@ type Report struct {
 	Survivors []Survivor
 	// Elapsed runs from the order to kill until the tree was seen gone.
 	Elapsed time.Duration
+	// Warnings tell, for a person to read, of gaps in the evidence through which
+	// a process may have escaped: marks that could not be read, or a fork that
+	// the kernel could not track.
+	Warnings []string
 }
 
 // A Survivor is a process that could not be ended. It is not left stopped.
@@ -29,7 +33,7 @@ type Survivor struct {
 func timeKill(kill func() (walk.Outcome, error)) (Report, error) {
 	began := time.Now()
 	outcome, err := kill()
-	report := Report{Killed: outcome.Killed, Elapsed: time.Since(began)}
+	report := Report{Killed: outcome.Killed, Elapsed: time.Since(began), Warnings: outcome.Warnings}
 	for _, survivor := range outcome.Survivors {
 		report.Survivors = append(report.Survivors, Survivor(survivor))
 	}

@@ -26,12 +26,13 @@ const (
 	// them from the leaves up. A process whose parent has exited escapes.
 	Walk = Strategy(scope.Walk)
 	// Marker finds orphans by a session that the tree leads or a random mark in
-	// their environment, and walks from each. A daemon that drops both escapes,
-	// and so may one that keeps changing its pid. Unix only.
+	// their environment, and walks from each. After [Init], on NetBSD and FreeBSD,
+	// the hard limit RLIMIT_SBSIZE is a second mark. A daemon that drops them all
+	// escapes, and so may one that keeps changing its pid. Unix only.
 	Marker = Strategy(scope.Marker)
 	// Reaper has a supervisor adopt every orphan, then kill and reap until it
 	// has no children. Only a process that it may not signal survives. Linux
-	// only; it needs [Init] and no privilege.
+	// and FreeBSD; it needs [Init] and no privilege.
 	Reaper = Strategy(scope.Reaper)
 	// Cgroup starts the command in a new cgroup under the caller's own. A process
 	// that may move itself to another escapes. Linux 5.14 and later.
@@ -119,8 +120,9 @@ func (s Strategy) Check() error {
 //
 // On Linux, Auto is [Reaper], with [Cgroup] where the caller's cgroup is its own
 // to use (under systemd, delegated). Without a reaper it is Cgroup and [Walk].
-// On Windows it is [Job], else Walk. Elsewhere, and as the last resort on Linux,
-// it is [Group], Walk and [Marker].
+// On FreeBSD it is Reaper, and on NetBSD [Track] and [Marker]. On Windows it is
+// [Job], else Walk. On macOS, and as the last resort on any Unix, it is [Group],
+// Walk and Marker.
 func (s Strategy) Resolve() (Strategy, error) {
 	if s == Auto {
 		s = Strategy(scope.Strongest(checkSupervisor()))

@@ -134,6 +134,7 @@ func (s *Supervisor) killAll() (walk.Outcome, error) {
 	outcome, err := s.slot.Kill(scope.Whole)
 	outcome.Killed = append(s.lost.Killed, outcome.Killed...)
 	outcome.Survivors = append(s.lost.Survivors, outcome.Survivors...)
+	outcome.Warnings = append(s.lost.Warnings, outcome.Warnings...)
 	err = errors.Join(s.lostErr, err)
 	s.lost, s.lostErr = walk.Outcome{}, nil
 	return outcome, err

@@ -29,6 +29,7 @@ type Tree struct {
 	ended     chan struct{}
 	endErr    error
 	survivors []Survivor
+	warnings  []string
 
 	wait func() error
 }
@@ -83,7 +84,7 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 
 // startHere starts cmd with no supervisor.
 func startHere(cmd *exec.Cmd, strategy scope.Strategy) (scope.Keeper, *scope.Root, error) {
-	s, err := scope.New(strategy, scope.NewTag())
+	s, err := scope.New(strategy, scope.NewTag(), scope.InOwner)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -123,13 +124,14 @@ func (t *Tree) Terminate(ctx context.Context) error { return terminate(ctx, t.ke
 
 // Kill ends the tree and returns once it is seen to be gone, or after a few
 // seconds with the survivors. An error means that there may be more of those
-// than the report names. Later calls signal nothing, and repeat the survivors.
+// than the report names. Later calls signal nothing, and repeat the survivors
+// and the warnings.
 func (t *Tree) Kill() (Report, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	select {
 	case <-t.ended:
-		return Report{Survivors: t.survivors}, nil
+		return Report{Survivors: t.survivors, Warnings: t.warnings}, nil
 	default:
 	}
 	report, err := timeKill(func() (walk.Outcome, error) { return t.keeper.Kill(scope.Whole) })
@@ -137,7 +139,7 @@ func (t *Tree) Kill() (Report, error) {
 		err = errors.Join(err, closeErr) // with survivors it only echoes them
 	}
 	t.cutPipes()
-	t.survivors, t.endErr = report.Survivors, errors.Join(err, report.err())
+	t.survivors, t.warnings, t.endErr = report.Survivors, report.Warnings, errors.Join(err, report.err())
 	close(t.ended)
 	return report, err
 }

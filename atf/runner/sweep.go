@@ -61,6 +61,7 @@ func (e *execution) sweep(last step) {
 		}
 	}
 	e.result.Survivors = DescribeSurvivors(report.Survivors)
+	e.result.Warnings = append(e.result.Warnings, report.Warnings...)
 }
 
 // recordLeftovers tells the helpers that the user expects from the leaks.

@@ -111,6 +111,9 @@ func (c *execCmd) tell(outcome guard.Outcome) {
 	if n := outcome.Survivors.Count(); n > 0 {
 		c.draw("could not end "+countProcesses(n), outcome.Survivors)
 	}
+	for _, warning := range outcome.Warnings {
+		complain("warning: " + warning)
+	}
 }
 
 func (c *execCmd) draw(title string, census model.Census) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -26,6 +27,7 @@ const (
 	PidFD        Facility = "pidfd"
 	ChildrenFile Facility = "children"
 	Subreaper    Facility = "reaper"
+	LimitMark    Facility = "limit"
 	Jobs         Facility = "job" // of Windows
 )
 
@@ -47,14 +49,13 @@ func Poll(deadline time.Time, done func() bool) bool {
 }
 
 // Lookup returns the process as it is now, or [proclist.ErrGone] if its pid is
-// free or another's. NetBSD at times withholds a start time, which is no
-// evidence of a different process.
+// free or another's.
 func Lookup(id proclist.ID) (proclist.Process, error) {
 	p, err := proclist.Find(id.PID)
 	if err != nil {
 		return proclist.Process{}, err
 	}
-	if p.Start != id.Start && p.Start != 0 && id.Start != 0 {
+	if !walk.Same(p.ID, id) {
 		return proclist.Process{}, proclist.ErrGone
 	}
 	p.ID = id

@@ -22,7 +22,7 @@ func Signal(id proclist.ID, signals ...syscall.Signal) error {
 		return err
 	}
 	defer h.Close()
-	if p.ID != id {
+	if !walk.Same(p.ID, id) {
 		return proclist.ErrGone
 	}
 	for _, signal := range signals {
@@ -37,8 +37,12 @@ func Signal(id proclist.ID, signals ...syscall.Signal) error {
 // was continued, so SIGCONT follows.
 func Terminate(id proclist.ID) error { return Signal(id, unix.SIGTERM, unix.SIGCONT) }
 
-// KillChild kills an unreaped child of the caller, whose pid cannot be reused.
-func KillChild(pid int) error {
+// MaySignal reports whether the process exists and the caller may signal it.
+func MaySignal(pid int) bool { return checkTarget(pid) == nil && unix.Kill(pid, 0) == nil }
+
+// KillHeld kills a process whose pid the caller knows not to have been reused,
+// such as an unreaped child.
+func KillHeld(pid int) error {
 	if err := checkTarget(pid); err != nil {
 		return err
 	}
@@ -90,6 +94,8 @@ func (unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
 
 type handle struct {
 	id proclist.ID
+	// nameless says that it was found exiting, with no start time to know it by.
+	nameless bool
 	// pin is nil where the kernel cannot tie a descriptor to a process.
 	pin *pin
 }
@@ -106,12 +112,15 @@ func open(pid int) (*handle, proclist.Process, error) {
 		h.Close()
 		return nil, p, err
 	}
-	h.id = p.ID
+	h.id, h.nameless = p.ID, p.Start == 0 && p.State >= proclist.Exiting
 	return h, p, nil
 }
 
 func (h *handle) Look() (proclist.Process, error) {
 	p, err := Lookup(h.id)
+	if err == nil && h.nameless && p.State < proclist.Exiting {
+		return proclist.Process{}, proclist.ErrGone // an exit is never undone
+	}
 	// Start times are coarse; the pin settles whether this is the same process.
 	if err == nil && h.pin != nil && errors.Is(h.pin.signal(0), unix.ESRCH) {
 		return proclist.Process{}, proclist.ErrGone
@@ -129,7 +138,7 @@ func (h *handle) signal(signal syscall.Signal) error {
 	}
 	// Without a pin, the pid would have to be freed and handed out again
 	// between these two calls.
-	if _, err := Lookup(h.id); err != nil {
+	if _, err := h.Look(); err != nil {
 		return err
 	}
 	return signalError(unix.Kill(h.id.PID, signal))

@@ -5,17 +5,35 @@ package kernel
 import (
 	"errors"
 	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // AwaitExit waits for a child of the caller to exit, and leaves it unreaped so
 // that its pid, group and session cannot pass to a stranger.
 func AwaitExit(pid int) (syscall.WaitStatus, error) {
+	_, status, err := waitForExit(pid, waitNoReap)
+	return status, err
+}
+
+// waitForExit waits for that child, or for any if pid is -1. It calls wait6,
+// because wait4 also returns for a child that has stopped under ptrace.
+func waitForExit(pid int, options uintptr) (int, syscall.WaitStatus, error) {
+	which := uintptr(waitByPID)
+	if pid == -1 {
+		which, pid = waitForAny, 0
+	}
 	for {
-		// On these systems wait4 takes WNOWAIT, which spares us wait6 and its
-		// differing argument layouts.
 		var status syscall.WaitStatus
-		if _, err := syscall.Wait4(pid, &status, waitNoReap, nil); !errors.Is(err, syscall.EINTR) {
-			return status, err
+		child, _, errno := unix.Syscall6(sysWait6, which, uintptr(pid), uintptr(unsafe.Pointer(&status)), options|waitExited, 0, 0)
+		if errno == 0 {
+			// NetBSD keeps the whole argument of exit. C's WEXITSTATUS takes
+			// 8 bits of it, and Go's ExitStatus takes them all.
+			return int(child), status & 0xffff, nil
+		}
+		if !errors.Is(errno, unix.EINTR) {
+			return -1, 0, errno
 		}
 	}
 }

@@ -1,4 +1,10 @@
 package kernel
 
-// waitNoReap is WNOWAIT.
-const waitNoReap = 8
+// The arguments of wait6, which x/sys does not all name.
+const (
+	sysWait6   = 532
+	waitByPID  = 0
+	waitForAny = 7
+	waitExited = 0x10
+	waitNoReap = 8
+)

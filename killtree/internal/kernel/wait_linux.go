@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"errors"
-	"fmt"
 	"syscall"
 	"unsafe"
 
@@ -34,11 +33,17 @@ func AwaitAnyExit() bool {
 	return err == nil
 }
 
+// childTrapped is the si_code of a child that has stopped under ptrace.
+const childTrapped = 4
+
 func peek(idType, id int) (*unix.Siginfo, error) {
 	var info unix.Siginfo
 	for {
 		err := unix.Waitid(idType, id, &info, unix.WEXITED|unix.WNOWAIT|unix.WALL, nil)
-		if !errors.Is(err, unix.EINTR) {
+		if err == nil && info.Code == childTrapped {
+			// A stop under ptrace is reported whatever was asked for, until it is taken.
+			_ = unix.Waitid(idType, id, &info, unix.WSTOPPED|unix.WNOHANG|unix.WALL, nil)
+		} else if !errors.Is(err, unix.EINTR) {
 			return &info, err
 		}
 	}
@@ -53,21 +58,11 @@ func isChild(pid int) bool {
 // Reap collects a child that has exited: that one, or any if pid is -1. It
 // returns 0 if none has yet, and ECHILD if there is none to wait for.
 func Reap(pid int) (int, syscall.WaitStatus, error) {
-	var status syscall.WaitStatus
-	reaped, err := syscall.Wait4(pid, &status, unix.WNOHANG|unix.WALL, nil)
-	return reaped, status, err
-}
-
-// BecomeSubreaper makes the caller the parent of its orphaned descendants.
-func BecomeSubreaper() error {
-	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-}
-
-// CheckSubreaper returns why [BecomeSubreaper] would fail, and changes nothing.
-func CheckSubreaper() error {
-	var is int32
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&is)), 0); errno != 0 {
-		return fmt.Errorf("this kernel has no subreapers: %w", errno)
+	for {
+		var status syscall.WaitStatus
+		// A child that has only stopped under ptrace is reported too.
+		if reaped, err := syscall.Wait4(pid, &status, unix.WNOHANG|unix.WALL, nil); !status.Stopped() {
+			return reaped, status, err
+		}
 	}
-	return nil
 }

@@ -1,4 +1,10 @@
 package kernel
 
-// waitNoReap is WNOWAIT.
-const waitNoReap = 0x10000
+// The arguments of wait6, which x/sys does not name.
+const (
+	sysWait6   = 481
+	waitByPID  = 1
+	waitForAny = 0
+	waitExited = 0x20
+	waitNoReap = 0x10000
+)

@@ -39,7 +39,7 @@ func (processGroups) seeds(v view) ([]proclist.Process, error) {
 	var members []proclist.Process
 	for _, p := range table.All() {
 		// A root counts even if it has moved to another group.
-		if slices.ContainsFunc(v.roots, func(root proclist.Process) bool { return p.Group == root.PID || p.ID == root.ID }) {
+		if slices.ContainsFunc(v.roots, func(root proclist.Process) bool { return p.Group == root.PID || p.PID == root.PID }) {
 			members = append(members, p)
 		}
 	}

@@ -52,12 +52,14 @@ func (s *Scope) Kill(extent Extent) (walk.Outcome, error) {
 			t.nameUnlisted(m.held())
 		}
 	}
+	t.Warnings = s.takeWarnings()
 	return t.result()
 }
 
-// KillFrom ends the trees below seeds, which need not be in any scope.
-func KillFrom(seeds walk.Seeds) (walk.Outcome, error) {
-	var t tally
+// KillFrom ends the trees below seeds, which need not be in any scope. Struck
+// are those of their processes that the caller has just killed.
+func KillFrom(seeds walk.Seeds, struck ...proclist.Process) (walk.Outcome, error) {
+	t := tally{Outcome: walk.Outcome{Killed: struck}}
 	newWalk := func() *walk.Walk { return walk.New(kernel.New(), seeds, walk.Descendants) }
 	t.finish(newWalk, func() bool { return false }, time.Now().Add(KillBound))
 	return t.result()
@@ -104,10 +106,11 @@ func (t *tally) nameUnlisted(pids []int) {
 
 // result lists each process once, by what became of it in the end.
 func (t *tally) result() (walk.Outcome, error) {
-	listed := make(map[proclist.ID]bool, len(t.Killed))
+	listed := make(map[int][]proclist.ID, len(t.Killed))
 	repeated := func(id proclist.ID) bool {
-		defer func() { listed[id] = true }()
-		return listed[id]
+		earlier := listed[id.PID]
+		listed[id.PID] = append(earlier, id)
+		return slices.ContainsFunc(earlier, func(other proclist.ID) bool { return walk.Same(id, other) })
 	}
 	t.Survivors = slices.DeleteFunc(t.Survivors, func(s walk.Survivor) bool {
 		if s.Start != 0 && kernel.Exited(s.ID) {

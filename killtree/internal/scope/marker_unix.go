@@ -4,65 +4,73 @@ package scope
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/proclist"
 )
 
-func init() {
-	provide(Marker, implementation{open: func(s *Scope) (mechanism, error) { return &marker{tag: s.tag}, nil }})
-}
+func init() { provide(Marker, implementation{open: newMarker}) }
 
-// marksVariable holds the marks of every scope that a process was started in,
-// outermost first and separated by spaces.
-const marksVariable = "KILLTREE_MARKS"
-
-// marker is the marker strategy. It recognises an orphan by the mark in its
-// environment, or by a session that a member of the tree founded.
+// marker is the marker strategy. It recognises an orphan by the marks that it
+// inherited, or by a session that a member of the tree founded.
 type marker struct {
 	passive
+	markSearch
 	tag string
-	// serial differs for each tree, so that one which escaped is never laid at
-	// the door of the next.
+	// serial differs for each tree, so that one which escaped is not laid at the
+	// door of the next by its environment.
 	serial int
 	used   bool
+	// noLimit says why there is no mark in a limit, on a system that allows one.
+	// It is told once.
+	noLimit []string
 }
 
-func (m *marker) mark() string { return m.tag + "." + strconv.Itoa(m.serial) + "." }
+func newMarker(s *Scope) (mechanism, error) {
+	m := &marker{tag: s.tag}
+	m.reset()
+	// The limit is this process's own and cannot be put back, so only a supervisor may set it.
+	if s.host != InSupervisor {
+		return m, nil
+	}
+	var err error
+	if m.limit, err = limitMarkOf(os.Getpid(), s.tag); m.limit != nil {
+		err = kernel.LowerMarkLimit(m.limit.value)
+	}
+	if err != nil {
+		m.limit, m.noLimit = nil, []string{"strategy marker goes by session and environment alone: " + err.Error()}
+	}
+	return m, nil
+}
 
-func (m *marker) reset() { m.serial, m.used = m.serial+1, false }
+// limitMarkOf returns the mark of a supervisor that starts with the caller's
+// limits. It returns nil and no error on a system that has no such marks.
+func limitMarkOf(supervisor int, tag string) (*limitMark, error) {
+	inherited, err := kernel.MarkLimit(os.Getpid())
+	if errors.Is(err, errors.ErrUnsupported) || kernel.LimitMark.Disabled() {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	mark, ok := newLimitMark(inherited, supervisor, tag)
+	if !ok {
+		return nil, fmt.Errorf("the hard limit on socket buffers, %d, leaves no room for a mark (lift it, or nest fewer runs)", inherited)
+	}
+	return &mark, nil
+}
+
+func (m *marker) reset() {
+	m.serial++
+	m.prefix, m.used, m.unread = m.tag+"."+strconv.Itoa(m.serial)+".", false, nil
+}
 
 func (m *marker) prepare(cmd *exec.Cmd) error {
-	cmd.Env, m.used = withMark(cmd.Env, m.mark()), true
-	return nil
-}
-
-// WithTag returns env with a mark that [FindMarked] will know by the tag.
-func WithTag(env []string, tag string) []string { return withMark(env, tag+".") }
-
-func withMark(env []string, own string) []string {
-	// Outer marks are kept even for a command that is given a clean environment.
-	marks := strings.Fields(os.Getenv(marksVariable))
-	for _, mark := range marksIn(env) {
-		if !slices.Contains(marks, mark) {
-			marks = append(marks, mark)
-		}
-	}
-	return append(slices.Clip(env), marksVariable+"="+strings.Join(append(marks, own), " "))
-}
-
-func marksIn(env []string) []string {
-	for _, entry := range slices.Backward(env) {
-		if marks, ok := strings.CutPrefix(entry, marksVariable+"="); ok {
-			return strings.Fields(marks)
-		}
-	}
+	cmd.Env, m.used = withMark(cmd.Env, m.prefix), true
 	return nil
 }
 
@@ -70,12 +78,29 @@ func (m *marker) seeds(v view) ([]proclist.Process, error) {
 	if !m.used {
 		return nil, nil
 	}
-	return findMarked(v, m.mark())
+	return m.find(v)
 }
 
-// findMarked returns the roots and the processes that evidence ties to them.
-// Any mark that begins with prefix counts.
-func findMarked(v view, prefix string) ([]proclist.Process, error) {
+func (m *marker) takeWarnings() []string {
+	warnings := append(m.noLimit, m.describeUnread()...)
+	m.noLimit, m.unread = nil, nil
+	return warnings
+}
+
+// A markSearch looks through all processes for those of one tree.
+type markSearch struct {
+	marks
+	// unread are the orphans that the last search could neither claim nor rule out.
+	unread []unreadProcess
+}
+
+type unreadProcess struct {
+	proclist.Process
+	cause error
+}
+
+// find returns the roots and the processes that evidence ties to them.
+func (s *markSearch) find(v view) ([]proclist.Process, error) {
 	// A daemon that forks and exits during a search is in neither place when it
 	// is looked for, so a search that met a vanishing process proves nothing.
 	const searches = 3
@@ -84,7 +109,7 @@ func findMarked(v view, prefix string) ([]proclist.Process, error) {
 		if err != nil {
 			return v.roots, err
 		}
-		found, unsettled := searchTable(table, v, prefix)
+		found, unsettled := s.searchTable(table, v)
 		if !unsettled || search == searches {
 			return append(found, v.roots...), nil
 		}
@@ -92,25 +117,27 @@ func findMarked(v view, prefix string) ([]proclist.Process, error) {
 	}
 }
 
-func searchTable(table *proclist.Table, v view, prefix string) (found []proclist.Process, unsettled bool) {
+func (s *markSearch) searchTable(table *proclist.Table, v view) (found []proclist.Process, unsettled bool) {
 	sessions := map[int]bool{}
 	for _, root := range v.roots {
 		sessions[root.PID] = true // whether it leads one or not, no stranger can
 	}
-	var unproven []proclist.Process
+	var unproven []unreadProcess
 	// Newest first, as near as pids tell: those are the likeliest to move on.
 	for _, p := range slices.Backward(table.All()) {
 		if p.Start != 0 && p.Start < v.since || p.PID == os.Getpid() {
 			continue
 		}
 		if sessions[p.Session] {
-			unproven = append(unproven, p)
+			found = append(found, p)
 			continue
 		}
-		marked, err := bearsMark(p, prefix)
-		unsettled = unsettled || errors.Is(err, proclist.ErrGone)
+		marked, err := s.foundOn(p)
+		if errors.Is(err, proclist.ErrGone) {
+			unsettled, err = true, nil
+		}
 		if !marked {
-			unproven = append(unproven, p)
+			unproven = append(unproven, unreadProcess{p, err})
 			continue
 		}
 		found = append(found, p)
@@ -120,37 +147,40 @@ func searchTable(table *proclist.Table, v view, prefix string) (found []proclist
 			sessions[p.Session] = true
 		}
 	}
+	s.unread = nil
 	for _, p := range unproven {
 		if sessions[p.Session] {
-			found = append(found, p)
+			found = append(found, p.Process)
+		} else if p.cause != nil && mayBeOrphan(table, p.Process) && kernel.MaySignal(p.PID) {
+			s.unread = append(s.unread, p)
 		}
 	}
 	return found, unsettled
 }
 
-func bearsMark(p proclist.Process, prefix string) (bool, error) {
-	if p.State == proclist.Zombie {
-		return false, nil
+// mayBeOrphan reports whether p's parent could have adopted it from the tree:
+// that takes init, or a reaper among the caller's ancestors. Under any other
+// parent, p is of the tree only if that parent is.
+func mayBeOrphan(table *proclist.Table, p proclist.Process) bool {
+	ancestor := os.Getppid()
+	for range table.All() { // stale links can form a loop
+		above, ok := table.Find(ancestor)
+		if !ok || p.Parent == ancestor {
+			break
+		}
+		ancestor = above.Parent
 	}
-	var env []string
-	var err error
-	// In the middle of an exec the environment reads as empty, and in the middle
-	// of an exit too.
-	kernel.Poll(time.Now().Add(5*time.Millisecond), func() bool {
-		if env, err = p.Environ(); len(env) > 0 || err != nil {
-			return true
-		}
-		now, lookupErr := kernel.Lookup(p.ID)
-		if err = lookupErr; now.State == proclist.Exiting || now.State == proclist.Zombie {
-			err = proclist.ErrGone
-		}
-		return err != nil || now.State != proclist.Running && now.State != proclist.Blocked
-	})
-	return slices.ContainsFunc(marksIn(env), func(mark string) bool { return strings.HasPrefix(mark, prefix) }), err
+	return p.Parent == ancestor || p.Parent == 1
 }
 
-// FindMarked returns what can be tied by its marks or its session to the scope
-// with this tag, whose roots were these. It is for a scope whose process died.
-func FindMarked(tag string, roots []proclist.ID) ([]proclist.Process, error) {
-	return findMarked(newView(roots), tag+".")
+func (s *markSearch) describeUnread() (warnings []string) {
+	const mostNamed = 5
+	for _, p := range s.unread[:min(mostNamed, len(s.unread))] {
+		warnings = append(warnings, fmt.Sprintf("pid %d %q may be of the tree, but was left running because its marks cannot be read: %v",
+			p.PID, p.Name, p.cause))
+	}
+	if more := len(s.unread) - mostNamed; more > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d more processes were left running because their marks cannot be read", more))
+	}
+	return warnings
 }

@@ -3,6 +3,7 @@ package scope
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"os/exec"
 	"slices"
 	"sync"
@@ -23,6 +24,8 @@ type mechanism interface {
 	follow(cmd *exec.Cmd)
 	// seeds returns processes that it knows to belong to the tree.
 	seeds(view) ([]proclist.Process, error)
+	// learn is told of members that were found by any means.
+	learn(members []proclist.Process)
 	// strike kills what it can without a walk, and returns it. It waits until the
 	// deadline at most for that to die, or leaves the waiting to a reaper. It need
 	// not be thorough: a walk follows.
@@ -35,6 +38,9 @@ type mechanism interface {
 	// held returns the pids that the kernel says are there, even if the list of
 	// processes hides them.
 	held() []int
+	// takeWarnings returns, once, the gaps in its evidence through which a
+	// process may have escaped.
+	takeWarnings() []string
 	// reset readies it for an unrelated tree.
 	reset()
 	close() error
@@ -47,6 +53,8 @@ func (passive) prepare(*exec.Cmd) error                   { return nil }
 func (passive) admit(*exec.Cmd) error                     { return nil }
 func (passive) strike(view, time.Time) []proclist.Process { return nil }
 func (passive) follow(*exec.Cmd)                          {}
+func (passive) learn([]proclist.Process)                  {}
+func (passive) takeWarnings() []string                    { return nil }
 func (passive) held() []int                               { return nil }
 func (passive) mayHold() bool                             { return false }
 func (passive) reset()                                    {}
@@ -65,9 +73,15 @@ type view struct {
 	killed []proclist.Process
 }
 
+// ownStart stands in for the start of a root that NetBSD did not tell.
+var ownStart = sync.OnceValue(func() uint64 {
+	self, _ := proclist.Find(os.Getpid()) // at 0, nothing is too old
+	return self.Start
+})
+
 func newView(roots []proclist.ID) view {
-	v := view{table: sync.OnceValues(proclist.Snapshot)}
-	if len(roots) > 0 {
+	v := view{table: sync.OnceValues(proclist.Snapshot), since: ownStart()}
+	if len(roots) > 0 && roots[0].Start != 0 {
 		v.since = roots[0].Start
 	}
 	for _, id := range roots {

@@ -30,6 +30,9 @@ func (s *Scope) members(extent Extent) (members []proclist.Process, err error) {
 		}
 		return len(members) > 0 || err != nil || extent != Whole || !s.mayHold()
 	})
+	for _, m := range s.consulted {
+		m.learn(members)
+	}
 	return members, err
 }
 
@@ -50,7 +53,7 @@ func (s *Scope) bounds(extent Extent) (walk.Seeds, walk.Reach) {
 	return func() ([]proclist.Process, error) {
 		members, err := s.members(Whole)
 		members = slices.DeleteFunc(members, func(p proclist.Process) bool {
-			return p.ID != root.ID && p.Group != root.PID
+			return !walk.Same(p.ID, root.ID) && p.Group != root.PID
 		})
 		return append(members, s.asked...), err
 	}, reach
@@ -60,6 +63,8 @@ func (s *Scope) seeds() ([]proclist.Process, error) {
 	seeds, v := slices.Clone(s.asked), s.view()
 	var failure error
 	for _, m := range s.consulted {
+		// What the others found is learnt first, so that it need not hold still to be listed.
+		m.learn(seeds)
 		more, err := m.seeds(v)
 		seeds, failure = append(seeds, more...), errors.Join(failure, err)
 	}

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || freebsd
 
 package scope
 
@@ -79,7 +79,7 @@ func (r *subreaper) reap(pid int) (int, syscall.WaitStatus, error) {
 	pid, status, err := kernel.Reap(pid)
 	if root := r.scope.root(pid); root != nil && !root.reaped {
 		root.reaped = true
-		_ = root.cmd.Process.Release() // this cannot fail on Linux
+		_ = root.cmd.Process.Release() // this cannot fail on Unix
 		root.Finish(status, nil)
 	}
 	return pid, status, err
@@ -101,16 +101,18 @@ func (r *subreaper) seeds(view) ([]proclist.Process, error) {
 	return findAll(pids)
 }
 
-// strike kills its children; theirs then become its own, and so on down.
+// strike kills its children; theirs then become its own, and so on down. Where
+// the kernel can kill them all at once, that only leaves them to be reaped.
 func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Process) {
+	killed = strikeDescendants(0, func() ([]proclist.Process, error) { return r.seeds(v) })
 	described := make(map[int]bool, len(v.killed))
-	for _, p := range v.killed {
+	for _, p := range slices.Concat(v.killed, killed) {
 		described[p.PID] = true
 	}
 	for time.Now().Before(deadline) {
 		var struck []int
 		for _, pid := range r.held() {
-			if kernel.KillChild(pid) == nil {
+			if kernel.KillHeld(pid) == nil {
 				struck = append(struck, pid)
 			}
 		}

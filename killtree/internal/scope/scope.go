@@ -26,6 +26,7 @@ type Scope struct {
 
 	strategy Strategy
 	tag      string
+	host     Host
 
 	// mu orders signals against reaping. An unreaped root keeps its pid, so
 	// while it is in roots with reaped false, that number, and the group and
@@ -40,7 +41,9 @@ type Scope struct {
 	// and a walk would not find it again.
 	asked  []proclist.Process
 	frozen *walk.Walk
-	closed bool
+	// warnings have been taken from the mechanisms, and not yet passed on.
+	warnings []string
+	closed   bool
 }
 
 type ownRoot struct {
@@ -52,10 +55,19 @@ type ownRoot struct {
 // NewTag returns a name for a scope that no other has.
 func NewTag() string { return strconv.FormatUint(rand.Uint64(), 36) }
 
+// A Host is the kind of process that a scope is kept in.
+type Host uint8
+
+// Only in a supervisor may a scope change the state of its whole process.
+const (
+	InOwner Host = iota
+	InSupervisor
+)
+
 // New returns an empty scope. The tag names its cgroup and its marks. With
 // [Reaper], the scope takes over all the children of this process.
-func New(strategy Strategy, tag string) (*Scope, error) {
-	s := &Scope{strategy: strategy, tag: tag}
+func New(strategy Strategy, tag string, host Host) (*Scope, error) {
+	s := &Scope{strategy: strategy, tag: tag, host: host}
 	for _, r := range table {
 		if !strategy.Has(r.strategy) {
 			continue
@@ -176,11 +188,29 @@ func (s *Scope) ResetIfIdle() bool {
 			_ = r.cmd.Wait() // its status is known already
 		}
 	}
+	s.warnings = s.takeWarnings()
 	for _, m := range s.mechanisms {
 		m.reset()
 	}
 	s.roots, s.asked = nil, nil
 	return true
+}
+
+// TakeWarnings returns the warnings that no Kill has returned. A tree that ends
+// by itself needs no Kill, and may have had some.
+func (s *Scope) TakeWarnings() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.takeWarnings()
+}
+
+func (s *Scope) takeWarnings() []string {
+	warnings := s.warnings
+	for _, m := range s.consulted {
+		warnings = append(warnings, m.takeWarnings()...)
+	}
+	s.warnings = nil
+	return warnings
 }
 
 // Close implements [Keeper].

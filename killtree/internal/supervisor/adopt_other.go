@@ -1,4 +1,4 @@
-//go:build darwin || freebsd || netbsd
+//go:build darwin || netbsd
 
 package supervisor
 
@@ -7,5 +7,5 @@ import "github.com/atfrun/atfrun/proclist"
 // AdoptOrphans does nothing here, where orphans always go to init.
 func AdoptOrphans() {}
 
-func (*household) orphans() []proclist.Process { return nil }
-func (*household) alone() bool                 { return false }
+func (*household) orphansFrom(int) []proclist.Process { return nil }
+func (*household) knowsOrigins() bool                 { return false }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -50,6 +51,8 @@ type Client struct {
 	death error
 	// rescued is what became of a dead supervisor's tree, until Kill tells of it.
 	rescued *rescue
+	// warnings come with any message, and are kept for Kill too.
+	warnings []string
 }
 
 type answer struct {
@@ -130,7 +133,17 @@ func (c *Client) apply(m message) (started *scope.Root) {
 	if m.Idle {
 		c.idle, c.roots = true, nil
 	}
+	c.noteWarnings(m.Outcome.Warnings)
 	return started
+}
+
+// noteWarnings drops repeats: each search meets the same unreadable process.
+func (c *Client) noteWarnings(warnings []string) {
+	for _, warning := range warnings {
+		if !slices.Contains(c.warnings, warning) {
+			c.warnings = append(c.warnings, warning)
+		}
+	}
 }
 
 // call returns ErrDied if the supervisor is gone, whether it was meant to be or not.
@@ -228,10 +241,13 @@ func (c *Client) Kill(extent scope.Extent) (walk.Outcome, error) {
 	a, err := c.ask(request{Op: opKill, Extent: extent})
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if rescued := c.rescued; rescued != nil && extent == scope.Whole {
-		c.rescued = nil
-		return rescued.outcome, rescued.err
+	if extent != scope.Whole {
+		return a.Outcome, err
 	}
+	if c.rescued != nil {
+		a.Outcome, err = c.rescued.outcome, c.rescued.err
+	}
+	a.Outcome.Warnings, c.warnings, c.rescued = c.warnings, nil, nil
 	return a.Outcome, err
 }
 

@@ -45,9 +45,10 @@ func (h *household) start(supervisor *exec.Cmd) error {
 	return nil
 }
 
-// strays returns the orphans that are no older than the first of roots.
-func (h *household) strays(roots []proclist.ID) []proclist.Process {
-	return slices.DeleteFunc(h.orphans(), func(p proclist.Process) bool {
+// strays returns the orphans that may be a dead supervisor's, and are no older
+// than the first of its roots.
+func (h *household) strays(supervisor int, roots []proclist.ID) []proclist.Process {
+	return slices.DeleteFunc(h.orphansFrom(supervisor), func(p proclist.Process) bool {
 		return len(roots) > 0 && p.Start < roots[0].Start
 	})
 }

@@ -14,8 +14,7 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
-func nameProcess()      {}
-func wakeWhenOrphaned() {}
+func nameProcess() {}
 
 // gainedPrivilege has nothing to add to the user and group ids here.
 func gainedPrivilege() bool { return false }

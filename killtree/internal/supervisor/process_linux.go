@@ -18,10 +18,6 @@ func nameProcess() {
 	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0)
 }
 
-// wakeWhenOrphaned has the kernel continue this process when its owner dies, in
-// case a command has stopped it. The calling thread must last.
-func wakeWhenOrphaned() { _ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGCONT), 0, 0, 0) }
-
 func gainedPrivilege() bool {
 	const atSecure = 23
 	vector, _ := unix.Auxv()

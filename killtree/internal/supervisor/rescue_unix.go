@@ -37,6 +37,7 @@ func (c *Client) bury() {
 		lost = fmt.Errorf("%w (%s)", ErrDied, c.describeEnd(status))
 		c.death = lost
 		outcome, err := c.endOrphanedTree()
+		c.noteWarnings(outcome.Warnings)
 		c.rescued = &rescue{outcome, errors.Join(lost, err)}
 	}
 	for _, root := range c.running {
@@ -48,23 +49,20 @@ func (c *Client) bury() {
 	}
 }
 
-// endOrphanedTree uses all the evidence there is, whatever the strategy was.
 func (c *Client) endOrphanedTree() (walk.Outcome, error) {
 	family.mu.Lock()
 	defer family.mu.Unlock()
 	// Only a reaper's orphans come to us all at once and from nowhere else.
 	// Under a weaker strategy our strays may be any slot's, from any time.
 	adopted := c.Strategy.Has(scope.Reaper) && family.adopting
-	certain := adopted && family.alone()
-	outcome, err := scope.KillFrom(func() ([]proclist.Process, error) {
-		seeds, err := scope.FindMarked(c.Tag, c.roots)
-		if certain {
-			seeds = append(seeds, family.strays(c.roots)...)
-		}
-		return seeds, err
-	})
-	if adopted && !certain {
-		for _, stray := range family.strays(c.roots) {
+	abandoned := scope.Abandoned{Supervisor: c.process.Process.Pid, Tag: c.Tag, Roots: c.roots}
+	strays := func() []proclist.Process { return family.strays(abandoned.Supervisor, c.roots) }
+	if adopted && family.knowsOrigins() {
+		abandoned.Orphans = strays
+	}
+	outcome, err := scope.KillAbandoned(abandoned)
+	if adopted && abandoned.Orphans == nil {
+		for _, stray := range strays() {
 			if stray.State != proclist.Zombie {
 				outcome.Survivors = append(outcome.Survivors, walk.Survivor{
 					Process: stray, Cause: "left alone: its supervisor died, and nothing shows whose it is",

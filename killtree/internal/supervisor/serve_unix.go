@@ -56,7 +56,7 @@ func serve(control int) {
 	runtime.GOMAXPROCS(processors)
 	unix.CloseOnExec(control)
 	nameProcess()
-	wakeWhenOrphaned()
+	kernel.WakeWhenOrphaned() // in case a command has stopped us
 	s := &server{control: control, reader: newFileReader(control)}
 	s.owner = os.NewFile(uintptr(control), "owner")
 	requests := bufio.NewReaderSize(s.reader, 32<<10)
@@ -82,7 +82,7 @@ func (s *server) setUp() (err error) {
 	if s.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
 		return err
 	}
-	if s.scope, err = scope.New(s.Strategy, s.Tag); err == nil && !s.StandIn {
+	if s.scope, err = scope.New(s.Strategy, s.Tag, scope.InSupervisor); err == nil && !s.StandIn {
 		resetInheritance()
 		s.scope.Linger = linger
 	}
@@ -219,7 +219,12 @@ func (s *server) announceExit(root *scope.Root) {
 }
 
 // send ignores failure: the owner is dead then, and the next read finds that out.
-func (s *server) send(m message) { _, _ = s.owner.Write(encode(&m)) }
+func (s *server) send(m message) {
+	if m.Idle { // the client will not ask for a Kill
+		m.Outcome.Warnings = append(m.Outcome.Warnings, s.scope.TakeWarnings()...)
+	}
+	_, _ = s.owner.Write(encode(&m))
+}
 
 // outliveOwner ends the tree of an owner that died. Nobody is left to tell of errors.
 func (s *server) outliveOwner() {

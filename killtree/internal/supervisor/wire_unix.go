@@ -103,6 +103,7 @@ func (m *message) code(c *codec) {
 		process(c, &s.Process)
 		text(c, &s.Cause)
 	})
+	list(c, &m.Outcome.Warnings, text)
 	for _, field := range []*string{&m.Failure.Text, &m.Failure.Op, &m.Failure.Path} {
 		text(c, field)
 	}

@@ -14,6 +14,8 @@ import (
 type Outcome struct {
 	Killed    []proclist.Process
 	Survivors []Survivor
+	// Warnings tell of gaps in the evidence, through which a process may have escaped.
+	Warnings []string
 }
 
 // A Survivor is a process that could not be ended.

@@ -51,6 +51,12 @@ type Handle interface {
 // still changing, which is all that a process that hops pids leaves to see.
 type Seeds func() ([]proclist.Process, error)
 
+// Same reports whether two IDs may name one process. NetBSD withholds the start
+// time during an exec and an exit, which is no evidence of a different process.
+func Same(a, b proclist.ID) bool {
+	return a.PID == b.PID && (a.Start == b.Start || a.Start == 0 || b.Start == 0)
+}
+
 // Reach says whether the descendants of the seeds belong to the tree too.
 type Reach bool
 
@@ -139,11 +145,11 @@ func (w *Walk) admitSeeds() []*member {
 	w.note(err)
 	var admitted []*member
 	for _, seed := range seeds {
-		if w.seen[seed.ID] {
+		if w.knows(seed.ID) {
 			continue
 		}
 		m, err := w.open(seed.PID)
-		if w.note(err); m != nil && m.ID != seed.ID {
+		if w.note(err); m != nil && !Same(m.ID, seed.ID) {
 			m.handle.Close()
 			m = nil
 		}
@@ -214,9 +220,15 @@ func (w *Walk) open(pid int) (*member, error) {
 	return &member{Process: process, handle: handle, found: process.State}, nil
 }
 
+// knows reports whether the walk has met the process before.
+func (w *Walk) knows(id proclist.ID) bool {
+	m := w.byPID[id.PID]
+	return w.seen[id] || m != nil && Same(m.ID, id)
+}
+
 // admit makes m a member if it is new and alive, and else lets go of it.
 func (w *Walk) admit(m *member) bool {
-	news := !w.seen[m.ID]
+	news := !w.knows(m.ID)
 	w.seen[m.ID] = true
 	w.changed = w.changed || news
 	if !news || m.State == proclist.Zombie {

@@ -38,6 +38,8 @@ type Outcome struct {
 	// Leaks outlived the command, and were killed.
 	Leaks     model.Census
 	Survivors model.Census
+	// Warnings are those of [killtree.Report].
+	Warnings []string
 }
 
 // Run runs the command with our standard streams and inherited descriptors, and
@@ -66,7 +68,7 @@ func Run(opts Options) (Outcome, error) {
 	case graceOver:
 	}
 	killed, killErr := tree.Kill()
-	outcome.Survivors = runner.DescribeSurvivors(killed.Survivors)
+	outcome.Survivors, outcome.Warnings = runner.DescribeSurvivors(killed.Survivors), killed.Warnings
 	if len(killed.Survivors) > 0 {
 		killErr = nil // the census says it better
 	}

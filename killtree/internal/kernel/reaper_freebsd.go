@@ -1,0 +1,179 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The commands of procctl(2).
+const (
+	reapAcquire = 2
+	reapStatus  = 4
+	reapGetPIDs = 5
+	reapKill    = 6
+	deathSignal = 11
+)
+
+// procctl applies a command to the caller.
+func procctl(command uintptr, data unsafe.Pointer) error {
+	if unsafe.Sizeof(command) < 8 {
+		return unix.ENOSYS // the pid would take two arguments
+	}
+	if _, _, errno := unix.Syscall6(unix.SYS_PROCCTL, waitByPID, uintptr(os.Getpid()), command, uintptr(data), 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// reaperStatus is struct procctl_reaper_status.
+type reaperStatus struct {
+	flags, children, descendants uint32
+	_                            [17]uint32
+}
+
+var errNotReaper = errors.New("this process is not a reaper")
+
+// ownStatus must succeed before any other question or order. For a process that
+// is not a reaper the kernel applies them to its reaper, which is usually init:
+// a kill would then reach everything that the user may signal. A process stops
+// being a reaper only if it asks to, and this package never does.
+func ownStatus() (reaperStatus, error) {
+	const owned = 1
+	var status reaperStatus
+	if err := procctl(reapStatus, unsafe.Pointer(&status)); err != nil {
+		return reaperStatus{}, os.NewSyscallError("procctl", err)
+	}
+	if status.flags&owned == 0 {
+		return reaperStatus{}, errNotReaper
+	}
+	return status, nil
+}
+
+// BecomeSubreaper makes the caller the parent of its orphaned descendants.
+// Children that it has already stay with their old reaper.
+func BecomeSubreaper() error {
+	if err := procctl(reapAcquire, nil); !errors.Is(err, unix.EBUSY) { // it is one already
+		return os.NewSyscallError("procctl", err)
+	}
+	return nil
+}
+
+// CheckSubreaper returns why [BecomeSubreaper] would fail, and changes nothing.
+func CheckSubreaper() error {
+	if _, err := ownStatus(); err != nil && !errors.Is(err, errNotReaper) {
+		return fmt.Errorf("this kernel has no reapers: %w", err)
+	}
+	return nil
+}
+
+// A descendant is a struct procctl_reaper_pidinfo.
+type descendant struct {
+	pid int32
+	// subtree is the pid of the reaper's child that it descends from. The kernel
+	// reserves that number for as long as any such descendant exists.
+	subtree int32
+	flags   uint32
+	_       [15]uint32
+}
+
+// The flags of a descendant.
+const (
+	descendantValid = 1
+	descendantChild = 2
+)
+
+// listDescendants returns the pids of those that keep accepts, from one
+// consistent snapshot. It lacks what a reaper among them has started.
+func listDescendants(keep func(descendant) bool) ([]int, error) {
+	status, err := ownStatus()
+	if err != nil {
+		return nil, err
+	}
+	// The kernel gives no count, and cuts the list short without saying so.
+	for room := status.descendants + 16; ; room *= 2 {
+		list := make([]descendant, room)
+		request := struct {
+			room uint32
+			_    [15]uint32
+			list *descendant
+		}{room: room, list: &list[0]}
+		if err := procctl(reapGetPIDs, unsafe.Pointer(&request)); err != nil {
+			return nil, os.NewSyscallError("procctl", err)
+		}
+		end := slices.IndexFunc(list, func(d descendant) bool { return d.flags&descendantValid == 0 })
+		if end < 0 {
+			continue
+		}
+		var pids []int
+		for _, d := range list[:end] {
+			if keep(d) {
+				pids = append(pids, int(d.pid))
+			}
+		}
+		return pids, nil
+	}
+}
+
+// OwnChildren returns the pids of a reaper's children, zombies included.
+func OwnChildren() ([]int, error) {
+	return listDescendants(func(d descendant) bool { return d.flags&descendantChild != 0 })
+}
+
+// Subtree returns the pids of a reaper's descendants that come from one child,
+// which may have exited. The child itself is among them until it is reaped.
+func Subtree(child int) ([]int, error) {
+	return listDescendants(func(d descendant) bool { return int(d.subtree) == child })
+}
+
+// CanKillDescendants says whether this system has [KillDescendants].
+const CanKillDescendants = true
+
+// KillDescendants kills a reaper's descendants in one call, which a fork cannot
+// outrun: all of them, or the [Subtree] of child if that is not 0. Success
+// proves nothing, since the kernel passes over what may not be signalled.
+func KillDescendants(child int) error {
+	if _, err := ownStatus(); err != nil {
+		return err
+	}
+	const oneSubtree = 2
+	request := struct {
+		signal, flags, subtree int32
+		_                      [17]uint32
+	}{signal: int32(unix.SIGKILL), subtree: int32(child)}
+	if child != 0 {
+		request.flags = oneSubtree
+	}
+	return signalError(procctl(reapKill, unsafe.Pointer(&request)))
+}
+
+// AwaitAnyExit waits until some child of the caller can be reaped, and reports
+// false if there are no children.
+func AwaitAnyExit() bool {
+	_, _, err := waitForExit(-1, waitNoReap)
+	return err == nil
+}
+
+// Reap collects a child that has exited: that one, or any if pid is -1. It
+// returns 0 if none has yet, and ECHILD if there is none to wait for.
+func Reap(pid int) (int, syscall.WaitStatus, error) {
+	reaped, status, err := waitForExit(pid, unix.WNOHANG)
+	// A wait for any child does not see an orphan that was made by pdfork.
+	if pid == -1 && errors.Is(err, unix.ECHILD) {
+		if own, _ := ownStatus(); own.descendants > 0 { // one that is no reaper has no orphans
+			return 0, 0, nil
+		}
+	}
+	return reaped, status, err
+}
+
+// WakeWhenOrphaned has the kernel continue the caller when its parent dies.
+func WakeWhenOrphaned() {
+	signal := int32(unix.SIGCONT)
+	_ = procctl(deathSignal, unsafe.Pointer(&signal)) // an old kernel does without
+}

@@ -1,0 +1,113 @@
+//go:build unix
+
+package scope
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// marksVariable holds the marks of every scope that a process was started in,
+// outermost first and separated by spaces.
+const marksVariable = "KILLTREE_MARKS"
+
+// WithTag returns env with a mark that [KillAbandoned] will know by the tag.
+func WithTag(env []string, tag string) []string { return withMark(env, tag+".") }
+
+func withMark(env []string, own string) []string {
+	// Outer marks are kept even for a command that is given a clean environment.
+	marks := strings.Fields(os.Getenv(marksVariable))
+	for _, mark := range marksIn(env) {
+		if !slices.Contains(marks, mark) {
+			marks = append(marks, mark)
+		}
+	}
+	return append(slices.Clip(env), marksVariable+"="+strings.Join(append(marks, own), " "))
+}
+
+func marksIn(env []string) []string {
+	for _, entry := range slices.Backward(env) {
+		if marks, ok := strings.CutPrefix(entry, marksVariable+"="); ok {
+			return strings.Fields(marks)
+		}
+	}
+	return nil
+}
+
+// marks are what the processes of one tree inherit.
+type marks struct {
+	// prefix begins a mark in the environment.
+	prefix string
+	// limit is nil if the tree has no mark in a limit.
+	limit *limitMark
+}
+
+// foundOn reports whether the process has one of the marks. After an error that
+// is not known.
+func (m marks) foundOn(p proclist.Process) (bool, error) {
+	if p.State == proclist.Zombie {
+		return false, nil
+	}
+	if m.limit == nil {
+		return m.inEnviron(p)
+	}
+	limit, limitErr := readLimit(p)
+	if limitErr == nil && m.limit.covers(limit) {
+		return true, nil
+	}
+	marked, err := m.inEnviron(p)
+	switch {
+	case marked:
+		return true, nil
+	case limitErr != nil:
+		return false, limitErr
+	case limit >= lowestMark && !errors.Is(err, proclist.ErrGone):
+		// It is unlimited, or another tree's. A member could only have lowered ours.
+		return false, nil
+	}
+	return false, err
+}
+
+// execPatience is how long the limit of a process in an exec is waited for.
+const execPatience = 500 * time.Millisecond
+
+func readLimit(p proclist.Process) (limit uint64, err error) {
+	kernel.Poll(time.Now().Add(execPatience), func() bool {
+		limit, err = kernel.MarkLimit(p.PID)
+		if errors.Is(err, syscall.EBUSY) && isLeaving(p.ID) {
+			err = proclist.ErrGone
+		}
+		return !errors.Is(err, syscall.EBUSY)
+	})
+	return limit, err
+}
+
+func isLeaving(id proclist.ID) bool {
+	now, err := kernel.Lookup(id)
+	return errors.Is(err, proclist.ErrGone) || now.State >= proclist.Exiting
+}
+
+func (m marks) inEnviron(p proclist.Process) (bool, error) {
+	var env []string
+	var err error
+	// In the middle of an exec the environment reads as empty, and in the middle
+	// of an exit too.
+	kernel.Poll(time.Now().Add(5*time.Millisecond), func() bool {
+		if env, err = p.Environ(); len(env) > 0 || err != nil {
+			return true
+		}
+		now, lookupErr := kernel.Lookup(p.ID)
+		if err = lookupErr; now.State >= proclist.Exiting {
+			err = proclist.ErrGone
+		}
+		return err != nil || now.State != proclist.Running && now.State != proclist.Blocked
+	})
+	return slices.ContainsFunc(marksIn(env), func(mark string) bool { return strings.HasPrefix(mark, m.prefix) }), err
+}
