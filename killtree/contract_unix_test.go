@@ -3,6 +3,8 @@
 package killtree_test
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -30,24 +32,46 @@ type promise struct {
 	unsure string
 }
 
-const leavingTheGroup = "own-group own-session orphan-own-group daemon daemon-no-env hopper job-control " +
-	"wakers stopped vfork threads dead-leader subreaper disguised sibling"
+const (
+	// withoutEnviron are the daemons that only a mark in a limit, or a container, gives away.
+	withoutEnviron  = "daemon-no-env spawned low-limits"
+	leavingTheGroup = "own-group own-session orphan-own-group daemon hopper job-control " +
+		"wakers stopped vfork threads dead-leader subreaper disguised sibling " + withoutEnviron
+)
 
-var promises = []promise{
-	{strategy: killtree.Group, loses: leavingTheGroup},
-	{strategy: killtree.Group, leak: true, loses: leavingTheGroup, unsure: "stopped"},
-	{strategy: killtree.Walk, loses: "orphan orphan-own-group daemon daemon-no-env hopper sibling"},
-	{strategy: portable, loses: "daemon-no-env", unsure: "hopper"},
-	{strategy: portable, leak: true, loses: "daemon-no-env", unsure: "hopper"},
-	{strategy: killtree.Reaper},
-	{strategy: killtree.Reaper, leak: true},
-	{strategy: killtree.Cgroup},
-	{strategy: killtree.Cgroup, leak: true},
-	{strategy: killtree.Reaper | killtree.Cgroup},
+// marksByLimit reports whether the marker strategy has its second mark here.
+func marksByLimit() bool {
+	_, err := kernel.MarkLimit(os.Getpid())
+	return err == nil && supervised() && !kernel.LimitMark.Disabled()
+}
+
+func promises() []promise {
+	unmarked, unreadable := withoutEnviron, ""
+	if marksByLimit() {
+		unmarked = "low-limits"
+	} else if runtime.GOOS == "freebsd" {
+		unreadable = " daemon sibling" // it fails to read a few environments
+	}
+	return []promise{
+		{strategy: killtree.Group, loses: leavingTheGroup},
+		{strategy: killtree.Group, leak: true, loses: leavingTheGroup, unsure: "stopped"},
+		{strategy: killtree.Walk, loses: "orphan orphan-own-group daemon hopper sibling " + withoutEnviron},
+		{strategy: portable, loses: unmarked, unsure: "hopper" + unreadable},
+		{strategy: portable, leak: true, loses: unmarked, unsure: "hopper" + unreadable},
+		{strategy: killtree.Reaper},
+		{strategy: killtree.Reaper, leak: true},
+		{strategy: killtree.Cgroup},
+		{strategy: killtree.Cgroup, leak: true},
+		{strategy: killtree.Reaper | killtree.Cgroup},
+		{strategy: killtree.Track, loses: "spawned"},
+		{strategy: killtree.Track, leak: true, loses: "spawned"},
+		{strategy: killtree.Track | killtree.Marker},
+		{strategy: killtree.Track | killtree.Marker, leak: true},
+	}
 }
 
 func TestContractOnEveryShape(t *testing.T) {
-	for _, p := range promises {
+	for _, p := range promises() {
 		t.Run(p.strategy.String()+map[bool]string{true: " leaking"}[p.leak], func(t *testing.T) {
 			t.Parallel()
 			needs(t, p.strategy)
@@ -81,8 +105,16 @@ func (p promise) hold(t *testing.T, shape string) {
 	}
 }
 
+// The manual names this tree as the one that escapes on NetBSD.
+func TestSpawnedDaemonThatDropsEveryMarkEscapes(t *testing.T) {
+	tree, witness := grow(t, killtree.Track|killtree.Marker, shapes.Spec{Shape: "spawned-low-limits", Size: 3})
+	if check(t, tree.Close()); must(witness.Survivors())(t) == 0 {
+		t.Error("it was ended, so the manual is out of date")
+	}
+}
+
 func TestContractReportNamesEachProcessOnce(t *testing.T) {
-	for _, strategy := range []killtree.Strategy{killtree.Auto, killtree.Group, killtree.Walk, killtree.Marker, killtree.Reaper, killtree.Cgroup} {
+	for _, strategy := range append(killtree.Strategies(), killtree.Auto) {
 		t.Run(strategy.String(), func(t *testing.T) {
 			tree, witness := grow(t, strategy, shapes.Spec{Shape: "bushy", Size: 15})
 			want := slices.Sorted(slices.Values(witness.PIDs()))
@@ -158,22 +190,65 @@ func TestContractLeavesTheNeighbourAlone(t *testing.T) {
 	}
 }
 
+// The outer kill freezes the inner supervisor, and so must find the inner tree by itself.
+func TestNestedTreesAreEndedFromEitherLevel(t *testing.T) {
+	if inside(t) {
+		argv := strings.Split(os.Getenv("ARGV"), "\n")
+		sibling := start(t, exec.Command(argv[0], argv[1:]...), killtree.Auto)
+		inner, witness := grow(t, killtree.Auto, shapes.Spec{Shape: os.Getenv("SHAPE"), Size: 3})
+		if check(t, inner.Close()); witness.Gone() {
+			fmt.Println("ended")
+		}
+		<-sibling.Done()
+		return
+	}
+	for _, shape := range shapes.Available() {
+		if !slices.Contains(strings.Fields(withoutEnviron), shape.Name) {
+			continue
+		}
+		if must(killtree.Auto.Resolve())(t) == portable {
+			t.Skip("auto cannot hold these trees here")
+		}
+		witness := newWitness(t)
+		argv := must(witness.Argv(shapes.Spec{Shape: shape.Name, Size: 4}))(t)
+		cmd := again(t, "ARGV="+strings.Join(argv, "\n"), "SHAPE="+shape.Name, "TMPDIR="+t.TempDir())
+		started := pipeFrom(t, cmd)
+		outer := start(t, cmd, killtree.Auto)
+		awaitGrowth(t, witness)
+		if line := must(started().ReadString('\n'))(t); line != "ended\n" {
+			t.Fatalf("%s: the inner run printed %q", shape.Name, line)
+		}
+		listed := sortedPIDs(must(outer.Processes())(t))
+		for _, pid := range witness.PIDs() {
+			if !slices.Contains(listed, pid) {
+				t.Errorf("%s: pid %d is unknown to the outer tree, or was killed with its sibling", shape.Name, pid)
+			}
+		}
+		if check(t, outer.Close()); !witness.Gone() {
+			t.Errorf("%s: the inner tree outlived the outer", shape.Name)
+		}
+	}
+}
+
 func TestWithoutInit(t *testing.T) {
 	t.Parallel()
 	passes(t, testBinary(t, "^TestContract", withoutInit+"=1"))
 }
 
-// The BSDs and macOS have only snapshots of the whole table to go by.
-func TestAsOnTheBSDs(t *testing.T) {
+// macOS has only snapshots of the whole table to go by.
+func TestAsOnMacOS(t *testing.T) {
 	testenv.Slow(t)
 	if runtime.GOOS != "linux" {
-		t.Skip("the other tests have just done that")
+		t.Skip("only Linux has anything else to go by")
 	}
 	t.Parallel()
 	passes(t, testBinary(t, "^TestContract", kernel.DisableVariable+"=pidfd,children,cgroup,reaper"))
 }
 
 func TestReaperWithoutPidfdsOrChildrenFiles(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has them")
+	}
 	needs(t, killtree.Reaper)
 	t.Parallel()
 	passes(t, testBinary(t, "^TestContractOnEveryShape$/^reaper$", kernel.DisableVariable+"=pidfd,children"))

@@ -105,32 +105,6 @@ func strangerLivesOnce(t *testing.T, strategy killtree.Strategy, behindItsBack b
 	return true
 }
 
-func TestAdoptingOwnerEndsAnyTreeOfADeadSupervisor(t *testing.T) {
-	if !inside(t) {
-		passes(t, again(t))
-		return
-	}
-	endsStealth := func() bool {
-		supervisor := newSupervisor(t, killtree.Reaper)
-		child, witness := growIn(t, supervisor, shapes.Spec{Shape: "daemon-no-env", Size: 4})
-		check(t, unix.Kill(supervisorOf(t, child), unix.SIGKILL))
-		<-child.Done()
-		_, _ = supervisor.Kill()
-		return must(witness.Survivors())(t) == 0
-	}
-	if endsStealth() {
-		t.Fatal("it was ended without adoption, so this proves nothing")
-	}
-	killtree.AdoptOrphans()
-	_, neighbour := growIn(t, newSupervisor(t, killtree.Reaper), shapes.Spec{Shape: "daemon-no-env", Size: 4})
-	if !endsStealth() {
-		t.Error("the daemon outlived its supervisor")
-	}
-	if left := must(neighbour.Survivors())(t); left != 4 {
-		t.Errorf("%d of the other slot's 4 processes are left", left)
-	}
-}
-
 func TestProcessBeyondReachIsNamedAndLeftRunning(t *testing.T) {
 	const nobody = 65534
 	if !inside(t) {

@@ -36,3 +36,15 @@ func FuzzParseStrategy(f *testing.F) {
 		}
 	})
 }
+
+func TestStrategiesKeepTheirValuesAndAreDescribed(t *testing.T) {
+	for bit, name := range []string{"group", "walk", "marker", "reaper", "cgroup", "job", "track"} {
+		s := killtree.Strategies()[bit]
+		if how, loses := s.Describe(); s != 1<<bit || s.String() != name || how == "" || loses == "" {
+			t.Errorf("%s is %v, %#x: %q, %q", name, s, uint8(s), how, loses)
+		}
+	}
+	if how, loses := (killtree.Group | killtree.Walk).Describe(); how+loses != "" {
+		t.Errorf("a combination is described as %q, %q", how, loses)
+	}
+}

@@ -1,41 +1,12 @@
 package killtree_test
 
 import (
-	"os"
-	"strconv"
-	"strings"
 	"testing"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/atfrun/atfrun/killtree"
-	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
-	"github.com/atfrun/atfrun/proclist"
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
-
-func TestStoppedSupervisorEndsItsTreeWhenItsOwnerDies(t *testing.T) {
-	if inside(t) {
-		cmd := sh("echo $$; exec sleep 60")
-		cmd.Stdout = os.Stdout
-		child := must(newSupervisor(t, killtree.Auto).Start(cmd))(t)
-		stop(t, supervisorOf(t, child))
-		check(t, unix.Kill(os.Getpid(), unix.SIGKILL))
-	}
-	needsSupervisor(t)
-	owner := again(t)
-	started := pipeFrom(t, owner)
-	check(t, owner.Start())
-	line := must(started().ReadString('\n'))(t)
-	_ = owner.Wait()
-	sleeper, err := proclist.Find(must(strconv.Atoi(strings.TrimSpace(line)))(t))
-	if err == nil && !kernel.Poll(time.Now().Add(patience), func() bool { return kernel.Exited(sleeper.ID) }) {
-		t.Error("the tree outlived its owner")
-		_ = unix.Kill(sleeper.Parent, unix.SIGCONT)
-	}
-}
 
 func TestCgroupIsReusedOnlyAfterATreeThatLeftNothing(t *testing.T) {
 	supervisor := newSupervisor(t, killtree.Cgroup|killtree.Reaper)

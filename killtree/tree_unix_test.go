@@ -233,8 +233,12 @@ func TestContractAutoSaysWhatItFellBackTo(t *testing.T) {
 	if _, err := killtree.Start(sh(":"), killtree.Reaper); err == nil || err.Error() != reaperErr.Error() {
 		t.Errorf("the reaper, asked for by name, gave %v", err)
 	}
-	if auto&killtree.Cgroup == 0 && auto != portable {
-		t.Errorf("auto is %v, want %v", auto, portable)
+	want := portable
+	if killtree.Track.Check() == nil {
+		want = killtree.Track | killtree.Marker
+	}
+	if auto&killtree.Cgroup == 0 && auto != want {
+		t.Errorf("auto is %v, want %v", auto, want)
 	}
 }
 
