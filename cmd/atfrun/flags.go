@@ -65,7 +65,7 @@ func (f *shardFlags) apply(plan *session.Plan) (err error) {
 
 // treeFlags say how a tree is ended, for test, debug and exec.
 type treeFlags struct {
-	Strategy      *killtree.Strategy `placeholder:"NAME" complete:"auto,group,walk,marker,reaper,cgroup,job" help:"How to end a tree: auto, a name from \"atfrun strategies\", or several joined by +. Default: $$ATFRUN_STRATEGY, else auto."`
+	Strategy      *killtree.Strategy `placeholder:"NAME" complete:"strategy" help:"How to end a tree: auto, a name from \"atfrun strategies\", or several joined by +. Default: $$ATFRUN_STRATEGY, else auto."`
 	Grace         value.Duration     `placeholder:"DURATION" help:"Send SIGTERM first, and wait this long before SIGKILL."`
 	Leaks         runner.LeakPolicy  `placeholder:"POLICY" default:"report" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore."`
 	ExpectProcess []string           `sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. Repeatable."`

@@ -3,7 +3,8 @@
 //
 // A command's Help method returns paragraphs that blank lines separate. Lines
 // that start with a tab are shown as they are. The tag complete:"..." on a flag
-// or an argument offers "file", "dir", "case", "command", or a list of words.
+// or an argument offers "file", "dir", "case", "command", "strategy", or a list
+// of words.
 package manual
 
 import (
@@ -11,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/atfrun/atfrun/killtree"
 )
 
 func commands(app *kong.Node) []*kong.Node {
@@ -137,6 +140,11 @@ func completion(v *kong.Value) (kind string, words []string) {
 	switch tag := v.Tag.Get("complete"); tag {
 	case completeFile, completeDir, completeCase, completeCommand:
 		return tag, nil
+	case "strategy":
+		for _, strategy := range append([]killtree.Strategy{killtree.Auto}, killtree.Strategies()...) {
+			words = append(words, strategy.String())
+		}
+		return "", words
 	case "":
 		if v.Enum != "" {
 			return "", v.EnumSlice()
