@@ -66,36 +66,54 @@ func All() []Shape {
 		},
 		{
 			Name: "stopped", Summary: "children that are stopped already",
-			needs: linuxOnly, layers: []layer{{traits: ownSession | stopped}},
+			kernels: []kernel{linux, netBSD, freeBSD}, layers: []layer{{traits: ownSession | stopped}},
 		},
 		{
 			Name: "vfork", Summary: "a parent asleep in vfork, which SIGSTOP cannot stop",
-			needs: linuxOnly, layers: []layer{{count: 1, traits: ownSession, act: vfork}, {count: 1}, {}},
+			kernels: []kernel{linux, netBSD, freeBSD}, layers: []layer{{count: 1, traits: ownSession, act: vfork}, {count: 1}, {}},
 		},
 		{
 			Name: "threads", Summary: "children forked by several threads of one process",
-			needs: linuxOnly, layers: []layer{{count: 1, act: threads}, {traits: ownSession}},
+			kernels: []kernel{linux, netBSD, freeBSD}, layers: []layer{{count: 1, act: threads}, {traits: ownSession}},
 		},
 		{
 			Name: "dead-leader", Summary: "a parent that looks like a zombie while its other threads live",
-			needs: linuxOnly, layers: []layer{{count: 1, traits: ownSession, act: deadLeader}, {traits: ownSession}},
+			kernels: []kernel{linux, netBSD}, layers: []layer{{count: 1, traits: ownSession, act: deadLeader}, {traits: ownSession}},
 		},
 		{
 			Name: "subreaper", Summary: "daemons adopted by a subreaper inside the tree",
-			needs:  linuxOnly,
-			layers: []layer{{count: 1, traits: ownSession | subreaper}, {count: 1, traits: ownSession, act: leave}, {}},
+			kernels: []kernel{linux, freeBSD},
+			layers:  []layer{{count: 1, traits: ownSession | subreaper}, {count: 1, traits: ownSession, act: leave}, {}},
 		},
 		{
 			Name: "disguised", Summary: "names that make a careless reader of /proc see zombies",
-			needs: linuxOnly, layers: []layer{{fanout: 2, traits: ownSession | disguised}},
+			kernels: []kernel{linux}, layers: []layer{{fanout: 2, traits: ownSession | disguised}},
 		},
 		{
-			Name: "sibling", Summary: "cloned as a child of the root's own parent",
-			needs: linuxOnly, layers: []layer{{count: 1, traits: ownSession | sibling}, {}},
+			Name: "sibling", Summary: "born to the root's own parent (FreeBSD: to its reaper)",
+			kernels: []kernel{linux, freeBSD}, layers: []layer{{count: 1, traits: ownSession | sibling}, {}},
+		},
+		{
+			Name: "spawned", Summary: "a daemon with no environment, started by posix_spawn",
+			kernels: []kernel{netBSD}, layers: []layer{{count: 1, traits: ownSession | noEnviron | spawned, act: leave}, {}},
+		},
+		{
+			Name: "low-limits", Summary: "a daemon with no environment that lowers its hard limits",
+			kernels: []kernel{netBSD, freeBSD}, layers: []layer{{count: 1, traits: ownSession | noEnviron | lowLimits, act: leave}, {}},
 		},
 		{
 			Name: "breakaway", Summary: "orphans whose parent asked to leave its job",
 			needs: windowsOnly, layers: []layer{{count: 1, traits: breakaway, act: leave}, {}},
 		},
 	}
+}
+
+// unlisted returns the shapes that are grown only when asked for by name,
+// because they are known to escape every strategy.
+func unlisted() []Shape {
+	return []Shape{{
+		Name: "spawned-low-limits", Summary: "a spawned daemon that also lowers its hard limits",
+		kernels: []kernel{netBSD},
+		layers:  []layer{{count: 1, traits: ownSession | noEnviron | spawned | lowLimits, act: leave}, {}},
+	}}
 }

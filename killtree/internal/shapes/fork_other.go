@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !netbsd && !freebsd
 
 package shapes
 
@@ -9,5 +9,4 @@ import "errors"
 const canFork = false
 
 func (*member) prepare()                {}
-func (*member) outliveMainThread()      {}
 func (*member) fork(place) (int, error) { return 0, errors.ErrUnsupported }

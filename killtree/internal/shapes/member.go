@@ -116,6 +116,9 @@ func (m *member) follow() error {
 		signal.Notify(terminated, syscall.SIGTERM)
 	}
 	if !m.late {
+		if err := m.adoptTraits(); err != nil {
+			return err
+		}
 		if err := m.startFamily(); err != nil || act == leave {
 			return err
 		}
@@ -141,6 +144,19 @@ func (m *member) follow() error {
 		}
 	}
 	return m.rest()
+}
+
+// outliveMainThread ends the calling thread, which is the main one, and leaves
+// the rest of the member's life to another. It does not return.
+func (m *member) outliveMainThread() {
+	go func() {
+		for !mainThreadHasExited() && m.pause() {
+			continue
+		}
+		m.arrive()
+		finish(m.rest())
+	}()
+	exitThread()
 }
 
 func (m *member) arrive() {

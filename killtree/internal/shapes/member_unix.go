@@ -29,6 +29,10 @@ func (m *member) wakeNeighbours() {
 	if m.parent > 1 && os.Getppid() == m.parent {
 		_ = unix.Kill(m.parent, unix.SIGCONT) // a dead neighbour needs no waking
 	}
+	m.wakeChildren()
+}
+
+func (m *member) wakeChildren() {
 	for _, pid := range m.children {
 		_ = unix.Kill(pid, unix.SIGCONT)
 	}

@@ -52,6 +52,7 @@ func start(cmd *exec.Cmd) (*os.Process, error) {
 
 // No shape that works on Windows stops or wakes its own members.
 func (*member) wakeNeighbours() {}
+func (*member) wakeChildren()   {}
 func (*member) stopChildren()   {}
 
 // Windows has no zombies.

@@ -22,6 +22,9 @@ func (m *member) lead() error {
 		return nil
 	}
 	defer m.reapChildren()
+	if m.tree[1].traits&stopped != 0 {
+		defer m.wakeChildren() // if the witness has died, only Linux does that for us
+	}
 	return m.rest()
 }
 

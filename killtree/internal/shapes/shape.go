@@ -13,13 +13,14 @@
 //	// kill
 //	n, _ := w.Survivors()
 //
-// On Linux most members are bare forks, with one thread and a few pages of
-// memory. Elsewhere each is a whole Go process, and trees are smaller.
+// On Linux, NetBSD and FreeBSD most members are bare forks, with one thread and
+// no Go runtime. Elsewhere each is a whole Go process, and trees are smaller.
 package shapes
 
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -28,7 +29,9 @@ type Shape struct {
 	Name    string
 	Summary string
 
-	needs   system
+	needs system
+	// kernels, if set, are the only ones that can grow it, and only with bare forks.
+	kernels []kernel
 	largest int // 0: as large as the system allows
 	// layers describes the tree below the root. The one layer with no count
 	// takes up the rest of the size.
@@ -54,9 +57,11 @@ const (
 	noEnviron                    // started with an empty environment
 	subreaper                    // adopts the orphans below it
 	disguised                    // its name reads like the rest of a stat line
-	sibling                      // CLONE_PARENT: a child of its maker's parent
+	sibling                      // born to its maker's parent, or on FreeBSD to its reaper
 	stopped                      // stopped by the root once the tree is grown
 	breakaway                    // asks to leave its job
+	spawned                      // started by the posix_spawn system call
+	lowLimits                    // lowers its hard resource limits
 )
 
 // An act is how a member spends its life.
@@ -80,8 +85,16 @@ type system uint8
 const (
 	anySystem system = iota
 	unixOnly
-	linuxOnly
 	windowsOnly
+)
+
+// A kernel is the name of one that has bare forks.
+type kernel = string
+
+const (
+	linux   kernel = "Linux"
+	netBSD  kernel = "NetBSD"
+	freeBSD kernel = "FreeBSD"
 )
 
 // The most processes in one tree.
@@ -90,10 +103,11 @@ const (
 	maxExecuted = 250
 )
 
-// Find returns the shape of that name, which may not work on this system.
+// Find returns the shape of that name, which may not work on this system. It
+// also knows the shapes that the catalogue leaves out.
 func Find(name string) (Shape, error) {
 	var names []string
-	for _, s := range All() {
+	for _, s := range append(All(), unlisted()...) {
 		if s.Name == name {
 			return s, nil
 		}
@@ -119,13 +133,17 @@ func (s Shape) Check() error {
 	switch {
 	case s.needs == unixOnly && windows:
 		return fmt.Errorf("shape %s needs Unix signals", s.Name)
-	case s.needs == linuxOnly && !canFork:
-		return fmt.Errorf("shape %s needs Linux's clone", s.Name)
+	case s.kernels != nil && !slices.ContainsFunc(s.kernels, isRunning):
+		return fmt.Errorf("shape %s needs %s", s.Name, strings.Join(s.kernels, " or "))
+	case s.kernels != nil && !canFork:
+		return fmt.Errorf("shape %s cannot be grown on %s", s.Name, runtime.GOARCH)
 	case s.needs == windowsOnly && !windows:
 		return fmt.Errorf("shape %s needs Windows", s.Name)
 	}
 	return nil
 }
+
+func isRunning(k kernel) bool { return strings.EqualFold(k, runtime.GOOS) }
 
 // Fit returns the size nearest to the given one that the shape can have here.
 // A size counts the processes of the grown tree, root included, but not the

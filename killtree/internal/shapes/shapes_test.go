@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,10 +61,13 @@ func wantSurvivors(t *testing.T, w *Witness, least, most int) {
 
 // eachForm runs a test on every shape, as bare forks and as Go processes.
 func eachForm(t *testing.T, test func(*testing.T, Spec)) {
-	for _, s := range Available() {
+	for _, s := range append(All(), unlisted()...) {
+		if s.Check() != nil {
+			continue
+		}
 		spec := Spec{Shape: s.Name, Size: s.Fit(4)}
 		t.Run(s.Name, func(t *testing.T) { test(t, spec) })
-		if canFork && s.needs != linuxOnly {
+		if canFork && s.kernels == nil {
 			spec.Portable = true
 			t.Run(s.Name+"/portable", func(t *testing.T) { test(t, spec) })
 		}
@@ -152,7 +156,7 @@ func TestAWitnessOfNothingCloses(t *testing.T) {
 }
 
 func TestLayoutsHaveTheirSize(t *testing.T) {
-	for _, s := range All() {
+	for _, s := range append(All(), unlisted()...) {
 		for _, asked := range []int{-1, 2, 3, 7, 100, 1 << 30} {
 			size := s.Fit(asked)
 			tree := s.layout(size)
@@ -173,6 +177,16 @@ func TestLayoutsHaveTheirSize(t *testing.T) {
 				t.Errorf("%s at size %d, fitted to %d, has %d members", s.Name, asked, size, lasting)
 			}
 		}
+	}
+}
+
+func TestAnUnlistedShapeIsFoundOnlyByName(t *testing.T) {
+	const name = "spawned-low-limits"
+	if _, err := Find(name); err != nil {
+		t.Error(err)
+	}
+	if slices.ContainsFunc(append(All(), Available()...), func(s Shape) bool { return s.Name == name }) {
+		t.Errorf("%s is in the catalogue", name)
 	}
 }
 

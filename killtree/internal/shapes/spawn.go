@@ -62,7 +62,7 @@ func (m *member) startChild(at place) error {
 // fork can do.
 func (t *layout) needsRuntime(from int) bool {
 	for _, l := range t[from:] {
-		if l.traits&noEnviron != 0 || l.act == threads || l.act == deadLeader {
+		if l.traits&(noEnviron|spawned|lowLimits) != 0 || l.act == threads || l.act == deadLeader {
 			return true
 		}
 	}
@@ -84,6 +84,9 @@ func (m *member) execute(at place, late bool) (*os.Process, error) {
 	}
 	if m.tie != nil {
 		presence = m.tie.presence
+	}
+	if traits&spawned != 0 {
+		return posixSpawn(cmd, o, arrivals, presence)
 	}
 	var err error
 	if o.pipes, err = bequeath(cmd, traits, arrivals, presence); err != nil {

@@ -24,8 +24,8 @@ type Spec struct {
 	// Lifetime is when the tree ends by itself, give or take a second. Zero
 	// means DefaultLifetime.
 	Lifetime time.Duration
-	// Portable makes Linux do as other systems must: every member is a whole
-	// Go process, and the kernel does not wake stopped ones for the witness.
+	// Portable does without bare forks, as macOS must: every member is a whole
+	// Go process, and the kernel neither wakes nor ends one that is stopped.
 	Portable bool
 }
 
@@ -57,7 +57,7 @@ func (s Spec) orders(witness string) (orders, error) {
 		return orders{}, err
 	}
 	if s.Portable {
-		if shape.needs == linuxOnly {
+		if shape.kernels != nil {
 			return orders{}, fmt.Errorf("shape %s has no portable form", s.Shape)
 		}
 		s.Size = min(s.Size, maxExecuted)

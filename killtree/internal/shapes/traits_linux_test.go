@@ -2,103 +2,14 @@ package shapes
 
 import (
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/atfrun/atfrun/proclist"
 )
-
-// TestShapesAreWhatTheySay asks the kernel, so that a shape cannot quietly
-// become an easy one.
-func TestShapesAreWhatTheySay(t *testing.T) {
-	const size = 7
-	// A tally counts the members, root aside, that have each property.
-	type tally struct{ depth, orphans, otherGroup, otherSession, stopped, noEnviron int }
-	for name, want := range map[string]tally{
-		"wide":             {depth: 1},
-		"deep":             {depth: 6},
-		"bushy":            {depth: 2},
-		"own-group":        {depth: 1, otherGroup: 6},
-		"own-session":      {depth: 1, otherGroup: 6, otherSession: 6},
-		"orphan":           {orphans: 6},
-		"orphan-own-group": {orphans: 6, otherGroup: 6},
-		"daemon":           {orphans: 6, otherGroup: 6, otherSession: 6},
-		"daemon-no-env":    {orphans: 6, otherGroup: 6, otherSession: 6, noEnviron: 6},
-		"job-control":      {depth: 3, otherGroup: 6, otherSession: 6},
-		"stopped":          {depth: 1, otherGroup: 6, otherSession: 6, stopped: 6},
-		"subreaper":        {depth: 2, otherGroup: 6, otherSession: 6},
-		"disguised":        {depth: 2, otherGroup: 6, otherSession: 6},
-		"sibling":          {orphans: 6, otherGroup: 6, otherSession: 6},
-	} {
-		t.Run(name, func(t *testing.T) {
-			members := membersOf(t, Spec{Shape: name, Size: size})
-			root, got := members[0], tally{}
-			count := func(n *int, has bool) {
-				if has {
-					*n++
-				}
-			}
-			for _, p := range members[1:] {
-				environ, _ := p.Environ()
-				depth := depthOf(p, members)
-				got.depth = max(got.depth, depth)
-				count(&got.orphans, depth < 0)
-				count(&got.otherGroup, p.Group != root.Group)
-				count(&got.otherSession, p.Session != root.Session)
-				count(&got.stopped, p.State == proclist.Stopped)
-				count(&got.noEnviron, len(environ) == 0)
-				if p.Threads != 1 {
-					t.Errorf("member %d has %d threads, want a bare fork", p.PID, p.Threads)
-				}
-			}
-			if got != want {
-				t.Errorf("got %+v, want %+v", got, want)
-			}
-		})
-	}
-}
-
-func membersOf(t *testing.T, s Spec) []proclist.Process {
-	t.Helper()
-	if !canFork {
-		t.Skip("no bare forks on this architecture")
-	}
-	w, _ := plant(t, s)
-	var members []proclist.Process
-	for _, pid := range w.PIDs() {
-		p, err := proclist.Find(pid)
-		if err != nil {
-			t.Fatal(err)
-		}
-		members = append(members, p)
-	}
-	return members
-}
-
-// depthOf is -1 if no chain of parents leads to the root.
-func depthOf(p proclist.Process, members []proclist.Process) int {
-	depth := 0
-	for ; p.PID != members[0].PID; depth++ {
-		i := slices.IndexFunc(members, func(m proclist.Process) bool { return m.PID == p.Parent })
-		if i < 0 {
-			return -1
-		}
-		p = members[i]
-	}
-	return depth
-}
 
 func procFile(pid int, name string) string {
 	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
 	return string(text)
-}
-
-func rootsChild(t *testing.T, shape string) proclist.Process {
-	t.Helper()
-	members := membersOf(t, Spec{Shape: shape, Size: 6})
-	return members[slices.IndexFunc(members, func(p proclist.Process) bool { return p.Parent == members[0].PID })]
 }
 
 func TestADeadLeaderLooksLikeAZombie(t *testing.T) {
@@ -108,33 +19,9 @@ func TestADeadLeaderLooksLikeAZombie(t *testing.T) {
 	}
 }
 
-func TestAVforkParentIsBlocked(t *testing.T) {
-	p := rootsChild(t, "vfork")
-	eventually(t, "the parent sleeps in vfork", func() bool { return stateOf(p.PID) == proclist.Blocked })
-}
-
 func TestTheMainThreadHasNoChildren(t *testing.T) {
 	p := rootsChild(t, "threads")
 	if children := procFile(p.PID, "task/"+strconv.Itoa(p.PID)+"/children"); children != "" {
 		t.Errorf("the main thread has children %s", children)
-	}
-}
-
-func TestEvenStoppedMembersEndByThemselves(t *testing.T) {
-	t.Parallel()
-	w, _ := plant(t, Spec{Shape: "stopped", Size: 3, Leak: true, Lifetime: shortLife})
-	if _, err := w.WaitGone(bounded(t)); err != nil {
-		t.Fatal(err)
-	}
-	if n, err := w.Survivors(); err == nil {
-		t.Errorf("Survivors() = %d, nil; want an error, since no killer deserves the credit", n)
-	}
-}
-
-func TestStoppedMembersLeaveWhenTheWitnessDies(t *testing.T) {
-	w, _ := plant(t, Spec{Shape: "stopped", Size: 3, Lifetime: 2 * DefaultLifetime})
-	release(&w.post.lifeline) // all that the kernel does for a dead witness: there is no nudge
-	if _, err := w.WaitGone(bounded(t)); err != nil {
-		t.Fatal(err)
 	}
 }

@@ -16,7 +16,7 @@ import (
 const (
 	presenceFile = "presence" // a FIFO that members write
 	lifelineFile = "lifeline" // a FIFO that members read; data cuts it, as does its end
-	rosterFile   = "roster"   // each Go member locks the byte at its pid
+	rosterFile   = "roster"   // a member that needs waking locks the byte at its pid
 )
 
 // A post is the witness's end of the two FIFOs.
@@ -184,8 +184,8 @@ func (t *tie) isCut() bool {
 	return !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
 }
 
-// rereadEvery is how often a member reads a lifeline that poll calls quiet.
-const rereadEvery = time.Second
+// rereadSeconds is how often a member reads a lifeline that poll calls quiet.
+const rereadSeconds = 1
 
 // waitForCut never blocks in a read. On NetBSD the first read that meets the end
 // of a FIFO clears it, and every other read or poll sleeps on. So members poll,
@@ -193,7 +193,7 @@ const rereadEvery = time.Second
 func (t *tie) waitForCut() {
 	for {
 		fds := []unix.PollFd{{Fd: int32(t.lifeline), Events: unix.POLLIN}}
-		n, err := unix.Poll(fds, int(rereadEvery.Milliseconds()))
+		n, err := unix.Poll(fds, rereadSeconds*1000)
 		if err == nil && n > 0 && fds[0].Revents&(unix.POLLIN|unix.POLLHUP) != 0 || t.isCut() {
 			return
 		}

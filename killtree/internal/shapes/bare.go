@@ -1,15 +1,16 @@
+//go:build linux || netbsd || freebsd
+
 package shapes
 
 // A bare member is a fork of a Go process that never calls exec. It has one
 // thread, no Go runtime and no heap, so all the code that it runs, here and in
-// rawcall_linux.go, must be nosplit and norace, must not allocate, panic or
+// the rawcall files, must be nosplit and norace, must not allocate, panic or
 // store a pointer, and may use only its stack and package variables. Keep
 // calls shallow: even without optimisation (-gcflags=all='-N -l', as debuggers
 // build), the linker allows a nosplit chain only about 800 bytes of stack.
 
 import (
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,15 +21,11 @@ var bare struct {
 	tree     layout
 	calmFrom int64 // on the monotonic clock, in seconds
 	deadline int64
-	expiry   unix.ItimerSpec
-	pageSize uintptr
+	expiry   struct{ interval, value unix.Timespec }
 	ballast  uintptr
 
 	// Descriptors, or -1.
-	arrivals, presence, lifeline, bell, signals int
-
-	lifelinePath [unix.PathMax]byte
-	disguise     [16]byte
+	arrivals, presence, lifeline int
 
 	goMask    sigset
 	at, next  place
@@ -38,7 +35,7 @@ var bare struct {
 }
 
 // forkFromGo is the one way in. It makes the member at bare.next, and returns
-// only in the parent, as clone does.
+// only in the parent, as fork does.
 //
 //go:nosplit
 //go:norace
@@ -46,7 +43,7 @@ func forkFromGo() int {
 	// A handler of Go's must never run in the child.
 	setMask(&allSignals, &bare.goMask)
 	keepStack()
-	if pid := forkNext(0); pid != 0 {
+	if pid := forkNext(false); pid != 0 {
 		setMask(&bare.goMask, nil)
 		return pid
 	}
@@ -62,17 +59,6 @@ func forkFromGo() int {
 
 var allSignals = sigset{^uint(0), ^uint(0)}
 
-// keepStack lets a fork have the goroutine's stack, which is part of the
-// withheld heap and cannot move while nosplit code runs.
-//
-//go:nosplit
-//go:norace
-func keepStack() {
-	var local byte
-	here := uintptr(unsafe.Pointer(&local)) &^ (bare.pageSize - 1)
-	raw(unix.SYS_MADVISE, here-bare.pageSize, 3*bare.pageSize, unix.MADV_DOFORK, 0)
-}
-
 //go:nosplit
 //go:norace
 func restoreDefaults() {
@@ -81,18 +67,21 @@ func restoreDefaults() {
 	}
 }
 
-// forkNext makes the member at bare.next, and returns as clone does. If the
+// forkNext makes the member at bare.next, and returns as fork does. If the
 // member is one that leaves, the parent waits for that.
 //
 //go:nosplit
 //go:norace
-func forkNext(flags uintptr) int {
+func forkNext(blocking bool) int {
 	l := &bare.tree[bare.next.layer&3]
-	if l.traits&sibling != 0 {
-		flags |= unix.CLONE_PARENT
+	kind := plainFork
+	if blocking {
+		kind = blockingFork
+	} else if l.traits&sibling != 0 {
+		kind = siblingFork
 	}
 	self := getpid()
-	pid := clone(flags)
+	pid := fork(kind)
 	if pid == 0 {
 		bare.at, bare.parent, bare.lastChild = bare.next, self, 0
 	} else if pid > 0 && l.act == leave {
@@ -127,9 +116,7 @@ func settle() {
 	}
 	if l.act == respawn {
 		blocked[0] |= bit(unix.SIGTERM)
-		if bare.signals < 0 {
-			bare.signals = must(signalfd(unix.SIGTERM))
-		}
+		must(watchForSIGTERM())
 	}
 	setMask(&blocked, nil)
 	if l.act != storm {
@@ -142,10 +129,10 @@ func settle() {
 		must(raw(unix.SYS_SETSID, 0, 0, 0, 0))
 	}
 	if l.traits&subreaper != 0 {
-		must(raw(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0))
+		must(becomeSubreaper())
 	}
 	if l.traits&disguised != 0 {
-		must(raw(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&bare.disguise)), 0, 0))
+		must(disguise())
 	}
 }
 
@@ -167,13 +154,12 @@ func must(result int) int {
 //go:nosplit
 //go:norace
 func startNextGeneration() bool {
-	var flags uintptr
-	if role().act == vfork {
-		flags = unix.CLONE_VFORK
+	blocking := role().act == vfork
+	if blocking {
 		write(bare.arrivals, arrived, getpid()) // the fork will not return in time
 	}
 	for n := 0; chooseNext(n); n++ {
-		pid := forkNext(flags)
+		pid := forkNext(blocking)
 		if pid == 0 {
 			return true
 		}
@@ -182,7 +168,7 @@ func startNextGeneration() bool {
 	if role().act == leave {
 		quit(0)
 	}
-	if flags == 0 {
+	if !blocking {
 		write(bare.arrivals, arrived, getpid())
 	}
 	closeFD(&bare.arrivals)
@@ -196,16 +182,16 @@ func startNextGeneration() bool {
 func play() {
 	act := role().act
 	for turn := uint(0); ; turn++ {
-		switch why := wait(act == storm || act == hop || act == wake); {
+		switch why := wait(act); {
 		case why == abandoned:
-			linger()
+			silenceBell()
 			quit(0)
 		case why == timeIsUp:
 			write(bare.presence, present, getpid())
 			quit(0)
 		case why == signalled, act == hop:
 			// If there can be no successor, this member stays on.
-			if pid := clone(0); pid > 0 {
+			if pid := fork(plainFork); pid > 0 {
 				quit(0)
 			} else if pid == 0 {
 				return
@@ -240,7 +226,7 @@ func churn(turn uint) bool {
 	if oldest := bare.brood[turn%slots]; oldest > 0 {
 		reap(oldest)
 	}
-	pid := clone(0)
+	pid := fork(plainFork)
 	if pid == 0 {
 		return true
 	}

@@ -1,0 +1,6 @@
+//go:build !netbsd && !freebsd
+
+package shapes
+
+// Here a Go member has all its traits from its parent.
+func (*member) adoptTraits() error { return nil }
