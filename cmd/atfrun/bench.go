@@ -25,6 +25,7 @@ type benchCmd struct {
 	Repeat    *int     `placeholder:"N" help:"Try each combination N times; by default as often as fits in 45 seconds, up to 10."`
 	NoWarmup  bool     `help:"Leave out the unrecorded first trials."`
 	Crowd     int      `placeholder:"N" help:"Keep N unrelated processes asleep meanwhile."`
+	Leak      bool     `help:"Kill after the root has exited normally, not while it runs. With --grow, exit once the tree is grown and leave the rest running."`
 	ReadyText string   `placeholder:"TEXT" help:"Your command is grown once it prints TEXT; by default, once its size holds still."`
 
 	Details   bool   `help:"Also print p95, spread and the ratio to killpg; in a comparison, also the rows that agree."`
@@ -37,7 +38,6 @@ type benchCmd struct {
 	Compare bool `xor:"mode" help:"Run nothing; show one saved run, or several side by side."`
 
 	Grow     string         `xor:"mode" placeholder:"SHAPE" help:"Measure nothing; become the root of one tree, for another killer to try."`
-	Leak     bool           `help:"With --grow, exit once the tree is grown and leave the rest running."`
 	Ready    string         `placeholder:"FILE" help:"With --grow, write the pids to FILE once the tree is grown."`
 	Lifetime value.Duration `placeholder:"DURATION" help:"With --grow, when the tree ends by itself; by default after a minute."`
 }
@@ -49,6 +49,7 @@ Examples:
 	atfrun bench
 	atfrun bench --strategy killpg,walk,auto --shape wide,deep --size 10,100,1000 --html plots.html
 	atfrun bench --shape wide --crowd 5000 --details
+	atfrun bench --leak --strategy auto --crowd 20
 	atfrun bench -- sh -c 'sleep 60 & setsid sleep 60 & wait'
 	atfrun bench --json > here.json
 	atfrun bench --compare here.json there.json
@@ -81,9 +82,9 @@ func (c *benchCmd) checkFlags() error {
 	growing := c.Grow != ""
 	choosing := len(c.Strategy)+len(c.Shape) > 0 || c.Repeat != nil || c.NoWarmup || c.Crowd != 0 || c.ReadyText != ""
 	switch {
-	case !growing && (c.Leak || c.Ready != "" || c.Lifetime != 0):
-		return exit.Usagef("--leak, --ready and --lifetime go with --grow")
-	case (growing || c.List || c.Compare) && choosing, (c.List || c.Compare) && len(c.Size) > 0:
+	case !growing && (c.Ready != "" || c.Lifetime != 0):
+		return exit.Usagef("--ready and --lifetime go with --grow")
+	case (growing || c.List || c.Compare) && choosing, (c.List || c.Compare) && (len(c.Size) > 0 || c.Leak):
 		return exit.Usagef("--grow, --list and --compare measure nothing, so there is nothing to choose")
 	case (growing || c.List) && (len(c.Args) > 0 || c.JSON || c.Benchstat || c.HTML != "" || c.Details):
 		return exit.Usagef("--grow and --list take no arguments and have no results to format")
@@ -142,7 +143,7 @@ func (c *benchCmd) measure() error {
 	progress := benchProgress{live: isTerminal(os.Stderr)}
 	opts := bench.Options{
 		Strategies: c.Strategy, Shapes: c.Shape, Sizes: c.Size, NoWarmup: c.NoWarmup, Crowd: c.Crowd,
-		Command: c.Args, ReadyText: c.ReadyText, Progress: progress.show,
+		Leak: c.Leak, Command: c.Args, ReadyText: c.ReadyText, Progress: progress.show,
 	}
 	if c.Repeat != nil {
 		opts.Repetitions = *c.Repeat

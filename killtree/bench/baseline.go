@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"sync"
 	"syscall"
+
+	"github.com/atfrun/atfrun/proclist"
 )
 
 const (
@@ -51,6 +53,11 @@ type baselineKiller struct {
 	baseline baseline
 	cmd      *exec.Cmd
 	closing  sync.Once
+}
+
+func (k *baselineKiller) rootExited() bool {
+	p, err := proclist.Find(k.cmd.Process.Pid)
+	return errors.Is(err, proclist.ErrGone) || err == nil && p.State == proclist.Zombie
 }
 
 func (k *baselineKiller) kill() error {

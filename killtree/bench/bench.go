@@ -43,6 +43,10 @@ type Options struct {
 	NoWarmup bool
 	// Crowd is the number of unrelated processes to keep asleep meanwhile.
 	Crowd int
+	// Leak gives the order to kill after the root has exited normally, as when a
+	// test leaves processes behind, and not while it runs, as at a timeout. A
+	// Command must then exit by itself.
+	Leak bool
 	// Command is a program to measure as one more shape, or as the only one if
 	// Shapes is empty. Its tree counts as grown once it has printed ReadyText
 	// or, without that, once it has kept the same size for a fifth of a second.
@@ -104,7 +108,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	r := &run{plan: p, Options: opts, began: time.Now(), report: &Report{
 		Version: formatVersion, Machine: machine.This(), Time: time.Now().UTC().Truncate(time.Second),
-		Crowd: opts.Crowd, Command: opts.Command, Strategies: p.strategies, Notes: p.notes,
+		Crowd: opts.Crowd, Leak: opts.Leak, Command: opts.Command, Strategies: p.strategies, Notes: p.notes,
 	}}
 	err = r.measure(ctx)
 	if ctx.Err() != nil {

@@ -22,7 +22,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 {
 		switch os.Args[1] {
 		case "fixture-parent":
-			playParent()
+			playParent(time.Minute)
+		case "fixture-leaker":
+			playParent(0)
 		case "fixture-sleeper":
 			time.Sleep(time.Minute)
 			os.Exit(0)
@@ -36,7 +38,7 @@ func TestMain(m *testing.M) {
 }
 
 // playParent is a user's command. Its child inherits none of its files.
-func playParent() {
+func playParent(stay time.Duration) {
 	child := exec.Command(os.Args[0], append([]string{"fixture-sleeper"}, os.Args[2:]...)...)
 	if runtime.GOOS != "windows" {
 		os.NewFile(3, "witness").Close()
@@ -45,7 +47,7 @@ func playParent() {
 		os.Exit(1)
 	}
 	fmt.Println("all set")
-	time.Sleep(time.Minute)
+	time.Sleep(stay)
 	os.Exit(0)
 }
 
@@ -134,6 +136,33 @@ func TestEachStrategyLosesWhatItShould(t *testing.T) {
 	}
 	if !strings.HasPrefix(r.Recommendation, "Keep the default") {
 		t.Errorf("recommendation: %s", r.Recommendation)
+	}
+}
+
+// Both walks end this shape while its root runs, so a loss shows that it had exited.
+func TestALeakIsKilledAfterTheRootHasExited(t *testing.T) {
+	r := mustRun(t, privateTemp(t), Options{
+		Strategies: []string{"root", "textbook", "walk", "auto"}, Shapes: []string{"own-session"},
+		Sizes: []int{3}, Repetitions: 1, NoWarmup: true, Crowd: 2, Leak: true,
+	})
+	got := survivorsOf(r)
+	if !r.Leak || r.Harmed != 0 || len(got) != 4 || got["root own-session"] != 2 || got["auto own-session"] != 0 {
+		t.Errorf("leak %t, %d harmed, survivors %v", r.Leak, r.Harmed, got)
+	}
+	// On Windows an orphan still names its parent.
+	if runtime.GOOS != "windows" && (got["textbook own-session"] != 2 || got["walk own-session"] != 2) {
+		t.Errorf("survivors %v; want the walks to lose both orphans", got)
+	}
+}
+
+func TestACommandCanLeak(t *testing.T) {
+	dir := privateTemp(t)
+	r := mustRun(t, dir, Options{
+		Strategies: []string{"root", "auto"}, Repetitions: 1, NoWarmup: true, Leak: true,
+		Command: []string{os.Args[0], "fixture-leaker", dir}, ReadyText: "all set",
+	})
+	if got := survivorsOf(r); got["root command"] != 1 || got["auto command"] != 0 || r.Results[0].Size != 1 {
+		t.Errorf("survivors %v of %d; want 1 of 1 under root and none under auto", got, r.Results[0].Size)
 	}
 }
 

@@ -83,8 +83,11 @@ func (q *commandQuarry) close() error {
 	return nil
 }
 
-func (q *commandQuarry) grown(ctx context.Context) (int, error) {
+func (q *commandQuarry) grown(ctx context.Context, rootDone func() error) (int, error) {
 	q.w.Close()
+	if err := rootDone(); err != nil {
+		return 0, err
+	}
 	wait := q.steady
 	if len(q.readyText) > 0 {
 		wait = q.announced

@@ -17,6 +17,9 @@ type Comparison []*Report
 const comparisonKey = "≠ marks a shape that is ended on one machine and lost on another. " +
 	"“1.2ms @10” is the median for a tree of 10; “9 left” counts survivors, at worst."
 
+const mixedWarning = "These runs are not alike: those marked (leak) killed after the root had exited, " +
+	"and the others while it ran. A difference may come from that, and not from the machine."
+
 // sides is a comparison, indexed.
 type sides struct {
 	machines           []machine.Info
@@ -34,6 +37,14 @@ func (c Comparison) sides() sides {
 		s.strategies, s.shapes = union(s.strategies, g.strategies), union(s.shapes, g.shapes)
 	}
 	s.labels = machine.Labels(s.machines)
+	if slices.ContainsFunc(c, func(r *Report) bool { return r.Leak != c[0].Leak }) {
+		s.warnings = append(s.warnings, mixedWarning)
+		for i, r := range c {
+			if r.Leak {
+				s.labels[i] += " (leak)"
+			}
+		}
+	}
 	for i, r := range c {
 		if text := r.warning(); text != "" {
 			s.warnings = append(s.warnings, s.labels[i]+": "+text)

@@ -47,7 +47,7 @@ func newPlan(opts Options) (*plan, error) {
 			err := room.admit(shapes.Cost(shape.Name, size), shapes.Cost(crowdShape, opts.Crowd))
 			switch {
 			case err == nil:
-				p.add(trial{Shape: shape.Name, Size: size})
+				p.add(trial{Shape: shape.Name, Size: size, Leak: opts.Leak})
 			case len(opts.Sizes) == 0 && i > 0:
 				p.notes = append(p.notes, fmt.Sprintf("%s of %d was left out: %v", shape.Name, size, err))
 			default:
@@ -56,7 +56,7 @@ func newPlan(opts Options) (*plan, error) {
 		}
 	}
 	if len(opts.Command) > 0 {
-		t := trial{Shape: commandShape, ReadyText: []byte(opts.ReadyText)}
+		t := trial{Shape: commandShape, Leak: opts.Leak, ReadyText: []byte(opts.ReadyText)}
 		for _, word := range opts.Command {
 			t.Command = append(t.Command, []byte(word))
 		}

@@ -22,6 +22,8 @@ type Report struct {
 	// Crowd is the number of bystanders, and Harmed how many of them died.
 	Crowd  int `json:"crowd"`
 	Harmed int `json:"harmed"`
+	// Leak is true if each root had exited before the order to kill.
+	Leak bool `json:"leak,omitempty"`
 	// Command is what ran as the shape "command".
 	Command    []string   `json:"command,omitempty"`
 	Strategies []Strategy `json:"strategies"`

@@ -120,6 +120,22 @@ func TestComparisonMarksContainmentAndNotTime(t *testing.T) {
 	wantIn(t, written(t, c.WriteHTML), `<tr class="differs">`, "wide on Linux")
 }
 
+func TestAComparisonSaysWhichRunsWereOfLeaks(t *testing.T) {
+	leak, err := format().Decode([]byte(`{"version":1,"complete":true,"leak":true,"machine":{"system":"NetBSD"},
+		"results":[{"strategy":"walk","shape":"wide","size":10,"survivors":9}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	mixed := Comparison{sampleReport(), leak}
+	for _, output := range []string{textOf(t, mixed, false), written(t, mixed.WriteHTML)} {
+		wantIn(t, output, "These runs are not alike", "NetBSD (leak)", "after the root had exited")
+	}
+	if text := textOf(t, Comparison{leak, leak}, false); strings.Contains(text, "not alike") {
+		t.Errorf("two runs of leaks are said to differ:\n%s", text)
+	}
+	wantIn(t, written(t, leak.WriteBenchstat), "leak: true")
+}
+
 func TestSavedReportsReadBack(t *testing.T) {
 	want := sampleReport()
 	saved := written(t, want.WriteJSON)

@@ -24,7 +24,7 @@ func newShapeQuarry(t trial, k *keeper, dir string) (quarry, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv, err := w.Argv(shapes.Spec{Shape: t.Shape, Size: t.Size, Lifetime: growLimit + 2*killLimit})
+	argv, err := w.Argv(shapes.Spec{Shape: t.Shape, Size: t.Size, Leak: t.Leak, Lifetime: growLimit + 2*killLimit})
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
@@ -49,8 +49,11 @@ func (q *shapeQuarry) waitGone(ctx context.Context) (time.Time, error) {
 	return q.witness.WaitGone(ctx)
 }
 
-func (q *shapeQuarry) grown(ctx context.Context) (int, error) {
+func (q *shapeQuarry) grown(ctx context.Context, rootDone func() error) (int, error) {
 	if err := q.witness.Grown(ctx); err != nil {
+		return 0, err
+	}
+	if err := rootDone(); err != nil {
 		return 0, err
 	}
 	if q.witness.Gone() {

@@ -141,6 +141,9 @@ func (r *Report) conditions() string {
 	if most != fewest {
 		text += fmt.Sprintf(" to %d", most)
 	}
+	if r.Leak {
+		text += ", after the root had exited"
+	}
 	if r.Crowd > 0 {
 		text += fmt.Sprintf(", among %d bystanders, of which %d died", r.Crowd, r.Harmed)
 	}

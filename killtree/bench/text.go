@@ -70,7 +70,7 @@ func (r *Report) WriteBenchstat(w io.Writer) error {
 	m := r.Machine
 	for _, fact := range [][2]string{
 		{"goos", m.OS}, {"goarch", m.Arch}, {"cpu", m.CPU}, {"kernel", m.Label()},
-		{"privileges", m.Privileges}, {"crowd", fmt.Sprint(r.Crowd)},
+		{"privileges", m.Privileges}, {"crowd", fmt.Sprint(r.Crowd)}, {"leak", fmt.Sprint(r.Leak)},
 	} {
 		fmt.Fprintf(&text, "%s: %s\n", fact[0], page.Printable(fact[1]))
 	}

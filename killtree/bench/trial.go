@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os/exec"
 	"runtime"
@@ -23,6 +24,7 @@ const (
 type trial struct {
 	Strategy, Shape string
 	Size            int
+	Leak            bool
 	Command         [][]byte // bytes, since JSON would change a string that is not UTF-8
 	ReadyText       []byte
 }
@@ -39,8 +41,9 @@ type sample struct {
 // A quarry is a tree to be killed, with its witness.
 type quarry interface {
 	command() *exec.Cmd
-	// grown waits until the tree is complete, and returns its size.
-	grown(context.Context) (int, error)
+	// grown waits until the tree is complete, and returns its size. Before it looks
+	// it calls rootDone, which waits for the root's exit if that is to come first.
+	grown(ctx context.Context, rootDone func() error) (int, error)
 	waitGone(context.Context) (time.Time, error)
 	// grace is how long the tree may take to die after the strategy has finished.
 	grace() time.Duration
@@ -52,6 +55,8 @@ type quarry interface {
 
 // A killer is a strategy that has started a command.
 type killer interface {
+	// rootExited leaves the root unreaped.
+	rootExited() bool
 	kill() error
 	// close reaps the root, killing it if need be. It may be called again.
 	close()
@@ -95,13 +100,28 @@ func (t trial) attempt(ctx context.Context, k *keeper, dir string) (s sample, er
 
 	growing, cancel := context.WithTimeout(ctx, growLimit)
 	defer cancel()
-	if s.Size, err = q.grown(growing); err != nil {
+	rootDone := func() error { return nil }
+	if t.Leak {
+		rootDone = func() error { return awaitRootExit(growing, hunter) }
+	}
+	if s.Size, err = q.grown(growing, rootDone); err != nil {
 		return s, err
 	}
 	// A restless tree must not always be caught at the same point of its cycle.
 	time.Sleep(time.Millisecond + rand.N(time.Millisecond))
 	err = s.timeKill(ctx, hunter, q)
 	return s, err
+}
+
+func awaitRootExit(ctx context.Context, k killer) error {
+	for !k.rootExited() {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for the root to exit, so that the rest is a leak: %w", context.Cause(ctx))
+		case <-time.After(time.Millisecond):
+		}
+	}
+	return nil
 }
 
 func (s *sample) timeKill(ctx context.Context, hunter killer, q quarry) error {
@@ -149,6 +169,15 @@ func starter(name string) (func(*exec.Cmd) (killer, error), error) {
 }
 
 type treeKiller struct{ tree *killtree.Tree }
+
+func (t treeKiller) rootExited() bool {
+	select {
+	case <-t.tree.Done():
+		return true
+	default:
+		return false
+	}
+}
 
 // kill leaves it to the witness to say whether anything survived.
 func (t treeKiller) kill() error {
