@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -32,14 +31,8 @@ func baselines() []baseline {
 	}
 }
 
-// usualStrategies ends with what auto picks where there is no container.
-func usualStrategies() []killtree.Strategy {
-	usual := append([]killtree.Strategy{killtree.Group, killtree.Walk, killtree.Marker}, containers()...)
-	return append(usual, killtree.Group|killtree.Walk|killtree.Marker)
-}
-
-// killGroupAndReap is the least that ending a tree can cost. On Linux the
-// worker adopts the orphans, and so reaps them all; elsewhere only the root.
+// killGroupAndReap is the least that ending a tree can cost. Where the
+// worker adopts the orphans it reaps them all; elsewhere only the root.
 func killGroupAndReap(root *os.Process) error {
 	group := root.Pid
 	if err := unix.Kill(-group, unix.SIGKILL); err != nil {

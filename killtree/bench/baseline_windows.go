@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -17,8 +16,6 @@ func baselines() []baseline {
 		{name: "textbook", summary: "one snapshot, then terminates each descendant, suspending none", kill: naiveWalk},
 	}
 }
-
-func usualStrategies() []killtree.Strategy { return []killtree.Strategy{killtree.Walk, killtree.Job} }
 
 // naiveWalk lets the tree run on while it works, and never looks twice. It is
 // careful only not to hit a stranger.

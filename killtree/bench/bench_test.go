@@ -196,6 +196,22 @@ func TestACommandThatClosesThePipeIsStillCountedAndEnded(t *testing.T) {
 	}
 }
 
+func TestEveryOfferedStrategyIsTriedByDefault(t *testing.T) {
+	want := map[string]string{
+		"linux":   "group walk marker reaper cgroup group+walk+marker auto",
+		"freebsd": "group walk marker reaper group+walk+marker auto",
+		"netbsd":  "group walk marker track group+walk+marker auto",
+		"darwin":  "group walk marker group+walk+marker auto",
+		"windows": "walk job auto",
+	}[runtime.GOOS]
+	got := defaultStrategies()
+	for name := range strings.FieldsSeq(want) {
+		if !slices.Contains(got, name) {
+			t.Errorf("%s is not among %q", name, got)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct {
 		opts  Options

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/killtree/internal/scope"
 	"github.com/atfrun/atfrun/killtree/internal/shapes"
 )
 
@@ -179,8 +180,13 @@ func defaultStrategies() []string {
 	for _, b := range baselines() {
 		names = append(names, b.name)
 	}
-	for _, s := range usualStrategies() {
-		names = append(names, s.String())
+	var offered scope.Strategy
+	for _, s := range scope.Offered() {
+		names, offered = append(names, s.String()), offered|s
+	}
+	// This is what auto picks on a Unix that has nothing stronger.
+	if portable := scope.Group | scope.Walk | scope.Marker; offered&portable == portable {
+		names = append(names, portable.String())
 	}
 	return append(names, killtree.Auto.String())
 }

@@ -33,7 +33,7 @@ func orphanAdopter() experiment {
 		expect:    nobody,
 		meanings: map[outcome]string{
 			first:     "An orphan's parent link no longer leads to its tree, so a walk cannot find it. It takes a subreaper, a cgroup or other evidence.",
-			subreaper: "A subreaper above this program, such as a service manager, takes the orphans. A walk from the root cannot find them, but a subreaper of one's own can.",
+			subreaper: "A subreaper (on FreeBSD, a reaper) above this program, such as a service manager, takes the orphans. A walk from the root cannot find them, but a subreaper of one's own can.",
 			nobody:    "An orphan has no living parent, so a walk from the root cannot reach it. It takes a container such as a job.",
 		},
 	}

@@ -1,7 +1,7 @@
-//go:build !linux
+//go:build !linux && !freebsd
 
 package probe
 
 func becomeSubreaper() error {
-	return unavailable("this system has no PR_SET_CHILD_SUBREAPER")
+	return unavailable("this system has neither Linux's subreapers nor FreeBSD's reapers")
 }

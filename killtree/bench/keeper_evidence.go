@@ -1,4 +1,4 @@
-//go:build unix && !linux
+//go:build unix && !linux && (!freebsd || 386 || arm)
 
 package bench
 
@@ -13,10 +13,6 @@ import (
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
-
-func containers() []killtree.Strategy { return nil }
-
-func childrenOf(pid int) []int { return listedChildrenOf(pid) }
 
 // A keeper knows what the user's command has started, and ends what is left of
 // it. With no subreaper it must go by evidence: descent, the worker's sid, a

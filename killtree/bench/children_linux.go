@@ -1,0 +1,51 @@
+package bench
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+func livingDescendants(pid int) int {
+	n := 0
+	for queue := childrenOf(pid); len(queue) > 0; queue = queue[1:] {
+		if isAlive(queue[0]) {
+			n++
+		}
+		queue = append(queue, childrenOf(queue[0])...)
+	}
+	return n
+}
+
+func isAlive(pid int) bool {
+	status, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	zombie := strings.Contains(string(status), "\nState:\tZ") && strings.Contains(string(status), "\nThreads:\t1\n")
+	return err == nil && !zombie
+}
+
+var hasChildrenFiles = sync.OnceValue(func() bool {
+	_, err := os.Stat("/proc/thread-self/children")
+	return err == nil
+})
+
+// childrenOf takes the quickest way that the kernel offers, so that the naive
+// walks are seen at their best.
+func childrenOf(pid int) []int {
+	if !hasChildrenFiles() {
+		return listedChildrenOf(pid)
+	}
+	tasks := "/proc/" + strconv.Itoa(pid) + "/task"
+	threads, _ := os.ReadDir(tasks) // one that has gone has no children
+	var pids []int
+	for _, thread := range threads {
+		text, _ := os.ReadFile(filepath.Join(tasks, thread.Name(), "children"))
+		for word := range strings.FieldsSeq(string(text)) {
+			if child, err := strconv.Atoi(word); err == nil && child > 1 {
+				pids = append(pids, child)
+			}
+		}
+	}
+	return pids
+}
