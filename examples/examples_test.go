@@ -71,13 +71,16 @@ func newMachine(t *testing.T) machine {
 
 func (m machine) underEachShell(dir string, want counts) func(*testing.T) {
 	return func(t *testing.T) {
-		for _, name := range []string{"bash", "dash", "mksh", "busybox"} {
+		for _, name := range []string{"sh", "bash", "dash", "mksh", "busybox"} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				if _, err := exec.LookPath(name); err != nil && runtime.GOOS != "linux" {
 					t.Skip(name + " is not installed")
 				}
 				shell := testenv.Peer(t, name)
+				if target, _ := os.Readlink(shell); name == "sh" && target != "" {
+					t.Skipf("sh is %s", target)
+				}
 				if name == "busybox" {
 					ash := filepath.Join(t.TempDir(), "ash")
 					if err := os.Symlink(shell, ash); err != nil {
@@ -100,7 +103,7 @@ func (m machine) daemon(t *testing.T) {
 
 func (m machine) goProgram(t *testing.T) {
 	dir := copyOf(t, "go")
-	run(t, exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Join(dir, "t_example"), "./go"))
+	testenv.Build(t, "examples/go", filepath.Join(dir, "t_example"))
 	m.runSuite(t, dir, "", counts{hangs: 1})
 }
 
@@ -123,7 +126,9 @@ func (m machine) killtreeProgram(t *testing.T) {
 			t.Skip("on a terminal an orphan is known by its environment alone, and macOS hides sleep's")
 		}
 	}
-	out := run(t, exec.Command("go", "run", "-buildvcs=false", "./killtree", "sh", "-c", "(sleep 60 &); sleep 60"))
+	program := filepath.Join(t.TempDir(), "killtree")
+	testenv.Build(t, "examples/killtree", program)
+	out := run(t, exec.Command(program, "sh", "-c", "(sleep 60 &); sleep 60"))
 	if strings.Count(out, "killed sleep") != 2 || strings.Contains(out, "could not end") {
 		t.Errorf("want both sleeps killed, got:\n%s", out)
 	}

@@ -1,12 +1,15 @@
 package testenv
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -46,7 +49,6 @@ func Atfrun(t testing.TB) string {
 		}
 		return path
 	}
-	goTool := Peer(t, "go")
 	built.Lock()
 	defer built.Unlock()
 	if built.atfrun != "" {
@@ -55,20 +57,56 @@ func Atfrun(t testing.TB) string {
 	if built.dir == "" {
 		t.Fatal("TestMain must call testenv.Main")
 	}
-	settings, err := exec.Command(goTool, "env", "GOMOD", "GOEXE").Output()
+	path := filepath.Join(built.dir, "atfrun")
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
+	Build(t, "cmd/atfrun", path)
+	built.atfrun = path
+	return path
+}
+
+// prebuiltPrograms names a directory that has, under the name of its package,
+// each program that a test would build. The list of them is in .ci/kit.
+const prebuiltPrograms = "ATFRUN_TEST_PROGRAMS"
+
+// Build writes to path the program of a package, which is named from the top of
+// the module. With ".test" added, it is the package's test binary.
+func Build(t testing.TB, pkg, path string) {
+	t.Helper()
+	if dir := os.Getenv(prebuiltPrograms); dir != "" {
+		if err := copyProgram(filepath.Join(dir, pkg), path); err != nil {
+			t.Fatalf("%v (is %s among the fixtures in .ci/kit?)", err, pkg)
+		}
+		return
+	}
+	goTool := Peer(t, "go")
+	goMod, err := exec.Command(goTool, "env", "GOMOD").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	goMod, suffix, _ := strings.Cut(string(settings), "\n")
-	path := filepath.Join(built.dir, "atfrun"+strings.TrimSpace(suffix))
-	build := exec.Command(goTool, "build", "-buildvcs=false", "-o", path, "./cmd/atfrun")
-	build.Dir, build.Env = filepath.Dir(goMod), append(os.Environ(), "CGO_ENABLED=0")
+	args := []string{"build"}
+	pkg, isTest := strings.CutSuffix(pkg, ".test")
+	if isTest {
+		args = []string{"test", "-c", "-vet=off"}
+	}
+	build := exec.Command(goTool, append(args, "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./"+pkg)...)
+	build.Dir, build.Env = filepath.Dir(string(goMod)), append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("building atfrun: %v\n%s", err, output)
+		t.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}
 	dependOn(build.Dir)
-	built.atfrun = path
-	return path
+}
+
+func copyProgram(from, to string) error {
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// A child forked now would hold the copy open for writing, and so make it busy.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return errors.Join(os.WriteFile(to, content, 0o755), os.Chmod(to, 0o755))
 }
 
 // dependOn tells the cache of test results, which knows only the files that

@@ -38,7 +38,7 @@ func TestShell(t *testing.T) {
 
 func TestGo(t *testing.T) {
 	s := newSuite(t)
-	s.tool("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", s.path("t_go"), "./testdata/t_go")
+	testenv.Build(t, "cmd/atfrun/internal/differential/testdata/t_go", s.path("t_go"))
 	s.register("atf", "t_go")
 	s.config = append(s.config, "test_suites.s.word = 'a=b c'")
 

@@ -155,7 +155,7 @@ func TestGoogleTest(t *testing.T) {
 
 func TestGoTestBinary(t *testing.T) {
 	s := newSuite(t)
-	s.tool("go", "test", "-c", "-vet=off", "-buildvcs=false", "-o", s.path("g"), "./testdata/gotest")
+	testenv.Build(t, "cmd/atfrun/internal/differential/testdata/gotest.test", s.path("g"))
 	s.register("gotest", "g", "timeout=5")
 	s.config = append(s.config, "test_suites.s.word = 'w'")
 	got, details := s.underAtfrun()

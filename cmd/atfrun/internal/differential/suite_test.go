@@ -34,7 +34,6 @@ type suite struct {
 
 func newSuite(t *testing.T) *suite {
 	t.Parallel()
-	testenv.Peer(t, "go")
 	s := &suite{
 		T:        t,
 		dir:      filepath.Join(testenv.Shared(t), t.Name()),
