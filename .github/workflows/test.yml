@@ -57,20 +57,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     env:
-      # A failed test must not stop the survey from being copied back.
-      GUEST: |
-        export PATH="$PWD/.guest/go/bin:$PATH" GOFLAGS=-buildvcs=false
-        go test ./... && touch .guest/passed
-        .ci/survey ${{ matrix.os }} || rm -f .guest/passed
+      # A failed test must not stop the results from being copied back.
+      GUEST: if dist/kit/run -results dist/results; then touch dist/passed; fi
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - name: Fetch the same Go for the guest
-        run: |
-          mkdir .guest
-          curl -fsSL "https://go.dev/dl/$(go env GOVERSION).${{ matrix.os }}-amd64.tar.gz" | tar -xz -C .guest
+      - run: .ci/kit "${{ matrix.os }}/amd64" dist/kit
       - if: matrix.os == 'freebsd'
         uses: vmactions/freebsd-vm@v1
         with:
@@ -84,6 +78,6 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: survey-${{ matrix.os }}
-          path: dist/survey
+          path: dist/results
       - name: Fail if the guest did
-        run: test -e .guest/passed
+        run: test -e dist/passed
