@@ -7,6 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
+
+	"github.com/atfrun/atfrun/atf/internal/waitstatus"
 )
 
 // Want says how a command is to end. The zero value is that of atf-check: exit
@@ -54,7 +57,7 @@ func (w Want) allows(state *os.ProcessState) bool {
 	if signal := endingSignal(state); signal != nil || w.Signal != nil {
 		return signal == w.Signal
 	}
-	return w.Code == AnyCode || w.Code == state.ExitCode()
+	return w.Code == AnyCode || w.Code == waitstatus.ExitCode(statusOf(state))
 }
 
 func (w Want) describeEnd() string {
@@ -71,8 +74,10 @@ func describeEnd(state *os.ProcessState) string {
 	if signal := endingSignal(state); signal != nil {
 		return describeSignal(signal)
 	}
-	return fmt.Sprintf("exit status %d", state.ExitCode())
+	return fmt.Sprintf("exit status %d", waitstatus.ExitCode(statusOf(state)))
 }
+
+func statusOf(state *os.ProcessState) syscall.WaitStatus { return state.Sys().(syscall.WaitStatus) }
 
 func describeSignal(signal os.Signal) string { return fmt.Sprintf("signal %d (%v)", signal, signal) }
 
@@ -94,6 +99,9 @@ func capture(cmd *exec.Cmd) (stdout, stderr string, err error) {
 	}
 	cmd.Stdout, cmd.Stderr = files[0], files[1]
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		return "", "", err
+	}
+	if err := waitstatus.KillIfStopped(cmd.ProcessState.Pid(), statusOf(cmd.ProcessState)); err != nil {
 		return "", "", err
 	}
 	stdout, outErr := contentOf(files[0])

@@ -18,5 +18,5 @@
 // hang or change whatever a process can. That is what it offers over package
 // testing, whose methods [T] otherwise follows.
 //
-// The package imports only the standard library.
+// The package depends only on the standard library.
 package atf

@@ -120,13 +120,17 @@ func TestARelativeResultFileSurvivesChdir(t *testing.T) {
 }
 
 func TestOnlyTheStandardLibraryIsImported(t *testing.T) {
-	pkg, err := build.ImportDir(".", 0)
-	if err != nil {
-		t.Skip("the source is not here:", err)
-	}
-	for _, path := range pkg.Imports {
-		if strings.Contains(path, ".") {
-			t.Errorf("every test program would link %s", path)
+	for dirs := []string{"."}; len(dirs) > 0; dirs = dirs[1:] {
+		pkg, err := build.ImportDir(dirs[0], 0)
+		if err != nil {
+			t.Skip("the source is not here:", err)
+		}
+		for _, path := range pkg.Imports {
+			if own, ok := strings.CutPrefix(path, "github.com/atfrun/atfrun/atf/internal/"); ok {
+				dirs = append(dirs, filepath.Join("internal", own))
+			} else if strings.Contains(path, ".") {
+				t.Errorf("every test program would link %s", path)
+			}
 		}
 	}
 }

@@ -112,6 +112,7 @@ func bodies() []body {
 		{"check_fails", func(t *atf.T) { t.Check(command("o o", "e", "3"), atf.Want{}) }, `failed: HERE: * "o o" e 3: exit status 3, want exit status 0; stdout is not empty; stderr is not empty`},
 		{"check_missing", func(t *atf.T) { t.Check(exec.Command("no-such"), atf.Want{}) }, "failed: HERE: no-such: *not found*"},
 		{"check_daemon", leavesADaemon, "passed"},
+		{"unix_check_low_byte", func(t *atf.T) { t.Check(command("", "", "-1"), atf.Want{Code: 255}) }, "passed"},
 		{"unix_check_signal", func(t *atf.T) { t.Check(command("", "", "kill"), atf.Want{Signal: os.Kill}) }, "passed"},
 		{"unix_check_killed", func(t *atf.T) { t.Check(command("", "", "kill"), lenient()) }, "failed: HERE: *: signal 9 (killed), want an exit"},
 	}

@@ -3,7 +3,6 @@ package check
 import (
 	"bytes"
 	"os"
-	"os/signal"
 	"strconv"
 	"syscall"
 )
@@ -11,24 +10,15 @@ import (
 // sigignoreField counts, in /proc/PID/stat, from the field after the name.
 const sigignoreField = 30
 
-// ignoreAsParentDoes lets a test's `trap "" PIPE` reach the command. We did
-// inherit that, but Go's runtime replaced it with a handler before main, and
-// does not tell what it found. It spares only SIGHUP, SIGINT and job control.
-func ignoreAsParentDoes() {
-	ignored := ignoredBy(os.Getppid())
-	// SIGQUIT is left out because bash ignores it for itself alone.
-	for _, s := range []syscall.Signal{
-		syscall.SIGPIPE, syscall.SIGALRM, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
-		syscall.SIGXCPU, syscall.SIGXFSZ, syscall.SIGABRT, syscall.SIGVTALRM,
-	} {
-		if ignored>>(s-1)&1 != 0 && procIsOurs() {
-			signal.Ignore(s)
-		}
+// ignoredBy returns those of the signals that a process is seen to ignore.
+func ignoredBy(pid int, signals ...syscall.Signal) []syscall.Signal {
+	if ignored := inMask(ignoredMask(pid), signals); len(ignored) > 0 && procIsOurs() {
+		return ignored
 	}
+	return nil
 }
 
-// ignoredBy returns a bit for each signal that a process is seen to ignore.
-func ignoredBy(pid int) uint64 {
+func ignoredMask(pid int) uint64 {
 	// os.ReadFile would start the runtime's poller, for every check.
 	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {

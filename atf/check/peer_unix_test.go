@@ -94,6 +94,7 @@ func TestUnixProcesses(t *testing.T) {
 		"a background child holds nothing up": `mkfifo hold; c -x 'cat hold &'; : >hold`,
 		"the command sees no files of ours":   `TMPDIR=$PWD c ls -A`,
 		"TMPDIR may be unusable":              `TMPDIR=/nonexistent c true`,
+		"an exit code is its low byte":        `ln -s "$0" fixture; c -s exit:255 ./fixture -fixture exit=-1`,
 		"any umask will do":                   `umask 777; c -o 'inline:a\n' echo a`,
 	} {
 		if got := observe(t, ours, code); !strings.HasSuffix(got, "]\nexit 0\n") {

@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/atf/internal/waitstatus"
 )
 
 const (
@@ -35,10 +37,13 @@ func spawn(command []string, stdout, stderr *os.File) (ending, error) {
 			break
 		}
 	}
+	if err != nil {
+		return ending{}, os.NewSyscallError("wait4", err)
+	}
 	if status.Signaled() {
 		return ending{signaled: true, number: int(status.Signal())}, nil
 	}
-	return ending{number: status.ExitStatus()}, os.NewSyscallError("wait4", err)
+	return ending{number: waitstatus.ExitCode(status)}, waitstatus.KillIfStopped(pid, status)
 }
 
 func execvp(argv []string, attr *syscall.ProcAttr) (pid int, err error) {

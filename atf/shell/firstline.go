@@ -13,6 +13,8 @@ type firstLine struct {
 	interpreter string // "" without #!; behind env, the program that env would run
 	args        []string
 	bom, crlf   bool
+	// blankInName is set if the kernel would give env a name that ends in a blank.
+	blankInName bool
 }
 
 func readFirstLine(script string) (firstLine, error) {
@@ -28,6 +30,7 @@ func parseFirstLine(head string) firstLine {
 	}
 	if path.Base(words[0]) == "env" && len(words) > 1 {
 		words = words[1:]
+		f.blankInName = shebang.KeepsTrailingBlank && line.TrailingBlank && !strings.HasPrefix(words[0], "-")
 		if glued, split := strings.CutPrefix(words[0], "-S"); split && glued != "" {
 			words[0] = glued
 		} else if split && len(words) > 1 {

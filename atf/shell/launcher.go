@@ -68,13 +68,17 @@ func (l *Launcher) Launch(program string) (launch Launch, ok bool, err error) {
 		return Launch{}, false, nil //nolint:nilerr // executing it gives the better error, or even works
 	}
 	launch, ok = launchScript(program, first)
+	builtin := first.namesAtfSh() && l.replaces(first.interpreter)
+	if first.blankInName && !builtin {
+		return Launch{}, false, fmt.Errorf("%s:1: the line ends in a blank, which on this system env takes for part of the name %s; remove it", program, first.interpreter)
+	}
 	if !ok && !first.namesAtfSh() {
 		return Launch{}, false, nil
 	}
 	if err := first.defect(program); err != nil {
 		return Launch{}, false, err
 	}
-	if first.namesAtfSh() && l.replaces(first.interpreter) {
+	if builtin {
 		launch, err = l.launchBuiltin(program, first)
 		return launch, err == nil, err
 	}

@@ -104,3 +104,23 @@ func TestUnprivilegedUserReachesTools(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestTrailingBlankOnTheFirstLine(t *testing.T) {
+	script := writeScript(t, t.TempDir(), "#!/usr/bin/env atf-sh \n"+program("", ":"))
+	for _, cmd := range []*exec.Cmd{
+		launched(t, NewLauncher(Auto, t.TempDir()), script),
+		// As NetBSD passes the argument of a #! line.
+		exec.Command(self(t), "sh", "-s/bin/sh ", script),
+		exec.Command(self(t), "sh", "-- ", script),
+	} {
+		if got := invoke(t, cmd, "t"); got.result != "passed\n" {
+			t.Errorf("%q: %+v", cmd.Args, got)
+		}
+	}
+
+	script = writeScript(t, t.TempDir(), "#!/usr/bin/env sh \n")
+	_, _, refusal := NewLauncher(Auto, t.TempDir()).Launch(script)
+	if failure := exec.Command(script).Run(); (refusal == nil) != (failure == nil) {
+		t.Errorf("Launch says %v, but running it gives %v", refusal, failure)
+	}
+}

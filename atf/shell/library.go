@@ -54,7 +54,7 @@ func (c checker) definitions() string {
 		c, plain, lean = checkerAt(filepath.Join(dir, "atf-check")), "", ""
 	}
 	return function("__atf_check", plain, c.argv) + function("__atf_lean_check", lean, c.argv) +
-		"Atf_Check=" + quote(filepath.ToSlash(cmp.Or(c.path, "__atf_check"))) + " __atf_own_check=$Atf_Check\n"
+		"Atf_Check=" + quote(filepath.ToSlash(cmp.Or(c.path, "__atf_check"))) + "\n__atf_own_check=$Atf_Check\n"
 }
 
 // withLibrary returns the launch of an atf-sh script under sh.

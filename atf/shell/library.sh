@@ -8,6 +8,9 @@
 # PATH or directory, and define functions named echo or test. So private names
 # start with __atf_, and builtins are reached through "command".
 #
+# No assignment may read another of the same command: in the sh of NetBSD and
+# FreeBSD, "a=1 b=$a" gives b the old value of a.
+#
 # Every case pays for each byte here, though not for whole-line comments and
 # indentation, which library.go drops. What a passing case seldom needs is in
 # rare.sh. Nothing forks but atf_check and atf_require_kmod.

@@ -147,6 +147,7 @@ var scenarios = []scenario{
 	{top: `set -e; atf_config_has a && exit 9; t_head() { atf_config_has c && :; atf_get d; }`, body: `false; atf_config_has e; atf_skip a`, result: "skipped: a", stdout: "\n"},
 	{top: `set -e`, body: `atf_check true; atf_check_equal a a; atf_require_prog cat`, result: "passed"},
 	{top: `set -euf; IFS=t:`, body: `atf_get x; atf_check true; atf_config_has x || atf_fail a b`, code: 1, result: "failed: a b", stdout: "\n", unlikeATF: true},
+	{body: `IFS=/; atf_check true; atf_check -o inline:'a/b\n' echo a/b`, result: "passed", unlikeATF: true},
 	{top: `set -euf; IFS=; t_head() { atf_set a b c; atf_set d e; }`, body: `:`, args: "-l", stdout: header + "ident: t\nhas.cleanup: true\na: b c\nd: e\n", unlikeATF: true},
 	{body: `set -C; (atf_skip a); atf_skip b`, result: "skipped: b", unlikeATF: true, needsUnix: true},
 	{top: `echo() { exit 9; }; printf() { exit 9; }; print() { exit 9; }; test() { exit 9; }; main() { exit 9; }`, body: `atf_require_prog cat; atf_skip a`, result: "skipped: a", unlikeATF: true},

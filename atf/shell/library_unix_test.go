@@ -40,6 +40,14 @@ func link(t *testing.T, target, dir, name string) string {
 	return path
 }
 
+func TestToolsInADirectoryWithASpace(t *testing.T) {
+	launcher := NewLauncher(Auto, filepath.Join(t.TempDir(), "a b"))
+	eachShell(t, func(t *testing.T) {
+		scenario{result: "passed", body: `atf_check true; "$Atf_Check" true; atf-check true`}.
+			verify(t, func(script string) *exec.Cmd { return launched(t, launcher, script) })
+	})
+}
+
 func TestLibrary(t *testing.T) {
 	launcher := NewLauncher(Auto, t.TempDir())
 	eachShell(t, func(t *testing.T) {
@@ -84,8 +92,8 @@ func TestLibraryDoesNotFork(t *testing.T) {
 }
 
 func TestIgnoredSignalsReachTheCommand(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("atf-check learns of them from Linux's /proc")
+	if runtime.GOOS == "darwin" {
+		t.Skip("atf-check does not learn of them on macOS")
 	}
 	launcher := NewLauncher(Auto, t.TempDir())
 	eachShell(t, func(t *testing.T) {

@@ -111,7 +111,7 @@ func parseOptions(args []string) (sh hostshell.Shell, rest []string, err error) 
 	for ; len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-'; args = args[1:] {
 		name, ok := strings.CutPrefix(args[0], "-s")
 		switch {
-		case args[0] == "--":
+		case strings.TrimSpace(args[0]) == "--":
 			return sh, args[1:], nil
 		case !ok:
 			return sh, nil, usageError("Unknown option " + args[0] + ".")
@@ -121,7 +121,8 @@ func parseOptions(args []string) (sh hostshell.Shell, rest []string, err error) 
 			args = args[1:]
 			name = args[0]
 		}
-		// The kernel passes "-s /bin/sh" from a #! line as one word.
+		// The kernel passes "-s /bin/sh" from a #! line as one word, and NetBSD's
+		// leaves a trailing blank in it.
 		sh = hostshell.Named(strings.TrimSpace(name))
 	}
 	return sh, args, nil

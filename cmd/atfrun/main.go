@@ -33,7 +33,7 @@ func main() {
 		os.Exit(shell.Main(args))
 	case len(args) > 0 && args[0] == "check":
 		os.Exit(check.Main(args[1:]))
-	case len(args) > 0 && args[0] == "sh":
+	case len(args) > 0 && strings.TrimRight(args[0], " \t") == "sh": // NetBSD keeps the blank that ends a #! line
 		os.Exit(shell.Main(args[1:]))
 	}
 

@@ -4,6 +4,7 @@ package shebang
 import (
 	"io"
 	"os"
+	"runtime"
 	"strings"
 )
 
@@ -31,6 +32,8 @@ type Line struct {
 	// Words follow the "#!".
 	Words     []string
 	BOM, CRLF bool
+	// TrailingBlank is set if a space or a tab ends the line.
+	TrailingBlank bool
 }
 
 // Parse reads the first line of head.
@@ -40,9 +43,14 @@ func Parse(head string) (l Line) {
 	text, l.CRLF = strings.CutSuffix(text, "\r")
 	if text, l.Script = strings.CutPrefix(text, "#!"); l.Script {
 		l.Words = strings.Fields(text)
+		l.TrailingBlank = strings.TrimRight(text, " \t") != text
 	}
 	return l
 }
+
+// KeepsTrailingBlank is true where the kernel leaves such a blank in the
+// interpreter's argument.
+const KeepsTrailingBlank = runtime.GOOS == "netbsd"
 
 // Interpreter returns the program that a kernel would start, or "".
 func (l Line) Interpreter() string {

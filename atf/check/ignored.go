@@ -1,0 +1,32 @@
+//go:build linux || netbsd || freebsd
+
+package check
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// ignoreAsParentDoes lets a test's `trap "" PIPE` reach the command. We did
+// inherit that, but Go's runtime replaced it with a handler before main, and
+// does not tell what it found. It spares only SIGHUP, SIGINT and job control.
+func ignoreAsParentDoes() {
+	// SIGQUIT is left out because bash ignores it for itself alone.
+	for _, s := range ignoredBy(os.Getppid(),
+		syscall.SIGPIPE, syscall.SIGALRM, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+		syscall.SIGXCPU, syscall.SIGXFSZ, syscall.SIGABRT, syscall.SIGVTALRM,
+	) {
+		signal.Ignore(s)
+	}
+}
+
+// inMask returns those of the signals that have their bit set.
+func inMask(mask uint64, signals []syscall.Signal) (found []syscall.Signal) {
+	for _, s := range signals {
+		if mask>>(s-1)&1 != 0 {
+			found = append(found, s)
+		}
+	}
+	return found
+}

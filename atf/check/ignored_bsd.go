@@ -1,0 +1,32 @@
+//go:build netbsd || freebsd
+
+package check
+
+import (
+	"encoding/binary"
+	"runtime"
+	"syscall"
+	"unsafe"
+)
+
+// ignoredBy returns those of the signals that a process is seen to ignore. It
+// reads the process's record, and trusts it only if the pid is where it should
+// be, which on 32-bit FreeBSD it is not.
+func ignoredBy(pid int, signals ...syscall.Signal) []syscall.Signal {
+	const ctlKern, kernProc, kernProc2, byPID = 1, 14, 47, 1
+	var record [2048]byte
+	// FreeBSD's struct kinfo_proc.
+	mib, pidAt, ignoredAt := []int32{ctlKern, kernProc, byPID, int32(pid)}, 72, 136
+	if runtime.GOOS == "netbsd" {
+		// Its struct kinfo_proc2, of which the kernel gives as much as is asked for.
+		pidAt, ignoredAt = 116, 328
+		mib = []int32{ctlKern, kernProc2, byPID, int32(pid), int32(ignoredAt + 4), 1}
+	}
+	size := uintptr(len(record))
+	_, _, errno := syscall.Syscall6(syscall.SYS___SYSCTL, uintptr(unsafe.Pointer(&mib[0])), uintptr(len(mib)),
+		uintptr(unsafe.Pointer(&record[0])), uintptr(unsafe.Pointer(&size)), 0, 0)
+	if errno != 0 || int(binary.NativeEndian.Uint32(record[pidAt:])) != pid {
+		return nil
+	}
+	return inMask(uint64(binary.NativeEndian.Uint32(record[ignoredAt:])), signals)
+}

@@ -1,0 +1,26 @@
+//go:build unix
+
+package waitstatus
+
+import (
+	"errors"
+	"syscall"
+)
+
+// KillIfStopped returns nil if a wait's status says that the child has ended.
+//
+// A wait also returns for a child that has asked its parent to trace it, and
+// stopped. Nothing would ever resume that one, so it is killed and reaped, and
+// the error says why. It was not reaped before, so the pid is still its own.
+func KillIfStopped(pid int, status syscall.WaitStatus) error {
+	if ended(status) {
+		return nil
+	}
+	for err := syscall.Kill(pid, syscall.SIGKILL); errors.Is(err, syscall.EINTR) || err == nil && !ended(status); {
+		_, err = syscall.Wait4(pid, &status, 0, nil)
+	}
+	return errors.New("the command asked to be traced (PT_TRACE_ME) and stopped, so it was killed; run it under a debugger")
+}
+
+// ended does without Stopped, which on the BSDs is false for SIGSTOP.
+func ended(status syscall.WaitStatus) bool { return status.Exited() || status.Signaled() }
