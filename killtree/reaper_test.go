@@ -3,9 +3,14 @@
 package killtree_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -59,7 +64,50 @@ func TestAdoptingOwnerEndsAnyTreeOfADeadSupervisor(t *testing.T) {
 	if !endsStealth() {
 		t.Error("the daemon outlived its supervisor")
 	}
+	for _, shape := range []string{"daemon-no-env", "hopper", "subreaper"} {
+		witness := newWitness(t)
+		cmd := shapeCommand(t, witness, shapes.Spec{Shape: shape, Size: 4})
+		tree := start(t, cmd, killtree.Reaper)
+		awaitGrowth(t, witness)
+		check(t, cmd.Process.Kill())
+		if err := tree.Wait(); !errors.Is(err, killtree.ErrSupervisorDied) || must(witness.Survivors())(t) > 0 {
+			t.Errorf("%s outlived its stand-in, or Wait returned %v", shape, err)
+		}
+	}
 	if left := must(neighbour.Survivors())(t); left != 4 {
 		t.Errorf("%d of the other slot's 4 processes are left", left)
+	}
+}
+
+// On FreeBSD a reaper that has exited keeps its orphans until it is reaped.
+func TestOrphanOfAnUnreapedReaperIsNamed(t *testing.T) {
+	if inside(t) {
+		check(t, kernel.BecomeSubreaper())
+		orphan := exec.Command("sleep", "60")
+		check(t, orphan.Start())
+		fmt.Printf("%d\n%d\n", orphan.Process.Pid, os.Getpid())
+		syscall.Exit(0)
+	}
+	inner := again(t)
+	// The pipe holds it back until its parent is a program that never waits.
+	cmd := sh(`(read line <&3; exec "$@") & exec sleep 60`, inner.Args...)
+	hold, release, err := os.Pipe()
+	check(t, err)
+	defer hold.Close()
+	cmd.Env, cmd.ExtraFiles = inner.Env, []*os.File{hold}
+	started := pipeFrom(t, cmd)
+	tree := start(t, cmd, killtree.Reaper)
+	eventually(t, "the parent sleeps", func() bool { return must(proclist.Find(tree.PID()))(t).Name == "sleep" })
+	release.Close()
+	output := started()
+	orphan, reaper := readProcess(t, output), readProcess(t, output)
+	eventually(t, "the inner reaper has exited", func() bool { return kernel.Exited(reaper.ID) })
+
+	want := slices.Sorted(slices.Values([]int{tree.PID(), orphan.PID}))
+	if got := sortedPIDs(must(tree.Processes())(t)); !slices.Equal(got, want) {
+		t.Errorf("listed %v, want %v", got, want)
+	}
+	if got := sortedPIDs(must(tree.Kill())(t).Killed); !slices.Equal(got, want) || !kernel.Exited(orphan.ID) {
+		t.Errorf("killed %v, want %v", got, want)
 	}
 }

@@ -2,7 +2,14 @@
 
 package kernel
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// Stranded returns nothing: only on FreeBSD does a zombie keep children.
+func Stranded() ([]proclist.Process, error) { return nil, nil }
 
 // CanKillDescendants says whether this system has [KillDescendants].
 const CanKillDescendants = false

@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/proclist"
 )
 
 // The commands of procctl(2).
@@ -126,9 +128,24 @@ func OwnChildren() ([]int, error) {
 }
 
 // Subtree returns the pids of a reaper's descendants that come from one child,
-// which may have exited. The child itself is among them until it is reaped.
+// which may be gone.
 func Subtree(child int) ([]int, error) {
 	return listDescendants(func(d descendant) bool { return int(d.subtree) == child })
+}
+
+// Stranded returns the processes below the caller whose parent is a zombie,
+// which a walk does not look below. A reaper that has exited keeps its orphans
+// until it is itself reaped, and until then no procctl reaches them.
+func Stranded() ([]proclist.Process, error) {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	self, _ := table.Find(os.Getpid())
+	return slices.DeleteFunc(table.Descendants(self), func(p proclist.Process) bool {
+		parent, _ := table.Find(p.Parent)
+		return parent.State != proclist.Zombie
+	}), nil
 }
 
 // CanKillDescendants says whether this system has [KillDescendants].

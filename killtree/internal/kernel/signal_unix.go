@@ -46,7 +46,15 @@ func KillHeld(pid int) error {
 	if err := checkTarget(pid); err != nil {
 		return err
 	}
-	return signalError(unix.Kill(pid, unix.SIGKILL))
+	return sendSignal(pid, unix.SIGKILL)
+}
+
+func sendSignal(pid int, signal syscall.Signal) error {
+	err := unix.Kill(pid, signal)
+	if err == nil && signal == unix.SIGKILL {
+		killTracee(pid)
+	}
+	return signalError(err)
 }
 
 // KillGroup kills the process group that an unreaped child of the caller
@@ -141,7 +149,7 @@ func (h *handle) signal(signal syscall.Signal) error {
 	if _, err := h.Look(); err != nil {
 		return err
 	}
-	return signalError(unix.Kill(h.id.PID, signal))
+	return sendSignal(h.id.PID, signal)
 }
 
 func (h *handle) Await(deadline time.Time) bool {

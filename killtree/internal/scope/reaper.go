@@ -98,7 +98,9 @@ func (r *subreaper) seeds(view) ([]proclist.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return findAll(pids)
+	children, err := findAll(pids)
+	stranded, strandedErr := kernel.Stranded()
+	return append(children, stranded...), errors.Join(err, strandedErr)
 }
 
 // strike kills its children; theirs then become its own, and so on down. Where
@@ -119,6 +121,7 @@ func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Proces
 		if len(struck) == 0 {
 			break
 		}
+		_ = kernel.KillDescendants(0) // for those that came from a reaper inside the tree since
 		// They are described while they die, and keep their pids until reaped.
 		dead := make([]proclist.Process, len(struck))
 		kernel.Each(len(struck), func(i int) {

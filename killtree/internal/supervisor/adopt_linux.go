@@ -8,6 +8,9 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
+// takeOverFrom has nothing to do: its orphans came to us as it exited.
+func (*household) takeOverFrom(*os.Process) {}
+
 // orphansFrom returns every orphan, since Linux does not say where one came from.
 func (h *household) orphansFrom(int) []proclist.Process { return h.orphansAmong(kernel.OwnChildren()) }
 

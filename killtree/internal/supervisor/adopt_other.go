@@ -2,10 +2,15 @@
 
 package supervisor
 
-import "github.com/atfrun/atfrun/proclist"
+import (
+	"os"
+
+	"github.com/atfrun/atfrun/proclist"
+)
 
 // AdoptOrphans does nothing here, where orphans always go to init.
 func AdoptOrphans() {}
 
+func (*household) takeOverFrom(*os.Process)           {}
 func (*household) orphansFrom(int) []proclist.Process { return nil }
 func (*household) knowsOrigins() bool                 { return false }
