@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -54,6 +55,8 @@ func (k *keeper) members() []proclist.ID {
 			living = append(living, p.ID)
 		}
 	}
+	// NetBSD withholds the start time during an exec, and a bare pid may be a stranger's next time.
+	maps.DeleteFunc(k.known, func(id proclist.ID, _ bool) bool { return id.Start == 0 })
 	return living
 }
 

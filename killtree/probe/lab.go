@@ -134,7 +134,13 @@ func (l *lab) enrol(p *process, pid int) {
 	l.processes = append(l.processes, p)
 	l.log.note(p.name, "has pid %d", pid)
 	p.PID = pid
-	p.Start = l.find(p).Start
+	// NetBSD withholds the start time during an exec. Without it the process
+	// could not be recognised later, to be thawed.
+	l.within(longPatience, func() bool {
+		now := l.find(p)
+		p.Start = now.Start
+		return p.Start != 0 || now.State == proclist.Zombie
+	})
 }
 
 // cue makes a root start its Child. Descendants share the lifeline and might

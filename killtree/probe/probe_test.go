@@ -38,6 +38,16 @@ var measured = map[string]map[string]string{
 		"pipe-held-open":       "no, it stays open",
 		"job-nested":           cannotRun,
 	},
+	"freebsd": {
+		"term-stopped-default": "held until SIGCONT",
+		"term-stopped-handler": "held until SIGCONT",
+		"orphan-subreaper":     "the subreaper",
+	},
+	"netbsd": {
+		"term-stopped-default": "held until SIGCONT",
+		"term-stopped-handler": "held until SIGCONT",
+		"orphan-subreaper":     cannotRun,
+	},
 	"windows": {
 		"term-stopped-default": cannotRun,
 		"orphan-adopter":       "nobody",
