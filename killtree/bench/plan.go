@@ -141,7 +141,8 @@ func (p *plan) chooseSizes(shape shapes.Shape, asked []int) []int {
 	return slices.Compact(sizes)
 }
 
-// defaultSizes are smaller where each member is a whole Go process.
+// defaultSizes are smaller outside Linux, where a member is a whole Go process or
+// a fork that keeps all the mappings of one.
 func defaultSizes(shape string) []int {
 	sizes := []int{4, 8, 16}
 	if runtime.GOOS == "linux" {

@@ -51,8 +51,8 @@ func outcome(r Result) page.Cell {
 // catalogue describes the shapes that this program knows.
 func (g grid) catalogue() page.Table {
 	var table page.Table
-	for _, shape := range shapes.All() {
-		if g.sizes[shape.Name] != nil {
+	for _, name := range g.shapes {
+		if shape, err := shapes.Find(name); err == nil {
 			table.Add(page.Cell{Text: shape.Name}, page.Cell{Text: shape.Summary, Tone: page.Muted})
 		}
 	}

@@ -190,11 +190,16 @@ func TestAnUnlistedShapeIsFoundOnlyByName(t *testing.T) {
 	}
 }
 
-const shortLife = 3 * time.Second
+// shortLife is a lifetime in which even a slow machine can grow a small tree.
+func shortLife(t *testing.T) time.Duration {
+	began := time.Now()
+	plant(t, Spec{Shape: "wide", Size: 3})
+	return 3*time.Second + 3*time.Since(began)
+}
 
 func TestATreeEndsByItself(t *testing.T) {
 	t.Parallel()
-	w, cmd := plant(t, Spec{Shape: "daemon", Size: 3, Lifetime: shortLife})
+	w, cmd := plant(t, Spec{Shape: "daemon", Size: 3, Lifetime: shortLife(t)})
 	if _, err := w.WaitGone(bounded(t)); err != nil {
 		t.Fatal(err)
 	}
