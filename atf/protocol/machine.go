@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/atfrun/atfrun/atf/model"
 )
@@ -13,6 +14,8 @@ type Machine struct {
 	Architecture, Platform string
 	// ExecEnvs are the execution environments that the user allows; none means all.
 	ExecEnvs []string
+	// HasJails says that the system has the execution environment "jail".
+	HasJails bool
 	// Root says that the runner has all privileges.
 	Root bool
 	// HasUnprivilegedUser says that an account is configured to drop them to.
@@ -31,6 +34,7 @@ func ThisMachine() Machine {
 	return Machine{
 		Architecture: architecture(platform),
 		Platform:     platform,
+		HasJails:     runtime.GOOS == "freebsd",
 		Root:         isPrivileged(),
 		Path:         os.Getenv("PATH"),
 		WorkDir:      os.TempDir(),

@@ -77,13 +77,14 @@ func (n needs) oneOf(allowed []string, current, kyuaNoun, atfRunNoun string) str
 	return fmt.Sprintf("Requires one of the '%s' %ss", strings.Join(allowed, " "), atfRunNoun)
 }
 
-// execEnv lets no case that asks for a jail run outside one, whatever is allowed.
+// execEnv skips a case whose environment the system lacks, whatever is allowed.
 func (n needs) execEnv() string {
 	name := n.ExecEnv
 	if name == "" {
 		name = "host"
 	}
-	if name == "host" && (len(n.on.ExecEnvs) == 0 || slices.Contains(n.on.ExecEnvs, name)) {
+	supported := name == "host" || name == "jail" && n.on.HasJails
+	if supported && (len(n.on.ExecEnvs) == 0 || slices.Contains(n.on.ExecEnvs, name)) {
 		return ""
 	}
 	return fmt.Sprintf("'%s' execenv is not supported or not allowed by the runtime user configuration", name)

@@ -74,6 +74,10 @@ func TestUnmetOnOtherMachines(t *testing.T) {
 		{model.Metadata{Memory: 1}, Machine{}, ""},
 		{model.Metadata{}, Machine{ExecEnvs: []string{"jail"}}, "'host' execenv is not"},
 		{model.Metadata{ExecEnv: "jail"}, Machine{ExecEnvs: []string{"jail"}}, "'jail' execenv is not"},
+		{model.Metadata{ExecEnv: "jail"}, Machine{HasJails: true}, ""},
+		{model.Metadata{ExecEnv: "jail"}, Machine{HasJails: true, ExecEnvs: []string{"jail"}}, ""},
+		{model.Metadata{ExecEnv: "jail"}, Machine{HasJails: true, ExecEnvs: []string{"host"}}, "'jail' execenv is not"},
+		{model.Metadata{ExecEnv: "zone"}, Machine{HasJails: true}, "'zone' execenv is not"},
 		{model.Metadata{DiskSpace: 1 << 60}, Machine{WorkDir: t.TempDir()}, "Requires 1048576.00T bytes of free disk space but only "},
 	} {
 		got := Unmet(caseOf(&model.Program{Metadata: row.needs}, "c"), row.machine)

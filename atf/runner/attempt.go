@@ -75,6 +75,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 		last, err = e.runCleanup(c)
 	}
 	e.sweep(last)
+	e.removeJail()
 
 	stopStdout()
 	stopStderr()
@@ -94,6 +95,9 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 }
 
 func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
+	if ready, err := e.createJail(ctx, c); !ready {
+		return step{}, err
+	}
 	result := e.result
 	limit := e.options.limit(c.Metadata.Limit(), e.options.Timeout)
 	body, err := e.run(ctx, model.Body, protocol.BodyInvocation(c, e.files.ResultFile()), limit)
@@ -110,7 +114,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	case body.lost != nil:
 		result.Outcome = lostOutcome(body.lost)
 	case body.cut == cutByInterrupt:
-		result.Outcome, result.Interrupted = broken("Test case was interrupted"), true
+		result.Outcome, result.Interrupted = interruptedOutcome(), true
 	case body.cut == cutByOutput || e.overflowing():
 		result.Outcome = e.overflowOutcome()
 	default:
@@ -180,6 +184,8 @@ func (e *execution) spoil(outcome model.Outcome) {
 func (e *execution) overflowOutcome() model.Outcome {
 	return broken(fmt.Sprintf("Test case wrote more than %v bytes of output", e.options.OutputLimit))
 }
+
+func interruptedOutcome() model.Outcome { return broken("Test case was interrupted") }
 
 func lostOutcome(cause error) model.Outcome { return broken("Test case was lost: " + cause.Error()) }
 

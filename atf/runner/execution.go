@@ -9,6 +9,7 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/account"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/killtree"
 )
@@ -26,6 +27,8 @@ type execution struct {
 	slow func(elapsed, limit time.Duration)
 	// lost is set if the supervisor died.
 	lost error
+	// jail is the name of the jail that the commands run in, or "".
+	jail string
 }
 
 // A step is one command of an execution. After a cut its processes still run.
@@ -69,6 +72,11 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	cmd := e.commands.isolated(e.launch.Launch, invocation, e.files.WorkDir(), e.user)
 	if cmd.Err != nil {
 		return step{}, unstartable{cmd.Err}
+	}
+	if e.jail != "" {
+		if err := jail.Enter(cmd, e.jail); err != nil {
+			return step{}, unstartable{err}
+		}
 	}
 	began := e.clock.now()
 	child, err := e.start(cmd)

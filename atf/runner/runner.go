@@ -9,23 +9,17 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/atf/shell"
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// abandonFlag, and a slot's directory, are the arguments with which a
-// supervisor runs this program again when the runner has died.
-const abandonFlag = "--atfrun-abandon-slot"
-
 // Init must be called first in main. It includes [killtree.Init], and like it
 // never returns in a process that the runner started for its own purposes.
 func Init() {
 	killtree.Init()
-	if len(os.Args) == 3 && os.Args[1] == abandonFlag {
-		scratch.Abandon(os.Args[2])
-		os.Exit(0)
-	}
+	runEpilogue(os.Args)
 }
 
 // A Runner lists and runs cases. List and Run must not overlap; SkipCleanups,
@@ -41,7 +35,8 @@ type Runner struct {
 	cleanups     context.Context
 	skipCleanups context.CancelFunc
 
-	// mu guards the list, not the slots: each has one user at a time.
+	// mu guards the list and each slot's jailSupervisor. The rest of a slot has
+	// one user at a time.
 	mu    sync.Mutex
 	slots []*slot
 }
@@ -52,7 +47,7 @@ func New(options Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	area, err := scratch.NewArea()
+	area, err := scratch.NewArea(jail.RemoveOfRun)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +94,9 @@ func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
 	for _, s := range r.slots {
 		if s != nil {
 			all.Go(func() { _ = do(s.supervisor) })
+		}
+		if s != nil && s.jailSupervisor != nil {
+			all.Go(func() { _ = do(s.jailSupervisor) })
 		}
 	}
 	all.Wait()

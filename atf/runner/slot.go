@@ -3,7 +3,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"syscall"
 
@@ -19,6 +18,8 @@ type slot struct {
 	*Runner
 	dir        *scratch.Slot
 	supervisor *killtree.Supervisor
+	// jailSupervisor is nil until a case needs a jail.
+	jailSupervisor *killtree.Supervisor
 	// stdout and stderr are nil until a case needs them.
 	stdout, stderr *capture.File
 }
@@ -28,11 +29,7 @@ func (r *Runner) openSlot(number int) (*slot, error) {
 	if err != nil {
 		return nil, err
 	}
-	var epilogue []string
-	if self, err := os.Executable(); err == nil { // else the next run sweeps up
-		epilogue = []string{self, abandonFlag, dir.Path()}
-	}
-	supervisor, err := killtree.NewSupervisor(r.strategy, epilogue...)
+	supervisor, err := killtree.NewSupervisor(r.strategy, epilogue(abandonFlag, dir)...)
 	if err != nil {
 		return nil, withLimitsHint(err)
 	}
@@ -77,7 +74,7 @@ func (s *slot) start(cmd *exec.Cmd) (*killtree.Child, error) {
 func (s *slot) close() error {
 	s.stdout.Close()
 	s.stderr.Close()
-	return s.supervisor.Close()
+	return errors.Join(s.supervisor.Close(), s.closeJails())
 }
 
 // ourFault reports whether a failure to start says nothing of the program, so

@@ -37,11 +37,15 @@ type Area struct {
 	masked bool
 	// chores are the sweep, and what slots do while their cases run.
 	chores sync.WaitGroup
+	// unreleased is what the sweep could not release. It is read after the chores.
+	unreleased error
 }
 
 // NewArea makes an area in the temporary directory, and starts to sweep away
-// those of this user's dead runs.
-func NewArea() (*Area, error) {
+// those of this user's dead runs. It gives each of those to release first, which
+// frees what else the run held. If that fails the area stays for the next sweep,
+// and [Area.Close] returns the error.
+func NewArea(release func(deadArea string) error) (*Area, error) {
 	parent, err := filepath.Abs(os.TempDir())
 	if err == nil {
 		// A case that compares its $HOME with getcwd must find them equal.
@@ -68,7 +72,7 @@ func NewArea() (*Area, error) {
 		a.masked = true
 		_ = os.Chmod(a.path, dirMode) // a file system that refuses has no modes
 	}
-	a.chores.Go(func() { sweep(parent, a.path) })
+	a.chores.Go(func() { a.unreleased = sweep(parent, a.path, release) })
 	return a, nil
 }
 
@@ -100,16 +104,24 @@ var (
 )
 
 // sweep does what it can; whatever stays is met again by the next run.
-func sweep(parent, own string) {
+func sweep(parent, own string, release func(string) error) (unreleased error) {
 	for _, name := range readNames(parent) {
 		path := filepath.Join(parent, name)
 		if !isAreaName(name) || path == own || !isOwnDir(path) {
 			continue
 		}
-		if lock, err := lockDir(path); err == nil {
-			_ = removeLocked(path, lock)
+		lock, err := lockDir(path)
+		if err != nil {
+			continue
 		}
+		if err := release(path); err != nil {
+			lock.Close()
+			unreleased = errors.Join(unreleased, fmt.Errorf("after an earlier run died: %w", err))
+			continue
+		}
+		_ = removeLocked(path, lock)
 	}
+	return unreleased
 }
 
 func readNames(dir string) []string {
@@ -141,7 +153,7 @@ func (a *Area) Close() error {
 		return nil
 	}
 	if err := removeLocked(a.path, lock); err != nil {
-		return fmt.Errorf("%s is left behind: %w", a.path, err)
+		return errors.Join(a.unreleased, fmt.Errorf("%s is left behind: %w", a.path, err))
 	}
-	return nil
+	return a.unreleased
 }

@@ -21,7 +21,7 @@ func exists(path string) bool {
 
 func openArea(t *testing.T) *Area {
 	t.Helper()
-	area, err := NewArea()
+	area, err := NewArea(func(string) error { return nil })
 	succeed(t, err)
 	t.Cleanup(func() { succeed(t, area.Close()) })
 	return area

@@ -78,6 +78,25 @@ func TestOnlyADeadRunsAreaIsSwept(t *testing.T) {
 	}
 }
 
+func TestDeadRunsAreaStaysUntilItIsReleased(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	live, dead := openArea(t), openArea(t)
+	live.chores.Wait()
+	dead.chores.Wait()
+	succeed(t, dead.lock.Close())
+	for _, refusal := range []error{errors.New("it is stuck"), nil} {
+		var asked []string
+		area, err := NewArea(func(path string) error {
+			asked = append(asked, path)
+			return refusal
+		})
+		succeed(t, err)
+		if err := area.Close(); !errors.Is(err, refusal) || exists(dead.path) != (refusal != nil) || len(asked) != 1 || asked[0] != dead.path {
+			t.Errorf("with %v: got %v after asking about %q; the area is there: %v", refusal, err, asked, exists(dead.path))
+		}
+	}
+}
+
 func TestLastAbandonedSlotTakesTheArea(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	area := openArea(t)

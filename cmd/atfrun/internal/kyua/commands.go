@@ -121,11 +121,15 @@ func (k *invocation) printConfig(keys []string) error {
 
 func settings(config *suite.Config) map[string]string {
 	machine := protocol.ThisMachine()
+	execEnvs := "host"
+	if machine.HasJails {
+		execEnvs += " jail"
+	}
 	values := map[string]string{
 		"architecture":             cmp.Or(config.Architecture, machine.Architecture),
 		"platform":                 cmp.Or(config.Platform, machine.Platform),
 		"parallelism":              strconv.Itoa(max(config.Parallelism, 1)),
-		"execenvs":                 strings.Join(config.ExecEnvs, " "),
+		"execenvs":                 cmp.Or(strings.Join(config.ExecEnvs, " "), execEnvs),
 		"unprivileged_user":        config.UnprivilegedUser,
 		"strategy." + runtime.GOOS: config.Strategy,
 	}

@@ -3,6 +3,7 @@
 package kyua
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -15,11 +16,17 @@ func TestDifferences(t *testing.T) {
 	files["leak"] = "#!/bin/sh\nmkfifo up; sh -c 'echo >up; sleep 30; :' & read line <up"
 	files["kyua.db"] = "SQLite format 3\x00"
 	b := ours(t, files)
+	execEnvs := "execenvs = host\n"
+	if runtime.GOOS == "freebsd" {
+		execEnvs = "execenvs = host jail\n"
+	}
 	for _, test := range []struct {
 		command string
 		want    []string
 	}{
 		{"kyua --version", []string{"kyua (atfrun) 0.14\nThis is atfrun 1.2.3", "status 0"}},
+		{"kyua config", []string{execEnvs, "status 0"}},
+		{"kyua -v execenvs=jail config execenvs", []string{"execenvs = jail\n", "status 0"}},
 		{"kyua db-exec 'select 1'", []string{"stderr: kyua: E: db-exec is not offered", "status 2"}},
 		{"kyua db-migrate", []string{"stderr: kyua: E: db-migrate is not offered", "status 2"}},
 		{"kyua report -r kyua.db", []string{"kyua.db is one of kyua's SQLite results files", "status 2"}},

@@ -1,0 +1,48 @@
+package jail
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const blanks = " \t\n\v\f\r"
+
+// CreateCommand returns the command that makes a jail with a case's parameters.
+// The jail may have jails of its own, and stays when it has no process.
+func CreateCommand(name, params string) ([]string, error) {
+	words := splitParams(params)
+	// jail(8) would obey the later name, and nothing would show the jail to be ours.
+	if slices.ContainsFunc(words, isNameParam) {
+		return nil, errors.New("its parameters set a name, which is the runner's to choose")
+	}
+	children := "children.max=" + strconv.Itoa(max(0, childrenAtMost()-1))
+	return slices.Concat([]string{"/usr/sbin/jail", "-qc", "name=" + name, children}, words, []string{"persist"}), nil
+}
+
+func isNameParam(word string) bool {
+	key, _, _ := strings.Cut(word, "=")
+	return key == "name" || key == "noname" // jail(8) takes them for one parameter
+}
+
+// splitParams splits at blanks. A word that starts with a quote runs to the
+// matching one, or else to the end.
+func splitParams(params string) (words []string) {
+	for {
+		if params = strings.TrimLeft(params, blanks); params == "" {
+			return words
+		}
+		var word string
+		if quote := params[:1]; quote == `"` || quote == "'" {
+			word, params, _ = strings.Cut(params[1:], quote)
+		} else if end := strings.IndexAny(params, blanks); end >= 0 {
+			word, params = params[:end], params[end:]
+		} else {
+			word, params = params, ""
+		}
+		if word != "" {
+			words = append(words, word)
+		}
+	}
+}

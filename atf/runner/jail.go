@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/runner/internal/jail"
+	"github.com/atfrun/atfrun/killtree"
+)
+
+// jailWordsAtMost is how much of jail(8)'s complaint goes into a reason.
+const jailWordsAtMost = 500
+
+// createJail makes the jail that a case asks for, and reports whether the case
+// may run. If not, the result says why, or the error is the runner's own.
+func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, err error) {
+	if c.Metadata.ExecEnv != "jail" {
+		return true, nil
+	}
+	if err := e.openJailSupervisor(); err != nil {
+		return false, err
+	}
+	// From here on the jail may exist, however jail(8) ends.
+	e.jail = jail.Name(c.Program.Path, c.Name, e.dir.Path())
+	argv, err := jail.CreateCommand(e.jail, c.Metadata.JailParams)
+	if err != nil {
+		e.result.Outcome = noJailOutcome(c, err.Error())
+		return false, nil
+	}
+	child, err := e.startJailCommand(argv)
+	switch {
+	case errors.Is(err, killtree.ErrSupervisorDied):
+		e.result.Outcome = lostOutcome(err)
+		return false, nil
+	case err != nil && ourFault(err):
+		return false, withLimitsHint(err)
+	case err != nil:
+		e.result.Outcome = noJailOutcome(c, err.Error())
+		return false, nil
+	}
+
+	limit := e.options.limit(jail.Limit, nil)
+	ending, _ := vigil{done: child.Done(), interrupt: ctx.Done(), limit: limit, overflowing: e.overflowing}.keep(&e.clock, e.clock.now())
+	switch ending {
+	case cutByInterrupt:
+		e.result.Outcome, e.result.Interrupted = interruptedOutcome(), true
+	case cutByOutput:
+		e.result.Outcome = e.overflowOutcome()
+	case cutByDeadline:
+		e.result.Outcome = broken(fmt.Sprintf("Cannot create the jail: jail(8) had not finished after %v", limit))
+	case notCut:
+		status, err := child.Wait()
+		if err != nil {
+			e.result.Outcome = lostOutcome(err)
+		} else if exitOf(status) != (model.Exit{}) {
+			e.result.Outcome = noJailOutcome(c, jailComplaint(e.stderr.Output(), e.jail))
+		} else {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// openJailSupervisor gives the slot a second supervisor, for jail(8). What a
+// parameter such as exec.start leaves running is then there for the case to use,
+// and is not its leak. If the runner dies, this supervisor removes the jail only
+// once jail(8) has been ended, and can no longer make one.
+func (s *slot) openJailSupervisor() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.jailSupervisor != nil {
+		return nil
+	}
+	supervisor, err := killtree.NewSupervisor(s.strategy, epilogue(abandonJailFlag, s.dir)...)
+	if err != nil {
+		return withLimitsHint(err)
+	}
+	s.jailSupervisor = supervisor
+	return nil
+}
+
+// startJailCommand starts jail(8) as the runner's user, whoever the case's is.
+func (e *execution) startJailCommand(argv []string) (*killtree.Child, error) {
+	defer e.clock.unpaused()()
+	cmd := systemCommand(argv[0], argv, e.commands.inherited, e.files.WorkDir(), nil)
+	cmd.Stdout, cmd.Stderr = e.stderr.OS(), e.stderr.OS()
+	return e.jailSupervisor.Start(cmd)
+}
+
+// jailComplaint returns the last line that jail(8) wrote, without the names that it starts with.
+func jailComplaint(stderr model.Output, name string) string {
+	text := stderr.Tail
+	if text == nil {
+		text = stderr.Head
+	}
+	text = bytes.TrimSpace(text)
+	line := string(text[bytes.LastIndexByte(text, '\n')+1:])
+	line = strings.TrimPrefix(strings.TrimPrefix(line, "jail: "), name+": ")
+	if line == "" {
+		return "jail(8) failed, and did not say why"
+	}
+	return strings.ToValidUTF8(line[:min(len(line), jailWordsAtMost)], "")
+}
+
+// noJailOutcome has kyua's verdict, which is that on a program that exits 1 at once.
+func noJailOutcome(c model.Case, cause string) model.Outcome {
+	evidence := protocol.Evidence{Ending: protocol.Ending{Exit: model.Exit{Code: 1}}, Stdout: strings.NewReader("")}
+	return model.Outcome{Verdict: protocol.Judge(c, evidence).Verdict, Reason: "Cannot create the jail: " + cause}
+}
+
+// removeJail follows the end of the case's tree, since it kills without naming.
+func (e *execution) removeJail() {
+	if e.jail == "" {
+		return
+	}
+	report, err := e.jailSupervisor.Kill()
+	e.warn("the processes of jail(8) may not all be gone", err)
+	e.result.Survivors = merge(e.result.Survivors, DescribeSurvivors(report.Survivors))
+	if err := jail.Remove(e.jail); err != nil {
+		e.result.Warnings = append(e.result.Warnings, err.Error())
+	}
+}
+
+// closeJails tries once more for any jail that its case could not remove.
+func (s *slot) closeJails() error {
+	if s.jailSupervisor == nil {
+		return nil
+	}
+	return errors.Join(jail.RemoveOfSlot(s.dir.Path()), s.jailSupervisor.Close())
+}
