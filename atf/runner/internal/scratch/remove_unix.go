@@ -84,14 +84,24 @@ func (r *remover) remove(in place, name string) {
 		r.unmounted = append(r.unmounted, in.join(name))
 		err = unlink(in, name)
 	}
+	if errors.Is(err, unix.EPERM) {
+		err = unprotected(in, name, func() error { return unlink(in, name) })
+	}
 	if errors.Is(err, unix.ENOTEMPTY) || errors.Is(err, unix.EEXIST) {
-		if in.depth >= depthAtMost {
-			err = r.lift(in, name)
-		} else if err = r.empty(in, name); err == nil {
-			err = unix.Unlinkat(in.fd, name, unix.AT_REMOVEDIR)
-		}
+		err = unprotected(in, name, func() error { return r.removeFull(in, name) })
 	}
 	r.fail("remove", in.join(name), err)
+}
+
+// removeFull removes a directory that is not empty.
+func (r *remover) removeFull(in place, name string) error {
+	if in.depth >= depthAtMost {
+		return r.lift(in, name)
+	}
+	if err := r.empty(in, name); err != nil {
+		return err
+	}
+	return unix.Unlinkat(in.fd, name, unix.AT_REMOVEDIR)
 }
 
 // unlink removes a file, a link or an empty directory.

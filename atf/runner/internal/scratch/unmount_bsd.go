@@ -27,7 +27,11 @@ func unmount(in place, name string) error {
 		return nil
 	})
 	for _, dir := range slices.Backward(below) {
-		_ = unix.Unmount(dir, 0) // if it stays, so does the one above, which says so
+		for range stackedMountsAtMost {
+			if unix.Unmount(dir, 0) != nil {
+				break // if one stays, so does the one above, which says so
+			}
+		}
 	}
 	return unix.Unmount(path, 0)
 }
