@@ -1,7 +1,10 @@
+//go:build linux || freebsd || netbsd
+
 package stress
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,12 +14,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/killtree/bench"
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
@@ -27,14 +32,32 @@ const patience = 30 * time.Second
 const guest = 61234
 
 func TestMain(m *testing.M) {
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+	if filepath.Base(os.Args[0]) == "setsid" {
+		panic(setsid(os.Args[1:]))
+	}
+	if err := claimDescendants(); err != nil {
 		panic(err)
 	}
 	testenv.Main(m)
 }
 
+// setsid stands in for setsid(1), which the BSDs lack. It returns only if it fails.
+func setsid(argv []string) error {
+	path, err := exec.LookPath(argv[0])
+	if err != nil {
+		return err
+	}
+	if _, err := unix.Setsid(); err != nil {
+		return err
+	}
+	return unix.Exec(path, argv, os.Environ())
+}
+
+//go:embed testdata/t_mixed
+var mixedProgram []byte
+
 // A rig is a suite of t_mixed's cases among bystanders. Only one exists at a
-// time, since it takes every child of this process for its own.
+// time, since it takes every descendant of this process for its own.
 type rig struct {
 	*testing.T
 	atfrun, dir string
@@ -42,6 +65,8 @@ type rig struct {
 	user       *syscall.Credential
 	bystanders []int
 	runs       int
+	// jailed makes the cases that are declared ask for a jail.
+	jailed bool
 }
 
 // asEachUser runs the test as this user and, for root, as one without privilege.
@@ -60,8 +85,13 @@ func newRig(t *testing.T, user *syscall.Credential) *rig {
 	for _, name := range []string{"tmp", "marks"} {
 		r.must(os.Mkdir(r.path(name), 0), os.Chmod(r.path(name), 0o777))
 	}
-	script, err := os.ReadFile("testdata/t_mixed")
-	r.must(err, os.WriteFile(r.path("t"), script, 0o755),
+	if _, err := exec.LookPath("setsid"); err != nil {
+		self, err := os.Executable()
+		r.must(err)
+		image, err := os.ReadFile(self) // a copy, since a guest may not reach the file
+		r.must(err, os.WriteFile(r.path("setsid"), image, 0o755))
+	}
+	r.must(os.WriteFile(r.path("t"), mixedProgram, 0o755),
 		os.WriteFile(r.path("Kyuafile"), []byte("syntax(2) test_suite('s') atf_test_program{name='t'}"), 0o644))
 	for range 3 {
 		bystander := r.command("sleep", "3600")
@@ -86,6 +116,9 @@ func (r *rig) declare(hangLimit int, names ...string) {
 	listing := bytes.NewBufferString("Content-Type: application/X-atf-tp; version=\"1\"\n")
 	for _, name := range names {
 		fmt.Fprintf(listing, "\nident: %s\n", name)
+		if r.jailed {
+			listing.WriteString("execenv: jail\n")
+		}
 		switch kindOf(name) {
 		case "hang", "nested":
 			fmt.Fprintf(listing, "timeout: %d\n", hangLimit)
@@ -104,7 +137,7 @@ func kindOf(name string) string {
 func (r *rig) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.SysProcAttr = r.dir, &syscall.SysProcAttr{Credential: r.user, Setpgid: true}
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TMPDIR=" + r.path("tmp"), "ATFRUN=" + r.atfrun, "MARKS=" + r.path("marks")}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH") + ":" + r.dir, "HOME=" + r.dir, "TMPDIR=" + r.path("tmp"), "ATFRUN=" + r.atfrun, "MARKS=" + r.path("marks")}
 	return cmd
 }
 
@@ -219,45 +252,11 @@ func (r *rig) eventually(what string, done func() bool) {
 	}
 }
 
-// childrenOf asks the kernel, and not proclist.
-func childrenOf(pid int) (pids []int) {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, file := range files {
-		list, _ := os.ReadFile(file)
-		for field := range strings.FieldsSeq(string(list)) {
-			child, _ := strconv.Atoi(field)
-			pids = append(pids, child)
-		}
-	}
-	return pids
-}
-
-func stateOf(pid int) string {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	_, state, _ := bytes.Cut(stat[max(0, bytes.LastIndexByte(stat, ')')):], []byte(" "))
-	return string(state[:min(1, len(state))])
-}
-
-// survivors returns the orphans that have come to this process and still live.
-// Call it only once atfrun has been waited for.
-func (r *rig) survivors() []int {
-	for {
-		orphans := slices.DeleteFunc(childrenOf(os.Getpid()), func(pid int) bool { return slices.Contains(r.bystanders, pid) })
-		// One that is reaped may have handed on children, so look again.
-		if !slices.ContainsFunc(orphans, func(pid int) bool {
-			reaped, _ := unix.Wait4(pid, nil, unix.WNOHANG|unix.WALL, nil)
-			return reaped == pid
-		}) {
-			return orphans
-		}
-	}
-}
-
 func (r *rig) endSurvivors() {
 	r.eventually("the survivors are gone", func() bool {
 		left := r.survivors()
 		for _, pid := range left {
-			_ = unix.Kill(pid, unix.SIGKILL) // our own unreaped child
+			_ = unix.Kill(pid, unix.SIGKILL) // it has just been seen to be ours
 		}
 		return len(left) == 0
 	})
@@ -279,18 +278,33 @@ func (r *rig) wantNothingRunning() {
 func (r *rig) wantNothingLeft() {
 	r.Helper()
 	r.wantNothingRunning()
+	if r.jailed {
+		r.wantNoJail()
+	}
 	if files, _ := filepath.Glob(r.path("tmp/*")); len(files) > 0 {
 		r.Errorf("left in TMPDIR: %v", files)
 	}
 }
 
-// shapes are the trees of "atfrun bench" that Linux can grow.
-var shapes = strings.Fields(`wide deep bushy deaf own-group own-session orphan orphan-own-group daemon daemon-no-env
-	phoenix storm hopper job-control wakers stopped vfork threads dead-leader subreaper disguised sibling`)
+// shapes are the trees of "atfrun bench" that this system can grow.
+var shapes = sync.OnceValue(func() (names []string) {
+	for _, shape := range bench.Shapes() {
+		if shape.Unavailable == nil {
+			names = append(names, shape.Name)
+		}
+	}
+	return names
+})
 
-func casesOf(kind string, shapes ...string) (names []string) {
-	for _, shape := range shapes {
-		names = append(names, kind+"."+shape+".0")
+// casesOf returns a case for each of the shapes that this system can grow.
+func casesOf(kind string, wanted ...string) (names []string) {
+	for _, shape := range wanted {
+		if !slices.ContainsFunc(bench.Shapes(), func(known bench.Shape) bool { return known.Name == shape }) {
+			panic("no shape is named " + shape)
+		}
+		if slices.Contains(shapes(), shape) {
+			names = append(names, kind+"."+shape+".0")
+		}
 	}
 	return names
 }
