@@ -28,7 +28,7 @@ func TestRemovalCopesWithDeepAndUnreadableDirectories(t *testing.T) {
 	c, precious := caseBeside(t)
 	dir, err := unix.Open(c.WorkDir(), dirFlags, 0)
 	succeed(t, err)
-	for range 3000 { // several times PATH_MAX
+	for range unix.PathMax * 3 / 4 { // several times PATH_MAX
 		succeed(t, unix.Mkdirat(dir, "level", 0o700), unix.Symlinkat(filepath.Dir(precious), dir, "link"))
 		inner, err := unix.Openat(dir, "level", dirFlags, 0)
 		succeed(t, err, unix.Fchmod(dir, 0), unix.Close(dir))
