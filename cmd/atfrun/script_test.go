@@ -57,6 +57,7 @@ type stateKey struct{}
 type scriptState struct {
 	t         testscript.T
 	signalled *exec.Cmd
+	terminal  terminal
 }
 
 func stateOf(ts *testscript.TestScript) *scriptState { return ts.Value(stateKey{}).(*scriptState) }
