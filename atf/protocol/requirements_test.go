@@ -92,7 +92,8 @@ func TestKernelModulesAreCheckedOnFreeBSDAlone(t *testing.T) {
 	if runtime.GOOS == "freebsd" {
 		want = "Required kmods are not loaded: no_a no_b."
 	}
-	p := &model.Program{Metadata: model.Metadata{KernelModules: []string{"no_a", "no_b"}}}
+	// Every FreeBSD has a loaded file named kernel, and the module devfs built into it.
+	p := &model.Program{Metadata: model.Metadata{KernelModules: []string{"devfs", "kernel", "no_a", "no_b"}}}
 	if got := Unmet(caseOf(p, "c"), Machine{}); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
