@@ -27,12 +27,7 @@ func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, e
 	}
 	// From here on the jail may exist, however jail(8) ends.
 	e.jail = jail.Name(c.Program.Path, c.Name, e.dir.Path())
-	argv, err := jail.CreateCommand(e.jail, c.Metadata.JailParams)
-	if err != nil {
-		e.result.Outcome = noJailOutcome(c, err.Error())
-		return false, nil
-	}
-	child, err := e.startJailCommand(argv)
+	child, err := e.startJailCommand(jail.CreateCommand(e.jail, c.Metadata.JailParams))
 	switch {
 	case errors.Is(err, killtree.ErrSupervisorDied):
 		e.result.Outcome = lostOutcome(err)

@@ -1,7 +1,6 @@
 package jail
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,19 +10,10 @@ const blanks = " \t\n\v\f\r"
 
 // CreateCommand returns the command that makes a jail with a case's parameters.
 // The jail may have jails of its own, and stays when it has no process.
-func CreateCommand(name, params string) ([]string, error) {
-	words := splitParams(params)
-	// jail(8) would obey the later name, and nothing would show the jail to be ours.
-	if slices.ContainsFunc(words, isNameParam) {
-		return nil, errors.New("its parameters set a name, which is the runner's to choose")
-	}
+// jail(8) refuses a second name, so the parameters cannot take the mark away.
+func CreateCommand(name, params string) []string {
 	children := "children.max=" + strconv.Itoa(max(0, childrenAtMost()-1))
-	return slices.Concat([]string{"/usr/sbin/jail", "-qc", "name=" + name, children}, words, []string{"persist"}), nil
-}
-
-func isNameParam(word string) bool {
-	key, _, _ := strings.Cut(word, "=")
-	return key == "name" || key == "noname" // jail(8) takes them for one parameter
+	return slices.Concat([]string{"/usr/sbin/jail", "-qc", "name=" + name, children}, splitParams(params), []string{"persist"})
 }
 
 // splitParams splits at blanks. A word that starts with a quote runs to the

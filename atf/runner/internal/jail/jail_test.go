@@ -54,6 +54,7 @@ func TestSplitParams(t *testing.T) {
 		" vnet \t allow.raw_sockets\n":    {"vnet", "allow.raw_sockets"},
 		`"exec.start=echo 'a b'" 'x="y"'`: {"exec.start=echo 'a b'", `x="y"`},
 		`'a b'c "" d`:                     {"a b", "c", "d"},
+		`x="a b"`:                         {`x="a`, `b"`},
 		`a "open to the end`:              {"a", "open to the end"},
 		`$HOME ; a\ b`:                    {"$HOME", ";", `a\`, "b"},
 	} {
@@ -81,13 +82,8 @@ func FuzzSplitParams(f *testing.F) {
 }
 
 func TestCreateCommand(t *testing.T) {
-	argv, err := CreateCommand("n", "vnet host.hostname=name")
-	if err != nil || !regexp.MustCompile(`^/usr/sbin/jail -qc name=n children.max=\d+ vnet host.hostname=name persist$`).MatchString(strings.Join(argv, " ")) {
-		t.Errorf("got %q, %v", argv, err)
-	}
-	for _, params := range []string{"name=other", "vnet 'name=a b'", "name", "noname"} {
-		if argv, err := CreateCommand("n", params); err == nil {
-			t.Errorf("%q gave %q", params, argv)
-		}
+	got := strings.Join(CreateCommand("n", "vnet 'a b'"), "|")
+	if !regexp.MustCompile(`^/usr/sbin/jail\|-qc\|name=n\|children.max=\d+\|vnet\|a b\|persist$`).MatchString(got) {
+		t.Errorf("got %s", got)
 	}
 }

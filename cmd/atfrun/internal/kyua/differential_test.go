@@ -118,11 +118,9 @@ func TestCommandLineAgreesWithKyua(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for command := range strings.SplitSeq(strings.TrimSpace(script), "\n") {
-				want, got := theirs.run(command), mine.run(command)
-				if !strings.Contains(want, "execenvs = ") { // the setting came with kyua 0.14
-					got = strings.Replace(got, "execenvs = host\n", "", 1)
-				}
-				if diff := cmp.Diff(want, got); diff != "" {
+				// That setting is newer than Debian's kyua.
+				got := strings.Replace(mine.run(command), "execenvs = host\n", "", 1)
+				if diff := cmp.Diff(theirs.run(command), got); diff != "" {
 					t.Errorf("%s (-kyua +atfrun):\n%s", strings.TrimSpace(command), diff)
 				}
 			}
