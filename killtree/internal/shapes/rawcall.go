@@ -107,6 +107,9 @@ func restoreDefault(sig syscall.Signal) {
 // SIGKILL soon after the deadline, and SIGCONT comes when the lifeline is cut.
 // Neither is inherited. A member that is refused them still ends if it runs.
 //
+// FreeBSD counts a timer in ticks, which can run out a little early on a busy
+// virtual machine. It then sets the timer again only if the process is not stopped.
+//
 //go:nosplit
 //go:norace
 func arm() {

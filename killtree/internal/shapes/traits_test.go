@@ -3,6 +3,7 @@
 package shapes
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 
@@ -128,11 +129,13 @@ func TestTheParentOfThreadsHasThem(t *testing.T) {
 func TestEvenStoppedMembersEndByThemselves(t *testing.T) {
 	needs(t, "stopped")
 	t.Parallel()
-	w, _ := plant(t, Spec{Shape: "stopped", Size: 3, Leak: true, Lifetime: shortLife(t)})
+	// FreeBSD's timer may never fire, as arm explains, so there it takes the root to wake them.
+	leak := runtime.GOOS != "freebsd"
+	w, _ := plant(t, Spec{Shape: "stopped", Size: 3, Leak: leak, Lifetime: shortLife(t)})
 	if _, err := w.WaitGone(bounded(t)); err != nil {
 		t.Fatal(err)
 	}
-	if n, err := w.Survivors(); err == nil {
+	if n, err := w.Survivors(); leak && err == nil {
 		t.Errorf("Survivors() = %d, nil; want an error, since no killer deserves the credit", n)
 	}
 }
