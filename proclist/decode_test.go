@@ -123,6 +123,20 @@ func TestNetBSDRecordWithoutTimes(t *testing.T) {
 	}
 }
 
+func TestNetBSDRecordWithItsNeighboursTimes(t *testing.T) {
+	c := kernelCases()[0]
+	sameTick := fields{116: int32(504), 468: uint32(11)}
+	all := must(c.layout.decodeAll(slices.Concat(
+		c.fields.lay(c.size, nil), c.fields.lay(c.size, fields{116: int32(502)}), c.fields.lay(c.size, fields{116: int32(503)}), c.fields.lay(c.size, sameTick),
+	)))(t)
+	forgetCopiedTimes(all)
+	for i, want := range []uint64{c.want.Start, 0, 0, c.want.Start} {
+		if all[i].Start != want {
+			t.Errorf("record %d starts at %d, want %d", i, all[i].Start, want)
+		}
+	}
+}
+
 func TestFreeBSDRecordOfAnotherSize(t *testing.T) {
 	c := kernelCases()[1]
 	if _, err := c.layout.decodeAll(c.fields.lay(c.size, fields{0: int32(768)})); !errors.Is(err, ErrUnreliable) {

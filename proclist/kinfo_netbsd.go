@@ -25,15 +25,19 @@ func records(expected int, selector int32, arg int) ([]kinfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return layout{proc2Size, decodeProc2}.decodeAll(data)
+	all, err := layout{proc2Size, decodeProc2}.decodeAll(data)
+	forgetCopiedTimes(all)
+	return all, err
 }
 
 // complete asks again about a live process that has no start time. The kernel
 // withholds it for a moment, and without it the process could not be told from
 // a later one.
 func complete(p *Process) error {
-	for try := 0; p.Start == 0 && p.State < Exiting && try < 20; try++ {
-		time.Sleep(time.Millisecond)
+	const patience = 100 * time.Millisecond
+	began := time.Now()
+	for pause := time.Duration(0); p.Start == 0 && p.State < Exiting && time.Since(began) < patience; pause = time.Millisecond {
+		time.Sleep(pause)
 		again, err := recordOf(p.PID)
 		if err != nil {
 			return err
