@@ -15,5 +15,5 @@ func Init() { initSupervisor() }
 // So it is only for a program that starts all its children through this package,
 // and it comes after [Init] and before any is started. Elsewhere it does nothing.
 //
-// Without it, such a tree is still ended as far as [Marker] could find it.
+// Without it, such a tree is still ended as far as its sessions and marks give it away.
 func AdoptOrphans() { adoptOrphans() }

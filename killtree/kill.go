@@ -37,7 +37,7 @@ func target(id proclist.ID) (walk.Seeds, error) {
 		return nil, fmt.Errorf("refusing to kill pid %d: that would end the whole system", id.PID)
 	}
 	root, err := proclist.Find(id.PID)
-	if err == nil && !walk.Same(root.ID, id) {
+	if err == nil && id.Start != 0 && root.Start != id.Start {
 		err = proclist.ErrGone
 	}
 	if err != nil {

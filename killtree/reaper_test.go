@@ -81,33 +81,45 @@ func TestAdoptingOwnerEndsAnyTreeOfADeadSupervisor(t *testing.T) {
 
 // On FreeBSD a reaper that has exited keeps its orphans until it is reaped.
 func TestOrphanOfAnUnreapedReaperIsNamed(t *testing.T) {
-	if inside(t) {
+	if os.Getenv("INNER_REAPER") != "" {
 		check(t, kernel.BecomeSubreaper())
 		orphan := exec.Command("sleep", "60")
+		orphan.Env = []string{}
 		check(t, orphan.Start())
 		fmt.Printf("%d\n%d\n", orphan.Process.Pid, os.Getpid())
 		syscall.Exit(0)
 	}
-	inner := again(t)
-	// The pipe holds it back until its parent is a program that never waits.
-	cmd := sh(`(read line <&3; exec "$@") & exec sleep 60`, inner.Args...)
-	hold, release, err := os.Pipe()
-	check(t, err)
-	defer hold.Close()
-	cmd.Env, cmd.ExtraFiles = inner.Env, []*os.File{hold}
-	started := pipeFrom(t, cmd)
-	tree := start(t, cmd, killtree.Reaper)
-	eventually(t, "the parent sleeps", func() bool { return must(proclist.Find(tree.PID()))(t).Name == "sleep" })
-	release.Close()
-	output := started()
-	orphan, reaper := readProcess(t, output), readProcess(t, output)
-	eventually(t, "the inner reaper has exited", func() bool { return kernel.Exited(reaper.ID) })
-
-	want := slices.Sorted(slices.Values([]int{tree.PID(), orphan.PID}))
-	if got := sortedPIDs(must(tree.Processes())(t)); !slices.Equal(got, want) {
-		t.Errorf("listed %v, want %v", got, want)
+	if !inside(t) {
+		passes(t, again(t))
+		return
 	}
-	if got := sortedPIDs(must(tree.Kill())(t).Killed); !slices.Equal(got, want) || !kernel.Exited(orphan.ID) {
-		t.Errorf("killed %v, want %v", got, want)
+	killtree.AdoptOrphans()
+	for _, supervisorDies := range []bool{false, true} {
+		inner := again(t, "INNER_REAPER=1")
+		// The pipe holds it back until its parent is a program that never waits.
+		cmd := sh(`(read line <&3; exec "$@") & exec sleep 60`, inner.Args...)
+		hold, release, err := os.Pipe()
+		check(t, err)
+		cmd.Env, cmd.ExtraFiles = inner.Env, []*os.File{hold}
+		started := pipeFrom(t, cmd)
+		tree := start(t, cmd, killtree.Reaper)
+		eventually(t, "the parent sleeps", func() bool { return must(proclist.Find(tree.PID()))(t).Name == "sleep" })
+		_, _ = hold.Close(), release.Close()
+		output := started()
+		orphan, reaper := readProcess(t, output), readProcess(t, output)
+		eventually(t, "the inner reaper has exited", func() bool { return kernel.Exited(reaper.ID) })
+
+		want := slices.Sorted(slices.Values([]int{tree.PID(), orphan.PID}))
+		if got := sortedPIDs(must(tree.Processes())(t)); !slices.Equal(got, want) {
+			t.Errorf("listed %v, want %v", got, want)
+		}
+		if supervisorDies {
+			check(t, cmd.Process.Kill())
+			<-tree.Done()
+		}
+		report, err := tree.Kill()
+		if !slices.Equal(sortedPIDs(report.Killed), want) || !kernel.Exited(orphan.ID) || (err != nil) != supervisorDies {
+			t.Errorf("with a supervisor that dies (%v): killed %v, want %v; %v", supervisorDies, report.Killed, want, err)
+		}
 	}
 }

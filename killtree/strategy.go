@@ -42,7 +42,7 @@ const (
 	Job = Strategy(scope.Job)
 	// Track has the kernel announce every fork to a supervisor, and walks from each
 	// process so announced. What posix_spawn started escapes once it is an orphan, and
-	// so does what a set-id program forks. NetBSD only; it needs [Init] and no privilege.
+	// so does what is forked after a change of user. NetBSD only; it needs [Init] and no privilege.
 	Track = Strategy(scope.Track)
 )
 

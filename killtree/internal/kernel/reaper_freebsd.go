@@ -90,8 +90,9 @@ const (
 	descendantChild = 2
 )
 
-// listDescendants returns the pids of those that keep accepts, from one
-// consistent snapshot. It lacks what a reaper among them has started.
+// listDescendants returns the pids of those that keep accepts. It lacks what a
+// reaper among them has started, and the oldest few if more are born during the
+// call. So only [Reap] says that none is left.
 func listDescendants(keep func(descendant) bool) ([]int, error) {
 	status, err := ownStatus()
 	if err != nil {

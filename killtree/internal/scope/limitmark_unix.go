@@ -15,7 +15,8 @@ import "hash/crc32"
 //
 // A supervisor writes its pid into the first unused field. That lowers the value,
 // keeps the outer supervisors' marks, and differs from the mark of every other
-// living supervisor. The salt tells it from a dead one that had the same pid.
+// living supervisor. The salt, which the outermost one chooses, tells it from a
+// dead one that had the same pid.
 type limitMark struct {
 	value uint64
 	// innerBits is how many of the low bits are left to nested supervisors.

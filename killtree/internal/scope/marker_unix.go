@@ -66,7 +66,8 @@ func limitMarkOf(supervisor int, tag string) (*limitMark, error) {
 
 func (m *marker) reset() {
 	m.serial++
-	m.prefix, m.used, m.unread = m.tag+"."+strconv.Itoa(m.serial)+".", false, nil
+	m.prefix, m.used = m.tag+"."+strconv.Itoa(m.serial)+".", false
+	m.unread, m.stuckInExec = nil, nil
 }
 
 func (m *marker) prepare(cmd *exec.Cmd) error {
@@ -90,6 +91,8 @@ func (m *marker) takeWarnings() []string {
 // A markSearch looks through all processes for those of one tree.
 type markSearch struct {
 	marks
+	// fromAbove says that the caller is the parent of the tree's supervisor.
+	fromAbove bool
 	// unread are the orphans that the last search could neither claim nor rule out.
 	unread []unreadProcess
 }
@@ -125,14 +128,20 @@ func (s *markSearch) searchTable(table *proclist.Table, v view) (found []proclis
 	var unproven []unreadProcess
 	// Newest first, as near as pids tell: those are the likeliest to move on.
 	for _, p := range slices.Backward(table.All()) {
-		if p.Start != 0 && p.Start < v.since || p.PID == os.Getpid() {
+		var marked bool
+		var err error
+		switch {
+		case p.PID == os.Getpid():
 			continue
+		case sessions[p.Session]:
+			marked = true
+		case p.Start != 0 && p.Start < v.since:
+			// On NetBSD a member looks this old if the clock was set back, so
+			// what is cheap to read is read all the same.
+			marked = s.inLimit(p)
+		default:
+			marked, err = s.foundOn(p)
 		}
-		if sessions[p.Session] {
-			found = append(found, p)
-			continue
-		}
-		marked, err := s.foundOn(p)
 		if errors.Is(err, proclist.ErrGone) {
 			unsettled, err = true, nil
 		}
@@ -151,7 +160,7 @@ func (s *markSearch) searchTable(table *proclist.Table, v view) (found []proclis
 	for _, p := range unproven {
 		if sessions[p.Session] {
 			found = append(found, p.Process)
-		} else if p.cause != nil && mayBeOrphan(table, p.Process) && kernel.MaySignal(p.PID) {
+		} else if p.cause != nil && s.mayBeOrphan(table, p.Process) && kernel.MaySignal(p.PID) {
 			s.unread = append(s.unread, p)
 		}
 	}
@@ -159,10 +168,13 @@ func (s *markSearch) searchTable(table *proclist.Table, v view) (found []proclis
 }
 
 // mayBeOrphan reports whether p's parent could have adopted it from the tree:
-// that takes init, or a reaper among the caller's ancestors. Under any other
-// parent, p is of the tree only if that parent is.
-func mayBeOrphan(table *proclist.Table, p proclist.Process) bool {
+// that takes init, or a reaper above the process that started the tree. Under any
+// other parent, p is of the tree only if that parent is.
+func (s *markSearch) mayBeOrphan(table *proclist.Table, p proclist.Process) bool {
 	ancestor := os.Getppid()
+	if s.fromAbove {
+		ancestor = os.Getpid()
+	}
 	for range table.All() { // stale links can form a loop
 		above, ok := table.Find(ancestor)
 		if !ok || p.Parent == ancestor {

@@ -47,45 +47,58 @@ type marks struct {
 	prefix string
 	// limit is nil if the tree has no mark in a limit.
 	limit *limitMark
+	// stuckInExec are the pids whose limit has been waited for in vain.
+	stuckInExec []int
+}
+
+// inLimit reports whether the process has the mark in its limit. It does not wait.
+func (m *marks) inLimit(p proclist.Process) bool {
+	if m.limit == nil {
+		return false
+	}
+	limit, err := kernel.MarkLimit(p.PID)
+	return err == nil && m.limit.covers(limit)
 }
 
 // foundOn reports whether the process has one of the marks. After an error that
 // is not known.
-func (m marks) foundOn(p proclist.Process) (bool, error) {
+func (m *marks) foundOn(p proclist.Process) (bool, error) {
 	if p.State == proclist.Zombie {
 		return false, nil
 	}
 	if m.limit == nil {
 		return m.inEnviron(p)
 	}
-	limit, limitErr := readLimit(p)
-	if limitErr == nil && m.limit.covers(limit) {
-		return true, nil
+	limit, err := m.readLimit(p)
+	if err != nil || m.limit.covers(limit) {
+		return err == nil, err
 	}
 	marked, err := m.inEnviron(p)
-	switch {
-	case marked:
-		return true, nil
-	case limitErr != nil:
-		return false, limitErr
-	case limit >= lowestMark && !errors.Is(err, proclist.ErrGone):
-		// It is unlimited, or another tree's. A member could only have lowered ours.
-		return false, nil
+	if limit >= lowestMark && !errors.Is(err, proclist.ErrGone) {
+		// It is unlimited, or another tree's. Only root can have raised ours to that.
+		err = nil
 	}
-	return false, err
+	return marked, err
 }
 
 // execPatience is how long the limit of a process in an exec is waited for.
 const execPatience = 500 * time.Millisecond
 
-func readLimit(p proclist.Process) (limit uint64, err error) {
-	kernel.Poll(time.Now().Add(execPatience), func() bool {
+func (m *marks) readLimit(p proclist.Process) (limit uint64, err error) {
+	deadline := time.Now().Add(execPatience)
+	if slices.Contains(m.stuckInExec, p.PID) {
+		deadline = time.Time{}
+	}
+	read := kernel.Poll(deadline, func() bool {
 		limit, err = kernel.MarkLimit(p.PID)
 		if errors.Is(err, syscall.EBUSY) && isLeaving(p.ID) {
 			err = proclist.ErrGone
 		}
 		return !errors.Is(err, syscall.EBUSY)
 	})
+	if !read && !deadline.IsZero() {
+		m.stuckInExec = append(m.stuckInExec, p.PID)
+	}
 	return limit, err
 }
 
@@ -94,7 +107,7 @@ func isLeaving(id proclist.ID) bool {
 	return errors.Is(err, proclist.ErrGone) || now.State >= proclist.Exiting
 }
 
-func (m marks) inEnviron(p proclist.Process) (bool, error) {
+func (m *marks) inEnviron(p proclist.Process) (bool, error) {
 	var env []string
 	var err error
 	// In the middle of an exec the environment reads as empty, and in the middle

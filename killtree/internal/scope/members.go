@@ -95,9 +95,11 @@ func (s *Scope) Terminate(extent Extent) error {
 	defer s.mu.Unlock()
 	s.thaw()
 	members, err := s.members(extent)
-	s.asked = append(s.asked, members...)
 	// Parents first, so that one that restarts its children hears before they die.
 	for _, p := range members {
+		if p.Start != 0 { // else a later owner of its pid would pass for it
+			s.asked = append(s.asked, p)
+		}
 		_ = kernel.Terminate(p.ID) // whatever stays is for Kill to end or to name
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -36,7 +37,7 @@ type tracker struct {
 	// and firstLost names the parent in the first.
 	lostParents int
 	firstLost   string
-	// err is the first failure to read the queue.
+	// err is a failure to read the queue. After one, the members are not to be trusted.
 	err error
 }
 
@@ -55,6 +56,7 @@ func trackSelf() (int, error) {
 	if err != nil {
 		return -1, os.NewSyscallError("kqueue", err)
 	}
+	unix.CloseOnExec(queue)
 	if err := register(queue, os.Getpid()); err != nil {
 		unix.Close(queue)
 		return -1, err
@@ -170,7 +172,15 @@ func (t *tracker) mayHold() bool {
 }
 
 func (t *tracker) seeds(v view) ([]proclist.Process, error) {
+	before := t.held()
 	members, err := findListed(func() ([]int, error) { return t.held(), t.err })
+	// One that has exited meanwhile may have left a successor. A seed that no
+	// process can match tells the walk that the tree is still changing.
+	for _, pid := range before {
+		if !t.members[pid] {
+			members = append(members, proclist.Process{ID: proclist.ID{PID: pid, Start: math.MaxUint64}, State: proclist.Zombie})
+		}
+	}
 	return append(members, v.roots...), err
 }
 
@@ -178,7 +188,9 @@ func (t *tracker) seeds(v view) ([]proclist.Process, error) {
 // quicker than a fork, so it catches a process that keeps changing its pid.
 func (t *tracker) strike(_ view, deadline time.Time) []proclist.Process {
 	members, _ := t.seeds(view{}) // the walk that follows meets the same errors
+	members = slices.DeleteFunc(members, isZombie)
 	refused := 0
+	var last proclist.Process
 	for waiting := t.held(); len(t.members) > refused && time.Now().Before(deadline); {
 		if len(waiting) == 0 {
 			waiting = t.drain(time.Until(deadline))
@@ -186,11 +198,19 @@ func (t *tracker) strike(_ view, deadline time.Time) []proclist.Process {
 		}
 		waiting = append(waiting, t.drain(0)...)
 		pid := waiting[len(waiting)-1]
-		if waiting = waiting[:len(waiting)-1]; t.members[pid] && errors.Is(kernel.KillHeld(pid), unix.EPERM) {
+		if waiting = waiting[:len(waiting)-1]; !t.members[pid] {
+			continue
+		}
+		if err := kernel.KillHeld(pid); errors.Is(err, unix.EPERM) {
 			refused++
+		} else if err == nil && len(members) == 0 {
+			last = proclist.Process{ID: proclist.ID{PID: pid}, UID: -1}
 		}
 	}
-	return slices.DeleteFunc(members, func(p proclist.Process) bool { return t.members[p.PID] || isZombie(p) })
+	if last.PID != 0 { // it never held still to be described, and must not pass for nothing
+		members = append(members, last)
+	}
+	return slices.DeleteFunc(members, func(p proclist.Process) bool { return t.members[p.PID] })
 }
 
 func (t *tracker) close() error {

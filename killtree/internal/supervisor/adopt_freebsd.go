@@ -1,20 +1,37 @@
 package supervisor
 
 import (
-	"os"
-
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// takeOverFrom reaps a dead stand-in, since a reaper keeps its orphans even as a
-// zombie. The owner's exec.Cmd then finds no status, but that is lost in any case.
-func (*household) takeOverFrom(standIn *os.Process) { _, _ = standIn.Wait() }
+// takeOverFrom reaps a dead supervisor, since a reaper keeps its orphans even as
+// a zombie. While h.mu is held, no other supervisor can be given its pid.
+func (*household) takeOverFrom(c *Client) {
+	if c.StandIn {
+		_, _ = c.process.Process.Wait() // the exec.Cmd is the owner's to wait for, and will find no status
+	} else {
+		_ = c.process.Wait() // its status is known
+	}
+}
 
 // orphansFrom returns the tree of a reaped supervisor, which the kernel hands over
 // under that supervisor's pid.
 func (h *household) orphansFrom(supervisor int) []proclist.Process {
-	return h.orphansAmong(kernel.Subtree(supervisor))
+	const mostRounds = 8 // a tree can make zombies without end
+	for round := 1; ; round++ {
+		orphans, reaped := h.orphansAmong(kernel.Subtree(supervisor)), false
+		// A zombie among them may be a reaper, whose own orphans come once it is reaped.
+		for _, orphan := range orphans {
+			if orphan.State == proclist.Zombie {
+				pid, _, _ := kernel.Reap(orphan.PID) // it may be another's child
+				reaped = reaped || pid > 0
+			}
+		}
+		if !reaped || round == mostRounds {
+			return orphans
+		}
+	}
 }
 
 func (*household) knowsOrigins() bool { return true }

@@ -9,7 +9,7 @@ import (
 )
 
 // takeOverFrom has nothing to do: its orphans came to us as it exited.
-func (*household) takeOverFrom(*os.Process) {}
+func (*household) takeOverFrom(*Client) {}
 
 // orphansFrom returns every orphan, since Linux does not say where one came from.
 func (h *household) orphansFrom(int) []proclist.Process { return h.orphansAmong(kernel.OwnChildren()) }

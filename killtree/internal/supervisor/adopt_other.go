@@ -2,15 +2,11 @@
 
 package supervisor
 
-import (
-	"os"
-
-	"github.com/atfrun/atfrun/proclist"
-)
+import "github.com/atfrun/atfrun/proclist"
 
 // AdoptOrphans does nothing here, where orphans always go to init.
 func AdoptOrphans() {}
 
-func (*household) takeOverFrom(*os.Process)           {}
+func (*household) takeOverFrom(*Client)               {}
 func (*household) orphansFrom(int) []proclist.Process { return nil }
 func (*household) knowsOrigins() bool                 { return false }

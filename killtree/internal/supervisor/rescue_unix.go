@@ -25,9 +25,6 @@ func (c *Client) bury() {
 	c.socket.Close()
 	// Its children have a new parent only once it has exited.
 	status, _ := kernel.AwaitExit(c.process.Process.Pid)
-	if !c.StandIn {
-		_ = c.process.Wait() // its status is known
-	}
 	scope.Sweep(c.Tag)
 
 	c.mu.Lock()
@@ -47,6 +44,9 @@ func (c *Client) bury() {
 		root.Finish(0, lost)
 	}
 	c.running, c.idle = nil, true
+	if !c.StandIn {
+		_ = c.process.Wait() // its status is known, and a rescue may have reaped it
+	}
 }
 
 func (c *Client) endOrphanedTree() (walk.Outcome, error) {
@@ -55,12 +55,10 @@ func (c *Client) endOrphanedTree() (walk.Outcome, error) {
 	// Only a reaper's orphans come to us all at once and from nowhere else.
 	// Under a weaker strategy our strays may be any slot's, from any time.
 	adopted := c.Strategy.Has(scope.Reaper) && family.adopting
-	if adopted && c.StandIn {
-		family.takeOverFrom(c.process.Process)
-	}
-	abandoned := scope.Abandoned{Supervisor: c.process.Process.Pid, Tag: c.Tag, Roots: c.roots}
+	abandoned := scope.Abandoned{Supervisor: c.process.Process.Pid, Strategy: c.Strategy, Tag: c.Tag, Roots: c.roots}
 	strays := func() []proclist.Process { return family.strays(abandoned.Supervisor, c.roots) }
 	if adopted && family.knowsOrigins() {
+		family.takeOverFrom(c)
 		abandoned.Orphans = strays
 	}
 	outcome, err := scope.KillAbandoned(abandoned)

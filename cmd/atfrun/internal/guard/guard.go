@@ -56,9 +56,12 @@ func Run(opts Options) (Outcome, error) {
 
 	var outcome Outcome
 	var listErr error
-	switch wait(tree, relay, opts) {
+	var left []proclist.Process
+	end := wait(tree, relay, opts)
+	switch end {
 	case exited:
-		outcome.Leaks, listErr = leaks(tree, opts.Expected)
+		left, listErr = tree.Leftovers()
+		outcome.Leaks = leaks(left, opts.Expected)
 		terminate(tree, opts.Grace)
 	case timedOut:
 		var members []proclist.Process
@@ -68,6 +71,10 @@ func Run(opts Options) (Outcome, error) {
 	case graceOver:
 	}
 	killed, killErr := tree.Kill()
+	if end == exited && len(left) == 0 && killErr == nil {
+		// A process that keeps changing its pid may be caught only by the kill.
+		outcome.Leaks = runner.Describe(slices.DeleteFunc(killed.Killed, func(p proclist.Process) bool { return p.State >= proclist.Exiting }))
+	}
 	outcome.Survivors, outcome.Warnings = runner.DescribeSurvivors(killed.Survivors), killed.Warnings
 	if len(killed.Survivors) > 0 {
 		killErr = nil // the census says it better
@@ -108,12 +115,10 @@ func wait(tree *killtree.Tree, relay *relay, opts Options) ending {
 	}
 }
 
-func leaks(tree *killtree.Tree, expected []*proclist.Matcher) (model.Census, error) {
-	left, err := tree.Leftovers()
-	left = slices.DeleteFunc(left, func(p proclist.Process) bool {
+func leaks(left []proclist.Process, expected []*proclist.Matcher) model.Census {
+	return runner.Describe(slices.DeleteFunc(left, func(p proclist.Process) bool {
 		return slices.ContainsFunc(expected, func(m *proclist.Matcher) bool { return m.Match(p.ID) })
-	})
-	return runner.Describe(left), err
+	}))
 }
 
 func terminate(tree *killtree.Tree, grace time.Duration) {
