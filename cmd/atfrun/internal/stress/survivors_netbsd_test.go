@@ -13,7 +13,8 @@ import (
 )
 
 // NetBSD has no reaper. But every process has a name for its core files, which
-// fork, spawn and exec all keep, and of which atfrun knows nothing.
+// fork, spawn and exec all keep, and of which atfrun knows nothing. A change of
+// user resets it, but the guest has no process that is not the test's.
 
 func ownCoreName() string { return fmt.Sprintf("stress%d-%%n.core", os.Getpid()) }
 
@@ -40,19 +41,20 @@ func sysctlCoreName(pid int, old *byte, oldSize *uintptr, next *byte, nextSize i
 	return nil
 }
 
-// allPIDs reads the start of each struct kinfo_proc2.
-func allPIDs() (pids []int) {
-	const all, pidOffset, size = 0, 116, 120
+// usersByPID reads the start of each struct kinfo_proc2.
+func usersByPID() map[int]uint32 {
+	const all, pidOffset, userOffset, size = 0, 116, 136, 144
 	table, err := unix.SysctlRaw("kern.proc2", all, 0, size, 1<<20)
 	if errors.Is(err, unix.ENOMEM) { // it has grown meanwhile
-		return allPIDs()
+		return usersByPID()
 	} else if err != nil {
 		panic(err)
 	}
+	users := map[int]uint32{}
 	for entry := range slices.Chunk(table, size) {
-		pids = append(pids, int(binary.NativeEndian.Uint32(entry[pidOffset:])))
+		users[int(binary.NativeEndian.Uint32(entry[pidOffset:]))] = binary.NativeEndian.Uint32(entry[userOffset:])
 	}
-	return pids
+	return users
 }
 
 // survivors returns the descendants of this process that still live. Call it
@@ -62,23 +64,25 @@ func allPIDs() (pids []int) {
 // are none only when several listings in a row have had no new pid to lose. On a
 // machine too busy for that, very many listings that found nothing will do.
 func (r *rig) survivors() (left []int) {
-	var before []int
+	var before map[int]uint32
 	for calm, listings := 0, 0; len(left) == 0 && calm < 5 && listings < 500; listings++ {
 		calm++
-		pids := allPIDs()
-		for _, pid := range pids {
+		users := usersByPID()
+		for pid, user := range users {
+			_, known := before[pid]
 			switch name, err := coreNameOf(pid); {
 			case errors.Is(err, unix.EPERM): // another user's
-			case err != nil && !slices.Contains(before, pid):
+			case err != nil && !known:
 				calm = 0
 			case errors.Is(err, unix.EBUSY): // in an exec or an exit, which is soon over
 				calm = 0
 				time.Sleep(time.Millisecond)
-			case name == ownCoreName() && pid != os.Getpid() && !slices.Contains(r.bystanders, pid):
+			case err != nil, pid == os.Getpid(), slices.Contains(r.bystanders, pid): // the first is a zombie
+			case name == ownCoreName(), r.user != nil && user == r.user.Uid:
 				left = append(left, pid)
 			}
 		}
-		before = pids
+		before = users
 	}
 	return left
 }
