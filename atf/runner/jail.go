@@ -49,12 +49,12 @@ func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, e
 	case cutByDeadline:
 		e.result.Outcome = broken(fmt.Sprintf("Cannot create the jail: jail(8) had not finished after %v", limit))
 	case notCut:
-		status, err := child.Wait()
-		if err != nil {
+		switch status, err := child.Wait(); {
+		case err != nil:
 			e.result.Outcome = lostOutcome(err)
-		} else if exitOf(status) != (model.Exit{}) {
+		case exitOf(status) != model.Exit{}:
 			e.result.Outcome = noJailOutcome(c, jailComplaint(e.stderr.Output(), e.jail))
-		} else {
+		default:
 			return true, nil
 		}
 	}
