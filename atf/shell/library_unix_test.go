@@ -60,7 +60,10 @@ func TestLibrary(t *testing.T) {
 func TestScenariosHoldForATF(t *testing.T) {
 	testenv.Slow(t)
 	testenv.Peer(t, "/usr/libexec/atf-check")
-	peer := testenv.Peer(t, "/usr/bin/atf-sh")
+	peer := "/usr/libexec/atf-sh" // FreeBSD's
+	if _, err := os.Stat(peer); err != nil {
+		peer = testenv.Peer(t, "/usr/bin/atf-sh")
+	}
 	eachShell(t, func(t *testing.T) {
 		option := "-s" + os.Getenv("ATF_SHELL")
 		t.Setenv("ATF_SHELL", "/bin/sh") // ATF's atf-check -x garbles a long one

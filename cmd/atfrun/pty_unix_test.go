@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
+	"strings"
 	"syscall"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -15,8 +15,9 @@ import (
 
 const ptyFlags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
 
-// A pty is a terminal that needs nothing installed. It draws nothing: its screen
-// is all that was ever written to it.
+// A pty is a terminal that needs nothing installed. Its screen is all that was
+// ever written to it, so it calls itself dumb: a status that is drawn ten times a
+// second would pile up there, and searching that would starve a slow machine.
 type pty struct {
 	master     *os.File
 	transcript string
@@ -38,7 +39,7 @@ func startPty(ts *testscript.TestScript) terminal {
 	ts.Check(err)
 
 	shell := exec.Command("/bin/sh", "-i")
-	shell.Dir, shell.Env = ts.Getenv("WORK"), append(terminalEnv(ts), "PS1=ready> ", "TERM=xterm")
+	shell.Dir, shell.Env = ts.Getenv("WORK"), append(terminalEnv(ts), "PS1=ready> ", "TERM=dumb")
 	shell.Stdin, shell.Stdout, shell.Stderr = slave, slave, slave
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	go func() {
@@ -58,10 +59,7 @@ func (p pty) send(keys string) error {
 	return err
 }
 
-func (p pty) screen(colours bool) (string, error) {
+func (p pty) screen(bool) (string, error) {
 	text, err := os.ReadFile(p.transcript)
-	if !colours {
-		text = regexp.MustCompile(`\r|\x1b\[[0-9;?]*[A-Za-z]`).ReplaceAll(text, nil)
-	}
-	return string(text), err
+	return strings.ReplaceAll(string(text), "\r", ""), err
 }
