@@ -24,9 +24,10 @@ c printf '\0'
 
 # file
 printf 'a\nb\n' >f; mkdir d
-for o in file:f not-file:f file:/dev/null file:missing not-file:missing file:d; do
+for o in file:f not-file:f file:/dev/null file:missing not-file:missing; do
 	c -o $o cat f; c -o $o echo a; c -e $o -x 'cat f >&2'
 done
+c -o file:d echo a | tail -n 1 # how ATF words this depends on its C++ library
 echo a | c -o file:/dev/stdin echo a
 c -o file:late -x 'echo a | tee late'
 

@@ -12,14 +12,19 @@ import (
 func TestKillIfStopped(t *testing.T) {
 	cmd := exec.Command("/bin/sh", "-c", ":")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	if err := cmd.Start(); err != nil {
 		t.Skipf("a child cannot be traced here: %v", err)
 	}
-	pid := cmd.ProcessState.Pid()
+	// On the BSDs cmd.Wait asks for exits alone, and would wait for ever.
+	pid := cmd.Process.Pid
+	var status syscall.WaitStatus
+	if _, err := syscall.Wait4(pid, &status, 0, nil); err != nil {
+		t.Fatal(err)
+	}
 	if err := syscall.Kill(pid, 0); err != nil {
 		t.Fatalf("the wait did not return for a stop: %v", err)
 	}
-	if KillIfStopped(pid, cmd.ProcessState.Sys().(syscall.WaitStatus)) == nil {
+	if KillIfStopped(pid, status) == nil {
 		t.Error("a stop was taken for an end")
 	}
 	if err := syscall.Kill(pid, 0); !errors.Is(err, syscall.ESRCH) {
