@@ -29,6 +29,7 @@ func checkJobs() error {
 // jobObject is the job strategy. A command is created suspended and begins only
 // once it is in the job, so nothing that it starts is ever outside.
 type jobObject struct {
+	passive
 	// job is nil until a command needs it.
 	job *kernel.Job
 	// keepSuspended says that the caller wants to resume this command itself.

@@ -14,7 +14,7 @@ import (
 
 func TestCommandThatCannotJoinItsJobNeverRuns(t *testing.T) {
 	for _, joinable := range []bool{true, false} {
-		s, err := New(Job, NewTag())
+		s, err := New(Job, NewTag(), InOwner)
 		if err != nil {
 			t.Fatal(err)
 		}
