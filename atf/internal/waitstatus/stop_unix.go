@@ -4,6 +4,7 @@ package waitstatus
 
 import (
 	"errors"
+	"runtime"
 	"syscall"
 )
 
@@ -16,7 +17,15 @@ func KillIfStopped(pid int, status syscall.WaitStatus) error {
 	if ended(status) {
 		return nil
 	}
-	for err := syscall.Kill(pid, syscall.SIGKILL); errors.Is(err, syscall.EINTR) || err == nil && !ended(status); {
+	err := syscall.Kill(pid, syscall.SIGKILL)
+	if runtime.GOOS == "freebsd" {
+		// There even SIGKILL waits until the tracer lets the child go on.
+		const ptKill = 8
+		if _, _, errno := syscall.Syscall6(syscall.SYS_PTRACE, ptKill, uintptr(pid), 0, 0, 0, 0); errno != 0 {
+			err = errno
+		}
+	}
+	for errors.Is(err, syscall.EINTR) || err == nil && !ended(status) {
 		_, err = syscall.Wait4(pid, &status, 0, nil)
 	}
 	return errors.New("the command asked to be traced (PT_TRACE_ME) and stopped, so it was killed; run it under a debugger")
