@@ -137,12 +137,13 @@ atf_config_get() {
 
 # ---- Results, expectations and requirements
 
-# The embedded shell knows neither "set -C" nor ">|".
+# The embedded shell knows neither "set -C" nor ">|". FreeBSD's sh exits if the
+# redirection of a function fails, but not if that of a group does.
 __atf_write_result() {
 	case ${__atf_results:+file}:$- in
 	:*) __atf_print "$1" ;;
-	*C*) __atf_print "$1" >|"$__atf_results" ;;
-	*) __atf_print "$1" >"$__atf_results" ;;
+	*C*) { __atf_print "$1"; } >|"$__atf_results" ;;
+	*) { __atf_print "$1"; } >"$__atf_results" ;;
 	esac || __atf_rare __atf_no_results
 }
 
