@@ -47,7 +47,7 @@ func observe(t *testing.T, tool, code string) string {
 // errors may differ.
 func TestAgreesWithATF(t *testing.T) {
 	peer, ours := testenv.Peer(t, atfsCheck), ourCheck(t)
-	ownWords := regexp.MustCompile(`(?m)^(---|\+\+\+|atf-check: See|atf-check: WARNING:) .*\n|` +
+	ownWords := regexp.MustCompile(`(?m)^(---|\+\+\+|atf-check: See|atf-check: WARNING:|Error while running) .*\n|` +
 		`(Failed to (open|read)|cannot (read the golden|compare)|Invalid regular expression|Binary ).*(\n.*: ".*"\n.*: ".*")?`)
 	script, err := os.ReadFile("testdata/forms.sh")
 	if err != nil {

@@ -48,7 +48,10 @@ func spawn(command []string, stdout, stderr *os.File) (ending, error) {
 
 func execvp(argv []string, attr *syscall.ProcAttr) (pid int, err error) {
 	name := argv[0]
-	if name == "" || strings.Contains(name, "/") {
+	if name == "" {
+		return 0, syscall.ENOENT // NetBSD's kernel would take it for the current directory
+	}
+	if strings.Contains(name, "/") {
 		return startFile(name, argv, attr)
 	}
 	dirs, ok := os.LookupEnv("PATH")
