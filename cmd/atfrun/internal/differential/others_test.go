@@ -156,9 +156,12 @@ func TestGoogleTest(t *testing.T) {
 func TestGoTestBinary(t *testing.T) {
 	s := newSuite(t)
 	testenv.Build(t, "cmd/atfrun/internal/differential/testdata/gotest.test", s.path("g"))
-	s.register("gotest", "g", "timeout=5")
+	s.register("gotest", "g")
 	s.config = append(s.config, "test_suites.s.word = 'w'")
-	got, details := s.underAtfrun()
+	// Only the hang gets a limit, which on a slow machine the others could reach too.
+	hung, _ := s.underAtfrun("--timeout", "2", "g:TestHang")
+	s.expect(hung, verdicts{"g:TestHang": "broken: Test case timed out"})
+	got, details := s.underAtfrun("--exclude", "g:TestHang")
 	s.expect(got, verdicts{
 		"g:TestPass":      "passed",
 		"g:TestPassAlone": "passed",
@@ -167,7 +170,6 @@ func TestGoTestBinary(t *testing.T) {
 		"g:TestSubtests":  "failed: TestSubtests/*: fixture_test.go:*: is odd",
 		"g:TestPanic":     "failed: Test case panicked; see its stderr",
 		"g:TestExit":      "broken: Premature exit; test case exited with code 0",
-		"g:TestHang":      "broken: Test case timed out",
 		"g:FuzzSeeds":     "failed: FuzzSeeds/seed#1: fixture_test.go:*: is odd",
 		"g:Example":       "passed",
 		"g:Example_wrong": "failed: Test case failed; see its output",
