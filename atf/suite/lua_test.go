@@ -79,7 +79,7 @@ func printedByUs(t *testing.T) string {
 }
 
 func printedByKyua(t *testing.T) string {
-	output, err := exec.Command(testenv.Peer(t, "kyua"), "--logfile=/dev/null", "list").CombinedOutput()
+	output, err := exec.Command(testenv.Kyua(t), "--logfile=/dev/null", "list").CombinedOutput()
 	if err != nil {
 		t.Fatalf("kyua: %v\n%s", err, output)
 	}

@@ -5,6 +5,7 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 )
 
@@ -18,6 +19,20 @@ func Peer(t testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(t, name+" is not installed")
+	}
+	return path
+}
+
+// Kyua returns the path of the kyua whose words and Lua atfrun keeps to, which is
+// Debian's. FreeBSD's is newer: it sums up a run in other words, and has Lua 5.4.
+func Kyua(t testing.TB) string {
+	t.Helper()
+	path := Peer(t, "kyua")
+	if banner, _ := exec.Command(path, "--logfile=/dev/null", "about", "version").Output(); !strings.Contains(string(banner), "(Kyua)") {
+		Missing(t, path+" is not the real kyua")
+	}
+	if exec.Command(path, "--logfile=/dev/null", "--config=none", "config", "execenvs").Run() == nil {
+		Missing(t, path+" is newer than the kyua whose words and Lua atfrun keeps to")
 	}
 	return path
 }

@@ -49,14 +49,7 @@ func ours(t *testing.T, files map[string]string) bench {
 }
 
 func debians(t *testing.T, files map[string]string) bench {
-	path := testenv.Peer(t, "kyua")
-	if banner, _ := exec.Command(path, "--logfile=/dev/null", "about", "version").Output(); !strings.Contains(string(banner), "(Kyua)") {
-		testenv.Missing(t, path+" is not the real kyua")
-	}
-	if exec.Command(path, "--logfile=/dev/null", "--config=none", "config", "execenvs").Run() == nil {
-		t.Skip(path + " is newer than the kyua whose words atfrun keeps to, and sums up a run in others")
-	}
-	return newBench(t, path, files)
+	return newBench(t, testenv.Kyua(t), files)
 }
 
 func newBench(t *testing.T, kyua string, files map[string]string) bench {
