@@ -83,7 +83,7 @@ func (m *marker) seeds(v view) ([]proclist.Process, error) {
 }
 
 func (m *marker) takeWarnings() []string {
-	warnings := append(m.noLimit, m.describeUnread()...)
+	warnings := slices.Concat(m.noLimit, m.describeUnread())
 	m.noLimit, m.unread = nil, nil
 	return warnings
 }

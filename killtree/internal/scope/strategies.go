@@ -127,7 +127,7 @@ const All Strategy = 1<<len(table) - 1
 
 // Parts returns the single strategies in s, in the order of their values.
 func (s Strategy) Parts() (parts []Strategy) {
-	for bit := range len(table) {
+	for bit := range table {
 		if one := Strategy(1) << bit; s.Has(one) {
 			parts = append(parts, one)
 		}
