@@ -1,36 +1,35 @@
 package runner
 
 import (
-	"os"
-
+	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 )
 
-// One of these flags, and a slot's directory, are the arguments with which a
-// supervisor runs this program again when the runner has died.
-const (
-	abandonFlag     = "--atfrun-abandon-slot"
-	abandonJailFlag = "--atfrun-abandon-jail"
-)
-
-func epilogue(flag string, slot *scratch.Slot) []string {
-	self, err := os.Executable()
+// afterRunnerDeath returns the command with which a supervisor clears up a slot
+// if the runner dies.
+func afterRunnerDeath(mode helper.Mode, slot *scratch.Slot) []string {
+	argv, err := helper.Argv(mode)
 	if err != nil {
 		return nil // the next run sweeps up
 	}
-	return []string{self, flag, slot.Path()}
+	return append(argv, slot.Path())
 }
 
-// runEpilogue never returns if the arguments are those of an epilogue.
-func runEpilogue(args []string) {
-	if len(args) != 3 || args[1] != abandonFlag && args[1] != abandonJailFlag {
-		return
+// removeJailMain is the helper that removes the jail of the slot in args.
+func removeJailMain(args []string) int {
+	if len(args) != 1 || jail.RemoveOfSlot(args[0]) != nil {
+		return 1
 	}
-	// Nobody is left to tell of a jail that stays. Its directory then stays too,
-	// which leads the next run to it.
-	if slot := args[2]; jail.RemoveOfSlot(slot) == nil && args[1] == abandonFlag {
-		scratch.Abandon(slot)
+	return 0
+}
+
+// removeSlotMain also removes the slot's files. If the jail cannot be removed
+// they stay, so that the next run finds the jail through them.
+func removeSlotMain(args []string) int {
+	status := removeJailMain(args)
+	if status == 0 {
+		scratch.Abandon(args[0])
 	}
-	os.Exit(0)
+	return status
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
@@ -71,7 +72,7 @@ func (s *slot) openJailSupervisor() error {
 	if s.jailSupervisor != nil {
 		return nil
 	}
-	supervisor, err := killtree.NewSupervisor(s.strategy, epilogue(abandonJailFlag, s.dir)...)
+	supervisor, err := killtree.NewSupervisor(s.strategy, afterRunnerDeath(helper.RemoveJail, s.dir)...)
 	if err != nil {
 		return withLimitsHint(err)
 	}

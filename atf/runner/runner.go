@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"sync"
 
+	"github.com/atfrun/atfrun/atf/check"
+	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
@@ -15,11 +16,16 @@ import (
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// Init must be called first in main. It includes [killtree.Init], and like it
-// never returns in a process that the runner started for its own purposes.
+// Init must be called first in main, or in TestMain. The runner starts the
+// program again as atf-check, as atf-sh and as a supervisor, and in such a
+// process Init does that job and never returns. It includes [killtree.Init].
 func Init() {
+	// A suite starts atf-check thousands of times, so it comes first.
+	helper.Serve(helper.Check, check.Main)
+	helper.Serve(helper.Shell, shell.Main)
+	helper.Serve(helper.RemoveSlot, removeSlotMain)
+	helper.Serve(helper.RemoveJail, removeJailMain)
 	killtree.Init()
-	runEpilogue(os.Args)
 }
 
 // A Runner lists and runs cases. List and Run must not overlap; SkipCleanups,
@@ -41,8 +47,12 @@ type Runner struct {
 	slots []*slot
 }
 
-// New returns a Runner, which the caller must close.
+// New returns a Runner, which the caller must close. It fails if the program
+// has not called [Init].
 func New(options Options) (*Runner, error) {
+	if err := helper.Require(helper.Check); err != nil {
+		return nil, err
+	}
 	strategy, err := options.Strategy.Resolve()
 	if err != nil {
 		return nil, err

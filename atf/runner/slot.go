@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner/internal/capture"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
@@ -29,7 +30,7 @@ func (r *Runner) openSlot(number int) (*slot, error) {
 	if err != nil {
 		return nil, err
 	}
-	supervisor, err := killtree.NewSupervisor(r.strategy, epilogue(abandonFlag, dir)...)
+	supervisor, err := killtree.NewSupervisor(r.strategy, afterRunnerDeath(helper.RemoveSlot, dir)...)
 	if err != nil {
 		return nil, withLimitsHint(err)
 	}

@@ -23,7 +23,7 @@ func scriptCommand(script string) []string {
 	self := hostshell.Named("embedded").Argv
 	switch {
 	case first.namesAtfSh():
-		return []string{self[0], "sh", "-sembedded", script}
+		return []string{self[0], self[1], "-sembedded", script}
 	case first.namesShell(), first.interpreter == "" && hasShellExtension(script):
 		return append(append(self, first.args...), script)
 	}

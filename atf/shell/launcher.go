@@ -39,10 +39,7 @@ type Launcher struct {
 func NewLauncher(mode Mode, dir string) *Launcher {
 	l := &Launcher{mode: mode, tools: filepath.Join(dir, "atf-tools")}
 	l.install = sync.OnceValues(func() (checker, error) {
-		self, err := os.Executable()
-		if err != nil {
-			return checker{}, err
-		}
+		var err error
 		if l.tools, err = filepath.Abs(l.tools); err != nil {
 			return checker{}, err
 		}
@@ -52,7 +49,7 @@ func NewLauncher(mode Mode, dir string) *Launcher {
 		if err := os.Chmod(l.tools, 0o755); err != nil { // whatever the umask
 			return checker{}, err
 		}
-		return installTools(self, l.tools)
+		return installTools(l.tools)
 	})
 	return l
 }

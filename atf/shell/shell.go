@@ -5,9 +5,9 @@
 // lets a runner start the shell directly instead.
 //
 // Scripts reach atf-check and atf-sh by running the current executable again.
-// So a program that uses this package must hand over to check.Main when it is
-// named atf-check or its first argument is "check", and to [Main] when it is
-// named atf-sh or its first argument is "sh".
+// A program that calls runner.Init or driver.Init is ready for that. Any other
+// must hand over to check.Main when it is named atf-check or its first argument
+// is "check", and to [Main] when it is named atf-sh or its first argument is "sh".
 package shell
 
 import (
@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/check"
+	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
@@ -137,10 +138,11 @@ func shellError(sh hostshell.Shell, cause error) error {
 // findChecker prefers a link to this program that is named atf-check, because
 // other programs can run $Atf_Check only if it is a file.
 func findChecker() (checker, error) {
-	self, err := os.Executable()
+	argv, err := helper.Argv(helper.Check)
 	if err != nil {
 		return checker{}, err
 	}
+	self := argv[0]
 	dirs := append([]string{filepath.Dir(os.Args[0]), filepath.Dir(self)}, filepath.SplitList(os.Getenv("PATH"))...)
 	for _, dir := range dirs {
 		if path := filepath.Join(dir, "atf-check"); filepath.IsAbs(path) && sameFile(path, self) {
@@ -151,7 +153,7 @@ func findChecker() (checker, error) {
 		// A copy under this name would take "check" for a script.
 		return checker{argv: []string{self, checkFlag}}, nil
 	}
-	return checker{argv: []string{self, "check"}}, nil
+	return checker{argv: argv}, nil
 }
 
 func sameFile(a, b string) bool {

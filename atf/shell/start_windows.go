@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
@@ -62,14 +63,23 @@ func checkExecutable(string) error { return nil }
 
 // installTools writes atf-check and atf-sh as scripts. A link to this program
 // could not be removed while it runs.
-func installTools(self, dir string) (checker, error) {
-	for _, command := range []string{"check", "sh"} {
-		script := "#!/bin/sh\n" + quote(filepath.ToSlash(self)) + " " + command + ` "$@"` + "\n"
-		if err := os.WriteFile(filepath.Join(dir, "atf-"+command), []byte(script), 0o755); err != nil {
-			return checker{}, err
-		}
+func installTools(dir string) (checker, error) {
+	check, err := installScript(helper.Check, filepath.Join(dir, "atf-check"))
+	if err != nil {
+		return checker{}, err
 	}
-	return checker{argv: []string{self, "check"}, path: filepath.Join(dir, "atf-check")}, nil
+	_, err = installScript(helper.Shell, filepath.Join(dir, "atf-sh"))
+	return checker{argv: check, path: filepath.Join(dir, "atf-check")}, err
+}
+
+// installScript returns the command that the script runs.
+func installScript(mode helper.Mode, path string) ([]string, error) {
+	argv, err := helper.Argv(mode)
+	if err != nil {
+		return nil, err
+	}
+	script := "#!/bin/sh\n" + quote(filepath.ToSlash(argv[0])) + " " + argv[1] + ` "$@"` + "\n"
+	return argv, os.WriteFile(path, []byte(script), 0o755)
 }
 
 // become runs the shell as a child, since Windows cannot replace a process.

@@ -13,7 +13,11 @@ import (
 )
 
 // installTools gives this program the names atf-check and atf-sh in dir.
-func installTools(self, dir string) (checker, error) {
+func installTools(dir string) (checker, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return checker{}, err
+	}
 	// A case may run as another user, who cannot reach a program in root's home
 	// or in the build directory of "go run".
 	if os.Geteuid() == 0 && !executableByAll(self) {

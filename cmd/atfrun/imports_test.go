@@ -27,7 +27,7 @@ var mayImport = map[string][]string{
 	"atf/shell":      {"atf/internal", "atf/check", "killtree"},
 	"atf/protocol":   {"atf/internal", "atf/model"},
 	"atf/suite":      {"atf/internal", "atf/model", "atf/protocol"},
-	"atf/runner":     {"atf/internal", "atf/model", "atf/protocol", "atf/shell", "killtree", "proclist"},
+	"atf/runner":     {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "killtree", "proclist"},
 	"report":         {"atf/model"},
 }
 

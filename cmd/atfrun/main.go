@@ -23,31 +23,28 @@ import (
 )
 
 func main() {
-	name, args := calledAs(os.Args)
-
-	// A suite calls these thousands of times, so they come before anything else.
-	switch {
-	case name == "atf-check":
-		os.Exit(check.Main(args))
-	case name == "atf-sh":
-		os.Exit(shell.Main(args))
-	case len(args) > 0 && args[0] == "check":
-		os.Exit(check.Main(args[1:]))
-	case len(args) > 0 && strings.TrimRight(args[0], " \t") == "sh": // NetBSD keeps the blank that ends a #! line
-		os.Exit(shell.Main(args[1:]))
-	}
-
 	// This binary is also its own helpers. In one of those, Init does not return.
 	runner.Init()
 	suite.Init()
 	bench.Init()
 	probe.Init()
 
+	name, args := calledAs(os.Args)
 	switch name {
 	case "kyua":
 		exit.Now(kyua.Main(args, buildVersion()))
 	case "atf-run":
 		exit.Now(atfrun.Main(args, buildVersion()))
+	}
+
+	// Scripts call these often, so they do not wait for the parser to be built.
+	if len(args) > 0 {
+		switch strings.TrimRight(args[0], " \t") { // NetBSD keeps the blank that ends a #! line
+		case "check":
+			os.Exit(check.Main(args[1:]))
+		case "sh":
+			os.Exit(shell.Main(args[1:]))
+		}
 	}
 
 	err := execute(args)

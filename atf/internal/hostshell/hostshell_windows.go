@@ -6,9 +6,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/atfrun/atfrun/atf/internal/helper"
 )
 
-// EmbeddedFlag, after "sh", makes this program a plain shell.
+// EmbeddedFlag makes atf-sh a plain shell.
 const EmbeddedFlag = "--embedded"
 
 // Named returns the shell with the given path or name. "embedded" is the one
@@ -51,9 +53,9 @@ func systemShell() Shell {
 }
 
 func embedded() Shell {
-	self, err := os.Executable()
+	argv, err := helper.Argv(helper.Shell)
 	if err != nil {
-		self = os.Args[0]
+		return Shell{Argv: []string{"sh.exe"}} // which is not found, and says so when it is started
 	}
-	return Shell{Argv: []string{self, "sh", EmbeddedFlag}, Embedded: true}
+	return Shell{Argv: append(argv, EmbeddedFlag), Embedded: true}
 }

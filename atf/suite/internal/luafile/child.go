@@ -11,28 +11,21 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"strings"
-	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/atfrun/atfrun/atf/internal/helper"
 )
-
-// childArgument is the only argument of a process that is to evaluate a file.
-const childArgument = "--atfrun-evaluate-lua"
-
-// childAvailable says that this program, run again, will act as the child.
-var childAvailable atomic.Bool
 
 // Init serves one request and exits if this process was started to do so.
 func Init() {
-	if len(os.Args) != 2 || os.Args[1] != childArgument {
-		childAvailable.Store(true)
-		return
-	}
-	if err := serve(os.Stdin, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(2)
-	}
-	os.Exit(0)
+	helper.Serve(helper.Lua, func([]string) int {
+		if err := serve(os.Stdin, os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return 2
+		}
+		return 0
+	})
 }
 
 func serve(stdin io.Reader, stdout io.Writer) error {
@@ -66,11 +59,11 @@ type child struct {
 }
 
 func startChild(ctx context.Context) (*child, error) {
-	self, err := os.Executable()
+	argv, err := helper.Argv(helper.Lua)
 	if err != nil {
 		return nil, err
 	}
-	c := &child{cmd: exec.CommandContext(ctx, self, childArgument)}
+	c := &child{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...)}
 	c.cmd.Env = append(os.Environ(), "GOTRACEBACK=none")
 	c.cmd.Stderr = &c.stderr
 	if c.stdin, err = c.cmd.StdinPipe(); err != nil {

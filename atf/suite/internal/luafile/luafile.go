@@ -91,10 +91,8 @@ func run(ctx context.Context, req request) (Result, error) {
 	if !errors.Is(err, errNotLiteral) {
 		return result, err
 	}
-	if childAvailable.Load() {
-		if child, err := startChild(ctx); err == nil {
-			return child.evaluate(ctx, req)
-		}
+	if child, err := startChild(ctx); err == nil {
+		return child.evaluate(ctx, req)
 	}
 	return watch(ctx, req)
 }
