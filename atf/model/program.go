@@ -62,6 +62,15 @@ const (
 
 var interfaceNames = []string{"atf", "plain", "tap", "googletest", "gotest"}
 
+// Interfaces returns every kind of test program that this version can run.
+func Interfaces() []Interface {
+	all := make([]Interface, len(interfaceNames))
+	for i := range all {
+		all[i] = Interface(i)
+	}
+	return all
+}
+
 // String returns the name under which the value is shown and stored.
 func (i Interface) String() string { return enum.Name(interfaceNames, i) }
 

@@ -72,7 +72,7 @@ func (k *kyuafile) furnish(state *lua.LState) {
 	state.Register("current_kyuafile", func(state *lua.LState) int {
 		return push(state, lua.LString(absolute(k.path)))
 	})
-	for _, kind := range []model.Interface{model.ATF, model.Plain, model.TAP, model.GoogleTest, model.GoTest} {
+	for _, kind := range model.Interfaces() {
 		state.Register(kind.String()+programSuffix, func(state *lua.LState) int { return k.register(state, kind) })
 	}
 }
