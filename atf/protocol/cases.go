@@ -20,15 +20,12 @@ const maxCases = 1_000_000
 // other arguments are ignored. A program that cannot be listed gets one case,
 // [model.ListingCase], whose ListFailure says why.
 func Cases(p *model.Program, end Ending, stdout io.Reader, stderr model.Output) (cases []model.Case, warnings []string) {
-	if p.Interface == model.Plain || p.Interface == model.TAP {
+	if _, lists := ListInvocation(p); !lists {
 		return []model.Case{{Program: p, Name: model.MainCase, Metadata: withoutCleanup(p)}}, nil
 	}
 	l := newListing(p, stdout, crlfIsNative)
-	problem := l.read(end)
-	if problem == "" && stderr.Size() > 0 && p.Interface == model.ATF && p.Dialect == model.Kyua {
-		problem = "Test case list wrote to stderr"
-	}
-	if problem != "" {
+	l.wroteStderr = stderr.Size() > 0
+	if problem := l.read(end); problem != "" {
 		if p.Dialect == model.ATFRun {
 			problem = "Invalid format for test case list: " + problem
 		}
@@ -65,7 +62,8 @@ type listing struct {
 	input   *io.LimitedReader
 	lines   *lineReader
 	// crlf says that lines may end in CRLF even where the protocol wants LF.
-	crlf bool
+	crlf        bool
+	wroteStderr bool
 	// overrun is the limit that stopped the reading, as a problem.
 	overrun string
 
@@ -83,14 +81,7 @@ func newListing(p *model.Program, stdout io.Reader, crlf bool) *listing {
 }
 
 func (l *listing) read(end Ending) (problem string) {
-	switch l.program.Interface {
-	case model.GoogleTest:
-		l.readGoogleTest()
-	case model.GoTest:
-		l.readGoTest()
-	default:
-		problem = l.readATF()
-	}
+	problem = kindOf(l.program).readListing(l)
 	// A runner kills a program that lists without end, so size comes first.
 	_, _ = io.Copy(io.Discard, l.input)
 	switch {

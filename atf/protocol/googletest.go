@@ -7,6 +7,23 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
+// googleTestKind is a program that is built on GoogleTest.
+type googleTestKind struct{ plainKind }
+
+func (googleTestKind) listInvocation(p *model.Program) (Invocation, bool) {
+	return googleTestInvocation(p, "--gtest_list_tests"), true
+}
+
+func (googleTestKind) bodyInvocation(c model.Case, _ string) Invocation {
+	return googleTestInvocation(c.Program, "--gtest_filter="+googleTestFilter(c.Name))
+}
+
+func (googleTestKind) judge(c model.Case, e Evidence) model.Outcome {
+	return withLineEndCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
+		return judgeGoogleTest(c.Name, e.Exit, stdout)
+	}))
+}
+
 func googleTestInvocation(p *model.Program, flag string) Invocation {
 	// Brief output would hide the marker of a pass. It is turned off through the
 	// environment because versions before 1.11 refuse the flag.
@@ -24,9 +41,9 @@ func googleTestFilter(name string) string {
 	}, name)
 }
 
-// readGoogleTest reads suites, "Name." at column 0, each followed by its tests,
+// readListing reads suites, "Name." at column 0, each followed by its tests,
 // indented by two. Either may have a comment, and main may print what it likes.
-func (l *listing) readGoogleTest() {
+func (googleTestKind) readListing(l *listing) (problem string) {
 	metadata := withoutCleanup(l.program)
 	suite := ""
 	for l.next() {
@@ -41,6 +58,7 @@ func (l *listing) readGoogleTest() {
 			suite = ""
 		}
 	}
+	return ""
 }
 
 // A googleTestRun is what a program printed while it ran one test.

@@ -8,15 +8,34 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// readGoTest picks the names that -test.run takes from among the benchmarks
+// goTestKind is a binary that "go test -c" made.
+type goTestKind struct{ plainKind }
+
+func (goTestKind) listInvocation(p *model.Program) (Invocation, bool) {
+	return Invocation{Args: []string{"-test.list=."}, Env: environment(p)}, true
+}
+
+func (goTestKind) bodyInvocation(c model.Case, _ string) Invocation {
+	// A listed name is a Go identifier, so it needs no quoting.
+	return Invocation{Args: []string{"-test.v", "-test.run=^" + c.Name + "$"}, Env: environment(c.Program)}
+}
+
+func (goTestKind) judge(c model.Case, e Evidence) model.Outcome {
+	return withLineEndCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
+		return judgeGoTest(c.Name, e.Exit, stdout)
+	}))
+}
+
+// readListing picks the names that -test.run takes from among the benchmarks
 // and whatever TestMain prints.
-func (l *listing) readGoTest() {
+func (goTestKind) readListing(l *listing) (problem string) {
 	metadata := withoutCleanup(l.program)
 	for l.next() {
 		if name := string(l.lines.line()); isGoTestName(name) {
 			l.add(name, metadata)
 		}
 	}
+	return ""
 }
 
 func isGoTestName(name string) bool {
@@ -43,8 +62,8 @@ type goTestRun struct {
 	started bool
 	// status is PASS, FAIL or SKIP, once the test has ended.
 	status string
-	// speaker is the test or subtest whose messages are being printed.
-	speaker string
+	// current is the test or subtest whose messages are being printed.
+	current string
 	// lastMessage is by test: the output does not tell an error from a log
 	// line, but a fatal error and the reason for a skip come last.
 	lastMessage    map[string]string
@@ -52,7 +71,7 @@ type goTestRun struct {
 }
 
 func judgeGoTest(name string, exit model.Exit, stdout *lineReader) model.Outcome {
-	run := goTestRun{name: name, speaker: name, lastMessage: map[string]string{}}
+	run := goTestRun{name: name, current: name, lastMessage: map[string]string{}}
 	for stdout.next() {
 		run.read(stdout.line())
 	}
@@ -82,13 +101,13 @@ func judgeGoTest(name string, exit model.Exit, stdout *lineReader) model.Outcome
 func (r *goTestRun) read(line []byte) {
 	// A marker is not at column 0 if the test's last line had no newline.
 	if message, ok := bytes.CutPrefix(line, []byte("    ")); ok && isGoMessage(message) {
-		if _, known := r.lastMessage[r.speaker]; known || r.speaker == r.name || len(r.lastMessage) < maxRemembered {
-			r.lastMessage[r.speaker] = excerpt(message)
+		if _, known := r.lastMessage[r.current]; known || r.current == r.name || len(r.lastMessage) < maxRemembered {
+			r.lastMessage[r.current] = excerpt(message)
 		}
 	} else if _, rest, ok := bytes.Cut(line, []byte("=== ")); ok {
 		verb, test, _ := bytes.Cut(rest, []byte(" "))
 		if verb := string(verb); verb == "RUN" || verb == "CONT" || verb == "NAME" {
-			r.started, r.speaker = true, excerpt(bytes.TrimSpace(test))
+			r.started, r.current = true, excerpt(bytes.TrimSpace(test))
 		}
 	}
 	if at := bytes.LastIndex(line, []byte("--- ")); at >= 0 {

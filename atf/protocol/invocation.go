@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,47 +16,17 @@ type Invocation struct {
 	Env []string
 }
 
-// insideRunner keeps the ATF libraries from warning that they lack isolation.
-const insideRunner = "__RUNNING_INSIDE_ATF_RUN=internal-yes-value"
-
 // kyuaCleanupLimit is what kyua allows every cleanup, whatever the case's timeout.
 const kyuaCleanupLimit = 60 * time.Second
 
 // ListInvocation returns how to make a program list its cases. It reports false
 // for a program whose one case is known without running it.
-func ListInvocation(p *model.Program) (Invocation, bool) {
-	switch p.Interface {
-	case model.ATF:
-		args := append(variables(p, "-v"), "-l")
-		if p.Dialect == model.ATFRun {
-			args = append([]string{"-l", sourceDirFlag(p)}, variables(p, "-v")...)
-		}
-		return Invocation{Args: args, Env: []string{insideRunner}}, true
-	case model.GoogleTest:
-		return googleTestInvocation(p, "--gtest_list_tests"), true
-	case model.GoTest:
-		return Invocation{Args: []string{"-test.list=."}, Env: environment(p)}, true
-	}
-	return Invocation{}, false
-}
+func ListInvocation(p *model.Program) (Invocation, bool) { return kindOf(p).listInvocation(p) }
 
 // BodyInvocation returns how to run a case. Only an ATF program writes
 // resultFile, which must not exist yet.
 func BodyInvocation(c model.Case, resultFile string) Invocation {
-	p := c.Program
-	switch p.Interface {
-	case model.ATF:
-		if p.Dialect == model.ATFRun {
-			return atfRunInvocation(p, resultFile, c.Name+":body")
-		}
-		return Invocation{Args: append(variables(p, "-v"), "-r"+resultFile, c.Name), Env: []string{insideRunner}}
-	case model.GoogleTest:
-		return googleTestInvocation(p, "--gtest_filter="+googleTestFilter(c.Name))
-	case model.GoTest:
-		// A listed name is a Go identifier, so it needs no quoting.
-		return Invocation{Args: []string{"-test.v", "-test.run=^" + c.Name + "$"}, Env: environment(p)}
-	}
-	return Invocation{Env: environment(p)}
+	return kindOf(c.Program).bodyInvocation(c, resultFile)
 }
 
 // CleanupInvocation returns how to run the cleanup routine of a case whose
@@ -76,13 +45,6 @@ func CleanupLimit(c model.Case) time.Duration {
 	}
 	return kyuaCleanupLimit
 }
-
-func atfRunInvocation(p *model.Program, resultFile, part string) Invocation {
-	args := append([]string{"-r" + resultFile, sourceDirFlag(p)}, variables(p, "-v")...)
-	return Invocation{Args: append(args, part), Env: []string{insideRunner}}
-}
-
-func sourceDirFlag(p *model.Program) string { return "-s" + filepath.Dir(p.Path) }
 
 // environment carries the variables to a program that takes no -v.
 func environment(p *model.Program) []string { return variables(p, "TEST_ENV_") }

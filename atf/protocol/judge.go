@@ -21,7 +21,7 @@ type Ending struct {
 // Evidence is what a body left behind.
 type Evidence struct {
 	Ending
-	// Result is the content of an ATF program's result file.
+	// Result is the content of the result file, which only an ATF program writes.
 	Result []byte
 	// ResultErr is why there is no Result: fs.ErrNotExist if the program wrote
 	// none, or else the runner's reason for not reading the file.
@@ -32,50 +32,43 @@ type Evidence struct {
 }
 
 // Judge returns the verdict on a case's body.
-func Judge(c model.Case, e Evidence) model.Outcome {
-	if c.Program.Interface == model.ATF {
-		return judgeATF(c.Program.Dialect, e, crlfIsNative)
-	}
-	outcome := judgeOthers(c, e)
-	if outcome.Verdict.Good() {
-		return outcome
-	}
-	// env and shells choke on a CR with these codes. Perl and Python read CRLF, so
-	// after any other end, or TAP that counts failures, it is only a suspect.
-	counted := c.Program.Interface == model.TAP && outcome.Verdict == model.Failed
-	switch cause, code := lineEndCause(c.Program.Path), e.Exit.Code; {
-	case !counted && (code == 2 || code == 126 || code == 127):
-		outcome.Reason = withCause(outcome.Reason, cause)
-	case cause != "":
-		outcome.Details = append(outcome.Details, cause)
-	}
-	return outcome
-}
+func Judge(c model.Case, e Evidence) model.Outcome { return kindOf(c.Program).judge(c, e) }
 
-// judgeOthers judges the kinds of program that write no result file.
-func judgeOthers(c model.Case, e Evidence) model.Outcome {
+// judgeExited is for the kinds of program that write no result file. It leaves
+// the verdict to byOutput only if the program exited by itself.
+func judgeExited(e Evidence, byOutput func(stdout *lineReader) model.Outcome) model.Outcome {
 	switch {
 	case e.TimedOut:
 		return broken("Test case timed out")
 	case e.Exit.Signal != 0:
 		return broken("Received signal %d", e.Exit.Signal)
-	case c.Program.Interface == model.Plain && e.Exit.Code == 0:
-		return model.Outcome{Verdict: model.Passed}
-	case c.Program.Interface == model.Plain:
-		return failed("Returned non-success exit status %s", exitCode(e.Exit))
 	}
-	var outcome model.Outcome
 	stdout := newLineReader(e.Stdout)
-	switch c.Program.Interface {
-	case model.GoogleTest:
-		outcome = judgeGoogleTest(c.Name, e.Exit, stdout)
-	case model.GoTest:
-		outcome = judgeGoTest(c.Name, e.Exit, stdout)
-	default:
-		outcome = judgeTAP(e.Exit, stdout)
-	}
+	outcome := byOutput(stdout)
 	if stdout.err != nil {
 		return broken("Cannot read the test case's output: %v", stdout.err)
+	}
+	return outcome
+}
+
+// withLineEndCause adds to a bad outcome that the program is a script with CRLF
+// line ends, if it is. env and shells exit with these codes when they meet a CR.
+// Perl and Python read CRLF, so with any other code it is only a possible cause.
+func withLineEndCause(c model.Case, exit model.Exit, outcome model.Outcome) model.Outcome {
+	if outcome.Verdict.Good() || exit.Code != 2 && exit.Code != 126 && exit.Code != 127 {
+		return withLineEndDetail(c, outcome)
+	}
+	outcome.Reason = withCause(outcome.Reason, lineEndCause(c.Program.Path))
+	return outcome
+}
+
+// withLineEndDetail mentions such line ends among the details of a bad outcome.
+func withLineEndDetail(c model.Case, outcome model.Outcome) model.Outcome {
+	if outcome.Verdict.Good() {
+		return outcome
+	}
+	if cause := lineEndCause(c.Program.Path); cause != "" {
+		outcome.Details = append(outcome.Details, cause)
 	}
 	return outcome
 }

@@ -9,6 +9,17 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
+// tapKind is a plain program that reports in the Test Anything Protocol.
+type tapKind struct{ plainKind }
+
+func (tapKind) judge(c model.Case, e Evidence) model.Outcome {
+	outcome := judgeExited(e, func(stdout *lineReader) model.Outcome { return judgeTAP(e.Exit, stdout) })
+	if outcome.Verdict == model.Failed {
+		return withLineEndDetail(c, outcome) // its exit code may be its count of failures
+	}
+	return withLineEndCause(c, e.Exit, outcome)
+}
+
 // A tapStream is what the lines read so far amount to. Only lines at column 0
 // count: a subtest is summed up by the assertion that follows it.
 type tapStream struct {

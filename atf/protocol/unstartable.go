@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/atfrun/atfrun/atf/internal/shebang"
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/shebang"
 )
 
 // Unlistable returns the case that stands for a program whose [ListInvocation]
@@ -18,8 +18,8 @@ func Unlistable(p *model.Program, startErr error) model.Case {
 }
 
 // Unstartable returns the verdict on a case whose program could not be started.
-// The reason is kyua's, followed by the cause: the kernel's word for a missing
-// interpreter, for one, is that the program itself does not exist.
+// The reason is kyua's, followed by the cause: the kernel's errors mislead.
+// For a missing interpreter, it says that the program itself does not exist.
 func Unstartable(p *model.Program, startErr error) model.Outcome {
 	var reason, cause string
 	switch {
@@ -92,10 +92,8 @@ func whyBadFormat(path string) string {
 		return ""
 	case len(head) == 0:
 		return "the file is empty"
-	case line.Script && line.BOM:
-		return "a byte order mark comes before its #! line (save it as UTF-8 without one)"
-	case bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")):
-		return "it is UTF-16 text (save it as UTF-8 without a byte order mark)"
+	case line.Script && line.BOM, line.UTF16:
+		return line.Defect()
 	case line.Script:
 		return "its #! line names nothing that can be run"
 	case bytes.IndexByte(head, 0) < 0:
@@ -111,7 +109,7 @@ func lineEndCause(path string) string {
 		return ""
 	}
 	if line := firstLineOf(path); line.Script && line.CRLF && !line.BOM {
-		return "the script has CRLF line ends (convert it to LF, as dos2unix does)"
+		return line.Defect()
 	}
 	return ""
 }

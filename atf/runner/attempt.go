@@ -120,9 +120,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	default:
 		// Read now, before a process that was left behind can change the answer.
 		evidence := protocol.Evidence{Ending: body.Ending, Stdout: e.stdout.Reader()}
-		if c.Program.Interface == model.ATF {
-			evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
-		}
+		evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
 		result.Outcome = protocol.Judge(c, evidence)
 	}
 	return body, err

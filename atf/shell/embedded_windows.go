@@ -24,8 +24,8 @@ func scriptCommand(script string) []string {
 	switch {
 	case first.namesAtfSh():
 		return []string{self[0], self[1], "-sembedded", script}
-	case first.namesShell(), first.interpreter == "" && hasShellExtension(script):
-		return append(append(self, first.args...), script)
+	case first.namesShell(), first.Name == "" && hasShellExtension(script):
+		return append(append(self, first.Args...), script)
 	}
 	return nil
 }

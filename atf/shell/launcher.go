@@ -65,9 +65,9 @@ func (l *Launcher) Launch(program string) (launch Launch, ok bool, err error) {
 		return Launch{}, false, nil //nolint:nilerr // executing it gives the better error, or even works
 	}
 	launch, ok = launchScript(program, first)
-	builtin := first.namesAtfSh() && l.replaces(first.interpreter)
-	if first.blankInName && !builtin {
-		return Launch{}, false, fmt.Errorf("%s:1: the line ends in a blank, which on this system env takes for part of the name %s; remove it", program, first.interpreter)
+	builtin := first.namesAtfSh() && l.replaces(first)
+	if first.EnvGetsTrailingBlank() && !builtin {
+		return Launch{}, false, fmt.Errorf("%s:1: the line ends in a blank, which on this system env takes for part of the name %s; remove it", program, first.Name)
 	}
 	if !ok && !first.namesAtfSh() {
 		return Launch{}, false, nil
@@ -82,27 +82,33 @@ func (l *Launcher) Launch(program string) (launch Launch, ok bool, err error) {
 	return launch, ok, nil
 }
 
-func (l *Launcher) replaces(interpreter string) bool {
-	if l.mode != Auto {
+// replaces reports whether the built-in atf-sh is to run in place of the one that first names.
+func (l *Launcher) replaces(first firstLine) bool {
+	switch {
+	case l.mode != Auto:
 		return l.mode == Builtin
-	}
-	if !filepath.IsAbs(interpreter) {
+	case first.needsEnv():
+		return false
+	case !filepath.IsAbs(first.Name):
 		return true
 	}
-	if _, err := os.Stat(interpreter); err != nil {
+	if _, err := os.Stat(first.Name); err != nil {
 		return true
 	}
 	self, err := os.Executable()
-	return err == nil && sameFile(interpreter, self)
+	return err == nil && sameFile(first.Name, self)
 }
 
 func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error) {
 	if err := checkExecutable(program); err != nil {
 		return Launch{}, err
 	}
-	sh, rest, err := parseOptions(first.args)
+	if first.needsEnv() {
+		return Launch{}, fmt.Errorf("%s:1: the built-in atf-sh can give a script only the NAME=VALUE words of env; remove the rest, or use the system's atf-sh", program)
+	}
+	sh, rest, err := parseOptions(first.Args)
 	if err != nil || len(rest) > 0 {
-		return Launch{}, fmt.Errorf("%s:1: atf-sh is given %q, but takes only -sSHELL", program, strings.Join(first.args, " "))
+		return Launch{}, fmt.Errorf("%s:1: atf-sh is given %q, but takes only -sSHELL", program, strings.Join(first.Args, " "))
 	}
 	if _, err := exec.LookPath(sh.Argv[0]); err != nil {
 		return Launch{}, shellError(sh, err)
@@ -112,6 +118,7 @@ func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error
 		return Launch{}, fmt.Errorf("cannot set up the built-in atf-sh: %s", err.Error())
 	}
 	launch := withLibrary(sh, tool, program)
+	launch.Env = slices.Concat(launch.Env, first.Env)
 	launch.appendToPath(l.tools)
 	if chosen := hostshell.Default(); os.Getenv(hostshell.Variable) != "" && !chosen.Embedded {
 		// A relative name would mean something else to atf-check -x.
@@ -124,9 +131,13 @@ func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error
 func (l *Launch) appendToPath(dir string) {
 	const prefix = "PATH="
 	suffix := string(os.PathListSeparator) + dir
-	if i := slices.IndexFunc(l.Env, func(entry string) bool { return strings.HasPrefix(entry, prefix) }); i >= 0 {
-		l.Env[i] += suffix
-	} else if path := os.Getenv("PATH"); path != "" { // without one, the shell's default must stand
+	for i, entry := range slices.Backward(l.Env) { // the last one counts
+		if strings.HasPrefix(entry, prefix) {
+			l.Env[i] += suffix
+			return
+		}
+	}
+	if path := os.Getenv("PATH"); path != "" { // without one, the shell's default must stand
 		l.Env = append(l.Env, prefix+path+suffix)
 	}
 }

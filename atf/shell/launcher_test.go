@@ -9,36 +9,20 @@ import (
 	"testing"
 )
 
-func TestParseFirstLine(t *testing.T) {
-	for line, want := range map[string]string{
-		"#! /usr/bin/env atf-sh\nmore":       "atf-sh",
-		"#!/usr/bin/env\tatf-sh ":            "atf-sh",
-		"#!/opt/atf-sh -s/bin/bash":          "/opt/atf-sh -s/bin/bash",
-		"#!/usr/bin/env -S atf-sh -s /bin/x": "atf-sh -s /bin/x",
-		"#!/usr/bin/env -Satf-sh":            "atf-sh",
-		"#!/usr/bin/env":                     "/usr/bin/env",
-		"\uFEFF#!/bin/sh\r\n":                "/bin/sh",
-		"\n#!/bin/sh":                        "",
-		"#!":                                 "",
-	} {
-		f := parseFirstLine(line)
-		if got := strings.Join(append([]string{f.interpreter}, f.args...), " "); got != want {
-			t.Errorf("%q: got %q, want %q", line, got, want)
+func TestEnvOnTheFirstLine(t *testing.T) {
+	body := strings.TrimPrefix(program("", `atf_check_equal "$FOO" "1 2"; atf-check true || atf_fail "no tools"`), atfShLine)
+	script := writeScript(t, t.TempDir(), "#!/usr/bin/env -S FOO='1 2' atf-sh\n"+body)
+	for _, mode := range []Mode{Auto, Builtin} {
+		if got := invoke(t, launched(t, NewLauncher(mode, t.TempDir()), script), "t"); got.result != "passed\n" {
+			t.Errorf("mode %s: %+v", mode, got)
 		}
 	}
-}
-
-func FuzzParseFirstLine(f *testing.F) {
-	f.Add("#!/usr/bin/env -S atf-sh -s x\r\n")
-	f.Fuzz(func(t *testing.T, head string) {
-		line, _, _ := strings.Cut(head, "\n")
-		first := parseFirstLine(head)
-		for _, word := range append(first.args, first.interpreter) {
-			if !strings.Contains(line, word) || strings.ContainsAny(word, " \t\r") {
-				t.Errorf("%q is no word of %q", word, line)
-			}
+	for _, words := range []string{"-u FOO", "-i", "FOO=${BAR}"} {
+		script := writeScript(t, t.TempDir(), "#!/usr/bin/env -S "+words+" atf-sh\n"+body)
+		if _, _, err := NewLauncher(Builtin, t.TempDir()).Launch(script); err == nil || !strings.Contains(err.Error(), ":1: the built-in atf-sh") {
+			t.Errorf("with %s, the built-in atf-sh gave %v", words, err)
 		}
-	})
+	}
 }
 
 func TestMode(t *testing.T) {

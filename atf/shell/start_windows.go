@@ -35,21 +35,21 @@ func launchScript(script string, first firstLine) (Launch, bool) {
 	script = filepath.ToSlash(script)
 	switch {
 	case first.namesAtfSh(): // not ours to replace, so the shell must find it
-		return underShell(hostshell.Default(), slices.Concat([]string{"-c", `"$0" "$@"`, first.interpreter}, first.args, []string{script})...), true
+		return underShell(hostshell.Default(), slices.Concat([]string{"-c", `"$0" "$@"`, first.Name}, first.Args, []string{script})...), true
 	case first.namesShell():
-		sh := hostshell.Named("/bin/" + path.Base(first.interpreter))
+		sh := hostshell.Named("/bin/" + path.Base(first.Name))
 		if os.Getenv(hostshell.Variable) != "" {
 			sh = hostshell.Default()
 		}
-		return underShell(sh, append(first.args, script)...), true
-	case first.interpreter == "" && hasShellExtension(script):
+		return underShell(sh, append(first.Args, script)...), true
+	case first.Name == "" && hasShellExtension(script):
 		return underShell(hostshell.Default(), script), true
 	}
 	return Launch{}, false
 }
 
 func (f firstLine) namesShell() bool {
-	switch path.Base(f.interpreter) {
+	switch path.Base(f.Name) {
 	case "sh", "ash", "bash", "dash", "ksh", "mksh":
 		return true
 	}

@@ -18,6 +18,10 @@ func installTools(dir string) (checker, error) {
 	if err != nil {
 		return checker{}, err
 	}
+	return linkTools(self, dir)
+}
+
+func linkTools(self, dir string) (checker, error) {
 	// A case may run as another user, who cannot reach a program in root's home
 	// or in the build directory of "go run".
 	if os.Geteuid() == 0 && !executableByAll(self) {

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atfrun/atfrun/atf/internal/shebang"
+	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
+	"github.com/atfrun/atfrun/internal/shebang"
 )
 
 var extensions = []string{".exe", ".cmd", ".bat", ".ps1"}
@@ -35,5 +36,6 @@ func runnable(path string, info fs.FileInfo) bool {
 	if info.IsDir() || hasExtension(path) {
 		return true
 	}
-	return executable(path) == path && shebang.Parse(readHead(path)).Script
+	head, _ := shebang.Head(path) // what cannot be read is no script
+	return executable(path) == path && shebang.Parse(textfile.Decode(head)).Script
 }

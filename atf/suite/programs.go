@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
 )
 
 // looseSuite is the name of the suite that programs have without a suite file.
@@ -41,8 +42,8 @@ func FromPrograms(paths []string, force *model.Interface) (*Suite, error) {
 		seen[program.Path], seen[program.ID] = true, true
 		if force != nil {
 			program.Interface = *force
-		} else if !isATF(program.Path) {
-			program.Interface = model.Plain
+		} else {
+			program.Interface = protocol.Recognise(program.Path)
 		}
 		s.Programs = append(s.Programs, program)
 	}

@@ -29,7 +29,7 @@ func TestFromPrograms(t *testing.T) {
 }
 
 func TestInterfaceFromContent(t *testing.T) {
-	symbol := string(newMark("\x00atf_tp_|main\x00").text)
+	symbol := "\x00atf_tp_main\x00"
 	tree{".libs/t": symbol}.enter(t)
 	for content, want := range map[string]model.Interface{
 		"#! /usr/bin/atf-sh -s/bin/bash\n":                     model.ATF,

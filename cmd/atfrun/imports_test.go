@@ -16,19 +16,22 @@ const module = "github.com/atfrun/atfrun/"
 // mayImport says what each part of the project may know of the others. A
 // directory belongs to the longest entry above it.
 var mayImport = map[string][]string{
-	"proclist":       {},
-	"killtree":       {"proclist"},
-	"killtree/bench": {"killtree", "proclist"},
-	"killtree/probe": {"killtree", "proclist"},
-	"atf":            {"atf/internal"},
-	"atf/internal":   {},
-	"atf/model":      {"atf/internal"},
-	"atf/check":      {"atf/internal", "killtree"},
-	"atf/shell":      {"atf/internal", "atf/check", "killtree"},
-	"atf/protocol":   {"atf/internal", "atf/model"},
-	"atf/suite":      {"atf/internal", "atf/model", "atf/protocol"},
-	"atf/runner":     {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "killtree", "proclist"},
-	"report":         {"atf/model"},
+	"internal/shebang":   {},
+	"internal/treewatch": {"atf/model", "killtree", "proclist"},
+	"proclist":           {"internal/shebang"},
+	"killtree":           {"proclist"},
+	"killtree/bench":     {"killtree", "proclist"},
+	"killtree/probe":     {"killtree", "proclist"},
+	"atf":                {"atf/internal"},
+	"atf/internal":       {},
+	"atf/model":          {"atf/internal"},
+	"atf/check":          {"atf/internal", "killtree"},
+	"atf/shell":          {"atf/internal", "atf/check", "internal/shebang", "killtree"},
+	"atf/protocol":       {"atf/internal", "atf/model", "internal/shebang"},
+	"atf/suite":          {"atf/internal", "atf/model", "atf/protocol", "internal/shebang"},
+	"atf/runner":         {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/treewatch", "killtree", "proclist"},
+	"atf/driver":         {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "killtree", "proclist"},
+	"report":             {"atf/model"},
 }
 
 func partOf(dir string) string {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"syscall"
 
+	"github.com/atfrun/atfrun/internal/shebang"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -43,7 +45,8 @@ func start(argv []string, files []*os.File, strategy killtree.Strategy) (*exec.C
 	case errors.Is(cause, syscall.EAGAIN) || errors.Is(cause, syscall.ENOMEM):
 		return nil, nil, fmt.Errorf("cannot start %s: %w", argv[0], cause)
 	case missing && cmd.Err == nil:
-		return nil, nil, fmt.Errorf("%s: its interpreter was %w; check its #! line, and that it has no CRLF", argv[0], ErrNotFound)
+		line, _ := shebang.Read(cmd.Path) // if it cannot be read, the general advice stands
+		return nil, nil, fmt.Errorf("%s: its interpreter was %w; %s", argv[0], ErrNotFound, cmp.Or(line.Defect(), "check its #! line"))
 	case missing:
 		return nil, nil, fmt.Errorf("%s: %w", argv[0], ErrNotFound)
 	}
@@ -52,12 +55,6 @@ func start(argv []string, files []*os.File, strategy killtree.Strategy) (*exec.C
 
 // isText keeps a binary for another machine from being read as a script.
 func isText(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := make([]byte, 128)
-	n, _ := file.Read(head)
-	return !bytes.Contains(head[:n], []byte{0})
+	head, err := shebang.Head(path)
+	return err == nil && !bytes.Contains(head[:min(len(head), 128)], []byte{0})
 }

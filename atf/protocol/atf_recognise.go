@@ -1,4 +1,4 @@
-package suite
+package protocol
 
 import (
 	"bytes"
@@ -9,13 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atfrun/atfrun/atf/internal/shebang"
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/atfrun/atfrun/internal/shebang"
 )
 
-// isATF tells an ATF program by its content, never by running it.
-func isATF(file string) bool {
-	head := readHead(file)
+func (atfKind) recognises(file string) bool {
+	// A script that was saved wrongly is still ATF's, and is told of that when it is run.
+	head, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(headOf(file)))
 	line := shebang.Parse(head)
 	if !line.Script {
 		return isATFBinary(file)
@@ -24,28 +26,9 @@ func isATF(file string) bool {
 		// libtool leaves a script in the place of a program that is not installed.
 		return isATFBinary(filepath.Join(filepath.Dir(file), ".libs", filepath.Base(file)))
 	}
-	return runsAtfSh(line.Words)
-}
-
-// runsAtfSh reports whether the words of a "#!" line start atf-sh or "atfrun sh".
-func runsAtfSh(words []string) bool {
-	for i, word := range words {
-		switch name := path.Base(strings.TrimPrefix(word, "-S")); {
-		case name == "atf-sh":
-			return true
-		case name == "atfrun":
-			return i+1 < len(words) && words[i+1] == "sh"
-		case name != "env" && !strings.HasPrefix(word, "-") && !strings.Contains(word, "="):
-			return false
-		}
-	}
-	return false
-}
-
-// readHead returns the start of a regular file as text, or nothing.
-func readHead(file string) string {
-	head, _ := shebang.Head(file) // running it will explain
-	return textfile.Decode(head)
+	command := shebang.Split(line.Text)
+	name := path.Base(command.Name)
+	return name == "atf-sh" || name == "atfrun" && len(command.Args) > 0 && command.Args[0] == "sh"
 }
 
 // openRegular returns nil for what cannot be read, which running it will explain.
