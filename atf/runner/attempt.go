@@ -9,6 +9,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/internal/treewatch"
 )
 
 // attempt takes one case through its whole life.
@@ -52,7 +53,7 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, no
 func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	result := e.result
 	result.Interpreter = e.launch.Interpreter
-	stopStdout, stopStderr := e.stdout.Follow(e.options.Stdout), e.stderr.Follow(e.options.Stderr)
+	stopStdout, stopStderr := e.slot.stdout.Follow(e.options.Stdout), e.slot.stderr.Follow(e.options.Stderr)
 
 	last, err := e.runBody(ctx, c)
 	body, bodyFailed := last, !result.Verdict.Good()
@@ -74,19 +75,19 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	if willClean {
 		last, err = e.runCleanup(c)
 	}
-	e.sweep(last)
+	e.endTree(last)
 	e.removeJail()
 
 	stopStdout()
 	stopStderr()
-	result.Stdout, result.Stderr = e.stdout.Output(), e.stderr.Output()
-	e.judgeAftermath()
+	result.Stdout, result.Stderr = e.slot.stdout.Output(), e.slot.stderr.Output()
+	e.judgeRemains()
 	if !result.Verdict.Good() {
 		if !bodyFailed {
 			result.FilesLeft = e.files.List()
 		}
 		// A case that could not write its output could not say that this was why.
-		if protocol.Unmet(model.Case{Program: c.Program, Metadata: &model.Metadata{DiskSpace: 1}}, e.machine) != "" {
+		if protocol.Unmet(model.Case{Program: c.Program, Metadata: &model.Metadata{DiskSpace: 1}}, e.runner.machine) != "" {
 			result.Warnings = append(result.Warnings, "the disk of its work directory is full (free some space, or set TMPDIR)")
 		}
 	}
@@ -101,7 +102,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	result := e.result
 	limit := e.options.limit(c.Metadata.Limit(), e.options.Timeout)
 	body, err := e.run(ctx, model.Body, protocol.BodyInvocation(c, e.files.ResultFile()), limit)
-	if cause, ok := errors.AsType[unstartable](err); ok {
+	if cause, ok := errors.AsType[startError](err); ok {
 		result.Outcome = protocol.Unstartable(c.Program, cause.error)
 		return body, nil
 	}
@@ -113,67 +114,67 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	case err != nil:
 	case body.lost != nil:
 		result.Outcome = lostOutcome(body.lost)
-	case body.cut == cutByInterrupt:
+	case body.stop == treewatch.Interrupt:
 		result.Outcome, result.Interrupted = interruptedOutcome(), true
-	case body.cut == cutByOutput || e.overflowing():
+	case body.stop == treewatch.TooMuchOutput || e.overflowing():
 		result.Outcome = e.overflowOutcome()
 	default:
 		// Read now, before a process that was left behind can change the answer.
-		evidence := protocol.Evidence{Ending: body.Ending, Stdout: e.stdout.Reader()}
+		evidence := protocol.Evidence{Ending: body.Ending, Stdout: e.slot.stdout.Reader()}
 		evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
 		result.Outcome = protocol.Judge(c, evidence)
 	}
 	return body, err
 }
 
-// runCleanup is not ended by the first interrupt, whose mess it is there to clear.
+// runCleanup goes on after the first interrupt, since the interrupted body needs it most.
 func (e *execution) runCleanup(c model.Case) (step, error) {
 	result := e.result
-	if e.cleanups.Err() != nil {
-		e.abandonCleanup()
-		return step{cut: cutByInterrupt}, nil
+	if e.runner.cleanups.Err() != nil {
+		e.recordUnfinishedCleanup()
+		return step{stop: treewatch.Interrupt}, nil
 	}
-	// What a body that was cut for its output wrote is not held against the cleanup.
+	// If the body passed the limit on output, the cleanup gets some room of its own.
 	if e.overflowing() {
-		e.outputLimit = max(e.stdout.Size(), e.stderr.Size()) + int64(min(e.options.OutputLimit, 1<<20))
+		e.outputLimit = max(e.slot.stdout.Size(), e.slot.stderr.Size()) + int64(min(e.options.OutputLimit, 1<<20))
 	}
 	limit := e.options.limit(protocol.CleanupLimit(c), e.options.CleanupTimeout)
-	cleanup, err := e.run(e.cleanups, model.Cleanup, protocol.CleanupInvocation(c, e.files.ResultFile()), limit)
-	if cause, ok := errors.AsType[unstartable](err); ok {
+	cleanup, err := e.run(e.runner.cleanups, model.Cleanup, protocol.CleanupInvocation(c, e.files.ResultFile()), limit)
+	if cause, ok := errors.AsType[startError](err); ok {
 		e.warn("cannot start the cleanup", cause.error)
 		cleanup.Exit, err = model.Exit{Code: 1}, nil
 	}
 	switch {
 	case cleanup.lost != nil:
-		e.spoil(lostOutcome(cleanup.lost))
-	case cleanup.cut == cutByInterrupt:
-		e.abandonCleanup()
-	case cleanup.cut == cutByOutput:
-		e.spoil(e.overflowOutcome())
+		e.overrideGoodVerdict(lostOutcome(cleanup.lost))
+	case cleanup.stop == treewatch.Interrupt:
+		e.recordUnfinishedCleanup()
+	case cleanup.stop == treewatch.TooMuchOutput:
+		e.overrideGoodVerdict(e.overflowOutcome())
 	case err == nil:
 		result.Outcome = protocol.JudgeCleanup(c, result.Outcome, cleanup.Ending)
 	}
 	return cleanup, err
 }
 
-func (e *execution) abandonCleanup() {
+func (e *execution) recordUnfinishedCleanup() {
 	e.result.Interrupted = true
-	e.spoil(broken("Test case cleanup was interrupted"))
+	e.overrideGoodVerdict(broken("Test case cleanup was interrupted"))
 	e.result.Warnings = append(e.result.Warnings, "its cleanup routine did not run to the end")
 }
 
-// judgeAftermath applies what was learnt in ending the tree.
-func (e *execution) judgeAftermath() {
+// judgeRemains applies what was learnt in ending the tree.
+func (e *execution) judgeRemains() {
 	if e.lost != nil {
-		e.spoil(lostOutcome(e.lost))
+		e.overrideGoodVerdict(lostOutcome(e.lost))
 	}
 	if e.options.Leaks == LeaksFail && e.result.Leaks.Count() > 0 {
-		e.spoil(model.Outcome{Verdict: model.Failed, Reason: "Test case leaked " + nameProcesses(e.result.Leaks)})
+		e.overrideGoodVerdict(model.Outcome{Verdict: model.Failed, Reason: "Test case leaked " + nameProcesses(e.result.Leaks)})
 	}
 }
 
-// spoil replaces a good verdict. A bad one stands, being nearer the cause.
-func (e *execution) spoil(outcome model.Outcome) {
+// overrideGoodVerdict replaces a good verdict. A bad one stays, since it is nearer the cause.
+func (e *execution) overrideGoodVerdict(outcome model.Outcome) {
 	if e.result.Verdict.Good() {
 		e.result.Outcome = outcome
 	}

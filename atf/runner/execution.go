@@ -11,19 +11,22 @@ import (
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
 
 // An execution is a program's use of a slot: one work directory, one process
-// tree, and one or two commands. It writes what befalls them into result.
+// tree, and one or two commands. It records their exit status, leaks and output in result.
 type execution struct {
-	*slot
+	runner      *Runner
+	options     *Options
+	slot        *slot
 	launch      launch
 	user        *account.Account
 	files       *scratch.Case
 	result      *model.Result
 	outputLimit int64
-	// slow is nil if nobody wants to know.
+	// slow reports that a command has run long. It may be nil.
 	slow func(elapsed, limit time.Duration)
 	// lost is set if the supervisor died.
 	lost error
@@ -31,22 +34,23 @@ type execution struct {
 	jail string
 }
 
-// A step is one command of an execution. After a cut its processes still run.
+// A step is one command of an execution. If the wait for it was cut short, its
+// processes still run.
 type step struct {
 	protocol.Ending
 	// child is nil if it could not be started.
 	child   *killtree.Child
-	cut     cut
+	stop    treewatch.Stop
 	elapsed time.Duration
-	// lost is why there is no Exit though the command was not cut.
+	// lost is why there is no Exit though the wait was not cut short.
 	lost error
 }
 
 // exited reports whether the command was seen to end by itself.
-func (s step) exited() bool { return s.child != nil && s.cut == notCut && s.lost == nil }
+func (s step) exited() bool { return s.child != nil && s.stop == treewatch.Exited && s.lost == nil }
 
-// An unstartable is a failure to start that the program is to blame for.
-type unstartable struct{ error }
+// A startError is a failure to start that the program is to blame for.
+type startError struct{ error }
 
 func (r *Runner) newExecution(slotNumber int, p *model.Program, user *account.Account, result *model.Result) (*execution, error) {
 	s, err := r.slot(slotNumber)
@@ -58,47 +62,47 @@ func (r *Runner) newExecution(slotNumber int, p *model.Program, user *account.Ac
 		return nil, err
 	}
 	return &execution{
-		slot: s, launch: r.commands.launch(p), user: user, files: files, result: result,
+		runner: r, options: &r.options, slot: s, launch: r.commands.launch(p), user: user, files: files, result: result,
 		outputLimit: int64(min(r.options.OutputLimit, 1<<62)),
 	}, nil
 }
 
-// run starts a command and waits until it exits or must be cut. At a deadline it
-// records the hang. An error other than an unstartable is the runner's own.
+// run starts a command and waits until it exits or must be ended. At a deadline it
+// records the hang. An error other than a startError is the runner's own.
 func (e *execution) run(ctx context.Context, phase model.Phase, invocation protocol.Invocation, limit time.Duration) (step, error) {
 	if e.launch.err != nil {
-		return step{}, unstartable{e.launch.err}
+		return step{}, startError{e.launch.err}
 	}
-	cmd := e.commands.isolated(e.launch.Launch, invocation, e.files.WorkDir(), e.user)
+	cmd := e.runner.commands.isolated(e.launch.Launch, invocation, e.files.WorkDir(), e.user)
 	if cmd.Err != nil {
-		return step{}, unstartable{cmd.Err}
+		return step{}, startError{cmd.Err}
 	}
 	if e.jail != "" {
 		if err := jail.Enter(cmd, e.jail); err != nil {
-			return step{}, unstartable{err}
+			return step{}, startError{err}
 		}
 	}
-	began := e.clock.now()
-	child, err := e.start(cmd)
+	began := e.runner.clock.Now()
+	child, err := e.slot.start(cmd)
 	switch {
 	case errors.Is(err, killtree.ErrSupervisorDied):
 		return step{lost: err}, nil
-	case err != nil && ourFault(err):
+	case err != nil && isRunnersFault(err):
 		return step{}, withLimitsHint(err)
 	case err != nil:
-		return step{}, unstartable{err}
+		return step{}, startError{err}
 	}
 
 	s := step{child: child, Ending: protocol.Ending{Limit: limit}}
-	wait := vigil{done: child.Done(), interrupt: ctx.Done(), limit: limit, overflowing: e.overflowing}
+	wait := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), Limit: limit, Overflowing: e.overflowing}
 	if e.slow != nil {
-		wait.slowAfter, wait.slow = e.options.SlowAfter, func(elapsed time.Duration) { e.slow(elapsed, limit) }
+		wait.SlowAfter, wait.Slow = e.options.SlowAfter, func(elapsed time.Duration) { e.slow(elapsed, limit) }
 	}
-	switch s.cut, s.elapsed = wait.keep(&e.clock, began); s.cut {
-	case notCut:
+	switch s.stop, s.elapsed = wait.Wait(&e.runner.clock, began); s.stop {
+	case treewatch.Exited:
 		status, err := child.Wait()
-		s.Exit, s.lost = exitOf(status), err
-	case cutByDeadline:
+		s.Exit, s.lost = treewatch.ExitOf(status), err
+	case treewatch.Deadline:
 		s.TimedOut = true
 		e.recordHang(ctx, phase, limit)
 	}
@@ -106,12 +110,12 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 }
 
 func (e *execution) overflowing() bool {
-	return e.stdout.Size() > e.outputLimit || e.stderr.Size() > e.outputLimit
+	return e.slot.stdout.Size() > e.outputLimit || e.slot.stderr.Size() > e.outputLimit
 }
 
 // release removes or keeps the work directory, once the tree is gone.
 func (e *execution) release(keep bool) {
-	e.releaseOutput(e.user == nil && e.lost == nil && e.result.Survivors.Count() == 0)
+	e.slot.releaseOutput(e.user == nil && e.lost == nil && e.result.Survivors.Count() == 0)
 	if keep {
 		var err error
 		if e.result.KeptDir, err = e.files.Keep(); err != nil {

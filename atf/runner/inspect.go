@@ -13,6 +13,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner/internal/capture"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -21,8 +22,8 @@ const (
 	toolLimit = 10 * time.Second
 	// inspectionLimit is for all such runs on one hung tree.
 	inspectionLimit = 30 * time.Second
-	// inspectedAtMost is how many processes of a hung tree the command is run for.
-	inspectedAtMost = 32
+	// maxInspected is how many processes of a hung tree the command is run for.
+	maxInspected = 32
 	// A tool is ended once it has written toolOutputLimit bytes, and the first
 	// toolOutputKept are kept.
 	toolOutputLimit = 16 << 20
@@ -31,13 +32,13 @@ const (
 
 // recordHang notes the tree as it stands, before anything is done to it.
 func (e *execution) recordHang(ctx context.Context, phase model.Phase, limit time.Duration) {
-	processes, err := e.supervisor.Processes()
+	processes, err := e.slot.supervisor.Processes()
 	e.warn("the hung tree could not all be listed", err)
-	hang := model.Hang{Phase: phase, Limit: limit, Tree: Describe(processes)}
+	hang := model.Hang{Phase: phase, Limit: limit, Tree: treewatch.Describe(processes)}
 	if len(e.options.OnTimeout) > 0 {
 		ctx, cancel := context.WithTimeout(ctx, e.options.limit(inspectionLimit, nil))
 		defer cancel()
-		for i := 0; i < min(inspectedAtMost, len(hang.Tree.Processes)) && ctx.Err() == nil; i++ {
+		for i := 0; i < min(maxInspected, len(hang.Tree.Processes)) && ctx.Err() == nil; i++ {
 			p := &hang.Tree.Processes[i]
 			argv := inspectionArgv(e.options.OnTimeout, *p)
 			p.Inspection = e.runTool(ctx, killtree.Command(context.Background(), argv[0], argv[1:]...))
@@ -90,23 +91,23 @@ func (e *execution) backtrace(ctx context.Context, pid int) string {
 // runTool returns what cmd printed, or why it printed nothing. It gets a
 // supervisor of its own, so that it is neither part of the case nor outlives it.
 func (e *execution) runTool(ctx context.Context, cmd *exec.Cmd) string {
-	output, err := capture.New(e.dir.Path(), nil)
+	output, err := capture.New(e.slot.dir.Path(), nil)
 	if err != nil {
 		return fmt.Sprintf("[%v]\n", err)
 	}
 	defer output.Close()
-	supervisor, err := killtree.NewSupervisor(e.strategy)
+	supervisor, err := killtree.NewSupervisor(e.runner.strategy)
 	if err != nil {
 		return fmt.Sprintf("[%v]\n", err)
 	}
 	cmd.Stdout, cmd.Stderr = output.OS(), output.OS()
 	child, err := supervisor.Start(cmd)
-	ending := notCut
+	stop := treewatch.Exited
 	if err == nil {
-		ending, _ = vigil{
-			done: child.Done(), interrupt: ctx.Done(), limit: e.options.limit(toolLimit, nil),
-			overflowing: func() bool { return output.Size() > toolOutputLimit },
-		}.keep(&e.clock, e.clock.now())
+		stop, _ = treewatch.Watch{
+			Done: child.Done(), Interrupt: ctx.Done(), Limit: e.options.limit(toolLimit, nil),
+			Overflowing: func() bool { return output.Size() > toolOutputLimit },
+		}.Wait(&e.runner.clock, e.runner.clock.Now())
 	}
 	e.warn("a debugger's processes may have survived", supervisor.Close())
 
@@ -118,7 +119,7 @@ func (e *execution) runTool(ctx context.Context, cmd *exec.Cmd) string {
 	switch {
 	case err != nil:
 		return fmt.Sprintf("[%v]\n", err)
-	case ending != notCut:
+	case stop != treewatch.Exited:
 		return text + "[ended before it had finished]\n"
 	case len(printed) > toolOutputKept:
 		return text + "[the rest is left out]\n"

@@ -11,11 +11,12 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// jailWordsAtMost is how much of jail(8)'s complaint goes into a reason.
-const jailWordsAtMost = 500
+// maxJailError is how much of jail(8)'s error message goes into a reason.
+const maxJailError = 500
 
 // createJail makes the jail that a case asks for, and reports whether the case
 // may run. If not, the result says why, or the error is the runner's own.
@@ -23,17 +24,17 @@ func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, e
 	if c.Metadata.ExecEnv != "jail" {
 		return true, nil
 	}
-	if err := e.openJailSupervisor(); err != nil {
+	if err := e.slot.openJailSupervisor(); err != nil {
 		return false, err
 	}
 	// From here on the jail may exist, however jail(8) ends.
-	e.jail = jail.Name(c.Program.Path, c.Name, e.dir.Path())
+	e.jail = jail.Name(c.Program.Path, c.Name, e.slot.dir.Path())
 	child, err := e.startJailCommand(jail.CreateCommand(e.jail, c.Metadata.JailParams))
 	switch {
 	case errors.Is(err, killtree.ErrSupervisorDied):
 		e.result.Outcome = lostOutcome(err)
 		return false, nil
-	case err != nil && ourFault(err):
+	case err != nil && isRunnersFault(err):
 		return false, withLimitsHint(err)
 	case err != nil:
 		e.result.Outcome = noJailOutcome(c, err.Error())
@@ -41,20 +42,20 @@ func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, e
 	}
 
 	limit := e.options.limit(jail.Limit, nil)
-	ending, _ := vigil{done: child.Done(), interrupt: ctx.Done(), limit: limit, overflowing: e.overflowing}.keep(&e.clock, e.clock.now())
-	switch ending {
-	case cutByInterrupt:
+	stop, _ := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), Limit: limit, Overflowing: e.overflowing}.Wait(&e.runner.clock, e.runner.clock.Now())
+	switch stop {
+	case treewatch.Interrupt:
 		e.result.Outcome, e.result.Interrupted = interruptedOutcome(), true
-	case cutByOutput:
+	case treewatch.TooMuchOutput:
 		e.result.Outcome = e.overflowOutcome()
-	case cutByDeadline:
+	case treewatch.Deadline:
 		e.result.Outcome = broken(fmt.Sprintf("Cannot create the jail: jail(8) had not finished after %v", limit))
-	case notCut:
+	case treewatch.Exited:
 		switch status, err := child.Wait(); {
 		case err != nil:
 			e.result.Outcome = lostOutcome(err)
-		case exitOf(status) != model.Exit{}:
-			e.result.Outcome = noJailOutcome(c, jailComplaint(e.stderr.Output(), e.jail))
+		case treewatch.ExitOf(status) != model.Exit{}:
+			e.result.Outcome = noJailOutcome(c, jailError(e.slot.stderr.Output(), e.jail))
 		default:
 			return true, nil
 		}
@@ -67,29 +68,27 @@ func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, e
 // and is not its leak. If the runner dies, this supervisor removes the jail only
 // once jail(8) has been ended, and can no longer make one.
 func (s *slot) openJailSupervisor() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.jailSupervisor != nil {
+	if s.jailSupervisor.Load() != nil {
 		return nil
 	}
-	supervisor, err := killtree.NewSupervisor(s.strategy, afterRunnerDeath(helper.RemoveJail, s.dir)...)
+	supervisor, err := killtree.NewSupervisor(s.supervisor.Strategy(), afterRunnerDeath(helper.RemoveJail, s.dir)...)
 	if err != nil {
 		return withLimitsHint(err)
 	}
-	s.jailSupervisor = supervisor
+	s.jailSupervisor.Store(supervisor)
 	return nil
 }
 
 // startJailCommand starts jail(8) as the runner's user, whoever the case's is.
 func (e *execution) startJailCommand(argv []string) (*killtree.Child, error) {
-	defer e.clock.unpaused()()
-	cmd := systemCommand(argv[0], argv, e.commands.inherited, e.files.WorkDir(), nil)
-	cmd.Stdout, cmd.Stderr = e.stderr.OS(), e.stderr.OS()
-	return e.jailSupervisor.Start(cmd)
+	defer e.runner.clock.Unpaused()()
+	cmd := systemCommand(argv[0], argv, e.runner.commands.inherited, e.files.WorkDir(), nil)
+	cmd.Stdout, cmd.Stderr = e.slot.stderr.OS(), e.slot.stderr.OS()
+	return e.slot.jailSupervisor.Load().Start(cmd)
 }
 
-// jailComplaint returns the last line that jail(8) wrote, without the names that it starts with.
-func jailComplaint(stderr model.Output, name string) string {
+// jailError returns the last line that jail(8) wrote, without the names that it starts with.
+func jailError(stderr model.Output, name string) string {
 	text := stderr.Tail
 	if text == nil {
 		text = stderr.Head
@@ -100,23 +99,25 @@ func jailComplaint(stderr model.Output, name string) string {
 	if line == "" {
 		return "jail(8) failed, and did not say why"
 	}
-	return strings.ToValidUTF8(line[:min(len(line), jailWordsAtMost)], "")
+	return strings.ToValidUTF8(line[:min(len(line), maxJailError)], "")
 }
 
-// noJailOutcome has kyua's verdict, which is that on a program that exits 1 at once.
+// noJailOutcome has the verdict that kyua gives: the same as for a program that
+// exits 1 at once.
 func noJailOutcome(c model.Case, cause string) model.Outcome {
 	evidence := protocol.Evidence{Ending: protocol.Ending{Exit: model.Exit{Code: 1}}, Stdout: strings.NewReader("")}
 	return model.Outcome{Verdict: protocol.Judge(c, evidence).Verdict, Reason: "Cannot create the jail: " + cause}
 }
 
-// removeJail follows the end of the case's tree, since it kills without naming.
+// removeJail must follow the end of the case's tree: removing a jail kills its
+// processes without telling which they were.
 func (e *execution) removeJail() {
 	if e.jail == "" {
 		return
 	}
-	report, err := e.jailSupervisor.Kill()
+	report, err := e.slot.jailSupervisor.Load().Kill()
 	e.warn("the processes of jail(8) may not all be gone", err)
-	e.result.Survivors = merge(e.result.Survivors, DescribeSurvivors(report.Survivors))
+	e.result.Survivors = treewatch.Merge(e.result.Survivors, treewatch.DescribeSurvivors(report.Survivors))
 	if err := jail.Remove(e.jail); err != nil {
 		e.result.Warnings = append(e.result.Warnings, err.Error())
 	}
@@ -124,8 +125,9 @@ func (e *execution) removeJail() {
 
 // closeJails tries once more for any jail that its case could not remove.
 func (s *slot) closeJails() error {
-	if s.jailSupervisor == nil {
+	supervisor := s.jailSupervisor.Load()
+	if supervisor == nil {
 		return nil
 	}
-	return errors.Join(jail.RemoveOfSlot(s.dir.Path()), s.jailSupervisor.Close())
+	return errors.Join(jail.RemoveOfSlot(s.dir.Path()), supervisor.Close())
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/atfrun/atfrun/atf/protocol"
 )
 
-// spareListers is how many programs may be listed at once when cases may not run so.
-const spareListers = 4
+// minListers is how many programs may be listed at once, however few the jobs.
+const minListers = 4
 
 // List returns the programs' cases, in the order that they are to run. Programs
 // are listed in parallel, each in isolation like a case. One that cannot be
@@ -23,14 +23,14 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 	defer context.AfterFunc(ctx, r.Resume)()
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	found, remarks := make([][]model.Case, len(programs)), make([][]string, len(programs))
+	found, warningsOf := make([][]model.Case, len(programs)), make([][]string, len(programs))
 	var taken atomic.Int64
 	var listers sync.WaitGroup
-	for slot := range min(len(programs), max(r.options.Jobs, min(runtime.NumCPU(), spareListers))) {
+	for slot := range min(len(programs), max(r.options.Jobs, min(runtime.NumCPU(), minListers))) {
 		listers.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
 				var err error
-				if found[i], remarks[i], err = r.list(ctx, slot, programs[i]); err != nil {
+				if found[i], warningsOf[i], err = r.list(ctx, slot, programs[i]); err != nil {
 					abort(fmt.Errorf("listing %s: %w", programs[i].ID, err))
 				}
 			}
@@ -40,7 +40,7 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
-	return slices.Concat(found...), slices.Concat(remarks...), nil
+	return slices.Concat(found...), slices.Concat(warningsOf...), nil
 }
 
 func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
@@ -57,13 +57,13 @@ func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []
 	}
 	e.outputLimit = protocol.MaxListingSize
 	listing, err := e.run(ctx, model.Body, step, r.options.listingLimit())
-	e.sweep(listing)
-	if cause, ok := errors.AsType[unstartable](err); ok {
+	e.endTree(listing)
+	if cause, ok := errors.AsType[startError](err); ok {
 		cases, err = []model.Case{protocol.Unlistable(p, cause.error)}, nil
 	} else if listing.lost != nil {
 		cases = []model.Case{protocol.Unlistable(p, listing.lost)}
 	} else if err == nil {
-		cases, warnings = protocol.Cases(p, listing.Ending, e.stdout.Reader(), e.stderr.Output())
+		cases, warnings = protocol.Cases(p, listing.Ending, e.slot.stdout.Reader(), e.slot.stderr.Output())
 	}
 	e.release(false)
 	if result.Leaks.Count() > 0 {

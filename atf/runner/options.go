@@ -105,9 +105,14 @@ const (
 	LeaksIgnore
 )
 
+var leakPolicyNames = []string{"report", "fail", "ignore"}
+
+// String returns the name that UnmarshalText reads.
+func (p LeakPolicy) String() string { return enum.Name(leakPolicyNames, p) }
+
 // UnmarshalText reads "report", "fail" or "ignore".
 func (p *LeakPolicy) UnmarshalText(text []byte) error {
-	return enum.Parse(p, "policy", []string{"report", "fail", "ignore"}, text)
+	return enum.Parse(p, "policy", leakPolicyNames, text)
 }
 
 // A KeepPolicy says whose work directories are kept.

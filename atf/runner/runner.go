@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -36,13 +37,12 @@ type Runner struct {
 	machine  protocol.Machine
 	area     *scratch.Area
 	commands *commands
-	clock    clock
+	clock    treewatch.Clock
 	// cleanups ends when the user will not wait for cleanup routines.
 	cleanups     context.Context
 	skipCleanups context.CancelFunc
 
-	// mu guards the list and each slot's jailSupervisor. The rest of a slot has
-	// one user at a time.
+	// mu guards the list. Each slot has one user at a time.
 	mu    sync.Mutex
 	slots []*slot
 }
@@ -76,8 +76,8 @@ func New(options Options) (*Runner, error) {
 func (r *Runner) Strategy() killtree.Strategy { return r.strategy }
 
 // Run runs the cases in order, the exclusive ones last and alone. It emits the
-// events of each attempt, one at a time; those that open and close a run are the
-// caller's. An error from emit aborts the run.
+// events of each attempt, one at a time; package driver adds those that open and
+// close a run. An error from emit aborts the run.
 //
 // When ctx ends, nothing more is started, the running bodies are killed, and
 // their cleanups are run. Every tree is gone when Run returns.
@@ -91,10 +91,10 @@ func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Ev
 func (r *Runner) SkipCleanups() { r.skipCleanups() }
 
 // Pause stops every running case, and its deadline, until Resume.
-func (r *Runner) Pause() { r.clock.pause(func() { r.eachSupervisor((*killtree.Supervisor).Pause) }) }
+func (r *Runner) Pause() { r.clock.Pause(func() { r.eachSupervisor((*killtree.Supervisor).Pause) }) }
 
 // Resume undoes Pause.
-func (r *Runner) Resume() { r.clock.resume(func() { r.eachSupervisor((*killtree.Supervisor).Resume) }) }
+func (r *Runner) Resume() { r.clock.Resume(func() { r.eachSupervisor((*killtree.Supervisor).Resume) }) }
 
 // eachSupervisor drops errors: a tree that could not be listed is reported by its case.
 func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
@@ -102,11 +102,12 @@ func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
 	defer r.mu.Unlock()
 	var all sync.WaitGroup
 	for _, s := range r.slots {
-		if s != nil {
-			all.Go(func() { _ = do(s.supervisor) })
+		if s == nil {
+			continue
 		}
-		if s != nil && s.jailSupervisor != nil {
-			all.Go(func() { _ = do(s.jailSupervisor) })
+		all.Go(func() { _ = do(s.supervisor) })
+		if inJail := s.jailSupervisor.Load(); inJail != nil {
+			all.Go(func() { _ = do(inJail) })
 		}
 	}
 	all.Wait()

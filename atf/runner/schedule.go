@@ -42,9 +42,9 @@ func (s *schedule) run(ctx context.Context, cases []model.Case) (model.Ending, e
 		}
 	}
 	// Rounds do not overlap, since few cases can run beside themselves.
-	for round := 1; len(cases) > 0 && s.wants(round); round++ {
-		s.drain(running, shared, round, s.options.Jobs)
-		s.drain(running, exclusive, round, 1)
+	for round := 1; len(cases) > 0 && s.needsRound(round); round++ {
+		s.runQueue(running, shared, round, s.options.Jobs)
+		s.runQueue(running, exclusive, round, 1)
 	}
 
 	switch {
@@ -61,15 +61,15 @@ func (s *schedule) run(ctx context.Context, cases []model.Case) (model.Ending, e
 	}
 }
 
-func (s *schedule) wants(round int) bool {
+func (s *schedule) needsRound(round int) bool {
 	if s.options.UntilFailure && s.options.Rounds == 0 {
 		return !s.leftOut.Load() && !s.failed.Load()
 	}
 	return !s.leftOut.Load() && round <= max(1, s.options.Rounds)
 }
 
-// drain runs the queue in that many slots, and returns when all are idle.
-func (s *schedule) drain(ctx context.Context, queue []*model.Case, round, slots int) {
+// runQueue runs the queue in that many slots, and returns when all are idle.
+func (s *schedule) runQueue(ctx context.Context, queue []*model.Case, round, slots int) {
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for slot := range min(slots, len(queue)) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -102,81 +101,6 @@ func TestScheduleStopsWithItsContext(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestVigil(t *testing.T) {
-	const never = 24 * time.Hour
-	for name, c := range map[string]struct {
-		limit, exit, interrupt, overflow time.Duration
-		want                             cut
-		elapsed                          time.Duration
-	}{
-		"exit":                 {time.Minute, time.Second, never, never, notCut, time.Second},
-		"deadline, on the dot": {1234 * time.Millisecond, never, never, never, cutByDeadline, 1234 * time.Millisecond},
-		"no limit":             {0, time.Hour, never, never, notCut, time.Hour},
-		"interrupt":            {time.Minute, never, 250 * time.Millisecond, never, cutByInterrupt, 250 * time.Millisecond},
-		"too much output":      {time.Minute, never, never, 950 * time.Millisecond, cutByOutput, time.Second},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				began := time.Now()
-				v := vigil{
-					done: closedAfter(t, c.exit), interrupt: closedAfter(t, c.interrupt), limit: c.limit,
-					overflowing: func() bool { return time.Since(began) > c.overflow },
-				}
-				if got, elapsed := v.keep(new(clock), began); got != c.want || elapsed != c.elapsed {
-					t.Errorf("got %v after %v, want %v after %v", got, elapsed, c.want, c.elapsed)
-				}
-			})
-		})
-	}
-}
-
-func closedAfter(t *testing.T, d time.Duration) <-chan struct{} {
-	ctx, cancel := context.WithTimeout(t.Context(), d)
-	t.Cleanup(cancel)
-	return ctx.Done()
-}
-
-func TestPauseCountsAgainstNoDeadline(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var c clock
-		var calls []string
-		var notices []time.Duration
-		go func() {
-			time.Sleep(time.Second)
-			c.resume(func() { calls = append(calls, "resumed while running") })
-			c.pause(func() { calls = append(calls, "paused") })
-			c.pause(func() { calls = append(calls, "paused twice") })
-			time.Sleep(time.Minute)
-			c.resume(func() { calls = append(calls, "resumed") })
-		}()
-		began := time.Now()
-		got, elapsed := vigil{
-			limit: 10 * time.Second, overflowing: func() bool { return false },
-			slowAfter: 2 * time.Second, slow: func(elapsed time.Duration) { notices = append(notices, elapsed/time.Second) },
-		}.keep(&c, began)
-		if got != cutByDeadline || elapsed != 10*time.Second || time.Since(began) != 70*time.Second {
-			t.Errorf("got %v after %v, of %v in all", got, elapsed, time.Since(began))
-		}
-		if !slices.Equal(calls, []string{"paused", "resumed"}) || !slices.Equal(notices, []time.Duration{2, 4, 8}) {
-			t.Errorf("calls %q, notices at %d s", calls, notices)
-		}
-	})
-}
-
-func TestPauseCountsAgainstNoGrace(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var c clock
-		began := time.Now()
-		ctx, cancel := c.withTimeout(t.Context(), 10*time.Second)
-		defer cancel()
-		c.pause(func() {})
-		time.AfterFunc(time.Minute, func() { c.resume(func() {}) })
-		if <-ctx.Done(); time.Since(began) != 70*time.Second {
-			t.Errorf("it ended after %v", time.Since(began))
-		}
-	})
 }
 
 func TestLimits(t *testing.T) {

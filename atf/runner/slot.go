@@ -4,23 +4,25 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
 	"github.com/atfrun/atfrun/atf/internal/helper"
-	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner/internal/capture"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
 
 // A slot is what one job keeps from case to case.
 type slot struct {
-	*Runner
+	clock      *treewatch.Clock
 	dir        *scratch.Slot
 	supervisor *killtree.Supervisor
-	// jailSupervisor is nil until a case needs a jail.
-	jailSupervisor *killtree.Supervisor
+	// jailSupervisor is nil until a case needs a jail. A pause reads it from
+	// another goroutine.
+	jailSupervisor atomic.Pointer[killtree.Supervisor]
 	// stdout and stderr are nil until a case needs them.
 	stdout, stderr *capture.File
 }
@@ -34,7 +36,7 @@ func (r *Runner) openSlot(number int) (*slot, error) {
 	if err != nil {
 		return nil, withLimitsHint(err)
 	}
-	return &slot{Runner: r, dir: dir, supervisor: supervisor}, nil
+	return &slot{clock: &r.clock, dir: dir, supervisor: supervisor}, nil
 }
 
 // prepare readies the slot for one case, or one listing, by that user.
@@ -55,10 +57,10 @@ func (s *slot) prepare(user *account.Account) (*scratch.Case, error) {
 // releaseOutput keeps the output files for the next case only if nothing is in
 // them and nothing can still write to them. Most cases are silent, and two new
 // files are a tenth of the cost of a short one.
-func (s *slot) releaseOutput(sealed bool) {
-	sealed = sealed && s.strategy&(killtree.Reaper|killtree.Job) != 0
+func (s *slot) releaseOutput(noWriters bool) {
+	noWriters = noWriters && s.supervisor.Strategy()&(killtree.Reaper|killtree.Job) != 0
 	for _, stream := range []**capture.File{&s.stdout, &s.stderr} {
-		if !sealed || (*stream).Size() > 0 {
+		if !noWriters || (*stream).Size() > 0 {
 			(*stream).Close()
 			*stream = nil
 		}
@@ -67,7 +69,7 @@ func (s *slot) releaseOutput(sealed bool) {
 
 // start starts a command of the case with its output captured.
 func (s *slot) start(cmd *exec.Cmd) (*killtree.Child, error) {
-	defer s.clock.unpaused()()
+	defer s.clock.Unpaused()()
 	cmd.Stdout, cmd.Stderr = s.stdout.OS(), s.stderr.OS()
 	return s.supervisor.Start(cmd)
 }
@@ -78,20 +80,13 @@ func (s *slot) close() error {
 	return errors.Join(s.supervisor.Close(), s.closeJails())
 }
 
-// ourFault reports whether a failure to start says nothing of the program, so
+// isRunnersFault reports whether a failure to start says nothing of the program, so
 // that going on would only break every other case as well.
-func ourFault(startErr error) bool {
+func isRunnersFault(startErr error) bool {
 	errno, ok := errors.AsType[syscall.Errno](startErr)
 	return !ok || isExhaustion(errno)
 }
 
 func withLimitsHint(err error) error {
 	return fmt.Errorf("%w (%s)", err, limitsRemedy)
-}
-
-func exitOf(status syscall.WaitStatus) model.Exit {
-	if status.Signaled() {
-		return model.Exit{Signal: int(status.Signal()), CoreDumped: status.CoreDump()}
-	}
-	return model.Exit{Code: status.ExitStatus()}
 }

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -69,7 +69,7 @@ func (c *killCmd) conclude(outcome killtree.Report, err error, before model.Cens
 		err = cmp.Or(c.show(title, recall(outcome.Killed, before)), err)
 	}
 	if n := len(outcome.Survivors); n > 0 {
-		return cmp.Or(c.show(fmt.Sprintf("Could not end %s:", countProcesses(n)), runner.DescribeSurvivors(outcome.Survivors)), error(exit.Bad))
+		return cmp.Or(c.show(fmt.Sprintf("Could not end %s:", countProcesses(n)), treewatch.DescribeSurvivors(outcome.Survivors)), error(exit.Bad))
 	}
 	if err == nil && len(outcome.Killed) == 0 {
 		return emit(fmt.Sprintf("Process %d had already ended.\n", c.PID))

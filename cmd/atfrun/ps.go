@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/proclist"
 	"github.com/atfrun/atfrun/report"
 )
@@ -69,7 +69,7 @@ func describeAll(processes []proclist.Process) model.Census {
 	for i, p := range processes {
 		described := model.Process{PID: p.PID, Parent: p.Parent, Name: p.Name}
 		if time.Now().Before(deadline) {
-			described = runner.Describe(processes[i : i+1]).Processes[0]
+			described = treewatch.Describe(processes[i : i+1]).Processes[0]
 		}
 		census.Processes = append(census.Processes, described)
 	}

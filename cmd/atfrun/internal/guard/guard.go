@@ -7,11 +7,12 @@ import (
 	"errors"
 	"os/exec"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/runner"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -35,11 +36,7 @@ type Outcome struct {
 	TimedOut bool
 	// Hang is the tree as it stood at the deadline.
 	Hang model.Census
-	// Leaks outlived the command, and were killed.
-	Leaks     model.Census
-	Survivors model.Census
-	// Warnings are those of [killtree.Report].
-	Warnings []string
+	treewatch.Remains
 }
 
 // Run runs the command with our standard streams and inherited descriptors, and
@@ -54,90 +51,59 @@ func Run(opts Options) (Outcome, error) {
 	}
 	defer tree.Close()
 
-	var outcome Outcome
-	var listErr error
-	var left []proclist.Process
-	end := wait(tree, relay, opts)
-	switch end {
-	case exited:
-		left, listErr = tree.Leftovers()
-		outcome.Leaks = leaks(left, opts.Expected)
-		terminate(tree, opts.Grace)
-	case timedOut:
+	var (
+		outcome Outcome
+		clock   treewatch.Clock
+		listErr error
+	)
+	end := treewatch.EndOptions{Expected: opts.Expected, Grace: opts.Grace}
+	switch wait(tree, relay, &clock, opts) {
+	case treewatch.Exited:
+		end.FindLeaks = true
+	case treewatch.Deadline:
 		var members []proclist.Process
 		members, listErr = tree.Processes()
-		outcome.TimedOut, outcome.Hang = true, runner.Describe(members)
-		terminate(tree, opts.Grace)
-	case graceOver:
+		outcome.TimedOut, outcome.Hang = true, treewatch.Describe(members)
+	default:
+		end.Grace = 0 // it has had that
 	}
-	killed, killErr := tree.Kill()
-	if end == exited && len(left) == 0 && killErr == nil {
-		// A process that keeps changing its pid may be caught only by the kill.
-		outcome.Leaks = runner.Describe(slices.DeleteFunc(killed.Killed, func(p proclist.Process) bool { return p.State >= proclist.Exiting }))
+	var killErr, waitErr error
+	outcome.Remains, killErr = treewatch.End(context.Background(), tree, &clock, end)
+	if outcome.Survivors.Count() > 0 {
+		killErr = nil // the list of survivors says it better
 	}
-	outcome.Survivors, outcome.Warnings = runner.DescribeSurvivors(killed.Survivors), killed.Warnings
-	if len(killed.Survivors) > 0 {
-		killErr = nil // the census says it better
-	}
-	var waitErr error
-	outcome.Exit, waitErr = reap(tree, cmd, killed.Survivors)
+	outcome.Exit, waitErr = reap(tree, cmd, outcome.Survivors)
 	return outcome, errors.Join(listErr, killErr, waitErr)
 }
 
-type ending uint8
-
-const (
-	exited ending = iota
-	timedOut
-	// graceOver means that the command outlasted its grace after a signal that we passed on.
-	graceOver
-)
-
-func wait(tree *killtree.Tree, relay *relay, opts Options) ending {
-	var deadline, grace <-chan time.Time
-	if opts.Timeout > 0 {
-		deadline = time.After(opts.Timeout)
-	}
+// wait passes signals on until the command exits or the deadline comes. It
+// returns an interrupt if the command outlasts its grace after SIGTERM or SIGHUP.
+func wait(tree *killtree.Tree, relay *relay, clock *treewatch.Clock, opts Options) treewatch.Stop {
+	graceOver, stopped := make(chan struct{}), make(chan treewatch.Stop, 1)
+	startGrace := sync.OnceFunc(func() { time.AfterFunc(opts.Grace, func() { close(graceOver) }) })
+	go func() {
+		stop, _ := treewatch.Watch{Done: tree.Done(), Interrupt: graceOver, Limit: opts.Timeout}.Wait(clock, clock.Now())
+		stopped <- stop
+	}()
 	for {
 		select {
-		case <-tree.Done():
-			return exited
-		case <-deadline:
-			return timedOut
-		case <-grace:
-			return graceOver
+		case stop := <-stopped:
+			return stop
 		case sig := <-relay.signals:
 			relay.pass(tree, sig)
-			if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && opts.Grace > 0 && grace == nil {
-				grace = time.After(opts.Grace)
+			if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && opts.Grace > 0 {
+				startGrace()
 			}
 		}
 	}
 }
 
-func leaks(left []proclist.Process, expected []*proclist.Matcher) model.Census {
-	return runner.Describe(slices.DeleteFunc(left, func(p proclist.Process) bool {
-		return slices.ContainsFunc(expected, func(m *proclist.Matcher) bool { return m.Match(p.ID) })
-	}))
-}
-
-func terminate(tree *killtree.Tree, grace time.Duration) {
-	if grace > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), grace)
-		defer cancel()
-		_ = tree.Terminate(ctx) // Kill follows, and tells of whatever is left
-	}
-}
-
-func reap(tree *killtree.Tree, cmd *exec.Cmd, survivors []killtree.Survivor) (*model.Exit, error) {
-	if slices.ContainsFunc(survivors, func(s killtree.Survivor) bool { return s.PID == tree.PID() }) {
+func reap(tree *killtree.Tree, cmd *exec.Cmd, survivors model.Census) (*model.Exit, error) {
+	if slices.ContainsFunc(survivors.Processes, func(p model.Process) bool { return p.PID == tree.PID() }) {
 		return nil, nil
 	}
 	if err := tree.Wait(); cmd.ProcessState == nil {
 		return nil, err
 	}
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return &model.Exit{Signal: int(status.Signal()), CoreDumped: status.CoreDump()}, nil
-	}
-	return &model.Exit{Code: cmd.ProcessState.ExitCode()}, nil
+	return new(treewatch.ExitOf(cmd.ProcessState.Sys().(syscall.WaitStatus))), nil
 }

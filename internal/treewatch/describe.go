@@ -1,0 +1,124 @@
+package treewatch
+
+import (
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+const (
+	// maxDescribed is the number of processes past which a census only counts.
+	maxDescribed = 1000
+	// maxArgvBytes is how many bytes of a process's arguments are kept.
+	maxArgvBytes = 8 << 10
+	// describeLimit is for a whole census. Reading the arguments of a process
+	// that is stuck in the kernel can get the reader stuck too.
+	describeLimit = 2 * time.Second
+)
+
+// Describe reads the arguments, executable and usage of live processes. It takes
+// two seconds at most; past the first thousand it only counts them by name.
+func Describe(processes []proclist.Process) model.Census {
+	census := summarise(processes)
+	if len(processes) == 0 {
+		return census
+	}
+	described, abandoned := make(chan model.Process), make(chan struct{})
+	defer close(abandoned)
+	go func(processes []proclist.Process) {
+		for _, p := range processes {
+			select {
+			case described <- describe(p):
+			case <-abandoned:
+				return
+			}
+		}
+	}(processes[:len(census.Processes)])
+	deadline := time.After(describeLimit)
+	for i := range census.Processes {
+		select {
+		case census.Processes[i] = <-described:
+		case <-deadline:
+			return census
+		}
+	}
+	return census
+}
+
+// DescribeSurvivors is [Describe] with each one's cause.
+func DescribeSurvivors(survivors []killtree.Survivor) model.Census {
+	processes := make([]proclist.Process, len(survivors))
+	for i, survivor := range survivors {
+		processes[i] = survivor.Process
+	}
+	census := Describe(processes)
+	for i := range census.Processes {
+		census.Processes[i].Cause = survivors[i].Cause
+	}
+	return census
+}
+
+// summarise makes a census without asking the system again, as for processes
+// that are gone.
+func summarise(processes []proclist.Process) model.Census {
+	var census model.Census
+	for _, p := range processes {
+		if len(census.Processes) < maxDescribed {
+			census.Processes = append(census.Processes, fromListing(p))
+			continue
+		}
+		if census.More == nil {
+			census.More = map[string]int{}
+		}
+		census.More[p.Name]++
+	}
+	return census
+}
+
+func fromListing(p proclist.Process) model.Process {
+	brief := model.Process{PID: p.PID, Parent: p.Parent, Name: p.Name}
+	if p.State != proclist.Unknown {
+		brief.State = p.State.String()
+	}
+	return brief
+}
+
+// describe leaves empty whatever the system will not tell.
+func describe(p proclist.Process) model.Process {
+	described := fromListing(p)
+	argv, _ := p.Argv()
+	described.Argv = clipArgv(argv)
+	described.Exe, _ = p.Exe()
+	usage, _ := p.Usage()
+	described.CPU, described.Memory = usage.CPU, usage.Memory
+	// A leak has been stopped by us since it was listed, and where it waits now
+	// says nothing of what it was doing.
+	if now, err := proclist.Find(p.PID); err == nil && now.State == p.State {
+		described.WaitingIn = usage.WaitingIn
+	}
+	return described
+}
+
+func clipArgv(argv []string) []string {
+	room := maxArgvBytes
+	for i, word := range argv {
+		if len(word) >= room {
+			clipped := append(make([]string, 0, i+1), argv[:i]...)
+			return append(clipped, strings.ToValidUTF8(word[:room], "")+"…")
+		}
+		room -= len(word) + 1
+	}
+	return argv
+}
+
+// ExitOf converts a wait status.
+func ExitOf(status syscall.WaitStatus) model.Exit {
+	if status.Signaled() {
+		return model.Exit{Signal: int(status.Signal()), CoreDumped: status.CoreDump()}
+	}
+	return model.Exit{Code: status.ExitStatus()}
+}

@@ -1,0 +1,78 @@
+// Package treewatch is the sequence that "atfrun test" and "atfrun exec" share:
+// wait for a command under a deadline, note its leaks, and end its tree.
+package treewatch
+
+import "time"
+
+// A Stop is why the wait for a command ended.
+type Stop uint8
+
+// After any Stop but Exited, the command still runs.
+const (
+	Exited Stop = iota
+	Deadline
+	Interrupt
+	TooMuchOutput
+)
+
+// checkInterval is how often a running command's output is measured.
+const checkInterval = 100 * time.Millisecond
+
+// A Watch says what ends the wait for one command.
+type Watch struct {
+	// Done is closed when the command has exited.
+	Done      <-chan struct{}
+	Interrupt <-chan struct{}
+	// Limit is 0 for none.
+	Limit time.Duration
+	// Overflowing, if not nil, is asked regularly whether the output is past its limit.
+	Overflowing func() bool
+	// Slow is called after SlowAfter, and again each time the wait has doubled.
+	SlowAfter time.Duration
+	Slow      func(elapsed time.Duration)
+}
+
+// Wait returns what ended the wait, and how long after began that was.
+func (w Watch) Wait(clock *Clock, began time.Time) (Stop, time.Duration) {
+	var (
+		stop    Stop
+		stopped bool
+	)
+	for {
+		elapsed := clock.Now().Sub(began)
+		select {
+		case <-w.Done: // an exit that is known outranks whatever else is due
+			return Exited, elapsed
+		default:
+		}
+		if stopped {
+			return stop, elapsed
+		}
+		if w.Limit > 0 && elapsed >= w.Limit {
+			return Deadline, elapsed
+		}
+		if w.SlowAfter > 0 && elapsed >= w.SlowAfter {
+			w.Slow(elapsed)
+			w.SlowAfter = 2 * elapsed
+		}
+		select {
+		case <-w.Done:
+		case <-w.Interrupt:
+			stop, stopped = Interrupt, true
+		case <-w.nextCheck(elapsed):
+			stop, stopped = TooMuchOutput, w.Overflowing != nil && w.Overflowing()
+		}
+	}
+}
+
+// nextCheck returns nil if nothing depends on the time.
+func (w Watch) nextCheck(elapsed time.Duration) <-chan time.Time {
+	polls := w.Overflowing != nil || w.SlowAfter > 0
+	switch left := w.Limit - elapsed; {
+	case w.Limit > 0 && (!polls || left < checkInterval):
+		return time.After(left)
+	case polls:
+		return time.After(checkInterval)
+	}
+	return nil
+}
