@@ -207,6 +207,7 @@ func TestNestedTreesAreEndedFromEitherLevel(t *testing.T) {
 			continue
 		}
 		if must(killtree.Auto.Resolve())(t) == portable {
+			needs(t, killtree.Reaper|killtree.Track) // fails if CI expects either
 			t.Skip("auto cannot hold these trees here")
 		}
 		witness := newWitness(t)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,6 +20,7 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/shapes"
 	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 // patience is for what should happen at once. Only a failing test uses it up.
@@ -48,10 +50,23 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
+// needs ends the test unless every part of the strategy works. In CI that is a
+// failure for an expected strategy, unless the test itself has turned it off.
 func needs(t *testing.T, strategy killtree.Strategy) {
 	t.Helper()
-	if err := strategy.Check(); err != nil {
-		t.Skip(err)
+	for _, part := range killtree.Strategies() {
+		if strategy&part == 0 {
+			continue
+		}
+		if part == killtree.Reaper || part == killtree.Track {
+			needsSupervisor(t)
+		}
+		if slices.Contains(strings.Split(os.Getenv(kernel.DisableVariable), ","), part.String()) {
+			t.Skipf("%v is turned off by %s", part, kernel.DisableVariable)
+		}
+		if err := part.Check(); err != nil {
+			testenv.MissingStrategy(t, part.String(), err)
+		}
 	}
 }
 
