@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,7 +14,6 @@ import (
 
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
-	"github.com/atfrun/atfrun/killtree/internal/shapes"
 	"github.com/atfrun/atfrun/proclist"
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
@@ -24,6 +23,9 @@ import (
 func asInit(t *testing.T, env ...string) bool {
 	t.Helper()
 	if inside(t) {
+		if os.Getpid() != 1 {
+			t.Fatal("refusing to mount /proc and choose pids outside a new PID namespace")
+		}
 		check(t, unix.Mount("proc", "/proc", "proc", 0, ""))
 		return true
 	}
@@ -142,23 +144,24 @@ func TestProcessBeyondReachIsNamedAndLeftRunning(t *testing.T) {
 	}
 }
 
-// The freezer of cgroup version 1 holds a process where SIGKILL cannot reach it.
+// The first process of a PID namespace cannot finish exiting until all the others
+// have been reaped. The test holds it there with a child that it does not reap.
+// If the test dies, init reaps that child, so nothing stays stuck.
 func TestProcessStuckInTheKernelCostsABoundedWait(t *testing.T) {
-	testenv.Root(t)
-	freezer, err := os.MkdirTemp("/sys/fs/cgroup/freezer", "killtree-test-") //nolint:usetesting // it must be there
-	if err != nil {
-		t.Skipf("needs the freezer of cgroup version 1: %v", err)
-	}
+	unshare := needsPIDNamespaces(t)
 	t.Parallel()
-	tree, witness := grow(t, killtree.Auto, shapes.Spec{Shape: "wide", Size: 3})
-	stuck, state := witness.PIDs()[1], filepath.Join(freezer, "freezer.state")
-	defer func() {
-		check(t, os.WriteFile(state, []byte("THAWED"), 0))
-		eventually(t, "the freezer is empty", func() bool { return os.Remove(freezer) == nil })
-	}()
-	check(t, os.WriteFile(filepath.Join(freezer, "cgroup.procs"), []byte(strconv.Itoa(stuck)), 0))
-	check(t, os.WriteFile(state, []byte("FROZEN"), 0))
-	eventually(t, "it is frozen", func() bool { return string(must(os.ReadFile(state))(t)) == "FROZEN\n" })
+	cmd := sh(`exec "$1" --pid sh -c 'sleep 60 & first=$!; sleep 60 & echo $first; wait'`, unshare)
+	started := pipeFrom(t, cmd)
+	tree := start(t, cmd, killtree.Auto)
+	stuck := readProcess(t, started()).PID
+
+	namespace := must(os.Open(fmt.Sprintf("/proc/%d/ns/pid", stuck)))(t)
+	defer namespace.Close()
+	runtime.LockOSThread() // never unlocked, so that no other test forks from this thread
+	check(t, unix.Setns(int(namespace.Fd()), unix.CLONE_NEWPID))
+	unreaped := exec.Command("sleep", "60")
+	check(t, unreaped.Start())
+	defer func() { _, _ = unreaped.Process.Kill(), unreaped.Wait() }()
 
 	report := must(tree.Kill())(t)
 	if len(report.Killed) != 2 || len(report.Survivors) != 1 || report.Survivors[0].PID != stuck ||

@@ -1,6 +1,7 @@
 package killtree_test
 
 import (
+	"log"
 	"os"
 	"testing"
 
@@ -18,5 +19,9 @@ func TestMain(m *testing.M) {
 		killtree.Init()
 	}
 	shapes.Init()
+	release := confine()
 	m.Run()
+	if err := release(); err != nil {
+		log.Fatal(err)
+	}
 }

@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -24,22 +22,22 @@ import (
 
 func TestStoppedSupervisorEndsItsTreeWhenItsOwnerDies(t *testing.T) {
 	if inside(t) {
-		cmd := sh("echo $$; exec sleep 60")
-		cmd.Stdout = os.Stdout
-		child := must(newSupervisor(t, killtree.Auto).Start(cmd))(t)
-		stop(t, supervisorOf(t, child))
+		child := must(newSupervisor(t, killtree.Auto).Start(exec.Command("sleep", "60")))(t)
+		supervisor, sleeper := supervisorOf(t, child), must(proclist.Find(child.PID()))(t)
+		fmt.Println(supervisor.PID, supervisor.Start, sleeper.PID, sleeper.Start)
+		stop(t, supervisor)
 		check(t, unix.Kill(os.Getpid(), unix.SIGKILL))
 	}
 	needsSupervisor(t)
 	owner := again(t)
 	started := pipeFrom(t, owner)
 	check(t, owner.Start())
-	line := must(started().ReadString('\n'))(t)
+	var supervisor, sleeper proclist.ID
+	must(fmt.Fscan(started(), &supervisor.PID, &supervisor.Start, &sleeper.PID, &sleeper.Start))(t)
 	_ = owner.Wait()
-	sleeper, err := proclist.Find(must(strconv.Atoi(strings.TrimSpace(line)))(t))
-	if err == nil && !kernel.Poll(time.Now().Add(patience), func() bool { return kernel.Exited(sleeper.ID) }) {
+	if !kernel.Poll(time.Now().Add(patience), func() bool { return kernel.Exited(sleeper) }) {
 		t.Error("the tree outlived its owner")
-		_ = unix.Kill(sleeper.Parent, unix.SIGCONT)
+		_ = kernel.Signal(supervisor, unix.SIGCONT)
 	}
 }
 
@@ -51,7 +49,7 @@ func TestAdoptingOwnerEndsAnyTreeOfADeadSupervisor(t *testing.T) {
 	endsStealth := func() bool {
 		supervisor := newSupervisor(t, killtree.Reaper)
 		child, witness := growIn(t, supervisor, shapes.Spec{Shape: "daemon-no-env", Size: 4})
-		check(t, unix.Kill(supervisorOf(t, child), unix.SIGKILL))
+		check(t, kernel.Signal(supervisorOf(t, child), unix.SIGKILL))
 		<-child.Done()
 		_, _ = supervisor.Kill()
 		return must(witness.Survivors())(t) == 0

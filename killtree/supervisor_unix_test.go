@@ -4,6 +4,7 @@ package killtree_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -48,9 +49,37 @@ func outputIn(t *testing.T, supervisor *killtree.Supervisor, cmd *exec.Cmd) stri
 	return string(output)
 }
 
-func supervisorOf(t *testing.T, child *killtree.Child) int {
+func supervisorOf(t *testing.T, child *killtree.Child) proclist.ID {
 	t.Helper()
-	return must(proclist.Find(child.PID()))(t).Parent
+	return must(findSupervisor(child.PID()))(t)
+}
+
+// findSupervisor returns the parent of pid, but only if this process started that
+// parent. If the supervisor has died, the parent is init or some other reaper.
+func findSupervisor(pid int) (proclist.ID, error) {
+	child, err := proclist.Find(pid)
+	if err != nil {
+		return proclist.ID{}, err
+	}
+	parent, err := proclist.Find(child.Parent)
+	if err != nil {
+		return proclist.ID{}, err
+	}
+	if parent.Parent != os.Getpid() {
+		return proclist.ID{}, fmt.Errorf("the parent of pid %d is %+v, which this test did not start", pid, parent)
+	}
+	return parent.ID, nil
+}
+
+func TestAnOrphansParentIsNotTakenForItsSupervisor(t *testing.T) {
+	cmd := sh("sleep 60 & echo $!")
+	started := pipeFrom(t, cmd)
+	tree := start(t, cmd, killtree.Group)
+	orphan := readProcess(t, started())
+	<-tree.Done()
+	if id, err := findSupervisor(orphan.PID); err == nil {
+		t.Errorf("the tests would signal pid %d", id.PID)
+	}
 }
 
 func TestContractSupervisorServesTreeAfterTree(t *testing.T) {
@@ -118,7 +147,7 @@ func TestContractPauseAndResume(t *testing.T) {
 func TestContractTreeIsEndedWhenItsSupervisorDies(t *testing.T) {
 	supervisor := newSupervisor(t, killtree.Auto)
 	child, witness := growIn(t, supervisor, shapes.Spec{Shape: "daemon", Size: 4})
-	check(t, unix.Kill(supervisorOf(t, child), unix.SIGKILL))
+	check(t, kernel.Signal(supervisorOf(t, child), unix.SIGKILL))
 	if _, err := child.Wait(); !errors.Is(err, killtree.ErrSupervisorDied) {
 		t.Errorf("Wait returned %v", err)
 	}
@@ -134,7 +163,7 @@ func TestStoppedSupervisorIsWoken(t *testing.T) {
 	t.Parallel()
 	supervisor := newSupervisor(t, killtree.Auto)
 	child, witness := growIn(t, supervisor, shapes.Spec{Shape: "wide", Size: 3})
-	check(t, unix.Kill(supervisorOf(t, child), unix.SIGSTOP))
+	check(t, kernel.Signal(supervisorOf(t, child), unix.SIGSTOP))
 	if must(supervisor.Kill())(t); !witness.Gone() {
 		t.Error("the tree is still there")
 	}
@@ -157,11 +186,11 @@ func TestExitIsSeenThoughTheSupervisorWasStopped(t *testing.T) {
 	}
 }
 
-func stop(t *testing.T, pid int) {
+func stop(t *testing.T, id proclist.ID) {
 	t.Helper()
 	eventually(t, "it has stopped", func() bool {
-		check(t, unix.Kill(pid, unix.SIGSTOP))
-		return must(proclist.Find(pid))(t).State == proclist.Stopped
+		check(t, kernel.Signal(id, unix.SIGSTOP))
+		return must(kernel.Lookup(id))(t).State == proclist.Stopped
 	})
 }
 
@@ -170,7 +199,7 @@ func TestStartRightAfterASupervisorsDeathGetsANewOne(t *testing.T) {
 	const deaths = 40
 	for range deaths {
 		child := must(supervisor.Start(exec.Command("sleep", "60")))(t)
-		check(t, unix.Kill(supervisorOf(t, child), unix.SIGKILL))
+		check(t, kernel.Signal(supervisorOf(t, child), unix.SIGKILL))
 		<-child.Done()
 	}
 	outputIn(t, supervisor, sh(":"))
