@@ -45,7 +45,7 @@ func (t *Tree) guardPipes() (restore func(), err error) {
 	}
 	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		pipe, _ := (*stream).(*os.File)
-		if pipe == nil || pipe.Name() != "|1" {
+		if pipe == nil || !isOwnPipe(pipe) {
 			continue
 		}
 		if relays[pipe] == nil {

@@ -12,6 +12,20 @@ import (
 
 type relay struct{ relayEnds }
 
+// isOwnPipe reports whether file is an anonymous pipe that this process made.
+func isOwnPipe(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || info.Mode().Type() != os.ModeNamedPipe {
+		return false
+	}
+	if named, err := os.Stat(file.Name()); err == nil && os.SameFile(info, named) {
+		return false // it was opened by path, as a FIFO or /dev/stdout is
+	}
+	// A descriptor that this process inherited has survived an exec.
+	flags, err := unix.FcntlInt(file.Fd(), unix.F_GETFD, 0)
+	return err == nil && flags&unix.FD_CLOEXEC != 0
+}
+
 func duplicate(pipe *os.File) (uintptr, error) {
 	fd, err := unix.FcntlInt(pipe.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	return uintptr(fd), os.NewSyscallError("dup", err)

@@ -17,6 +17,13 @@ type relay struct {
 	unblocked atomic.Bool
 }
 
+// isOwnPipe reports whether file is a pipe that this process made. Windows builds
+// an anonymous pipe from a named one, whose server is the process that made it.
+func isOwnPipe(file *os.File) bool {
+	var server uint32
+	return windows.GetNamedPipeServerProcessId(windows.Handle(file.Fd()), &server) == nil && int(server) == os.Getpid()
+}
+
 func duplicate(pipe *os.File) (uintptr, error) {
 	var handle windows.Handle
 	self := windows.CurrentProcess()
