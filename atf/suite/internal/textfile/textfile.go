@@ -1,15 +1,16 @@
-// Package textfile reads suite and configuration files however an editor saved them.
+// Package textfile reads suite and configuration files, whatever their encoding and line ends.
 package textfile
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxSize is the size in bytes of the largest file that is read.
@@ -20,12 +21,12 @@ const MaxSize = 16 << 20
 func Read(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", describe(path, err)
+		return "", withPath(path, err)
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
 	if err != nil {
-		return "", describe(path, err)
+		return "", withPath(path, err)
 	}
 	if len(data) > MaxSize {
 		return "", fmt.Errorf("%s: larger than the limit of %d MiB", path, MaxSize>>20)
@@ -34,12 +35,12 @@ func Read(path string) (string, error) {
 }
 
 // ReadRegular is [Read] for a file that the user did not name. It refuses a
-// pipe or a device, which could keep us waiting for ever.
+// pipe or a device, where a read could block forever.
 func ReadRegular(path string) (string, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return "", describe(path, err)
+		return "", withPath(path, err)
 	case info.IsDir():
 		return "", fmt.Errorf("%s: is a directory, not a file", path)
 	case !info.Mode().IsRegular():
@@ -48,7 +49,8 @@ func ReadRegular(path string) (string, error) {
 	return Read(path)
 }
 
-func describe(path string, err error) error {
+// withPath words an error as "PATH: cause", without the name of the system call.
+func withPath(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
@@ -59,21 +61,7 @@ func describe(path string, err error) error {
 // makes every line end LF. Other bytes stay as they are, since file names need
 // not be UTF-8.
 func Decode(data []byte) string {
-	text := string(data)
-	switch {
-	case strings.HasPrefix(text, "\xff\xfe"):
-		text = fromUTF16(data, binary.LittleEndian)
-	case strings.HasPrefix(text, "\xfe\xff"):
-		text = fromUTF16(data, binary.BigEndian)
-	}
-	text = strings.TrimPrefix(text, "\ufeff")
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
+	// There is no error: the decoder replaces invalid UTF-16 with U+FFFD.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
