@@ -58,17 +58,16 @@ func LoadConfig(ctx context.Context, file string) (*Config, error) {
 		return nil, err
 	}
 	machine := protocol.ThisMachine()
-	result, err := luafile.Config(ctx, file, text, []luafile.Setting{
-		{Key: "architecture", Value: machine.Architecture},
-		{Key: "platform", Value: machine.Platform},
-		{Key: "parallelism", Value: "1"},
+	result, err := luafile.Config(ctx, file, text, map[string][]byte{
+		"architecture": []byte(machine.Architecture),
+		"platform":     []byte(machine.Platform),
 	})
 	if err != nil {
 		return nil, err
 	}
 	c := &Config{File: file}
 	for _, setting := range result.Settings {
-		if err := c.Set(setting.Key, setting.Value); err != nil {
+		if err := c.Set(string(setting.Key), string(setting.Value)); err != nil {
 			return nil, fmt.Errorf("%s: %w", setting.Position, err)
 		}
 	}

@@ -17,7 +17,7 @@ func TestPipes(t *testing.T) {
 	_, err = Load(t.Context(), "K", Options{})
 	wantError(t, err, "K:1: cannot open /dev/zero: not a regular file")
 
-	// One that the user names is read, and only once, although evaluation starts twice.
+	// A pipe that the user names is read.
 	written := make(chan error)
 	go func() { written <- os.WriteFile("pipe", []byte("syntax(2) parallelism = 1 + 2"), 0) }()
 	config, err := LoadConfig(t.Context(), "pipe")

@@ -14,33 +14,42 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// computing sends a file to the child process.
-const computing = "\nlocal unused = 1\n"
-
 func TestKyuafile(t *testing.T) {
-	for name, suffix := range map[string]string{"literal": "", "computing": computing} {
-		t.Run(name, func(t *testing.T) {
-			dir := tree{
-				"Kyuafile": `syntax("kyuafile", 1) test_suite("top")
+	dir := tree{
+		"Kyuafile": `syntax("kyuafile", 1) test_suite("top")
 					atf_test_program{name="a", timeout=2.7, is_exclusive=true, required_programs="sh /bin//ls/", ["custom.k"]="007",}
 					include("./sub/Kyuafile")
 					tap_test_program{name="a", test_suite="other", description="\255"}`,
-				"sub/Kyuafile": `syntax(2) test_suite("sub") plain_test_program{name="p"} include("../in//K")` + suffix,
-				"in/K":         preamble + `googletest_test_program{name="g"} gotest_test_program{name="x.test"}`,
-			}.enter(t)
-			s := mustLoad(t, ".", Options{})
-			wantEqual(t, "root", s.Root, dir)
-			wantEqual(t, "programs", s.Programs, []*model.Program{
-				{ID: "a", Path: filepath.Join(dir, "a"), Suite: "top", Metadata: model.Metadata{
-					Timeout: new(2 * time.Second), Exclusive: true, Programs: []string{"/bin/ls", "sh"}, Custom: map[string]string{"k": "7"},
-				}},
-				{ID: "./sub/p", Path: filepath.Join(dir, "sub/p"), Suite: "sub", Interface: model.Plain},
-				{ID: "./sub/../in/g", Path: filepath.Join(dir, "in/g"), Suite: "s", Interface: model.GoogleTest},
-				{ID: "./sub/../in/x.test", Path: filepath.Join(dir, "in/x.test"), Suite: "s", Interface: model.GoTest},
-				{ID: "a", Path: filepath.Join(dir, "a"), Suite: "other", Interface: model.TAP, Metadata: model.Metadata{Description: "\xff"}},
-			})
-		})
-	}
+		"sub/Kyuafile": `syntax(2) test_suite("sub") plain_test_program{name="p"} include("../in//K")`,
+		"in/K":         preamble + `googletest_test_program{name="g"} gotest_test_program{name="x.test"}`,
+	}.enter(t)
+	s := mustLoad(t, ".", Options{})
+	wantEqual(t, "root", s.Root, dir)
+	wantEqual(t, "programs", s.Programs, []*model.Program{
+		{ID: "a", Path: filepath.Join(dir, "a"), Suite: "top", Metadata: model.Metadata{
+			Timeout: new(2 * time.Second), Exclusive: true, Programs: []string{"/bin/ls", "sh"}, Custom: map[string]string{"k": "7"},
+		}},
+		{ID: "./sub/p", Path: filepath.Join(dir, "sub/p"), Suite: "sub", Interface: model.Plain},
+		{ID: "./sub/../in/g", Path: filepath.Join(dir, "in/g"), Suite: "s", Interface: model.GoogleTest},
+		{ID: "./sub/../in/x.test", Path: filepath.Join(dir, "in/x.test"), Suite: "s", Interface: model.GoTest},
+		{ID: "a", Path: filepath.Join(dir, "a"), Suite: "other", Interface: model.TAP, Metadata: model.Metadata{Description: "\xff"}},
+	})
+}
+
+func TestBytesThatAreNotUTF8(t *testing.T) {
+	tree{
+		"Kyuafile":  "syntax(2) test_suite('s\xe9') print('\xfe') atf_test_program{name='t\xe9', ['custom.\xe9']='\xff'}",
+		"failing":   "error('\xe9')",
+		"kyua.conf": "syntax(2) test_suites.s['\xe9'] = '\xff'",
+	}.enter(t)
+	var output strings.Builder
+	p := mustLoad(t, ".", Options{Output: &output}).Programs[0]
+	wantEqual(t, "texts", []string{p.ID, p.Suite, p.Metadata.Custom["\xe9"], output.String()}, []string{"t\xe9", "s\xe9", "\xff", "\xfe\n"})
+	_, err := Load(t.Context(), "failing", Options{})
+	wantError(t, err, "failing:1: \xe9")
+	config, err := LoadConfig(t.Context(), "kyua.conf")
+	must(t, err)
+	wantEqual(t, "variables", config.Variables, map[string]string{"s.\xe9": "\xff"})
 }
 
 const discovering = `syntax(2)

@@ -17,11 +17,10 @@ import (
 	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
-// Init lets this program, run again, be the child process in which Lua is
-// evaluated if it does more than make calls with literal arguments. In that
-// child Init does not return. Call it at the top of main or TestMain.
+// Init lets this program be started again as the child process that evaluates
+// Lua. In that child Init does not return. Call it at the top of main or TestMain.
 //
-// Without Init such Lua is evaluated in the caller's process. The same limits
+// Without Init, Lua is evaluated in the caller's process. The same limits
 // apply, but a single huge allocation cannot be stopped.
 func Init() { luafile.Init() }
 
@@ -112,27 +111,26 @@ func Load(ctx context.Context, file string, opts Options) (*Suite, error) {
 
 func (s *Suite) loadKyuafile(ctx context.Context, file, text string, output io.Writer) error {
 	result, err := luafile.Kyuafile(ctx, file, text)
-	if output != nil && result.Printed != "" {
-		_, _ = io.WriteString(output, result.Printed) // As with Lua's print, nobody is told.
+	if output != nil && len(result.Printed) > 0 {
+		_, _ = output.Write(result.Printed) // Lua's print ignores write errors too.
 	}
 	if err != nil {
 		return err
 	}
 	warned := map[string]bool{}
 	for _, declared := range result.Programs {
-		program := &model.Program{ID: declared.ID, Path: s.locate(declared.ID), Suite: declared.Suite}
-		if err := program.Interface.UnmarshalText([]byte(declared.Interface)); err != nil {
-			return err
-		}
+		id := string(declared.ID)
+		program := &model.Program{ID: id, Path: s.locate(id), Suite: string(declared.Suite), Interface: declared.Interface}
 		for _, property := range declared.Properties {
-			switch err := program.Metadata.Set(property.Name, property.Value); {
+			name := string(property.Name)
+			switch err := program.Metadata.Set(name, string(property.Value)); {
 			case errors.Is(err, model.ErrUnknownProperty):
-				if !warned[property.Name] {
-					warned[property.Name] = true
-					s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %v is ignored%s", declared.Position, err, propertyHint(property.Name)))
+				if !warned[name] {
+					warned[name] = true
+					s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %v is ignored%s", declared.Position, err, propertyHint(name)))
 				}
 			case err != nil:
-				return fmt.Errorf("%s: Invalid value for property '%s': %w%s", declared.Position, property.Name, err, valueHint(property.Name))
+				return fmt.Errorf("%s: Invalid value for property '%s': %w%s", declared.Position, name, err, valueHint(name))
 			}
 		}
 		s.Programs = append(s.Programs, program)

@@ -1,9 +1,10 @@
 package luafile
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -28,27 +29,36 @@ func Init() {
 	})
 }
 
+// A reply is the child's answer to a request.
+type reply struct {
+	Result
+	// Error is the message of the evaluation's error, or nil.
+	Error []byte
+}
+
 func serve(stdin io.Reader, stdout io.Writer) error {
-	// Collect in good time, so that garbage does not count against the limit.
+	// Collect early, so that garbage does not count against the limit.
 	debug.SetMemoryLimit(maxMemory + maxMemory/8)
 	// Assigning to t[n] makes an array of n elements for any n below this.
 	lua.MaxArrayIndex = 4 * maxResults
 
-	in := decoder{in: bufio.NewReader(stdin)}
-	req := in.request()
-	if in.err != nil {
-		return in.err
+	var req request
+	if err := json.NewDecoder(stdin).Decode(&req); err != nil {
+		return err
 	}
-	// The parent keeps the pipe open for as long as it lives.
+	// The parent keeps stdin open, so its end means that the parent has died.
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
-		_, _ = io.Copy(io.Discard, in.in)
+		_, _ = io.Copy(io.Discard, stdin)
 		cancel()
 	}()
 
-	out := encoder{bufio.NewWriter(stdout)}
-	out.reply(watch(ctx, req))
-	return out.Flush()
+	result, err := evaluate(ctx, req)
+	answer := reply{Result: result}
+	if err != nil {
+		answer.Error = []byte(err.Error())
+	}
+	return json.NewEncoder(stdout).Encode(answer)
 }
 
 type child struct {
@@ -58,12 +68,8 @@ type child struct {
 	stderr bytes.Buffer
 }
 
-func startChild(ctx context.Context) (*child, error) {
-	argv, err := helper.Argv(helper.Lua)
-	if err != nil {
-		return nil, err
-	}
-	c := &child{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...)}
+func startChild(ctx context.Context, argv []string) (c *child, err error) {
+	c = &child{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...)}
 	c.cmd.Env = append(os.Environ(), "GOTRACEBACK=none")
 	c.cmd.Stderr = &c.stderr
 	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
@@ -76,26 +82,28 @@ func startChild(ctx context.Context) (*child, error) {
 }
 
 func (c *child) evaluate(ctx context.Context, req request) (Result, error) {
-	out := encoder{bufio.NewWriter(c.stdin)}
-	out.request(req)
-	_ = out.Flush() // A child that is gone shows as a missing reply.
-	in := decoder{in: bufio.NewReader(c.stdout)}
-	result, err := in.reply()
-	if in.err == nil {
-		_ = c.cmd.Process.Kill() // It has nothing more to say, and may be slow to go.
+	_ = json.NewEncoder(c.stdin).Encode(req) // If the child has died, reading the reply fails too.
+	var answer reply
+	readErr := json.NewDecoder(c.stdout).Decode(&answer)
+	if readErr == nil {
+		_ = c.cmd.Process.Kill() // Its work is done, and its own exit may be slow.
 	}
 	_ = c.stdin.Close()
-	ending := c.cmd.Wait()
+	waitErr := c.cmd.Wait()
 
-	switch complaint, _, _ := strings.Cut(c.stderr.String(), "\n"); {
-	case in.err == nil:
-		return result, err
+	switch {
+	case readErr == nil && answer.Error == nil:
+		return answer.Result, nil
+	case readErr == nil:
+		return answer.Result, errors.New(string(answer.Error))
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()
-	case strings.Contains(complaint, "memory") || strings.Contains(complaint, "VirtualAlloc"):
-		return Result{}, fmt.Errorf("%s: %s", req.path, outOfMemory())
-	default:
-		return Result{}, fmt.Errorf("%s: the process evaluating it ended early (%s)", req.path,
-			strings.TrimSpace(fmt.Sprint(ending, " ", complaint)))
 	}
+	// The limit on memory is reported in a reply, so the child died of something
+	// else. If the system refused it memory, the Go runtime ran no handler and
+	// exited with status 2, as it does after any crash. Only its message tells
+	// the two apart, so that is quoted and not interpreted.
+	firstLine, _, _ := strings.Cut(c.stderr.String(), "\n")
+	return Result{}, fmt.Errorf("%s: the process evaluating it ended early (%s)", req.Path,
+		strings.TrimSpace(fmt.Sprint(cmp.Or(waitErr, readErr), " ", firstLine)))
 }

@@ -3,22 +3,14 @@ package luafile
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/ast"
 	"github.com/yuin/gopher-lua/parse"
 )
 
 // compile turns Lua 5.2 source into a function. An error starts with name and the line.
-func (e *evaluation) compile(name, text string) (proto *lua.FunctionProto, err error) {
-	if e.literalOnly {
-		if e.sourceBytes += len(text); e.sourceBytes > maxOwnBytes {
-			e.fatal = errNotLiteral
-			return nil, e.fatal
-		}
-	}
+func compile(name, text string) (proto *lua.FunctionProto, err error) {
 	// The library reports some mistakes in the source by a panic of its own.
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -31,10 +23,6 @@ func (e *evaluation) compile(name, text string) (proto *lua.FunctionProto, err e
 		return nil, describeSyntaxError(name, text, mistake)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if e.literalOnly && slices.ContainsFunc(chunk, computes) {
-		e.fatal = errNotLiteral
-		return nil, e.fatal
 	}
 
 	tree := reshaper{varargs: true}
@@ -77,66 +65,4 @@ func describeSyntaxError(name, text string, mistake *parse.Error) error {
 		return fmt.Errorf("%s:%d: a character that is not ASCII outside a string; is it a curly quote or a no-break space?", name, line)
 	}
 	return fmt.Errorf("%s:%d: %s near %.40q", name, line, message, mistake.Token)
-}
-
-// computes reports whether a statement does more than declare: more than call
-// one of kyua's functions with literals, or assign a literal.
-func computes(statement ast.Stmt) bool {
-	switch s := statement.(type) {
-	case *ast.FuncCallStmt:
-		call, ok := s.Expr.(*ast.FuncCallExpr)
-		if !ok {
-			return true
-		}
-		function, ok := call.Func.(*ast.IdentExpr)
-		return !ok || !declares(function.Value) || !every(call.Args, isLiteral)
-	case *ast.AssignStmt:
-		return !every(s.Lhs, isKeyPath) || !every(s.Rhs, isScalar)
-	}
-	return true
-}
-
-func declares(function string) bool {
-	return function == "syntax" || function == "test_suite" || function == "include" ||
-		strings.HasSuffix(function, programSuffix)
-}
-
-func every[T any](items []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
-}
-
-func isScalar(expr ast.Expr) bool {
-	switch expr.(type) {
-	case *ast.StringExpr, *ast.NumberExpr, *ast.TrueExpr, *ast.FalseExpr:
-		return true
-	}
-	return false
-}
-
-// isName tells a key that is a string. A number could size an array.
-func isName(expr ast.Expr) bool {
-	_, ok := expr.(*ast.StringExpr)
-	return ok
-}
-
-func isLiteral(expr ast.Expr) bool {
-	table, ok := expr.(*ast.TableExpr)
-	if !ok {
-		return isScalar(expr)
-	}
-	return len(table.Fields) <= batch &&
-		every(table.Fields, func(field *ast.Field) bool { return isName(field.Key) && isScalar(field.Value) })
-}
-
-func isKeyPath(expr ast.Expr) bool {
-	const maxComponents = 16
-	for range maxComponents {
-		field, ok := expr.(*ast.AttrGetExpr)
-		if !ok || !isName(field.Key) {
-			break
-		}
-		expr = field.Object
-	}
-	_, ok := expr.(*ast.IdentExpr)
-	return ok
 }

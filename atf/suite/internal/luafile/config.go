@@ -15,17 +15,15 @@ type configFile struct {
 	values    map[string]lua.LValue
 }
 
-func (e *evaluation) runConfig() error {
+func (e *evaluation) runConfig(path, text string, defaults map[string][]byte) error {
 	c := &configFile{evaluation: e, values: map[string]lua.LValue{}}
-	for _, setting := range e.defaults {
-		c.values[setting.Key] = lua.LString(setting.Value)
-		if number, ok := parseNumber(setting.Value); ok && setting.Key == "parallelism" {
-			c.values[setting.Key] = lua.LNumber(number)
-		}
+	for key, value := range defaults {
+		c.values[key] = lua.LString(value)
 	}
-	err := e.execute(e.path, e.text, func(state *lua.LState) { state.Register("syntax", c.syntax) })
+	c.values["parallelism"] = lua.LNumber(1)
+	err := e.execute(path, text, func(state *lua.LState) { state.Register("syntax", c.syntax) })
 	if err == nil && !c.hasSyntax {
-		return fmt.Errorf("%s:1: No syntax defined (no call to syntax() found); start the file with syntax(2)", e.path)
+		return fmt.Errorf("%s:1: No syntax defined (no call to syntax() found); start the file with syntax(2)", path)
 	}
 	return err
 }
@@ -83,8 +81,8 @@ func (c *configFile) assign(state *lua.LState, key string, value lua.LValue) {
 	}
 	c.values[key] = value
 	if ok {
-		setting := Setting{Position: position(state), Key: key, Value: text}
-		c.account("assignments", setting.Position, key, text)
+		setting := Setting{[]byte(position(state)), []byte(key), []byte(text)}
+		c.addResult("assignments", len(setting.Position)+len(key)+len(text))
 		c.result.Settings = append(c.result.Settings, setting)
 	}
 }

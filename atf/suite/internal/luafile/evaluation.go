@@ -1,25 +1,18 @@
 package luafile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-var errNotLiteral = errors.New("the file computes")
-
 // An evaluation is the state shared by a file and all that it includes.
 type evaluation struct {
-	request
-	// literalOnly makes it give up with errNotLiteral rather than compute.
-	literalOnly bool
-
-	result  Result
-	printed strings.Builder
+	result Result
 	// state is the interpreter of the innermost file.
 	state *lua.LState
 	// open holds the identities of the files being evaluated, and visits
@@ -43,45 +36,34 @@ type evaluation struct {
 }
 
 func newEvaluation(req request) *evaluation {
-	e := &evaluation{request: req, visits: map[string]int{}, spare: map[*lua.LState]*lua.LState{}}
-	e.current.Store(&req.path)
-	e.earnTime(req.text)
+	e := &evaluation{visits: map[string]int{}, spare: map[*lua.LState]*lua.LState{}}
+	e.current.Store(new(string(req.Path)))
+	e.extendDeadline(len(req.Text))
 	return e
 }
 
-// earnTime extends the limit for a new file, so that no suite is refused for being large.
-func (e *evaluation) earnTime(text string) { e.credit.Add(1 + int64(len(text))/1024) }
-
-func (e *evaluation) run() (Result, error) {
+func (e *evaluation) run(req request) (Result, error) {
 	var err error
-	if e.config {
-		err = e.runConfig()
+	if req.IsConfig {
+		err = e.runConfig(string(req.Path), string(req.Text), req.Defaults)
 	} else {
-		err = e.runKyuafile(e.path, "", e.text)
+		err = e.runKyuafile(string(req.Path), "", string(req.Text))
 	}
-	if e.fatal != nil {
-		err = e.fatal
+	if err = cmp.Or(e.fatal, err); err != nil {
+		return Result{Printed: e.result.Printed}, err
 	}
-	if err != nil {
-		return Result{Printed: e.printed.String()}, err
-	}
-	e.result.Printed = e.printed.String()
 	return e.result, nil
 }
 
 // execute runs one file in an interpreter of its own, which furnish has given its globals.
 func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) (err error) {
-	proto, err := e.compile(path, text)
+	proto, err := compile(path, text)
 	if err != nil {
 		return err
 	}
-	calls := maxCalls
-	if e.literalOnly {
-		calls = 8 // The stack is most of what an interpreter costs to make.
-	}
 	state := lua.NewState(lua.Options{
 		SkipOpenLibs:     true,
-		CallStackSize:    calls,
+		CallStackSize:    maxCalls,
 		RegistrySize:     512,
 		RegistryGrowStep: 1 << 17, // each step copies all of it
 		RegistryMaxSize:  1 << 20,
@@ -111,65 +93,3 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) (err 
 	}
 	return err
 }
-
-// abort ends the whole evaluation from within a Go function that Lua called.
-func (e *evaluation) abort(format string, args ...any) {
-	e.setFatal(fmt.Sprintf(format, args...))
-	fail(e.state, "%v", e.fatal)
-}
-
-func (e *evaluation) setFatal(reason string) {
-	if e.fatal == nil {
-		e.fatal = fmt.Errorf("%s: %s", position(e.state), reason)
-	}
-}
-
-// account charges one more program or setting, made of the given texts, to the limits.
-func (e *evaluation) account(what string, texts ...string) {
-	if len(e.result.Programs)+len(e.result.Settings) >= maxResults {
-		e.abort("more than %d %s; does a loop never end?", maxResults, what)
-	}
-	for _, text := range texts {
-		if e.yieldBytes += len(text); e.yieldBytes > maxYield {
-			e.abort("the %s take more than %d MiB of text", what, maxYield>>20)
-		}
-	}
-}
-
-// step counts n instructions and reports whether the evaluation may go on.
-func (e *evaluation) step(n int) bool {
-	if e.fatal != nil {
-		return false
-	}
-	if e.steps += n; e.steps > maxSteps {
-		e.setFatal(fmt.Sprintf("still running after %d million Lua instructions; does a loop never end?", maxSteps/1_000_000))
-	} else if alarm := e.alarm.Load(); alarm != nil {
-		e.setFatal(*alarm)
-	}
-	return e.fatal == nil
-}
-
-// spend is step for a Go function that Lua called.
-func (e *evaluation) spend(n int) {
-	if !e.step(n) {
-		fail(e.state, "%v", e.fatal)
-	}
-}
-
-// A meter counts instructions. The interpreter's only hook is that it asks its
-// context for Done before each one.
-type meter struct {
-	context.Context
-	evaluation *evaluation
-}
-
-func (m meter) Done() <-chan struct{} {
-	if m.evaluation.step(1) {
-		return nil
-	}
-	closed := make(chan struct{})
-	close(closed)
-	return closed
-}
-
-func (m meter) Err() error { return m.evaluation.fatal }

@@ -55,10 +55,8 @@ func Identity(path string) string {
 }
 
 func (k *kyuafile) furnish(state *lua.LState) {
-	if !k.literalOnly { // A literal file could not call these.
-		k.openLibraries(state)
-		k.openFS(state)
-	}
+	k.openLibraries(state)
+	k.openFS(state)
 	state.Register("syntax", func(state *lua.LState) int {
 		if k.hasSyntax {
 			fail(state, "Can only call syntax() once")
@@ -125,7 +123,7 @@ func (k *kyuafile) include(state *lua.LState) int {
 	case k.visits[identity] > MaxRepeats:
 		k.abort("%s is included more than %d times", path, MaxRepeats)
 	case k.visits[identity] == 1:
-		k.earnTime(text)
+		k.extendDeadline(len(text))
 	}
 
 	fromTop := normalize(k.idPrefix + name)
@@ -152,8 +150,9 @@ func (k *kyuafile) register(state *lua.LState, kind model.Interface) int {
 		fail(state, "%[1]v%[2]s expects a table of properties as its single argument, as in %[1]v%[2]s{name=\"t\"}", kind, programSuffix)
 	}
 	name := k.programName(state, table)
-	program := Program{Position: position(state), Interface: kind.String(), ID: k.idPrefix + name, Suite: k.suiteOf(state, table, name)}
-	texts := []string{program.Position, program.ID, program.Suite}
+	program := Program{
+		Position: []byte(position(state)), Interface: kind, ID: []byte(k.idPrefix + name), Suite: []byte(k.suiteOf(state, table, name)),
+	}
 	for key, value := table.Next(lua.LNil); key != lua.LNil; key, value = table.Next(key) {
 		property, ok := asText(key)
 		if !ok {
@@ -166,10 +165,10 @@ func (k *kyuafile) register(state *lua.LState, kind model.Interface) int {
 		if !ok {
 			fail(state, "Metadata property '%s' in test program '%s' cannot be converted to a string; write a list as one string with spaces", property, name)
 		}
-		program.Properties = append(program.Properties, model.Property{Name: property, Value: text})
-		texts = append(texts, property, text)
+		k.addText("test programs", len(property)+len(text))
+		program.Properties = append(program.Properties, Property{[]byte(property), []byte(text)})
 	}
-	k.account("test programs", texts...)
+	k.addResult("test programs", len(program.Position)+len(program.ID)+len(program.Suite))
 	k.result.Programs = append(k.result.Programs, program)
 	return 0
 }

@@ -2,6 +2,7 @@ package luafile
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,7 +90,7 @@ func display(state *lua.LState, value lua.LValue) string {
 
 func (e *evaluation) print(state *lua.LState) int {
 	words := make([]string, state.GetTop())
-	size := e.printed.Len()
+	size := len(e.result.Printed)
 	for i := range words {
 		words[i] = display(state, state.Get(i+1))
 		size += len(words[i])
@@ -97,14 +98,14 @@ func (e *evaluation) print(state *lua.LState) int {
 	if size >= maxPrinted {
 		e.abort("printed more than %d MiB; does a loop never end?", maxPrinted>>20)
 	}
-	e.printed.WriteString(strings.Join(words, "\t") + "\n")
+	e.result.Printed = fmt.Appendln(e.result.Printed, strings.Join(words, "\t"))
 	return 0
 }
 
 // pushChunk returns to Lua a compiled function, whose globals are the argument
 // at env if that is a table, or nil and a message.
 func (e *evaluation) pushChunk(state *lua.LState, name, text string, env int) int {
-	proto, err := e.compile(name, text)
+	proto, err := compile(name, text)
 	if err != nil {
 		return push(state, lua.LNil, lua.LString(err.Error()))
 	}

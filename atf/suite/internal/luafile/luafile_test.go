@@ -1,51 +1,51 @@
 package luafile
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	lua "github.com/yuin/gopher-lua"
 )
 
+const crashArgument = "--crash"
+
 // These tests do not call Init, so they cover evaluation without a child.
 func TestMain(m *testing.M) {
-	lua.MaxArrayIndex = 1 << 16 // The child has a like bound; without it, one index takes a gigabyte.
+	if len(os.Args) > 1 && os.Args[1] == crashArgument {
+		fmt.Fprint(os.Stderr, "panic: invalid memory address\nsecond line\n")
+		os.Exit(2)
+	}
+	lua.MaxArrayIndex = 1 << 16 // The child has a similar bound; without it, one index takes a gigabyte.
 	m.Run()
 }
 
-func TestOnlyDeclarationsStayInThisProcess(t *testing.T) {
-	for text, literal := range map[string]bool{
-		`test_suite "s" atf_test_program{name="t", timeout=1, is_exclusive=true}`: true,
-		`x = "y"`:                    true,
-		`local x`:                    false,
-		`x = y`:                      false,
-		`x = {}`:                     false,
-		`_G[60000000] = 1`:           false,
-		`test_suite{[60000000] = 1}`: false,
-		`test_suite("a" .. "b")`:     false,
-		`string.rep("x", 9)`:         false,
-		`load("")`:                   false,
-
-		strings.Repeat(" ", maxOwnBytes): false,
-	} {
-		e := newEvaluation(request{path: "K", text: "syntax(2) " + text})
-		e.literalOnly = true
-		if _, err := e.run(); literal && err != nil || !literal && !errors.Is(err, errNotLiteral) {
-			t.Errorf("%.40q: got %v; literal is %v", text, err, literal)
-		}
+// A child that crashes is not said to have passed the limit on memory, whatever it printed.
+func TestCrashOfTheChildIsQuoted(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	child, err := startChild(t.Context(), []string{self, crashArgument})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = child.evaluate(t.Context(), request{Path: []byte("K")})
+	want := "K: the process evaluating it ended early (exit status 2 panic: invalid memory address)"
+	if err == nil || err.Error() != want {
+		t.Errorf("got %v; want %s", err, want)
 	}
 }
 
 func TestNoPcallOutlastsALimit(t *testing.T) {
-	e := newEvaluation(request{path: "K", text: "syntax(2)\nwhile true do pcall(function() while true do end end) end"})
+	req := request{Path: []byte("K"), Text: []byte("syntax(2)\nwhile true do pcall(function() while true do end end) end")}
+	e := newEvaluation(req)
 	e.steps = maxSteps - 1000
-	if _, err := e.run(); err == nil || !strings.HasPrefix(err.Error(), "K:2: still running after 50 million") {
+	if _, err := e.run(req); err == nil || !strings.HasPrefix(err.Error(), "K:2: still running after 50 million") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -55,21 +55,12 @@ func FuzzEvaluate(f *testing.F) {
 	f.Add("syntax(2) --[==[ ]==] print(('a(b)'):gsub('%f[%w](.-)%b()', '%1')) ::a:: while x do break goto a end", false)
 	f.Add(`syntax("config", 1) parallelism = 2 test_suites.a["b"] = platform`, true)
 	f.Fuzz(func(t *testing.T, text string, config bool) {
-		e := newEvaluation(request{config: config, path: "K", text: text})
+		req := request{IsConfig: config, Path: []byte("K"), Text: []byte(text)}
+		e := newEvaluation(req)
 		e.steps = maxSteps - 20_000
-		result, err := e.run()
+		_, err := e.run(req)
 		if err != nil && (!strings.Contains(err.Error(), ":") || strings.Contains(err.Error(), "runtime error")) {
 			t.Errorf("not a message for a user: %v", err)
-		}
-
-		var wire bytes.Buffer
-		out := encoder{bufio.NewWriter(&wire)}
-		out.reply(result, err)
-		_ = out.Flush()
-		in := decoder{in: bufio.NewReader(&wire)}
-		received, receivedErr := in.reply()
-		if diff := cmp.Diff(result, received); diff != "" || in.err != nil || (err == nil) != (receivedErr == nil) {
-			t.Errorf("changed on the wire: %v, %v\n%s", in.err, receivedErr, diff)
 		}
 	})
 }
@@ -80,5 +71,12 @@ func TestCancellingWithoutAChild(t *testing.T) {
 	_, err := Kyuafile(ctx, "K", "local s = ('x'):rep(2^20) while true do s:upper() end")
 	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v; want the context's error", err)
+	}
+}
+
+func TestEvaluatingWithoutAChild(t *testing.T) {
+	result, err := Kyuafile(t.Context(), "K", "syntax(2) print(('a'):rep(2) .. 1)")
+	if err != nil || string(result.Printed) != "aa1\n" {
+		t.Errorf("printed %q, error %v; want aa1", result.Printed, err)
 	}
 }

@@ -54,7 +54,7 @@ func movable(statement ast.Stmt) bool {
 	case *ast.FuncCallStmt, *ast.AssignStmt:
 		return true
 	case *ast.IfStmt:
-		return every(s.Then, movable) && every(s.Else, movable)
+		return !slices.ContainsFunc(slices.Concat(s.Then, s.Else), func(s ast.Stmt) bool { return !movable(s) })
 	}
 	return false
 }
