@@ -114,6 +114,8 @@ func TestKyuafileErrors(t *testing.T) {
 		preamble + "atf_test_program{name='t' timeout=1}":                  `Kyuafile:2: syntax error near "timeout"`,
 		preamble + "atf_test_programm{name='t'}":                           "Kyuafile:2: there is no function 'atf_test_programm'",
 		preamble + "test_program{name='t'}":                                "Kyuafile:2: there is no function 'test_program'",
+		preamble + "local t = {} t[1]()":                                   "Kyuafile:2: attempt to call a non-function object",
+		preamble + "return absent()":                                       "Kyuafile:2: there is no function 'absent'",
 		preamble + "goto nowhere":                                          "Kyuafile:2: no visible label 'nowhere'",
 		preamble + "print(unpack({}, 1, 1e8))":                             "Kyuafile:2: registry overflow",
 		preamble + "os.getenv('X')":                                        "Kyuafile:2: attempt to index a non-table object(nil) with key 'getenv'; as in kyua, there is no io, os",

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,6 +16,9 @@ var lua52 = [][2]string{
 	{`return _VERSION`, "Lua 5.2"},
 	{`return io, os, math, require, debug, package, coroutine, module, setfenv, getfenv, newproxy`, "nil|nil|nil|nil|nil|nil|nil|nil|nil|nil|nil"},
 	{`return "\x41\x7a1", 'a\z   b', "\\x41", [[\x41]], "\65"`, `Az1|ab|\x41|\x41|A`},
+	{`return "\1\z 2" == "\0012", "\0651", ("\a\b\f\n\r\t\v\\\"\'\0\255"):byte(1, -1)`, "true|A1|7|8|12|10|13|9|11|92|34|39|0|255"},
+	{"return 'a\\\nb' == 'a\\nb', load('return \"a\\\\\\r\\nb\"')() == 'a\\nb'", "true|true"},
+	{`return getmetatable(nil), getmetatable("").__index == string, (pcall(nil)), (pcall(function() return undefined() end))`, "nil|true|false|false"},
 	{`return 010, 0010, 0x10, 0x.8p1, 0xA.8, 1e2, .5, 3 .. 4, 1/3, 2^53, 1e100`, "10|10|16|1|10.5|100|0.5|34|0.33333333333333|9.007199254741e+15|1e+100"},
 	{"--[= not a long comment\nreturn 1 --[==[ break ]] ]==] + 1", "2"},
 	{`local n = 0;; for i = 1, 5 do if i == 3 then break n = 9 end n = n + i end return n, "break"`, "3|break"},
@@ -108,6 +112,23 @@ func TestLua52(t *testing.T) {
 	printing(bodies).enter(t)
 	compareLines(t, bodies, printedByUs(t), want)
 	t.Run("kyua", func(t *testing.T) { compareLines(t, bodies, printedByKyua(t), want) })
+}
+
+func TestInvalidEscapesAreRefused(t *testing.T) {
+	tree{}.enter(t)
+	for escape, shown := range map[string]string{
+		`\u{48}`: `\u`, `\q`: `\q`, `\[`: `\[`, `\é`: `\é`, `\x4g`: `\x4g`, `\x+4`: `\x+4`, `\256`: `\256`,
+	} {
+		tree{"Kyuafile": "syntax(2)\nx = 'a\\\n" + escape + "'"}.write(t, ".")
+		_, err := Load(t.Context(), ".", Options{})
+		wantError(t, err, "Kyuafile:3: invalid escape sequence '"+filepath.ToSlash(shown)+"'")
+		t.Run("kyua", func(t *testing.T) {
+			output, err := exec.Command(testenv.Kyua(t), "--logfile=/dev/null", "list").CombinedOutput()
+			if err == nil || !strings.Contains(string(output), "Kyuafile:3: ") {
+				t.Errorf("kyua did not refuse %s: %v\n%s", escape, err, output)
+			}
+		})
+	}
 }
 
 func TestPatternsMatchAsInKyua(t *testing.T) {

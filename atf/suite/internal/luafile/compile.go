@@ -18,7 +18,11 @@ func compile(name, text string) (proto *lua.FunctionProto, err error) {
 		}
 	}()
 
-	chunk, err := parse.Parse(strings.NewReader(toLua51(text)), name)
+	source, err := toLua51(name, text)
+	if err != nil {
+		return nil, err
+	}
+	chunk, err := parse.Parse(strings.NewReader(source), name)
 	if mistake, ok := errors.AsType[*parse.Error](err); ok {
 		return nil, describeSyntaxError(name, text, mistake)
 	} else if err != nil {
@@ -32,7 +36,8 @@ func compile(name, text string) (proto *lua.FunctionProto, err error) {
 	}
 	proto, err = lua.Compile(enclose(chunk), name)
 	if mistake, ok := errors.AsType[*lua.CompileError](err); ok {
-		// A goto's line is only in the text.
+		// For a goto without a label, mistake.Line is the end of the function.
+		// The library gives the goto's own line only in the message.
 		if message, line, ok := strings.Cut(mistake.Message, " at line "); ok && strings.Trim(line, digits) == "" {
 			return nil, fmt.Errorf("%s:%s: %s", name, line, message)
 		}
@@ -53,16 +58,9 @@ func (e *evaluation) instantiate(state *lua.LState, proto *lua.FunctionProto, gl
 
 func describeSyntaxError(name, text string, mistake *parse.Error) error {
 	message := strings.ToLower(strings.TrimSpace(mistake.Message))
-	line := mistake.Pos.Line
-	switch {
-	case line == parse.EOF:
-		line = strings.Count(strings.TrimRight(text, "\n"), "\n") + 1
+	if mistake.Pos.Line == parse.EOF {
+		line := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1
 		return fmt.Errorf("%s:%d: %s at the end of the file; is a bracket, a quote or an \"end\" missing?", name, line, message)
-	case message == "unterminated string":
-		// The scanner has already passed the end of the line.
-		return fmt.Errorf("%s:%d: %s; is a quote missing?", name, max(line-1, 1), message)
-	case message == "invalid token" && mistake.Token >= "\x80":
-		return fmt.Errorf("%s:%d: a character that is not ASCII outside a string; is it a curly quote or a no-break space?", name, line)
 	}
-	return fmt.Errorf("%s:%d: %s near %.40q", name, line, message, mistake.Token)
+	return fmt.Errorf("%s:%d: %s near %.40q", name, mistake.Pos.Line, message, mistake.Token)
 }

@@ -1,10 +1,12 @@
 package luafile
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -14,21 +16,34 @@ const (
 	blanks = " \t\n\v\f\r"
 )
 
-// toLua51 respells what kyua's Lua 5.2 accepts and the library's parser does
-// not, or reads differently. Every token stays on its line. Mistakes are
-// passed on for the parser to report.
-func toLua51(text string) string {
-	if strings.HasPrefix(text, "#") {
-		text = text[lineLength(text):]
-	}
+// toLua51 rewrites the tokens of Lua 5.2 that the library's 5.1 parser rejects
+// or reads differently. Every token stays on its line. It reports bad strings
+// and characters, starting with name and the line, and leaves other mistakes to the parser.
+func toLua51(name, text string) (string, error) {
 	var out strings.Builder
 	out.Grow(len(text))
-	for text != "" {
-		n, respelled := nextToken(text)
-		out.WriteString(respelled)
-		text = text[n:]
+	i := 0
+	if strings.HasPrefix(text, "#") {
+		i = lineLength(text)
 	}
-	return out.String()
+	for i < len(text) {
+		var n int
+		var token string
+		var err error
+		switch c := text[i]; {
+		case c == '"' || c == '\'':
+			n, token, err = shortString(text[i:])
+		case c >= utf8.RuneSelf:
+			err = errors.New("a character that is not ASCII outside a string; is it a curly quote or a no-break space?")
+		default:
+			n, token = nextToken(text[i:])
+		}
+		if i += n; err != nil {
+			return "", fmt.Errorf("%s:%d: %w", name, 1+strings.Count(text[:i], "\n"), err)
+		}
+		out.WriteString(token)
+	}
+	return out.String(), nil
 }
 
 // nextToken returns the length of what text starts with, and its new spelling.
@@ -43,8 +58,6 @@ func nextToken(text string) (int, string) {
 	case c == '[':
 		n := max(longBracketLength(text), 1)
 		return n, text[:n]
-	case c == '"' || c == '\'':
-		return shortString(text)
 	case strings.HasPrefix(text, ".."):
 		n := len(text) - len(strings.TrimLeft(text, "."))
 		return n, text[:n]
@@ -87,38 +100,49 @@ func longBracketLength(text string) int {
 	return len(text) - len(after)
 }
 
-// shortString replaces the escapes \xHH and \z.
-func shortString(text string) (int, string) {
-	var out strings.Builder
-	copied, skippedLines, i := 0, 0, 1
-	for i < len(text) && text[i] != text[0] && text[i] != '\n' {
+// shortString is nextToken for a quoted string. With an error, the length is the offset of the mistake.
+func shortString(text string) (int, string, error) {
+	out, skippedLines, i := []byte{text[0]}, 0, 1
+	for i < len(text) && text[i] != '\n' {
 		switch rest := text[i:]; {
+		case rest[0] == text[0]:
+			return i + 1, string(append(out, rest[0])) + strings.Repeat("\n", skippedLines), nil
 		case rest[0] != '\\':
-			i++
+			out, i = append(out, rest[0]), i+1
 		case strings.HasPrefix(rest, `\z`):
 			n := len(rest) - len(strings.TrimLeft(rest[2:], blanks))
-			skippedLines += strings.Count(rest[:n], "\n")
-			out.WriteString(text[copied:i])
-			i += n
-			copied = i
-		case strings.HasPrefix(rest, `\x`) && len(rest) >= 4:
-			value, err := strconv.ParseUint(rest[2:4], 16, 8)
-			if err != nil {
-				i += 2
-				continue
-			}
-			fmt.Fprintf(&out, `%s\%03d`, text[copied:i], value)
-			i += 4
-			copied = i
+			skippedLines, i = skippedLines+strings.Count(rest[:n], "\n"), i+n
 		default:
-			i += 2
+			n, spelling, ok := escape(rest)
+			if !ok {
+				return i, "", fmt.Errorf(`invalid escape sequence '%s'; write \\ for a backslash, and \xHH or \0 to \255 for a byte`, rest[:n])
+			}
+			out, i = append(out, spelling...), i+n
 		}
 	}
-	n := min(i+1, len(text))
-	if copied == 0 {
-		return n, text[:n]
+	return i, "", errors.New("unterminated string; is a quote missing?")
+}
+
+// escape is nextToken for a backslash and what follows it. The parser checks
+// nothing here: it would read \u{48} as "u{48}" and \256 as \0.
+func escape(text string) (n int, spelling string, ok bool) {
+	var value uint64
+	var err error
+	switch after := text[1:min(len(text), 4)]; {
+	case strings.HasPrefix(after, "\r\n") || strings.HasPrefix(after, "\n\r"):
+		return 3, text[:3], true
+	case strings.HasPrefix(after, "x") && len(after) == 3:
+		n = 4
+		value, err = strconv.ParseUint(after[1:], 16, 8)
+	case after != "" && isDigit(after[0]):
+		n = 1 + len(after) - len(strings.TrimLeft(after, digits))
+		value, err = strconv.ParseUint(text[1:n], 10, 8)
+	default:
+		_, size := utf8.DecodeRuneInString(text[1:])
+		return 1 + size, text[:1+size], size == 1 && strings.Contains("abfnrtv\\\"'\n\r", after[:1])
 	}
-	return n, out.String() + text[copied:n] + strings.Repeat("\n", skippedLines)
+	// With three digits, a digit that follows cannot become part of the escape.
+	return n, fmt.Sprintf(`\%03d`, value), err == nil
 }
 
 // numeral writes in plain decimal a number that starts with 0, which the

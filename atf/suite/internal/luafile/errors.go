@@ -15,35 +15,39 @@ func locateError(state *lua.LState) int {
 	if lua.LVCanConvToString(state.Get(1)) {
 		message = state.Get(1).String()
 	}
-	if before, ok := strings.CutSuffix(message, "attempt to call a non-function object"); ok {
-		if names := undefinedCalls(state); len(names) == 1 {
-			message = before + "there is no function '" + names[0] + "'"
-		}
-	}
-	if _, key, ok := strings.Cut(message, "non-table object(nil) with key '"); ok && isWithheld(strings.TrimSuffix(key, "'")) {
-		message += "; as in kyua, there is no io, os or math library"
-	}
 	return push(state, lua.LString(withPosition(message, position(state))))
 }
 
-// isWithheld tells the functions that people most often miss.
-func isWithheld(name string) bool {
-	return slices.Contains([]string{"getenv", "execute", "open", "popen", "lines", "write", "floor", "min", "max"}, name)
+// explainNil gives nil a metatable, so that calling or indexing an undefined
+// name raises an error that says what is missing.
+func explainNil(state *lua.LState) {
+	state.SetMetatable(lua.LNil, state.SetFuncs(state.NewTable(), map[string]lua.LGFunction{
+		"__call": func(state *lua.LState) int {
+			frame, _ := state.GetStack(0)
+			_, _ = state.GetInfo("n", frame, lua.LNil)
+			if frame.Name != "" && isWordByte(frame.Name[0]) { // The library's placeholders start with punctuation.
+				fail(state, "there is no function '%s'", frame.Name)
+			}
+			fail(state, "attempt to call a non-function object")
+			return 0
+		},
+		"__index": func(state *lua.LState) int {
+			key, hint := state.Get(2).String(), ""
+			if slices.Contains([]string{"getenv", "execute", "open", "popen", "lines", "write", "floor", "min", "max"}, key) {
+				hint = "; as in kyua, there is no io, os or math library"
+			}
+			fail(state, "attempt to index a non-table object(nil) with key '%s'%s", key, hint)
+			return 0
+		},
+	}))
 }
 
-// undefinedCalls returns the names called on the current line that are no globals.
-func undefinedCalls(state *lua.LState) []string {
-	frame, proto := luaFrame(state, 0)
-	if proto == nil {
-		return nil
+// getMetatable is Lua's getmetatable. It hides the one that explainNil sets.
+func getMetatable(state *lua.LState) int {
+	if state.CheckAny(1) == lua.LNil {
+		return push(state, lua.LNil)
 	}
-	var names []string
-	for _, call := range proto.DbgCalls {
-		if proto.DbgSourcePositions[call.Pc] == frame.CurrentLine && call.Name != "?" && call.Name != concatenation && state.G.Global.RawGetString(call.Name) == lua.LNil {
-			names = append(names, call.Name)
-		}
-	}
-	return slices.Compact(names)
+	return push(state, state.GetMetatable(state.Get(1)))
 }
 
 // luaFrame finds the innermost function written in Lua, at or above a level of the stack.
@@ -61,7 +65,8 @@ func luaFrame(state *lua.LState, level int) (*lua.Debug, *lua.FunctionProto) {
 	return nil, nil
 }
 
-// withPosition makes sure that a message says where it comes from.
+// withPosition starts a message with where, unless it already starts with
+// "FILE:LINE: ". A Lua error is a plain string, so only its text can show that.
 func withPosition(message, where string) string {
 	const maxLength = 16 << 10
 	if len(message) > maxLength {

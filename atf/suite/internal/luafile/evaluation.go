@@ -71,6 +71,7 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) (err 
 	defer state.Close()
 	defer clear(e.spare)
 	state.G.MainThread = state
+	explainNil(state)
 	furnish(state)
 	state.Push(e.instantiate(state, proto, state.G.Global))
 	state.SetContext(meter{Context: context.Background(), evaluation: e})

@@ -22,10 +22,11 @@ func (e *evaluation) openLibraries(state *lua.LState) {
 	}
 	globals := state.G.Global
 	revise(state, globals,
-		"_G getmetatable ipairs next pairs rawequal rawget rawset select setmetatable string table type",
+		"_G ipairs next pairs rawequal rawget rawset select setmetatable string table type",
 		map[string]lua.LGFunction{
 			"collectgarbage": func(state *lua.LState) int { return push(state, lua.LNumber(0)) },
 			"dofile":         e.doFile,
+			"getmetatable":   getMetatable,
 			"load":           e.load,
 			"loadfile":       e.loadFile,
 			"loadstring":     e.load,
