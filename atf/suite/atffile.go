@@ -70,7 +70,7 @@ func parseAtffile(file, text string) (*atffile, error) {
 	return a, err
 }
 
-// compileAtfGlob follows atf-run, where all but "*" and "?" is a regular expression.
+// compileAtfGlob follows atf-run, which treats all but "*" and "?" as a regular expression.
 func compileAtfGlob(pattern string) (*regexp.Regexp, error) {
 	expression := strings.NewReplacer("*", ".*", "?", ".").Replace(pattern)
 	glob, err := regexp.Compile("^(?s:" + expression + ")$")
@@ -82,9 +82,9 @@ func compileAtfGlob(pattern string) (*regexp.Regexp, error) {
 
 type atffileLoader struct {
 	*Suite
-	// open holds the identities of the files being loaded, and visits counts how often each has been.
-	open   []string
-	visits map[string]int
+	// loading holds the identity of each file being loaded. visits counts how often each was reached.
+	loading []string
+	visits  map[string]int
 }
 
 func (s *Suite) loadAtffile(ctx context.Context, file, text string, entries []string) error {
@@ -104,8 +104,8 @@ func (l *atffileLoader) load(ctx context.Context, file, text, dirID string, repl
 			a.entries = append(a.entries, atffileEntry{name: l.entryID(name)})
 		}
 	} else {
-		l.open = append(l.open, luafile.Identity(file))
-		defer func() { l.open = l.open[:len(l.open)-1] }()
+		l.loading = append(l.loading, luafile.Identity(file))
+		defer func() { l.loading = l.loading[:len(l.loading)-1] }()
 	}
 	if err := l.expandGlobs(a, dirID); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
@@ -147,9 +147,9 @@ func (l *atffileLoader) descend(ctx context.Context, where, file, dirID string) 
 	identity := luafile.Identity(file)
 	l.visits[identity]++
 	switch {
-	case slices.Contains(l.open, identity):
+	case slices.Contains(l.loading, identity):
 		return fmt.Errorf("%s: cycle: %s is already being loaded", where, file)
-	case len(l.open) >= luafile.MaxDepth:
+	case len(l.loading) >= luafile.MaxDepth:
 		return fmt.Errorf("%s: directories are nested more than %d deep", where, luafile.MaxDepth)
 	case l.visits[identity] > luafile.MaxRepeats:
 		return fmt.Errorf("%s: %s is reached more than %d times", where, file, luafile.MaxRepeats)

@@ -18,7 +18,7 @@ type statement struct {
 }
 
 // parseATF checks that text has the given media type and passes on each
-// statement. An error, from handle too, is given the file and the line.
+// statement. It adds the file and line to any error, including handle's.
 func parseATF(file, text, mediaType string, handle func(line int, s statement) error) error {
 	number, started, inHeader := 0, false, false
 	for line := range strings.Lines(text) {
@@ -31,7 +31,7 @@ func parseATF(file, text, mediaType string, handle func(line int, s statement) e
 		case s.shape == "":
 			inHeader = false
 		case inHeader && strings.HasPrefix(s.shape, "w:") && !isDirective(s.words[0]):
-			// Further header fields mean nothing to atf-run.
+			// atf-run ignores further header fields.
 		default:
 			err = handle(number, s)
 		}

@@ -34,8 +34,8 @@ type Config struct {
 	// Variables maps "SUITE.NAME" to the value of test_suites.SUITE.NAME.
 	Variables map[string]string
 
-	// ownStrategy says that Strategy was set for this system by name.
-	ownStrategy bool
+	// strategyIsForThisSystem means that a key such as strategy.linux set Strategy.
+	strategyIsForThisSystem bool
 	// noFiles says that the user asked for no configuration file at all.
 	noFiles bool
 }
@@ -86,7 +86,7 @@ func findConfig() string {
 // configDirs returns the system's directory for a tool's configuration, and then the user's.
 func configDirs(variable, tool string) []string {
 	var dirs []string
-	// On Windows /etc is no absolute path, and any user could create it.
+	// On Windows /etc is not an absolute path, and any user could create it.
 	if system := os.Getenv(variable); system != "" || filepath.IsAbs("/etc") {
 		dirs = append(dirs, cmp.Or(system, "/etc/"+tool))
 	}
@@ -136,7 +136,7 @@ func (c *Config) Set(key, value string) error {
 	return nil
 }
 
-// A kyuaError is in kyua's words, capital letter and all.
+// A kyuaError has kyua's exact wording, including its capital letter.
 type kyuaError string
 
 func (e kyuaError) Error() string { return string(e) }
@@ -172,13 +172,13 @@ func (c *Config) setStrategy(system, value string) error {
 	systems := []string{"default", "linux", "darwin", "macos", "freebsd", "netbsd", "openbsd", "windows"}
 	switch {
 	case system == "" || system == "default":
-		if !c.ownStrategy {
+		if !c.strategyIsForThisSystem {
 			c.Strategy = value
 		}
 	case !slices.Contains(systems, system):
 		return fmt.Errorf("unknown system %q: want one of %s", system, strings.Join(systems, ", "))
 	case strings.Replace(system, "macos", "darwin", 1) == runtime.GOOS:
-		c.Strategy, c.ownStrategy = value, true
+		c.Strategy, c.strategyIsForThisSystem = value, true
 	}
 	return nil
 }

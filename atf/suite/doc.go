@@ -5,5 +5,5 @@
 // grows without end is refused. A program that does not exist is loaded like
 // any other, and shows as broken when it is run.
 //
-// Call [Init] at the top of main to have the limits hold against any file.
+// Call [Init] at the top of main so that no file can exceed the limit on memory.
 package suite

@@ -31,7 +31,7 @@ func executable(path string) string {
 	return path
 }
 
-// runnable tells the files that an Atffile's glob may pick. There is no execute bit to go by.
+// runnable reports whether an Atffile's glob may match the file. Windows has no execute bit.
 func runnable(path string, info fs.FileInfo) bool {
 	if info.IsDir() || hasExtension(path) {
 		return true

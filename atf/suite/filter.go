@@ -13,9 +13,9 @@ import (
 // have matched, so it is not safe for concurrent use.
 type Filter struct {
 	include, exclude patternSet
-	// strict holds a filter to kyua's rules.
+	// strict means that kyua's rules apply; see [NewKyuaFilter].
 	strict bool
-	// programs and cases are the IDs that were offered, for suggestions.
+	// programs and cases are the IDs seen so far, from which suggestions are drawn.
 	programs []string
 	cases    []model.CaseID
 }
@@ -28,13 +28,13 @@ type Filter struct {
 // given by its path, as a shell completes it.
 func NewFilter(s *Suite, include, exclude []string) (*Filter, error) {
 	f := &Filter{}
-	names := newNamer(s)
+	ids := newResolver(s)
 	for _, side := range []struct {
 		set   *patternSet
 		texts []string
 	}{{&f.include, include}, {&f.exclude, exclude}} {
 		for _, text := range side.texts {
-			p, err := names.parse(text)
+			p, err := ids.parse(text)
 			if err != nil {
 				return nil, err
 			}
@@ -61,9 +61,9 @@ func NewKyuaFilter(patterns []string) (*Filter, error) {
 	slices.SortFunc(f.include.all, func(a, b *pattern) int { return a.Compare(b.CaseID) })
 	var wide, narrow *pattern
 	for _, p := range f.include.all {
-		for holder := range f.include.matching(p.CaseID) {
-			if holder != p && (wide == nil || holder.Compare(wide.CaseID) < 0) {
-				wide, narrow = holder, p
+		for other := range f.include.matching(p.CaseID) {
+			if other != p && (wide == nil || other.Compare(wide.CaseID) < 0) {
+				wide, narrow = other, p
 			}
 		}
 	}
@@ -73,8 +73,8 @@ func NewKyuaFilter(patterns []string) (*Filter, error) {
 	return f, nil
 }
 
-// spelling returns a program's ID in the form that patterns are compared with.
-func (f *Filter) spelling(program string) string {
+// normalize returns a program's ID in the form that patterns are compared with.
+func (f *Filter) normalize(program string) string {
 	if f.strict {
 		return program
 	}
@@ -86,14 +86,14 @@ func (f *Filter) Programs(programs []*model.Program) []*model.Program {
 	var kept []*model.Program
 	for _, program := range programs {
 		f.programs = append(f.programs, program.ID)
-		id := model.CaseID{Program: f.spelling(program.ID)}
-		if (len(f.include.all) == 0 || f.include.reaches(id.Program)) && !f.exclude.matches(id) {
+		id := model.CaseID{Program: f.normalize(program.ID)}
+		if (len(f.include.all) == 0 || f.include.anyMayMatch(id.Program)) && !f.exclude.matches(id) {
 			kept = append(kept, program)
 			continue
 		}
-		// Its cases will not be known, so any pattern that reaches it may be right.
-		markUsed(f.include.reaching(id.Program))
-		markUsed(f.exclude.reaching(id.Program))
+		// Its cases will not be listed, so a pattern that could match one is not reported as unmatched.
+		markUsed(f.include.mayMatch(id.Program))
+		markUsed(f.exclude.mayMatch(id.Program))
 	}
 	return kept
 }
@@ -118,11 +118,11 @@ func (f *Filter) Match(id model.CaseID) bool {
 	if f.hasPatterns() && !f.strict {
 		f.cases = append(f.cases, id)
 	}
-	id.Program = f.spelling(id.Program)
+	id.Program = f.normalize(id.Program)
 	including := f.include.matching(id)
 	if id.Name == model.ListingCase && !f.strict {
-		including = f.include.reaching(id.Program)
-		markUsed(f.exclude.reaching(id.Program))
+		including = f.include.mayMatch(id.Program)
+		markUsed(f.exclude.mayMatch(id.Program))
 	}
 	included, excluded := markUsed(including), markUsed(f.exclude.matching(id))
 	return (included || len(f.include.all) == 0) && !excluded
@@ -170,21 +170,21 @@ func (f *Filter) unused(patterns []*pattern) []Unmatched {
 }
 
 func (f *Filter) suggest(p *pattern) []string {
-	var programs, siblings []string
+	var programs, caseNames []string
 	for _, program := range f.programs {
-		programs = slices.AppendSeq(programs, ancestry(f.spelling(program)))
+		programs = slices.AppendSeq(programs, prefixes(f.normalize(program)))
 	}
 	for _, id := range f.cases {
-		if f.spelling(id.Program) == p.Program {
-			siblings = append(siblings, id.Name)
+		if f.normalize(id.Program) == p.Program {
+			caseNames = append(caseNames, id.Name)
 		}
 		if len(f.programs) == 0 {
-			programs = slices.AppendSeq(programs, ancestry(f.spelling(id.Program)))
+			programs = slices.AppendSeq(programs, prefixes(f.normalize(id.Program)))
 		}
 	}
 	var suggestions []string
-	if len(siblings) > 0 {
-		for _, name := range closest(p.Name, siblings) {
+	if len(caseNames) > 0 {
+		for _, name := range closest(p.Name, caseNames) {
 			suggestions = append(suggestions, p.Program+":"+name)
 		}
 		return suggestions

@@ -21,11 +21,11 @@ func TestEndlessFilesAreRefused(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		text, start, cause string
-		beside             tree
+		otherFiles         tree
 	}{
 		"recursion":     {"local function f() return 1 + f() end f()", "Kyuafile:2: ", "stack overflow", nil},
 		"doubling":      {"local s = 'x' while true do s = s .. s end", "Kyuafile:2: ", "longer than 16 MiB", nil},
-		"hoarding":      {"local t = {} while true do t[#t + 1] = ('x'):rep(2^22) end", "Kyuafile:", "512 MiB of memory", nil},
+		"many strings":  {"local t = {} while true do t[#t + 1] = ('x'):rep(2^22) end", "Kyuafile:", "512 MiB of memory", nil},
 		"one repeat":    {"pcall(string.rep, 'x', 2^40)", "Kyuafile:2: ", "longer than 16 MiB", nil},
 		"printing":      {"while true do pcall(print, ('word '):rep(99)) end", "Kyuafile:2: ", "printed more than 1 MiB", nil},
 		"wide programs": {"local d = ('x'):rep(2^24) while true do atf_test_program{name='t', description=d} end", "Kyuafile:2: ", "128 MiB of text", nil},
@@ -36,7 +36,7 @@ func TestEndlessFilesAreRefused(t *testing.T) {
 		"include bomb":  {"include('k0')", "k39:1: ", "included more than 1000 times", chain(40, 2)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			test.beside.write(t, tree{"Kyuafile": preamble + test.text}.enter(t))
+			test.otherFiles.write(t, tree{"Kyuafile": preamble + test.text}.enter(t))
 			_, err := Load(t.Context(), "Kyuafile", Options{})
 			wantError(t, err, test.start, test.cause)
 		})

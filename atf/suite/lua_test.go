@@ -133,7 +133,7 @@ func TestInvalidEscapesAreRefused(t *testing.T) {
 
 func TestPatternsMatchAsInKyua(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	spell := func(most int, pieces string) (text string) {
+	randomText := func(most int, pieces string) (text string) {
 		choices := strings.Split(pieces, " ")
 		for range random.IntN(most + 1) {
 			text += choices[random.IntN(len(choices))]
@@ -142,8 +142,8 @@ func TestPatternsMatchAsInKyua(t *testing.T) {
 	}
 	var bodies []string
 	for range 1500 {
-		subject := spell(8, "a a b B 1 _ . ( ) - ]")
-		pattern := spell(5, "a b . %a %d %W %p %. [ab] [^a] [a-c1] [%d_-] * + - ? ( ) (a) (.-) () %1 ^ $ %b() %f[%w] [ ] %")
+		subject := randomText(8, "a a b B 1 _ . ( ) - ]")
+		pattern := randomText(5, "a b . %a %d %W %p %. [ab] [^a] [a-c1] [%d_-] * + - ? ( ) (a) (.-) () %1 ^ $ %b() %f[%w] [ ] %")
 		call := []string{"find, %q, %q", "match, %q, %q, 2", "gsub, %q, %q, '<%%0>'"}[random.IntN(3)]
 		bodies = append(bodies, fmt.Sprintf("local r = {pcall(string."+call+")} return unpack(r[1] and r or {'error'})", subject, pattern))
 	}

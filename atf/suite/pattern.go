@@ -11,14 +11,14 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// everything is the directory pattern that holds every program. No ID is spelled so.
+// everything is the directory pattern that matches every program. No ID is empty.
 const everything = ""
 
 // A pattern is one argument of a filter. An empty Name stands for every case.
 type pattern struct {
 	model.CaseID
 	text string
-	// A glob also matches the name that is spelled like it.
+	// glob means that the pattern has wildcards. It still matches its own text literally.
 	glob bool
 	used bool
 }
@@ -56,13 +56,14 @@ func (s *patternSet) matching(id model.CaseID) iter.Seq[*pattern] {
 	})
 }
 
-// reaching yields the patterns that may match some case of a program.
-func (s *patternSet) reaching(program string) iter.Seq[*pattern] {
+// mayMatch yields the patterns that may match some case of a program.
+func (s *patternSet) mayMatch(program string) iter.Seq[*pattern] {
 	return s.find(program, s.ofProgram[program], func(*pattern) bool { return true })
 }
 
-// find yields named, the patterns for the program's directories, and the globs that suit.
-func (s *patternSet) find(program string, named []*pattern, suits func(*pattern) bool) iter.Seq[*pattern] {
+// find yields named, the patterns for the program's directories, and the globs
+// that match the program and satisfy matchesCase.
+func (s *patternSet) find(program string, named []*pattern, matchesCase func(*pattern) bool) iter.Seq[*pattern] {
 	return func(yield func(*pattern) bool) {
 		each := func(patterns []*pattern) bool {
 			for _, p := range patterns {
@@ -75,21 +76,21 @@ func (s *patternSet) find(program string, named []*pattern, suits func(*pattern)
 		if !each(named) || !each(s.exact[model.CaseID{Program: everything}]) {
 			return
 		}
-		for dir := range ancestry(program) {
+		for dir := range prefixes(program) {
 			if !each(s.exact[model.CaseID{Program: dir}]) {
 				return
 			}
 		}
 		for _, p := range s.globs {
-			if suits(p) && matchProgram(p.Program, program) && !yield(p) {
+			if matchesCase(p) && matchProgram(p.Program, program) && !yield(p) {
 				return
 			}
 		}
 	}
 }
 
-func (s *patternSet) reaches(program string) bool {
-	for range s.reaching(program) {
+func (s *patternSet) anyMayMatch(program string) bool {
+	for range s.mayMatch(program) {
 		return true
 	}
 	return false
@@ -102,8 +103,8 @@ func (s *patternSet) matches(id model.CaseID) bool {
 	return false
 }
 
-// ancestry yields "a", "a/b" and "a/b/c" for the last. As in kyua, "." is no ancestor.
-func ancestry(id string) iter.Seq[string] {
+// prefixes yields "a", "a/b" and "a/b/c" for "a/b/c". As in kyua, a leading "." is not yielded.
+func prefixes(id string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := 1; i < len(id); i++ {
 			if id[i] == '/' && id[:i] != "." && !yield(id[:i]) {
@@ -115,7 +116,7 @@ func ancestry(id string) iter.Seq[string] {
 }
 
 func matchProgram(glob, program string) bool {
-	for dir := range ancestry(program) {
+	for dir := range prefixes(program) {
 		if glob == everything || glob == dir || doublestar.MatchUnvalidated(glob, dir) {
 			return true
 		}
@@ -129,7 +130,7 @@ func matchName(glob, name string) bool {
 }
 
 // SplitPattern divides a filter's pattern at the colon before the case's name,
-// which is not that of a Windows drive. The name is empty if there is none.
+// skipping the colon of a Windows drive. The name is empty if there is none.
 func SplitPattern(text string) (program, name string) {
 	drive := 0
 	if filepath.IsAbs(text) { // "t:case" is a case, even where t is a drive.

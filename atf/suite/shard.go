@@ -18,18 +18,18 @@ import (
 // The division depends only on the cases' IDs and on timings, not on their
 // order, so machines that agree on those run each case exactly once between
 // them. With timings the parts take about equally long, a case that has none
-// counting as the median. Without, they differ by at most one case.
+// counting as the median. Without timings, they differ by at most one case.
 func Shard(cases []model.Case, index, count int, timings map[model.CaseID]time.Duration) ([]model.Case, model.Shard) {
 	if index < 1 || index > count {
 		panic(fmt.Sprintf("suite: there is no shard %d of %d", index, count))
 	}
-	weights := weigh(cases, timings)
+	durations := estimateDurations(cases, timings)
 	order := make([]int, len(cases))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(weights[b], weights[a]), cases[a].ID().Compare(cases[b].ID()), a-b)
+		return cmp.Or(cmp.Compare(durations[b], durations[a]), cases[a].ID().Compare(cases[b].ID()), a-b)
 	})
 
 	// The longest case that is left goes to the part that has the least so far.
@@ -43,7 +43,7 @@ func Shard(cases []model.Case, index, count int, timings map[model.CaseID]time.D
 	for _, i := range order {
 		chosen[i] = parts[0].index == index
 		fmt.Fprintf(digest, "%s\x00%d\x00", cases[i].ID(), parts[0].index)
-		parts[0].load += weights[i]
+		parts[0].load += durations[i]
 		heap.Fix(&parts, 0)
 	}
 
@@ -56,15 +56,15 @@ func Shard(cases []model.Case, index, count int, timings map[model.CaseID]time.D
 	return own, model.Shard{Index: index, Count: count, Division: fmt.Sprintf("%016x", digest.Sum64())}
 }
 
-func weigh(cases []model.Case, timings map[model.CaseID]time.Duration) []time.Duration {
+func estimateDurations(cases []model.Case, timings map[model.CaseID]time.Duration) []time.Duration {
 	// Even a skipped case costs something; at no cost they would all go to one part.
 	const least = time.Millisecond
-	weights := make([]time.Duration, len(cases))
+	durations := make([]time.Duration, len(cases))
 	var known []time.Duration
 	for i, c := range cases {
 		if timing, ok := timings[c.ID()]; ok {
-			weights[i] = max(timing, least)
-			known = append(known, weights[i])
+			durations[i] = max(timing, least)
+			known = append(known, durations[i])
 		}
 	}
 	median := least
@@ -72,10 +72,10 @@ func weigh(cases []model.Case, timings map[model.CaseID]time.Duration) []time.Du
 		slices.Sort(known)
 		median = known[len(known)/2]
 	}
-	for i := range weights {
-		weights[i] = cmp.Or(weights[i], median)
+	for i := range durations {
+		durations[i] = cmp.Or(durations[i], median)
 	}
-	return weights
+	return durations
 }
 
 type part struct {
@@ -95,8 +95,8 @@ func (h *partHeap) Push(any) { panic("suite: the number of shards is fixed") }
 func (h *partHeap) Pop() any { panic("suite: the number of shards is fixed") }
 
 // Shuffle reorders cases by seed. The same cases and seed give the same order
-// on every system and in every release, so that a printed seed stays good.
-// That is why the generator, SplitMix64, is spelled out here.
+// on every system and in every release, so that a printed seed can be reused.
+// That is why the generator, SplitMix64, is written out here.
 func Shuffle(cases []model.Case, seed uint64) {
 	for i := len(cases) - 1; i > 0; i-- {
 		seed += 0x9e3779b97f4a7c15

@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// closest returns up to three of names that may be what word was meant to be:
-// those a few slips away, in another directory, or that hold it as a part.
+// closest returns up to three of names that the user may have meant by word:
+// those that are a few edits away, are in another directory, or contain it.
 func closest(word string, names []string) []string {
 	const (
-		most = 3
-		// No slips are counted in a word this long; it was not typed.
+		maxSuggestions = 3
+		// A longer word was not typed by hand, so no edit distance is computed for it.
 		maxTyped = 200
 	)
 	type candidate struct {
@@ -30,7 +30,7 @@ func closest(word string, names []string) []string {
 		seen[name] = true
 		lower, cost := strings.ToLower(name), allowed+1
 		if len(word) <= maxTyped {
-			cost = min(slips(word, lower, allowed), 1+slips(path.Base(word), path.Base(lower), allowed))
+			cost = min(editDistance(word, lower, allowed), 1+editDistance(path.Base(word), path.Base(lower), allowed))
 		}
 		if cost <= allowed || len(word) >= 3 && strings.Contains(path.Base(lower), word) {
 			candidates = append(candidates, candidate{name, cost})
@@ -38,7 +38,7 @@ func closest(word string, names []string) []string {
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
 	var best []string
-	for _, c := range candidates[:min(most, len(candidates))] {
+	for _, c := range candidates[:min(maxSuggestions, len(candidates))] {
 		if c.cost == candidates[0].cost {
 			best = append(best, c.name)
 		}
@@ -46,8 +46,8 @@ func closest(word string, names []string) []string {
 	return best
 }
 
-// slips counts the bytes to add, drop, change or swap to make a into b, up to limit+1.
-func slips(a, b string, limit int) int {
+// editDistance counts the bytes to add, drop, change or swap to make a into b, up to limit+1.
+func editDistance(a, b string, limit int) int {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
@@ -57,9 +57,9 @@ func slips(a, b string, limit int) int {
 	case limit == 0 || max(len(a)-len(b), len(b)-len(a)) > limit:
 		return limit + 1
 	}
-	least := min(slips(a[1:], b, limit-1), slips(a, b[1:], limit-1), slips(a[1:], b[1:], limit-1))
+	least := min(editDistance(a[1:], b, limit-1), editDistance(a, b[1:], limit-1), editDistance(a[1:], b[1:], limit-1))
 	if len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] {
-		least = min(least, slips(a[2:], b[2:], limit-1))
+		least = min(least, editDistance(a[2:], b[2:], limit-1))
 	}
 	return 1 + least
 }

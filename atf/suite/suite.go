@@ -30,7 +30,7 @@ type Suite struct {
 	Root string
 	// Programs are in the order they were registered, which is the order to run them in.
 	Programs []*model.Program
-	// Warnings tell of what was passed over, each with its file and line.
+	// Warnings describe what was ignored, each with its file and line.
 	Warnings []string
 
 	// buildRoot is the absolute directory that holds the programs.
@@ -59,7 +59,7 @@ const (
 // Find returns the path of the Kyuafile in dir or, failing that, of its Atffile.
 func Find(dir string) (string, error) {
 	for _, name := range []string{kyuafileName, atffileName} {
-		// Lstat, so that a dangling link is reported and not passed over.
+		// Lstat, so that a dangling link is reported and not skipped.
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			return path, err
@@ -168,8 +168,8 @@ func valueHint(property string) string {
 // locate returns the file to run for a program's ID, whether or not it exists.
 func (s *Suite) locate(id string) string { return executable(join(s.buildRoot, id)) }
 
-// join is filepath.Join, except that ".." leads where the system would take it
-// when the directory before it is a symbolic link.
+// join is filepath.Join, except that it resolves ".." as the kernel does when
+// the directory before it is a symbolic link.
 func join(dir, name string) string {
 	path := dir + string(filepath.Separator) + name
 	if strings.Contains(name, "..") {
@@ -181,7 +181,7 @@ func join(dir, name string) string {
 	return filepath.Clean(path)
 }
 
-// absolute is filepath.Abs with the care of join. As in kyua it starts from the
+// absolute is filepath.Abs, but treats ".." as join does. As in kyua it starts from the
 // kernel's current directory, and not from $PWD, which may lead through links.
 func absolute(path string) (string, error) {
 	if filepath.IsAbs(path) || !filepath.IsLocal(cmp.Or(path, ".")) && !strings.Contains(path, "..") {
@@ -191,8 +191,8 @@ func absolute(path string) (string, error) {
 	return join(cwd, path+string(filepath.Separator)), err
 }
 
-// idBelow returns the ID of a file that lies under root, by its absolute path
-// as it is spelled or else with the links to its directory resolved.
+// idBelow returns the ID of a file under root. It tries the absolute path as
+// given, and then with the symbolic links in its directory resolved.
 func idBelow(root, file string) (id string, ok bool) {
 	dir, name := filepath.Split(file)
 	for _, dir := range []string{dir, resolveLinks(dir)} {

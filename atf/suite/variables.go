@@ -19,7 +19,7 @@ const (
 	newUserVariable = "unprivileged_user"
 )
 
-// Configure gives each program its variables. From the weakest, they come from
+// Configure gives each program its variables. In rising priority, they come from
 // an Atffile's conf lines, atf-run's configuration files (for the programs of
 // an Atffile), c's variables for the program's suite, and overrides. Programs
 // may share one map.
@@ -32,11 +32,11 @@ func (s *Suite) Configure(c *Config, overrides map[string]string) error {
 			return err
 		}
 	}
-	// The programs of one Atffile arrive with one map, and leave with one.
+	// The programs of one Atffile share a map, so it is merged once and shared again.
 	type origin struct {
-		suite   string
-		dialect model.Dialect
-		own     uintptr
+		suite      string
+		dialect    model.Dialect
+		mapAddress uintptr
 	}
 	merged := map[origin]map[string]string{}
 	fromFiles := map[string]map[string]string{}
@@ -51,7 +51,7 @@ func (s *Suite) Configure(c *Config, overrides map[string]string) error {
 					return err
 				}
 			}
-			c.addOwn(variables, program.Suite, configured)
+			c.addSuiteVariables(variables, program.Suite, configured)
 			maps.Copy(variables, overrides)
 			merged[key] = variables
 			if user := variables[userVariable]; user != "" && program.Dialect == model.ATFRun && c.UnprivilegedUser == "" {
@@ -66,7 +66,7 @@ func (s *Suite) Configure(c *Config, overrides map[string]string) error {
 	return nil
 }
 
-func (c *Config) addOwn(variables map[string]string, suite, user string) {
+func (c *Config) addSuiteVariables(variables map[string]string, suite, user string) {
 	for key, value := range c.Variables {
 		if name, ok := strings.CutPrefix(key, suite+"."); ok {
 			variables[name] = value
@@ -77,7 +77,7 @@ func (c *Config) addOwn(variables map[string]string, suite, user string) {
 	}
 }
 
-// addATFFiles applies atf-run's configuration. The cache holds each file that was sought.
+// addATFFiles applies atf-run's configuration. The cache holds each file already looked for.
 func (c *Config) addATFFiles(variables map[string]string, suite string, cache map[string]map[string]string) error {
 	c.Architecture = cmp.Or(c.Architecture, os.Getenv("ATF_ARCH"))
 	c.Platform = cmp.Or(c.Platform, os.Getenv("ATF_MACHINE"))
@@ -102,9 +102,11 @@ func (c *Config) addATFFiles(variables map[string]string, suite string, cache ma
 
 func atfConfigDirs() []string { return configDirs("ATF_CONFDIR", "atf") }
 
-// ATFHooks returns the path and the shell code of each atf-run.hooks, weakest
-// first: that of $ATF_CONFDIR or /etc/atf, and that of ~/.atf. A file that
-// cannot be read is left out, and named in the error.
+// ATFHooks returns the path and the shell code of each atf-run.hooks: first
+// that of $ATF_CONFDIR or /etc/atf, then that of ~/.atf, which overrides it. A
+// file that cannot be read is left out, and named in the error.
+//
+// Deprecated: ATFHooks exists only for the atf-run command, and has no replacement.
 func ATFHooks() (files, scripts []string, err error) {
 	for _, dir := range atfConfigDirs() {
 		file := filepath.Join(dir, "atf-run.hooks")

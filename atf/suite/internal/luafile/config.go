@@ -40,7 +40,7 @@ func (c *configFile) syntax(state *lua.LState) int {
 	return 0
 }
 
-// bind makes table stand for the keys that start with prefix.
+// bind makes reads and writes of table[NAME] go to the key prefix+NAME.
 func (c *configFile) bind(state *lua.LState, table *lua.LTable, prefix string) *lua.LTable {
 	key := func(state *lua.LState) string {
 		name, ok := asText(state.Get(2))

@@ -100,8 +100,8 @@ func fail(state *lua.LState, format string, args ...any) {
 // raise is Lua's error.
 func raise(state *lua.LState) int {
 	value := state.Get(1)
-	if text, ok := value.(lua.LString); ok && integer(state, 2, 1) > 0 {
-		if frame, proto := luaFrame(state, integer(state, 2, 1)); proto != nil {
+	if text, ok := value.(lua.LString); ok && integerArgument(state, 2, 1) > 0 {
+		if frame, proto := luaFrame(state, integerArgument(state, 2, 1)); proto != nil {
 			value = lua.LString(fmt.Sprintf("%s:%d: %s", frame.Source, frame.CurrentLine, string(text)))
 		}
 	}
@@ -135,30 +135,31 @@ func (e *evaluation) xpcall(state *lua.LState) int {
 }
 
 // protected calls the first argument with the others, and returns its results
-// or what it raised. The call gets a Lua thread of its own: on an error the
-// library cuts every closure in the thread off from the variables it shares.
+// or what it raised. The call runs in a separate Lua thread, because on an error
+// the library closes all of a thread's upvalues, and the caller's closures would
+// no longer share their variables.
 func (e *evaluation) protected(state *lua.LState) (results []lua.LValue, ok bool) {
-	const maxThreads = 200
-	if e.threads >= maxThreads {
+	const maxDepth = 200
+	if e.pcallDepth >= maxDepth {
 		fail(state, "stack overflow")
 	}
-	e.spend(protectionCost)
-	thread := e.spare[state]
+	e.charge(pcallCost)
+	thread := e.pcallThreads[state]
 	if thread == nil {
 		var cancel func()
 		thread, cancel = state.NewThread()
 		cancel()
 		thread.SetContext(state.Context())
-		e.spare[state] = thread
+		e.pcallThreads[state] = thread
 	}
 	defer thread.SetTop(0)
 	for i := range state.GetTop() {
 		thread.Push(state.Get(i + 1))
 	}
 
-	e.state, e.threads = thread, e.threads+1
+	e.state, e.pcallDepth = thread, e.pcallDepth+1
 	err := thread.PCall(state.GetTop()-1, lua.MultRet, nil)
-	e.state, e.threads = state, e.threads-1
+	e.state, e.pcallDepth = state, e.pcallDepth-1
 	if raised, ok := errors.AsType[*lua.ApiError](err); ok {
 		return []lua.LValue{raised.Object}, false
 	}
@@ -168,5 +169,5 @@ func (e *evaluation) protected(state *lua.LState) (results []lua.LValue, ok bool
 	return results, true
 }
 
-// protectionCost is how many instructions take about as long as catching an error.
-const protectionCost = 100
+// pcallCost is how many instructions take about as long as catching an error.
+const pcallCost = 100

@@ -15,29 +15,29 @@ type evaluation struct {
 	result Result
 	// state is the interpreter of the innermost file.
 	state *lua.LState
-	// open holds the identities of the files being evaluated, and visits
-	// counts how often each has been.
-	open   []string
-	visits map[string]int
+	// loading holds the [Identity] of each file being evaluated, outermost
+	// first. visits counts how often each file has been included.
+	loading []string
+	visits  map[string]int
 
-	// spare holds for a Lua thread the one that its protected calls run in.
-	spare map[*lua.LState]*lua.LState
+	// pcallThreads maps a Lua thread to the thread that it reuses for pcall.
+	pcallThreads map[*lua.LState]*lua.LState
 
-	steps, threads, sourceBytes, yieldBytes int
+	steps, pcallDepth, resultBytes int
 
-	// fatal, once set, fails every further instruction, so that no pcall can
-	// outlast a limit.
+	// fatal, once set, fails every further instruction, so that a file cannot
+	// use pcall to continue past a limit.
 	fatal error
 
-	// These three are shared with the watchdog. credit is in its ticks.
-	credit  atomic.Int64
-	current atomic.Pointer[string]
-	alarm   atomic.Pointer[string]
+	// The goroutine that checks time and memory, in [evaluate], also uses these.
+	extraTicks  atomic.Int64
+	currentPath atomic.Pointer[string]
+	stopReason  atomic.Pointer[string]
 }
 
 func newEvaluation(req request) *evaluation {
-	e := &evaluation{visits: map[string]int{}, spare: map[*lua.LState]*lua.LState{}}
-	e.current.Store(new(string(req.Path)))
+	e := &evaluation{visits: map[string]int{}, pcallThreads: map[*lua.LState]*lua.LState{}}
+	e.currentPath.Store(new(string(req.Path)))
 	e.extendDeadline(len(req.Text))
 	return e
 }
@@ -55,8 +55,8 @@ func (e *evaluation) run(req request) (Result, error) {
 	return e.result, nil
 }
 
-// execute runs one file in an interpreter of its own, which furnish has given its globals.
-func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) (err error) {
+// execute runs one file in a new interpreter, after calling setGlobals on it.
+func (e *evaluation) execute(path, text string, setGlobals func(*lua.LState)) (err error) {
 	proto, err := compile(path, text)
 	if err != nil {
 		return err
@@ -65,25 +65,25 @@ func (e *evaluation) execute(path, text string, furnish func(*lua.LState)) (err 
 		SkipOpenLibs:     true,
 		CallStackSize:    maxCalls,
 		RegistrySize:     512,
-		RegistryGrowStep: 1 << 17, // each step copies all of it
+		RegistryGrowStep: 1 << 17, // large, since growing copies the whole registry
 		RegistryMaxSize:  1 << 20,
 	})
 	defer state.Close()
-	defer clear(e.spare)
+	defer clear(e.pcallThreads)
 	state.G.MainThread = state
 	explainNil(state)
-	furnish(state)
+	setGlobals(state)
 	state.Push(e.instantiate(state, proto, state.G.Global))
-	state.SetContext(meter{Context: context.Background(), evaluation: e})
+	state.SetContext(stepCounter{Context: context.Background(), evaluation: e})
 
-	outer, outerPath := e.state, e.current.Swap(&path)
+	outer, outerPath := e.state, e.currentPath.Swap(&path)
 	e.state = state
 	defer func() {
 		e.state = outer
-		e.current.Store(outerPath)
+		e.currentPath.Store(outerPath)
 		// PCall itself panics when an error leaves no room to call the handler.
-		if fault := recover(); fault != nil {
-			err = errors.New(withPosition(fmt.Sprint(fault), path))
+		if panicked := recover(); panicked != nil {
+			err = errors.New(withPosition(fmt.Sprint(panicked), path))
 		}
 	}()
 

@@ -17,8 +17,8 @@ func normalize(path string) string {
 	return path[:volume] + model.NormalizePath(path[volume:])
 }
 
-// below never doubles the root's slash, which on Windows would name a server.
-func below(dir, name string) string { return normalize(strings.TrimSuffix(dir, "/") + "/" + name) }
+// joinPath avoids a leading "//", which on Windows would name a server.
+func joinPath(dir, name string) string { return normalize(strings.TrimSuffix(dir, "/") + "/" + name) }
 
 func isAbsolute(path string) bool { return strings.HasPrefix(path, "/") || filepath.IsAbs(path) }
 
@@ -35,7 +35,7 @@ func dirname(path string) string {
 // absolute ignores $PWD, as kyua does.
 func absolute(path string) string {
 	if cwd, err := syscall.Getwd(); err == nil && !isAbsolute(path) {
-		return below(normalize(cwd), path)
+		return joinPath(normalize(cwd), path)
 	}
 	return normalize(path)
 }
@@ -71,14 +71,14 @@ func join(state *lua.LState) int {
 	if isAbsolute(second) {
 		fail(state, "Cannot join paths '%s' and '%s': Cannot concatenate a path to an absolute path", first, second)
 	}
-	return push(state, lua.LString(below(first, second)))
+	return push(state, lua.LString(joinPath(first, second)))
 }
 
-// lookupCost is how many instructions take about as long as asking after a file.
+// lookupCost is how many instructions take about as long as a stat of a file.
 const lookupCost = 100
 
 func (k *kyuafile) exists(state *lua.LState) int {
-	k.spend(lookupCost)
+	k.charge(lookupCost)
 	_, err := os.Stat(k.resolve(pathArgument(state, -1)))
 	return push(state, lua.LBool(err == nil))
 }
@@ -89,7 +89,7 @@ func (k *kyuafile) listFiles(state *lua.LState) int {
 	if err != nil {
 		fail(state, "Failed to open directory: %v", err)
 	}
-	k.spend(lookupCost + len(entries)*lookupCost/4)
+	k.charge(lookupCost + len(entries)*lookupCost/4)
 	names := []string{".", ".."}
 	for _, entry := range entries {
 		names = append(names, entry.Name())

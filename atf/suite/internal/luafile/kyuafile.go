@@ -19,23 +19,23 @@ type kyuafile struct {
 	*evaluation
 	// path is how this process reaches the file, with forward slashes.
 	path string
-	// idPrefix leads from the top file's directory to this one's.
+	// idPrefix is this file's directory relative to the top file's, with a final slash, or empty.
 	idPrefix string
 
 	hasSyntax, hasSuite bool
 	suite               string
 }
 
-// runKyuafile evaluates the file at path, which is at fromTop as seen from the top file's directory.
+// runKyuafile evaluates the file at path. fromTop is its path relative to the top file's directory.
 func (e *evaluation) runKyuafile(path, fromTop, text string) error {
 	k := &kyuafile{evaluation: e, path: filepath.ToSlash(path), idPrefix: dirname(fromTop) + "/"}
 	if k.idPrefix == "./" {
 		k.idPrefix = ""
 	}
-	e.open = append(e.open, Identity(path))
-	defer func() { e.open = e.open[:len(e.open)-1] }()
+	e.loading = append(e.loading, Identity(path))
+	defer func() { e.loading = e.loading[:len(e.loading)-1] }()
 
-	if err := e.execute(path, text, k.furnish); err != nil {
+	if err := e.execute(path, text, k.setGlobals); err != nil {
 		return err
 	}
 	if !k.hasSyntax {
@@ -54,7 +54,7 @@ func Identity(path string) string {
 	return filepath.Join(dir, name)
 }
 
-func (k *kyuafile) furnish(state *lua.LState) {
+func (k *kyuafile) setGlobals(state *lua.LState) {
 	k.openLibraries(state)
 	k.openFS(state)
 	state.Register("syntax", func(state *lua.LState) int {
@@ -116,9 +116,9 @@ func (k *kyuafile) include(state *lua.LState) int {
 	identity := Identity(path)
 	k.visits[identity]++
 	switch {
-	case slices.Contains(k.open, identity):
+	case slices.Contains(k.loading, identity):
 		k.abort("include cycle: %s is already being loaded", path)
-	case len(k.open) >= MaxDepth:
+	case len(k.loading) >= MaxDepth:
 		k.abort("includes are nested more than %d deep", MaxDepth)
 	case k.visits[identity] > MaxRepeats:
 		k.abort("%s is included more than %d times", path, MaxRepeats)
@@ -139,7 +139,7 @@ func (k *kyuafile) include(state *lua.LState) int {
 // resolve returns the path of a file that is named relative to this one.
 func (k *kyuafile) resolve(name string) string {
 	if dir := dirname(k.path); dir != "." && !isAbsolute(name) {
-		return below(dir, name)
+		return joinPath(dir, name)
 	}
 	return name
 }
@@ -202,8 +202,8 @@ func (k *kyuafile) suiteOf(state *lua.LState, table *lua.LTable, name string) st
 	return k.suite
 }
 
-// propertyText converts a value as kyua does, cutting to an integer even a
-// string that looks like a number.
+// propertyText converts a value as kyua does, which truncates a number to an
+// integer, even one that is written as a string.
 func propertyText(value lua.LValue) (string, bool) {
 	if number, ok := asNumber(value); ok {
 		return wholeNumber(number), true
@@ -212,11 +212,4 @@ func propertyText(value lua.LValue) (string, bool) {
 		return value.String(), true
 	}
 	return asText(value)
-}
-
-func push(state *lua.LState, values ...lua.LValue) int {
-	for _, value := range values {
-		state.Push(value)
-	}
-	return len(values)
 }

@@ -13,15 +13,15 @@ import (
 )
 
 // openLibraries provides what kyua does: Lua 5.2's base, string and table
-// libraries. Of the 5.1 library's functions only those named here survive, so
-// that a newer release of it cannot hand a Kyuafile more power.
+// libraries. It keeps only the library's functions that are named here, so that
+// one added in a later release cannot let a Kyuafile write files or start processes.
 func (e *evaluation) openLibraries(state *lua.LState) {
 	for _, open := range []lua.LGFunction{lua.OpenBase, lua.OpenString, lua.OpenTable} {
 		state.Push(state.NewFunction(open))
 		state.Call(0, 0)
 	}
 	globals := state.G.Global
-	revise(state, globals,
+	replaceFunctions(state, globals,
 		"_G ipairs next pairs rawequal rawget rawset select setmetatable string table type",
 		map[string]lua.LGFunction{
 			"collectgarbage": func(state *lua.LState) int { return push(state, lua.LNumber(0)) },
@@ -33,7 +33,7 @@ func (e *evaluation) openLibraries(state *lua.LState) {
 			"print":          e.print,
 			"rawlen":         rawLen,
 			"tonumber":       toNumber,
-			"tostring":       func(state *lua.LState) int { return push(state, lua.LString(display(state, state.CheckAny(1)))) },
+			"tostring":       func(state *lua.LState) int { return push(state, lua.LString(toString(state, state.CheckAny(1)))) },
 			"unpack":         unpack,
 			"xpcall":         e.xpcall,
 			"pcall":          e.pcall,
@@ -45,16 +45,16 @@ func (e *evaluation) openLibraries(state *lua.LState) {
 		globals.RawSetString(name, state.NewFunction(withMetamethod("__"+name, globals.RawGetString(name))))
 	}
 	if library, ok := globals.RawGetString("string").(*lua.LTable); ok {
-		revise(state, library, "char len reverse sub", e.stringFunctions())
+		replaceFunctions(state, library, "char len reverse sub", e.stringFunctions())
 		state.SetMetatable(lua.LString(""), tableOf(state, "__index", library))
 	}
 	if library, ok := globals.RawGetString("table").(*lua.LTable); ok {
-		revise(state, library, "maxn", e.tableFunctions())
+		replaceFunctions(state, library, "maxn", e.tableFunctions())
 	}
 }
 
-// revise leaves in a library only the names to keep and the given functions.
-func revise(state *lua.LState, library *lua.LTable, keep string, functions map[string]lua.LGFunction) {
+// replaceFunctions removes every name from library except those in keep, and adds functions.
+func replaceFunctions(state *lua.LState, library *lua.LTable, keep string, functions map[string]lua.LGFunction) {
 	kept := strings.Fields(keep)
 	for name, _ := library.Next(lua.LNil); name != lua.LNil; name, _ = library.Next(name) {
 		if !slices.Contains(kept, name.String()) {
@@ -82,18 +82,11 @@ func withMetamethod(event string, fallback lua.LValue) lua.LGFunction {
 	}
 }
 
-func display(state *lua.LState, value lua.LValue) string {
-	if text, ok := asText(value); ok {
-		return text
-	}
-	return state.ToStringMeta(value).String()
-}
-
 func (e *evaluation) print(state *lua.LState) int {
 	words := make([]string, state.GetTop())
 	size := len(e.result.Printed)
 	for i := range words {
-		words[i] = display(state, state.Get(i+1))
+		words[i] = toString(state, state.Get(i+1))
 		size += len(words[i])
 	}
 	if size >= maxPrinted {
@@ -103,8 +96,8 @@ func (e *evaluation) print(state *lua.LState) int {
 	return 0
 }
 
-// pushChunk returns to Lua a compiled function, whose globals are the argument
-// at env if that is a table, or nil and a message.
+// pushChunk compiles text and pushes the function, or nil and a message. If
+// argument number env is a table, it becomes the function's globals.
 func (e *evaluation) pushChunk(state *lua.LState, name, text string, env int) int {
 	proto, err := compile(name, text)
 	if err != nil {
@@ -126,7 +119,7 @@ func (e *evaluation) load(state *lua.LState) int {
 				state.Pop(1)
 				break
 			}
-			e.reserve(float64(pieces.Len() + len(piece)))
+			e.checkStringSize(float64(pieces.Len() + len(piece)))
 			pieces.WriteString(piece)
 		}
 		text = pieces.String()

@@ -8,14 +8,15 @@ import (
 )
 
 const (
+	// tick is how often time and memory are checked.
 	tick = 5 * time.Millisecond
-	// lastWords is how long an evaluation gets to say which line it had reached.
-	lastWords = 100 * time.Millisecond
+	// stopGrace is how long to wait for a stopped evaluation to report its line.
+	stopGrace = 100 * time.Millisecond
 )
 
 // evaluate runs a request within the limits of time and memory. An evaluation
-// that is stuck inside one instruction is left behind, still running; only the
-// end of the process stops it.
+// that is stuck inside one instruction keeps running after evaluate returns,
+// until the process exits.
 func evaluate(ctx context.Context, req request) (Result, error) {
 	type outcome struct {
 		result Result
@@ -29,36 +30,36 @@ func evaluate(ctx context.Context, req request) (Result, error) {
 		done <- outcome{result, err}
 	}()
 
-	// Time is counted in ticks, which do not pass while the process is stopped.
+	// Counting ticks leaves out time that the process spends suspended, as by Ctrl-Z.
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	var alarm string
-	for ticks := int64(0); alarm == ""; ticks++ {
+	var stopReason string
+	for ticks := int64(0); stopReason == ""; ticks++ {
 		select {
 		case finished := <-done:
 			return finished.result, finished.err
 		case <-ctx.Done():
-			e.alarm.Store(new("cancelled"))
+			e.stopReason.Store(new("cancelled"))
 			return Result{}, ctx.Err()
 		case <-ticker.C:
 		}
 		if heapSize() > heapBefore+maxMemory {
-			alarm = fmt.Sprintf("needs more than %d MiB of memory; does a table grow without end?", maxMemory>>20)
-		} else if ticks > int64(maxSeconds*time.Second/tick)+e.credit.Load() {
-			alarm = fmt.Sprintf("still running after %d seconds; does a loop never end?", maxSeconds)
+			stopReason = fmt.Sprintf("needs more than %d MiB of memory; does a table grow without end?", maxMemory>>20)
+		} else if ticks > int64(maxSeconds*time.Second/tick)+e.extraTicks.Load() {
+			stopReason = fmt.Sprintf("still running after %d seconds; does a loop never end?", maxSeconds)
 		}
 	}
 
-	e.alarm.Store(&alarm)
+	e.stopReason.Store(&stopReason)
 	select {
 	case finished := <-done:
 		return finished.result, finished.err
-	case <-time.After(lastWords):
-		return Result{}, fmt.Errorf("%s: %s", *e.current.Load(), alarm)
+	case <-time.After(stopGrace):
+		return Result{}, fmt.Errorf("%s: %s", *e.currentPath.Load(), stopReason)
 	}
 }
 
-// heapSize does without runtime/metrics, which would cost every start of the program.
+// heapSize avoids runtime/metrics, whose initialisation would slow every start of the program.
 func heapSize() uint64 {
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
@@ -66,7 +67,7 @@ func heapSize() uint64 {
 }
 
 // extendDeadline allows more time for a file of size bytes, so that no suite is refused for being large.
-func (e *evaluation) extendDeadline(size int) { e.credit.Add(1 + int64(size)/1024) }
+func (e *evaluation) extendDeadline(size int) { e.extraTicks.Add(1 + int64(size)/1024) }
 
 // abort ends the whole evaluation from within a Go function that Lua called.
 func (e *evaluation) abort(format string, args ...any) {
@@ -89,8 +90,8 @@ func (e *evaluation) addResult(what string, size int) {
 }
 
 func (e *evaluation) addText(what string, size int) {
-	if e.yieldBytes += size; e.yieldBytes > maxYield {
-		e.abort("the %s take more than %d MiB of text", what, maxYield>>20)
+	if e.resultBytes += size; e.resultBytes > maxResultBytes {
+		e.abort("the %s take more than %d MiB of text", what, maxResultBytes>>20)
 	}
 }
 
@@ -101,27 +102,27 @@ func (e *evaluation) step(n int) bool {
 	}
 	if e.steps += n; e.steps > maxSteps {
 		e.setFatal(fmt.Sprintf("still running after %d million Lua instructions; does a loop never end?", maxSteps/1_000_000))
-	} else if alarm := e.alarm.Load(); alarm != nil {
-		e.setFatal(*alarm)
+	} else if stopReason := e.stopReason.Load(); stopReason != nil {
+		e.setFatal(*stopReason)
 	}
 	return e.fatal == nil
 }
 
-// spend is step for a Go function that Lua called.
-func (e *evaluation) spend(n int) {
+// charge counts the work of a Go function as n instructions, and raises a Lua error past a limit.
+func (e *evaluation) charge(n int) {
 	if !e.step(n) {
 		fail(e.state, "%v", e.fatal)
 	}
 }
 
-// A meter counts instructions. The interpreter's only hook is that it asks its
-// context for Done before each one.
-type meter struct {
+// A stepCounter counts instructions. The interpreter has no hook for that, but
+// it calls its context's Done before each instruction.
+type stepCounter struct {
 	context.Context
 	evaluation *evaluation
 }
 
-func (m meter) Done() <-chan struct{} {
+func (m stepCounter) Done() <-chan struct{} {
 	if m.evaluation.step(1) {
 		return nil
 	}
@@ -130,4 +131,4 @@ func (m meter) Done() <-chan struct{} {
 	return closed
 }
 
-func (m meter) Err() error { return m.evaluation.fatal }
+func (m stepCounter) Err() error { return m.evaluation.fatal }

@@ -1,4 +1,6 @@
-// Package luafile evaluates Kyuafiles and kyua.conf, which are Lua programs.
+// Package luafile evaluates Kyuafiles and kyua.conf, which are Lua 5.2 programs.
+// It uses gopher-lua ("the library"), which implements Lua 5.1, and replaces
+// the parts where the two differ.
 //
 // The interpreter has no function that writes a file or starts a process, so
 // only its time and memory need limits. One Lua instruction cannot be
@@ -17,20 +19,20 @@ import (
 
 // The limits of one evaluation. A file shares them with the files that it includes.
 const (
-	maxSteps   = 50_000_000
-	maxMemory  = 512 << 20
-	maxString  = textfile.MaxSize
-	maxSeconds = 10
-	maxResults = 1_000_000 // programs, or assignments to the configuration
-	maxYield   = 128 << 20 // the bytes in those results
-	maxPrinted = 1 << 20
-	maxCalls   = 1_000 // nested Lua calls
-	maxNesting = 2_000 // nested syntax
+	maxSteps       = 50_000_000
+	maxMemory      = 512 << 20
+	maxString      = textfile.MaxSize
+	maxSeconds     = 10
+	maxResults     = 1_000_000 // programs, or assignments to the configuration
+	maxResultBytes = 128 << 20 // the bytes in those results
+	maxPrinted     = 1 << 20
+	maxCalls       = 1_000 // nested Lua calls
+	maxNesting     = 2_000 // nested syntax
 
 	// MaxDepth is how deep suite files may include one another.
 	MaxDepth = 100
-	// MaxRepeats is how often one suite file may be included. Without it, a
-	// few files that each include the next one twice would take years.
+	// MaxRepeats is how often one suite file may be included. Without a limit,
+	// a few files that each include the next one twice would take years.
 	MaxRepeats = 1000
 )
 

@@ -41,7 +41,7 @@ func TestCrashOfTheChildIsQuoted(t *testing.T) {
 	}
 }
 
-func TestNoPcallOutlastsALimit(t *testing.T) {
+func TestPcallCannotCatchALimit(t *testing.T) {
 	req := request{Path: []byte("K"), Text: []byte("syntax(2)\nwhile true do pcall(function() while true do end end) end")}
 	e := newEvaluation(req)
 	e.steps = maxSteps - 1000

@@ -84,7 +84,7 @@ func (m *matcher) try(i int, pattern string) bool {
 	}
 	defer func() { m.depth-- }()
 	for ok := true; ok; {
-		m.spend(1)
+		m.charge(1)
 		switch {
 		case pattern == "" || pattern == "$" && i == len(m.subject):
 			m.end = i
@@ -121,7 +121,7 @@ func (m *matcher) repeat(i int, class string, quantifier byte, rest string) bool
 	for m.accepts(class, i+n) && (quantifier != '?' || n == 0) {
 		n++
 	}
-	m.spend(n)
+	m.charge(n)
 	for ; n > 0; n-- {
 		if m.try(i+n, rest) {
 			return true
@@ -157,7 +157,7 @@ func (m *matcher) closeCapture(i int, rest string) bool {
 	return matched
 }
 
-// special matches %b, %f or a back-reference, and returns where subject and pattern go on.
+// special matches %b, %f or a back-reference, and returns the next offset and the rest of the pattern.
 func (m *matcher) special(i int, kind byte, rest string) (int, string, bool) {
 	switch kind {
 	case 'b':
@@ -181,7 +181,7 @@ func (m *matcher) special(i int, kind byte, rest string) (int, string, bool) {
 	return i + len(earlier), rest, !m.captures[n].position && strings.HasPrefix(m.subject[i:], earlier)
 }
 
-// byteAt sees a NUL beyond either end of the subject, as a frontier does.
+// byteAt returns NUL beyond either end of the subject, as %f requires.
 func (m *matcher) byteAt(i int) byte {
 	if i < 0 || i >= len(m.subject) {
 		return 0

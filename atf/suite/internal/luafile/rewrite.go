@@ -7,27 +7,29 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 )
 
-// batch is how many statements or table fields one function may hold.
-const batch = 64
+// maxPerFunction is how many statements or table fields one function may hold.
+// The library's compiler searches all of a function's constants for each new
+// one, so a list of 100,000 programs in one function would take minutes.
+const maxPerFunction = 64
 
-// divide moves runs of statements into functions of their own.
-func (r *reshaper) divide(statements []ast.Stmt) []ast.Stmt {
-	var reshaped []ast.Stmt
-	for group := range slices.Chunk(statements, batch) {
+// splitBlock moves runs of statements into functions of their own.
+func (r *rewriter) splitBlock(statements []ast.Stmt) []ast.Stmt {
+	var rewritten []ast.Stmt
+	for group := range slices.Chunk(statements, maxPerFunction) {
 		for len(group) > 0 {
 			n := 0
 			for n < len(group) && movable(group[n]) {
 				n++
 			}
 			if n == 0 {
-				reshaped, group = append(reshaped, group[0]), group[1:]
+				rewritten, group = append(rewritten, group[0]), group[1:]
 				continue
 			}
 			call := &ast.FuncCallStmt{Expr: r.callOf(group[:n:n])}
-			reshaped, group = append(reshaped, at(call, group[0])), group[n:]
+			rewritten, group = append(rewritten, at(call, group[0])), group[n:]
 		}
 	}
-	return reshaped
+	return rewritten
 }
 
 // throughTemporaries evaluates all of a multiple assignment's values before it
@@ -48,7 +50,8 @@ func throughTemporaries(s *ast.AssignStmt) ast.Stmt {
 	return at(&ast.DoBlockStmt{Stmts: slices.Concat([]ast.Stmt{values}, fields, variables)}, s)
 }
 
-// movable tells a statement that neither jumps nor declares a name for those after it.
+// movable reports whether a statement means the same inside a new function:
+// it neither jumps nor declares a local.
 func movable(statement ast.Stmt) bool {
 	switch s := statement.(type) {
 	case *ast.FuncCallStmt, *ast.AssignStmt:
@@ -60,7 +63,7 @@ func movable(statement ast.Stmt) bool {
 }
 
 // callOf returns "(function(...) BODY end)(...)".
-func (r *reshaper) callOf(body []ast.Stmt) *ast.FuncCallExpr {
+func (r *rewriter) callOf(body []ast.Stmt) *ast.FuncCallExpr {
 	function := at(&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: r.varargs}, Stmts: body}, body[0])
 	call := at(&ast.FuncCallExpr{Func: function}, body[0])
 	if r.varargs {
@@ -76,9 +79,9 @@ func at[N ast.PositionHolder](node N, old ast.PositionHolder) N {
 	return node
 }
 
-// isLargeAndFixed tells a large constructor whose last field yields just one value.
-func isLargeAndFixed(table *ast.TableExpr) bool {
-	if len(table.Fields) <= batch {
+// canSplit reports whether a table constructor is large and its last field yields just one value.
+func canSplit(table *ast.TableExpr) bool {
+	if len(table.Fields) <= maxPerFunction {
 		return false
 	}
 	switch last := table.Fields[len(table.Fields)-1].Value.(type) {
@@ -90,8 +93,8 @@ func isLargeAndFixed(table *ast.TableExpr) bool {
 	return true
 }
 
-// fill returns an expression that builds the table by assignments.
-func (r *reshaper) fill(table *ast.TableExpr) ast.Expr {
+// splitTable returns an expression that builds the table by assignments.
+func (r *rewriter) splitTable(table *ast.TableExpr) ast.Expr {
 	const name = "(table)" // No source can spell it.
 	variable := at(&ast.IdentExpr{Value: name}, table)
 	body := []ast.Stmt{at(&ast.LocalAssignStmt{Names: []string{name}, Exprs: []ast.Expr{at(&ast.TableExpr{}, table)}}, table)}
@@ -106,26 +109,26 @@ func (r *reshaper) fill(table *ast.TableExpr) ast.Expr {
 		body = append(body, at(&ast.AssignStmt{Lhs: []ast.Expr{target}, Rhs: []ast.Expr{field.Value}}, field.Value))
 	}
 	body = append(body, at(&ast.ReturnStmt{Exprs: []ast.Expr{variable}}, table))
-	call := r.callOf(r.divide(body))
+	call := r.callOf(r.splitBlock(body))
 	call.AdjustRet = true
 	return call
 }
 
-// concatenation names the local that holds [evaluation.concatenate].
-const concatenation = "(concatenation)"
+// concatenateName names the local that holds [evaluation.concatenate].
+const concatenateName = "(concatenation)"
 
-// asCall turns "a .. b" into a call. The instruction itself would double a
-// string to any size, faster than a watchdog can step in.
-func asCall(x *ast.StringConcatOpExpr) ast.Expr {
+// concatenationCall turns "a .. b" into a call. The library's instruction has no
+// limit on length, and doubling a string exhausts memory between two checks.
+func concatenationCall(x *ast.StringConcatOpExpr) ast.Expr {
 	// The last argument keeps a call in b from yielding more than one value.
 	args := []ast.Expr{x.Lhs, x.Rhs, at(&ast.NilExpr{}, x)}
-	return at(&ast.FuncCallExpr{Func: at(&ast.IdentExpr{Value: concatenation}, x), Args: args, AdjustRet: true}, x)
+	return at(&ast.FuncCallExpr{Func: at(&ast.IdentExpr{Value: concatenateName}, x), Args: args, AdjustRet: true}, x)
 }
 
-// enclose returns a chunk that, given the function for concatenation, returns the real one.
-func enclose(chunk []ast.Stmt) []ast.Stmt {
+// bindConcatenation returns a chunk that, called with the function for "..", returns the original chunk as a function.
+func bindConcatenation(chunk []ast.Stmt) []ast.Stmt {
 	return []ast.Stmt{
-		&ast.LocalAssignStmt{Names: []string{concatenation}, Exprs: []ast.Expr{&ast.Comma3Expr{}}},
+		&ast.LocalAssignStmt{Names: []string{concatenateName}, Exprs: []ast.Expr{&ast.Comma3Expr{}}},
 		&ast.ReturnStmt{Exprs: []ast.Expr{&ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: chunk}}},
 	}
 }

@@ -8,8 +8,9 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// stringFunctions are Lua 5.2's. The library's own format in Go's way, change
-// the case of more than ASCII, and match patterns without a frontier or a limit.
+// stringFunctions replace the library's, which differ from Lua 5.2's: its format
+// is Go's, upper and lower change more than ASCII, byte returns too many values,
+// and its patterns lack %f and cannot be stopped at a limit.
 func (e *evaluation) stringFunctions() map[string]lua.LGFunction {
 	return map[string]lua.LGFunction{
 		"byte":   byteValues,
@@ -24,8 +25,8 @@ func (e *evaluation) stringFunctions() map[string]lua.LGFunction {
 	}
 }
 
-// reserve ends the evaluation rather than make a string that is too long.
-func (e *evaluation) reserve(size float64) {
+// checkStringSize ends the evaluation if a string of size bytes would be too long.
+func (e *evaluation) checkStringSize(size float64) {
 	if size > maxString {
 		e.abort("a string would be longer than %d MiB; does it grow without end?", maxString>>20)
 	}
@@ -38,8 +39,8 @@ func (e *evaluation) concatenate(state *lua.LState) int {
 	a, aIsText := asText(left)
 	b, bIsText := asText(right)
 	if aIsText && bIsText {
-		e.reserve(float64(len(a) + len(b)))
-		e.spend((len(a) + len(b)) / bytesPerStep)
+		e.checkStringSize(float64(len(a) + len(b)))
+		e.charge((len(a) + len(b)) / bytesPerStep)
 		return push(state, lua.LString(a+b))
 	}
 	for _, operand := range []lua.LValue{left, right} {
@@ -56,21 +57,6 @@ func (e *evaluation) concatenate(state *lua.LState) int {
 	return 0
 }
 
-func text(state *lua.LState, n int) string {
-	value, ok := asText(state.Get(n))
-	if !ok {
-		state.TypeError(n, lua.LTString)
-	}
-	return value
-}
-
-func optionalText(state *lua.LState, n int) string {
-	if state.Get(n) == lua.LNil {
-		return ""
-	}
-	return text(state, n)
-}
-
 // fromStart turns a position that may count from the end into one that counts from 1.
 func fromStart(position, length int) int {
 	if position < 0 {
@@ -80,9 +66,9 @@ func fromStart(position, length int) int {
 }
 
 func byteValues(state *lua.LState) int {
-	s := text(state, 1)
-	first := fromStart(integer(state, 2, 1), len(s))
-	last := min(fromStart(integer(state, 3, first), len(s)), len(s))
+	s := textArgument(state, 1)
+	first := fromStart(integerArgument(state, 2, 1), len(s))
+	last := min(fromStart(integerArgument(state, 3, first), len(s)), len(s))
 	first = max(first, 1)
 	for i := first; i <= last; i++ {
 		state.Push(lua.LNumber(s[i-1]))
@@ -92,7 +78,7 @@ func byteValues(state *lua.LState) int {
 
 func changeCase(first, last byte) lua.LGFunction {
 	return func(state *lua.LState) int {
-		changed := []byte(text(state, 1))
+		changed := []byte(textArgument(state, 1))
 		for i, c := range changed {
 			if first <= c && c <= last {
 				changed[i] ^= 'a' - 'A'
@@ -103,17 +89,17 @@ func changeCase(first, last byte) lua.LGFunction {
 }
 
 func (e *evaluation) rep(state *lua.LState) int {
-	piece, count, separator := text(state, 1), integer(state, 2, 0), optionalText(state, 3)
+	piece, count, separator := textArgument(state, 1), integerArgument(state, 2, 0), optionalTextArgument(state, 3)
 	if count <= 0 {
 		return push(state, lua.LString(""))
 	}
-	e.reserve(float64(len(piece)+len(separator)) * float64(count))
+	e.checkStringSize(float64(len(piece)+len(separator)) * float64(count))
 	return push(state, lua.LString(strings.Repeat(piece+separator, count-1)+piece))
 }
 
 func (e *evaluation) format(state *lua.LState) int {
 	var out strings.Builder
-	rest := text(state, 1)
+	rest := textArgument(state, 1)
 	for argument := 2; ; {
 		before, after, found := strings.Cut(rest, "%")
 		out.WriteString(before)
@@ -129,7 +115,7 @@ func (e *evaluation) format(state *lua.LState) int {
 			out.WriteByte('%')
 		} else {
 			piece := formatArgument(state, argument, flags, rest[0])
-			e.reserve(float64(out.Len() + len(piece)))
+			e.checkStringSize(float64(out.Len() + len(piece)))
 			out.WriteString(piece)
 			argument++
 		}
@@ -140,20 +126,20 @@ func (e *evaluation) format(state *lua.LState) int {
 func formatArgument(state *lua.LState, n int, flags string, verb byte) string {
 	switch verb {
 	case 'd', 'i', 'u':
-		return fmt.Sprintf("%"+flags+"d", int64(number(state, n)))
+		return fmt.Sprintf("%"+flags+"d", int64(numberArgument(state, n)))
 	case 'o', 'x', 'X':
-		return fmt.Sprintf("%"+flags+string(rune(verb)), uint64(number(state, n)))
+		return fmt.Sprintf("%"+flags+string(rune(verb)), uint64(numberArgument(state, n)))
 	case 'e', 'E', 'f', 'g', 'G':
 		if !strings.Contains(flags, ".") {
 			flags += ".6"
 		}
-		return fmt.Sprintf("%"+flags+string(rune(verb)), number(state, n))
+		return fmt.Sprintf("%"+flags+string(rune(verb)), numberArgument(state, n))
 	case 'c':
-		return string([]byte{byte(integer(state, n, 0))})
+		return string([]byte{byte(integerArgument(state, n, 0))})
 	case 's':
-		return formatString(flags, display(state, state.CheckAny(n)))
+		return formatString(flags, toString(state, state.CheckAny(n)))
 	case 'q':
-		return quote(text(state, n))
+		return quote(textArgument(state, n))
 	}
 	fail(state, "invalid option '%%%c' to 'format'", verb)
 	return ""
@@ -191,8 +177,8 @@ func quote(s string) string {
 }
 
 func (e *evaluation) find(state *lua.LState) int {
-	subject, pattern := text(state, 1), text(state, 2)
-	from := max(fromStart(integer(state, 3, 1), len(subject)), 1) - 1
+	subject, pattern := textArgument(state, 1), textArgument(state, 2)
+	from := max(fromStart(integerArgument(state, 3, 1), len(subject)), 1) - 1
 	if from <= len(subject) && (state.ToBool(4) || !strings.ContainsAny(pattern, "^$*+?.([%-")) {
 		if i := strings.Index(subject[from:], pattern); i >= 0 {
 			return push(state, lua.LNumber(from+i+1), lua.LNumber(from+i+len(pattern)))
@@ -207,15 +193,15 @@ func (e *evaluation) find(state *lua.LState) int {
 }
 
 func (e *evaluation) match(state *lua.LState) int {
-	m := e.newMatcher(text(state, 1), text(state, 2), true)
-	if !m.search(max(fromStart(integer(state, 3, 1), len(m.subject)), 1) - 1) {
+	m := e.newMatcher(textArgument(state, 1), textArgument(state, 2), true)
+	if !m.search(max(fromStart(integerArgument(state, 3, 1), len(m.subject)), 1) - 1) {
 		return push(state, lua.LNil)
 	}
 	return push(state, m.values()...)
 }
 
 func (e *evaluation) gmatch(state *lua.LState) int {
-	m := e.newMatcher(text(state, 1), text(state, 2), false)
+	m := e.newMatcher(textArgument(state, 1), textArgument(state, 2), false)
 	from := 0
 	return push(state, state.NewFunction(func(state *lua.LState) int {
 		if !m.search(from) {
@@ -227,9 +213,9 @@ func (e *evaluation) gmatch(state *lua.LState) int {
 }
 
 func (e *evaluation) gsub(state *lua.LState) int {
-	m := e.newMatcher(text(state, 1), text(state, 2), true)
+	m := e.newMatcher(textArgument(state, 1), textArgument(state, 2), true)
 	state.CheckTypes(3, lua.LTString, lua.LTNumber, lua.LTTable, lua.LTFunction)
-	limit := integer(state, 4, len(m.subject)+1)
+	limit := integerArgument(state, 4, len(m.subject)+1)
 	if m.anchored {
 		limit = min(limit, 1)
 	}
@@ -237,7 +223,7 @@ func (e *evaluation) gsub(state *lua.LState) int {
 	copied, count := 0, 0
 	for from := 0; count < limit && m.search(from); count++ {
 		piece := e.replacement(state, m)
-		e.reserve(float64(out.Len() + len(piece)))
+		e.checkStringSize(float64(out.Len() + len(piece)))
 		out.WriteString(m.subject[copied:m.start])
 		out.WriteString(piece)
 		copied, from = m.end, max(m.end, m.start+1)
@@ -256,7 +242,7 @@ func (e *evaluation) replacement(state *lua.LState, m *matcher) string {
 		value = state.Get(-1)
 		state.Pop(1)
 	default:
-		return e.expand(state, text(state, 3), m)
+		return e.expand(state, textArgument(state, 3), m)
 	}
 	if lua.LVIsFalse(value) {
 		return m.whole()
@@ -286,7 +272,7 @@ func (e *evaluation) expand(state *lua.LState, template string, m *matcher) stri
 		default:
 			fail(state, "invalid use of '%%' in replacement string")
 		}
-		e.reserve(float64(out.Len()))
+		e.checkStringSize(float64(out.Len()))
 		template = after[1:]
 	}
 }

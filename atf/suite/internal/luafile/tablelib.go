@@ -7,43 +7,27 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// tableFunctions are Lua 5.2's. The library's own lack pack and unpack, sort
-// elements that were removed, and join through a stack of limited size.
+// tableFunctions replace the library's, which differ from Lua 5.2's: it has no
+// pack or unpack, its sort includes removed elements, its insert and remove check
+// no bounds, and its concat overflows the stack on a long list.
 func (e *evaluation) tableFunctions() map[string]lua.LGFunction {
 	return map[string]lua.LGFunction{
 		"concat": e.concat, "insert": insert, "pack": pack, "remove": remove, "sort": sortTable, "unpack": unpack,
 	}
 }
 
-// integer returns argument n, which may be a string of digits, or fallback if it is absent.
-func integer(state *lua.LState, n, fallback int) int {
-	if state.Get(n) == lua.LNil {
-		return fallback
-	}
-	const bound = 1 << 30 // Sums of two still fit 32 bits.
-	return int(min(max(number(state, n), -bound), bound-1))
-}
-
-func number(state *lua.LState, n int) float64 {
-	value, ok := asNumber(state.Get(n))
-	if !ok {
-		state.TypeError(n, lua.LTNumber)
-	}
-	return value
-}
-
 func element(table *lua.LTable, i int) lua.LValue { return table.RawGet(lua.LNumber(i)) }
 
 func (e *evaluation) concat(state *lua.LState) int {
-	table, separator := state.CheckTable(1), optionalText(state, 2)
-	first, last := integer(state, 3, 1), integer(state, 4, table.Len())
+	table, separator := state.CheckTable(1), optionalTextArgument(state, 2)
+	first, last := integerArgument(state, 3, 1), integerArgument(state, 4, table.Len())
 	var joined strings.Builder
 	for i := first; i <= last; i++ {
 		text, ok := asText(element(table, i))
 		if !ok {
 			fail(state, "invalid value (%v) at index %d in table for 'concat'", element(table, i).Type(), i)
 		}
-		e.reserve(float64(joined.Len() + len(text)))
+		e.checkStringSize(float64(joined.Len() + len(text)))
 		joined.WriteString(text)
 		if i < last {
 			joined.WriteString(separator)
@@ -59,7 +43,7 @@ func insert(state *lua.LState) int {
 	switch state.GetTop() {
 	case 2:
 	case 3:
-		if place = integer(state, 2, 0); place < 1 || place > end {
+		if place = integerArgument(state, 2, 0); place < 1 || place > end {
 			state.ArgError(2, "position out of bounds")
 		}
 	default:
@@ -75,7 +59,7 @@ func insert(state *lua.LState) int {
 func remove(state *lua.LState) int {
 	table := state.CheckTable(1)
 	size := table.Len()
-	place := integer(state, 2, size)
+	place := integerArgument(state, 2, size)
 	switch {
 	case place == size+1 || size == 0 && place == 0:
 		return push(state, lua.LNil)
@@ -95,7 +79,7 @@ func pack(state *lua.LState) int {
 
 func unpack(state *lua.LState) int {
 	table := state.CheckTable(1)
-	first, last := integer(state, 2, 1), integer(state, 3, table.Len())
+	first, last := integerArgument(state, 2, 1), integerArgument(state, 3, table.Len())
 	for i := first; i <= last; i++ {
 		state.Push(element(table, i))
 	}

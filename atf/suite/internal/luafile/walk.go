@@ -2,39 +2,37 @@ package luafile
 
 import "github.com/yuin/gopher-lua/ast"
 
-// A reshaper walks a syntax tree and prepares it for the library's compiler,
-// which recurses without a limit and searches all of a function's constants for
-// each new one. That makes a generated list of 100,000 programs take minutes,
-// so long blocks and large tables are spread over many functions.
-type reshaper struct {
+// A rewriter walks a syntax tree and applies the changes in rewrite.go. It also
+// limits nesting, since the library's compiler recurses without a limit.
+type rewriter struct {
 	depth int
 	// varargs says that "..." is defined in the function being walked.
 	varargs bool
-	// tooDeep is a line where the nesting passed the limit, or 0.
-	tooDeep int
+	// tooDeepLine is a line where the nesting passed the limit, or 0.
+	tooDeepLine int
 }
 
-func (r *reshaper) enter(node ast.PositionHolder) bool {
-	if r.depth++; r.depth > maxNesting && r.tooDeep == 0 {
-		r.tooDeep = max(node.Line(), 1)
+func (r *rewriter) enter(node ast.PositionHolder) bool {
+	if r.depth++; r.depth > maxNesting && r.tooDeepLine == 0 {
+		r.tooDeepLine = max(node.Line(), 1)
 	}
-	return r.tooDeep == 0
+	return r.tooDeepLine == 0
 }
 
-func (r *reshaper) block(statements []ast.Stmt) []ast.Stmt {
+func (r *rewriter) block(statements []ast.Stmt) []ast.Stmt {
 	for i, statement := range statements {
 		if r.enter(statement) {
 			statements[i] = r.statement(statement)
 		}
 		r.depth--
 	}
-	if len(statements) <= batch || r.tooDeep != 0 {
+	if len(statements) <= maxPerFunction || r.tooDeepLine != 0 {
 		return statements
 	}
-	return r.divide(statements)
+	return r.splitBlock(statements)
 }
 
-func (r *reshaper) statement(statement ast.Stmt) ast.Stmt {
+func (r *rewriter) statement(statement ast.Stmt) ast.Stmt {
 	switch s := statement.(type) {
 	case *ast.AssignStmt:
 		r.list(s.Lhs)
@@ -72,13 +70,13 @@ func (r *reshaper) statement(statement ast.Stmt) ast.Stmt {
 	return statement
 }
 
-func (r *reshaper) list(exprs []ast.Expr) {
+func (r *rewriter) list(exprs []ast.Expr) {
 	for i := range exprs {
 		r.each(&exprs[i])
 	}
 }
 
-func (r *reshaper) each(exprs ...*ast.Expr) {
+func (r *rewriter) each(exprs ...*ast.Expr) {
 	for _, expr := range exprs {
 		if *expr == nil {
 			continue
@@ -90,7 +88,7 @@ func (r *reshaper) each(exprs ...*ast.Expr) {
 	}
 }
 
-func (r *reshaper) expression(expr ast.Expr) ast.Expr {
+func (r *rewriter) expression(expr ast.Expr) ast.Expr {
 	switch x := expr.(type) {
 	case *ast.AttrGetExpr:
 		r.each(&x.Object, &x.Key)
@@ -98,8 +96,8 @@ func (r *reshaper) expression(expr ast.Expr) ast.Expr {
 		for _, field := range x.Fields {
 			r.each(&field.Key, &field.Value)
 		}
-		if isLargeAndFixed(x) {
-			return r.fill(x)
+		if canSplit(x) {
+			return r.splitTable(x)
 		}
 	case *ast.FuncCallExpr:
 		r.each(&x.Func, &x.Receiver)
@@ -110,7 +108,7 @@ func (r *reshaper) expression(expr ast.Expr) ast.Expr {
 		r.each(&x.Lhs, &x.Rhs)
 	case *ast.StringConcatOpExpr:
 		r.each(&x.Lhs, &x.Rhs)
-		return asCall(x)
+		return concatenationCall(x)
 	case *ast.ArithmeticOpExpr:
 		r.each(&x.Lhs, &x.Rhs)
 	case *ast.UnaryMinusOpExpr:

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	lua "github.com/yuin/gopher-lua"
 )
 
 const (
@@ -161,47 +159,4 @@ func numeral(text string) (int, string) {
 		return n, strconv.FormatFloat(value, 'f', -1, 64)
 	}
 	return n, text[:n]
-}
-
-// parseNumber reads a string as Lua 5.2's tonumber does.
-func parseNumber(text string) (float64, bool) {
-	text = strings.ToLower(strings.Trim(text, blanks))
-	if strings.ContainsAny(text, "n_") { // "inf", "nan" and "1_000" are Go's.
-		return 0, false
-	}
-	if strings.Contains(text, "x") && !strings.Contains(text, "p") {
-		text += "p0"
-	}
-	value, err := strconv.ParseFloat(text, 64)
-	return value, err == nil || math.IsInf(value, 0)
-}
-
-// asNumber converts a number, or a string that spells one.
-func asNumber(value lua.LValue) (float64, bool) {
-	switch v := value.(type) {
-	case lua.LNumber:
-		return float64(v), true
-	case lua.LString:
-		return parseNumber(string(v))
-	}
-	return 0, false
-}
-
-// asText converts a string, or a number as Lua 5.2 prints it.
-func asText(value lua.LValue) (string, bool) {
-	switch v := value.(type) {
-	case lua.LString:
-		return string(v), true
-	case lua.LNumber:
-		if math.IsInf(float64(v), 0) || math.IsNaN(float64(v)) {
-			return strings.ToLower(strings.TrimPrefix(fmt.Sprint(float64(v)), "+")), true
-		}
-		return strconv.FormatFloat(float64(v), 'g', 14, 64), true
-	}
-	return "", false
-}
-
-// wholeNumber cuts off the fraction, as kyua does wherever it wants an integer.
-func wholeNumber(value float64) string {
-	return strconv.FormatFloat(math.Trunc(value)+0, 'f', 0, 64)
 }
