@@ -15,27 +15,27 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// bare is all that a bare member knows. Each has its own copy.
+// bare is the whole state of a bare member. Each has its own copy.
 var bare struct {
-	ready    bool // for the first fork
+	ready    bool // the first fork has been prepared
 	tree     layout
-	calmFrom int64 // on the monotonic clock, in seconds
+	slowFrom int64 // on the monotonic clock, in seconds
 	deadline int64
 	expiry   struct{ interval, value unix.Timespec }
 	ballast  uintptr
 
 	// Descriptors, or -1.
-	arrivals, presence, lifeline int
+	rootPipe, witnessPipe, lifeline int
 
-	goMask    sigset
-	at, next  place
-	parent    int
-	lastChild int
-	brood     [2 * passing]int
+	goMask     sigset
+	at, next   position
+	parent     int
+	lastChild  int
+	shortLived [2 * stormChildren]int
 }
 
-// forkFromGo is the one way in. It makes the member at bare.next, and returns
-// only in the parent, as fork does.
+// forkFromGo is how a Go process starts a bare member. It makes the member at
+// bare.next, and returns only in the parent, with fork's result.
 //
 //go:nosplit
 //go:norace
@@ -48,12 +48,12 @@ func forkFromGo() int {
 		return pid
 	}
 	restoreDefaults()
-	for settle(); startNextGeneration(); {
-		settle()
+	for initBare(); startNextGeneration(); {
+		initBare()
 	}
 	for {
-		play()
-		settle()
+		runAction()
+		initBare()
 	}
 }
 
@@ -67,8 +67,8 @@ func restoreDefaults() {
 	}
 }
 
-// forkNext makes the member at bare.next, and returns as fork does. If the
-// member is one that leaves, the parent waits for that.
+// forkNext makes the member at bare.next, and returns as fork does. If that member's
+// action is exitEarly, the parent waits for it to exit.
 //
 //go:nosplit
 //go:norace
@@ -84,7 +84,7 @@ func forkNext(blocking bool) int {
 	pid := fork(kind)
 	if pid == 0 {
 		bare.at, bare.parent, bare.lastChild = bare.next, self, 0
-	} else if pid > 0 && l.act == leave {
+	} else if pid > 0 && l.action == exitEarly {
 		reap(pid)
 	}
 	return pid
@@ -101,25 +101,25 @@ func chooseNext(n int) (ok bool) {
 
 //go:nosplit
 //go:norace
-func role() *layer { return &bare.tree[bare.at.layer&3] }
+func ownLayer() *layer { return &bare.tree[bare.at.layer&3] }
 
-// settle gives a new member its traits.
+// initBare gives a new bare member its traits.
 //
 //go:nosplit
 //go:norace
-func settle() {
-	arm()
-	l := role()
+func initBare() {
+	ensureExit()
+	l := ownLayer()
 	blocked := sigset{bit(unix.SIGHUP) | bit(unix.SIGPIPE)}
-	if l.traits&deaf != 0 {
+	if l.traits&ignoresTerm != 0 {
 		blocked[0] |= bit(unix.SIGTERM) | bit(unix.SIGINT)
 	}
-	if l.act == respawn {
+	if l.action == respawn {
 		blocked[0] |= bit(unix.SIGTERM)
 		must(watchForSIGTERM())
 	}
 	setMask(&blocked, nil)
-	if l.act != storm {
+	if l.action != storm {
 		dropBallast()
 	}
 	if l.traits&ownGroup != 0 {
@@ -142,21 +142,21 @@ func settle() {
 //go:norace
 func must(result int) int {
 	if result < 0 {
-		write(bare.arrivals, failed, -result)
+		write(bare.rootPipe, msgFailed, -result)
 		quit(2)
 	}
 	return result
 }
 
-// startNextGeneration starts a member's children. It returns true in each of
-// them, and false in the member itself, which has then arrived.
+// startNextGeneration starts a member's children. It returns true in each of them,
+// and false in the member itself, which has by then reported that it is ready.
 //
 //go:nosplit
 //go:norace
 func startNextGeneration() bool {
-	blocking := role().act == vfork
+	blocking := ownLayer().action == vfork
 	if blocking {
-		write(bare.arrivals, arrived, getpid()) // the fork will not return in time
+		write(bare.rootPipe, msgReady, getpid()) // the fork will not return in time
 	}
 	for n := 0; chooseNext(n); n++ {
 		pid := forkNext(blocking)
@@ -165,43 +165,43 @@ func startNextGeneration() bool {
 		}
 		bare.lastChild = must(pid)
 	}
-	if role().act == leave {
+	if ownLayer().action == exitEarly {
 		quit(0)
 	}
 	if !blocking {
-		write(bare.arrivals, arrived, getpid())
+		write(bare.rootPipe, msgReady, getpid())
 	}
-	closeFD(&bare.arrivals)
+	closeFD(&bare.rootPipe)
 	return false
 }
 
-// play is the rest of a member's life. It returns only in a successor.
+// runAction performs the member's action until it exits. It returns only in a successor.
 //
 //go:nosplit
 //go:norace
-func play() {
-	act := role().act
+func runAction() {
+	action := ownLayer().action
 	for turn := uint(0); ; turn++ {
-		switch why := wait(act); {
-		case why == abandoned:
-			silenceBell()
+		switch why := wait(action); {
+		case why == witnessDied:
+			cancelWakeup()
 			quit(0)
-		case why == timeIsUp:
-			write(bare.presence, present, getpid())
+		case why == mustExit:
+			write(bare.witnessPipe, msgAlive, getpid())
 			quit(0)
-		case why == signalled, act == hop:
-			// If there can be no successor, this member stays on.
+		case why == gotSIGTERM, action == hop:
+			// If the fork fails, this member keeps running.
 			if pid := fork(plainFork); pid > 0 {
 				quit(0)
 			} else if pid == 0 {
 				return
 			}
-		case act == wake:
+		case action == wake:
 			wakeNeighbours()
-		case act == storm && churn(turn):
-			arm()
+		case action == storm && stormStep(turn):
+			ensureExit()
 			dropBallast()
-			act = idle
+			action = idle
 		}
 	}
 }
@@ -215,23 +215,23 @@ func wakeNeighbours() {
 	kill(bare.lastChild, unix.SIGCONT)
 }
 
-// churn is one turn of a storm, and returns true in the new child. A child is
-// killed some turns after its birth and reaped some turns later still, so that
-// the storm spends its time forking, not waiting.
+// stormStep forks once for a storm, and returns true in the new child. A child is
+// killed some turns after its fork and reaped some turns later still, so that the
+// storm spends its time forking, not waiting.
 //
 //go:nosplit
 //go:norace
-func churn(turn uint) bool {
-	const slots = uint(len(bare.brood))
-	if oldest := bare.brood[turn%slots]; oldest > 0 {
+func stormStep(turn uint) bool {
+	const slots = uint(len(bare.shortLived))
+	if oldest := bare.shortLived[turn%slots]; oldest > 0 {
 		reap(oldest)
 	}
 	pid := fork(plainFork)
 	if pid == 0 {
 		return true
 	}
-	bare.brood[turn%slots] = pid
-	kill(bare.brood[(turn+passing)%slots], unix.SIGKILL)
+	bare.shortLived[turn%slots] = pid
+	kill(bare.shortLived[(turn+stormChildren)%slots], unix.SIGKILL)
 	return false
 }
 

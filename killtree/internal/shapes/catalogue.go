@@ -18,7 +18,7 @@ func All() []Shape {
 		},
 		{
 			Name: "deaf", Summary: "all ignore SIGTERM and Ctrl-C",
-			layers: []layer{{traits: deaf}},
+			layers: []layer{{traits: ignoresTerm}},
 		},
 		{
 			Name: "own-group", Summary: "each child leads a process group",
@@ -30,31 +30,31 @@ func All() []Shape {
 		},
 		{
 			Name: "orphan", Summary: "their parent has exited; they stay in the root's group",
-			layers: []layer{{count: 1, act: leave}, {}},
+			layers: []layer{{count: 1, action: exitEarly}, {}},
 		},
 		{
 			Name: "orphan-own-group", Summary: "orphans that each lead a group, with the root's sid",
-			layers: []layer{{count: 1, act: leave}, {traits: ownGroup}},
+			layers: []layer{{count: 1, action: exitEarly}, {traits: ownGroup}},
 		},
 		{
 			Name: "daemon", Summary: "fork, setsid, fork again",
-			layers: []layer{{count: 1, traits: ownSession, act: leave}, {}},
+			layers: []layer{{count: 1, traits: ownSession, action: exitEarly}, {}},
 		},
 		{
 			Name: "daemon-no-env", Summary: "a daemon that drops its environment",
-			layers: []layer{{count: 1, traits: ownSession | noEnviron, act: leave}, {}},
+			layers: []layer{{count: 1, traits: ownSession | noEnviron, action: exitEarly}, {}},
 		},
 		{
 			Name: "phoenix", Summary: "on SIGTERM, each forks a successor and exits",
-			needs: unixOnly, layers: []layer{{act: respawn}},
+			needs: unixOnly, layers: []layer{{action: respawn}},
 		},
 		{
 			Name: "storm", Summary: "a parent that never stops forking",
-			layers: []layer{{count: 1, act: storm}, {}},
+			layers: []layer{{count: 1, action: storm}, {}},
 		},
 		{
 			Name: "hopper", Summary: "forks, exits and calls setsid, so that no pid lasts",
-			largest: 2, layers: []layer{{count: 1, act: leave}, {traits: ownSession, act: hop}},
+			largest: 2, layers: []layer{{count: 1, action: exitEarly}, {traits: ownSession, action: hop}},
 		},
 		{
 			Name: "job-control", Summary: "nested groups that thaw when their parent dies",
@@ -62,7 +62,7 @@ func All() []Shape {
 		},
 		{
 			Name: "wakers", Summary: "a chain whose members keep sending SIGCONT to one another",
-			needs: unixOnly, largest: 8, layers: []layer{{fanout: 1, traits: ownSession, act: wake}},
+			needs: unixOnly, largest: 8, layers: []layer{{fanout: 1, traits: ownSession, action: wake}},
 		},
 		{
 			Name: "stopped", Summary: "children that are stopped already",
@@ -70,20 +70,20 @@ func All() []Shape {
 		},
 		{
 			Name: "vfork", Summary: "a parent asleep in vfork, which SIGSTOP cannot stop",
-			kernels: []kernel{linux, netBSD, freeBSD}, layers: []layer{{count: 1, traits: ownSession, act: vfork}, {count: 1}, {}},
+			kernels: []kernel{linux, netBSD, freeBSD}, layers: []layer{{count: 1, traits: ownSession, action: vfork}, {count: 1}, {}},
 		},
 		{
 			Name: "threads", Summary: "children forked by several threads of one process",
-			kernels: []kernel{linux, netBSD, freeBSD}, layers: []layer{{count: 1, act: threads}, {traits: ownSession}},
+			kernels: []kernel{linux, netBSD, freeBSD}, layers: []layer{{count: 1, action: threads}, {traits: ownSession}},
 		},
 		{
 			Name: "dead-leader", Summary: "a parent that looks like a zombie while its other threads live",
-			kernels: []kernel{linux, netBSD}, layers: []layer{{count: 1, traits: ownSession, act: deadLeader}, {traits: ownSession}},
+			kernels: []kernel{linux, netBSD}, layers: []layer{{count: 1, traits: ownSession, action: deadLeader}, {traits: ownSession}},
 		},
 		{
 			Name: "subreaper", Summary: "daemons adopted by a subreaper inside the tree",
 			kernels: []kernel{linux, freeBSD},
-			layers:  []layer{{count: 1, traits: ownSession | subreaper}, {count: 1, traits: ownSession, act: leave}, {}},
+			layers:  []layer{{count: 1, traits: ownSession | subreaper}, {count: 1, traits: ownSession, action: exitEarly}, {}},
 		},
 		{
 			Name: "disguised", Summary: "names that make a careless reader of /proc see zombies",
@@ -95,15 +95,15 @@ func All() []Shape {
 		},
 		{
 			Name: "spawned", Summary: "a daemon with no environment, started by posix_spawn",
-			kernels: []kernel{netBSD}, layers: []layer{{count: 1, traits: ownSession | noEnviron | spawned, act: leave}, {}},
+			kernels: []kernel{netBSD}, layers: []layer{{count: 1, traits: ownSession | noEnviron | spawned, action: exitEarly}, {}},
 		},
 		{
 			Name: "low-limits", Summary: "a daemon with no environment that lowers its hard limits",
-			kernels: []kernel{netBSD, freeBSD}, layers: []layer{{count: 1, traits: ownSession | noEnviron | lowLimits, act: leave}, {}},
+			kernels: []kernel{netBSD, freeBSD}, layers: []layer{{count: 1, traits: ownSession | noEnviron | lowLimits, action: exitEarly}, {}},
 		},
 		{
 			Name: "breakaway", Summary: "orphans whose parent asked to leave its job",
-			needs: windowsOnly, layers: []layer{{count: 1, traits: breakaway, act: leave}, {}},
+			needs: windowsOnly, layers: []layer{{count: 1, traits: breakaway, action: exitEarly}, {}},
 		},
 	}
 }
@@ -114,6 +114,6 @@ func unlisted() []Shape {
 	return []Shape{{
 		Name: "spawned-low-limits", Summary: "a spawned daemon that also lowers its hard limits",
 		kernels: []kernel{netBSD},
-		layers:  []layer{{count: 1, traits: ownSession | noEnviron | spawned | lowLimits, act: leave}, {}},
+		layers:  []layer{{count: 1, traits: ownSession | noEnviron | spawned | lowLimits, action: exitEarly}, {}},
 	}}
 }

@@ -10,23 +10,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ballastSize is the memory that a storm carries. Copying its page tables keeps
-// a fork in the kernel long enough for a careless SIGSTOP to overlap it.
+// ballastSize is the memory that a storm maps. Copying its page tables keeps a fork
+// in the kernel long enough for a SIGSTOP to arrive during it.
 const ballastSize = 32 << 20
 
-// Restless members go at full speed for a while and then slow down, so that a
-// tree that nobody kills uses up neither the processors nor the pids.
+// Members that loop (storm, hop and wake) run at full speed for a while and then
+// slow down, so that a tree that nobody kills uses up neither the CPUs nor the pids.
 const (
-	frenzySeconds = 3
-	frenzyNanos   = 150_000
-	calmNanos     = 20_000_000
+	fastSeconds    = 3
+	fastPauseNanos = 150_000
+	slowPauseNanos = 20_000_000
 )
 
 // expiryMargin is how many seconds after the deadline the kernel ends a member.
 const expiryMargin = 2
 
-// prepare gives this Go process what every bare fork has: even if it is stopped,
-// it is woken when the lifeline is cut, and ended at the deadline.
+// prepare fills in bare, and gives this Go process the same guarantee as a bare
+// fork: even if stopped, it is woken when the lifeline is cut, and killed at the
+// deadline.
 func (m *member) prepare() {
 	if !canFork || m.Portable {
 		return
@@ -35,27 +36,27 @@ func (m *member) prepare() {
 	readClock(&now)
 	seconds, _ := now.Unix()
 	bare.tree = m.tree
-	bare.calmFrom = seconds + frenzySeconds + 1
+	bare.slowFrom = seconds + fastSeconds + 1
 	bare.deadline = seconds + m.deadline - time.Now().Unix()
 	bare.expiry.value = unix.NsecToTimespec((bare.deadline + expiryMargin) * int64(time.Second))
-	bare.presence, bare.lifeline = -1, -1
-	if m.tie != nil {
-		bare.presence, bare.lifeline = int(m.tie.presence.Fd()), m.tie.lifeline
+	bare.witnessPipe, bare.lifeline = -1, -1
+	if m.conn != nil {
+		bare.witnessPipe, bare.lifeline = int(m.conn.witnessPipe.Fd()), m.conn.lifeline
 	}
 	m.prepareNative()
-	if m.role().traits&deaf == 0 {
+	if m.ownLayer().traits&ignoresTerm == 0 {
 		restoreDefault(unix.SIGTERM) // Go's handler would have to run before the process died
 	}
-	arm()
+	ensureExit()
 }
 
 // fork starts a member that is a bare fork of this process.
-func (m *member) fork(at place) (int, error) {
+func (m *member) fork(at position) (int, error) {
 	if !bare.ready {
 		bare.ready = true
-		bare.arrivals = int(m.arrivals.Fd())
-		withholdHeap()
-		if m.tree[at.layer].act == storm {
+		bare.rootPipe = int(m.rootPipe.Fd())
+		excludeHeapFromForks()
+		if m.tree[at.layer].action == storm {
 			if err := loadBallast(); err != nil {
 				return 0, err
 			}
@@ -74,7 +75,7 @@ func loadBallast() error {
 	if err != nil {
 		return os.NewSyscallError("mmap", err)
 	}
-	refuseHugePages(b)
+	disableHugePages(b)
 	for i := 0; i < len(b); i += os.Getpagesize() {
 		b[i] = 1
 	}

@@ -19,15 +19,15 @@ const canFork = runtime.GOARCH != "s390x" &&
 
 func (m *member) prepareNative() {
 	native.pageSize = uintptr(os.Getpagesize())
-	native.bell, native.signals = -1, -1
+	native.wakeup, native.signals = -1, -1
 	copy(native.lifelinePath[:len(native.lifelinePath)-1], filepath.Join(m.witness, lifelineFile))
 	copy(native.disguise[:], "a) Z 1 1 1\n(b")
 }
 
-// withholdHeap keeps the Go runtime's memory out of future forks, which makes
-// them as cheap to start and to kill as those of a small C program. It is only
-// an economy, so it gives up at any doubt.
-func withholdHeap() {
+// excludeHeapFromForks keeps the Go runtime's memory out of future forks, which
+// makes them as cheap to start and to kill as those of a small C program. It is only
+// an optimisation, so it does nothing where it may be unsafe.
+func excludeHeapFromForks() {
 	if unix.Gettid() != os.Getpid() {
 		return // another thread keeps its thread-local storage on Go's heap
 	}
@@ -53,6 +53,6 @@ func withholdHeap() {
 	}
 }
 
-func refuseHugePages(b []byte) {
+func disableHugePages(b []byte) {
 	_ = unix.Madvise(b, unix.MADV_NOHUGEPAGE) // fails only where there are none
 }

@@ -8,5 +8,5 @@ import "errors"
 // without the C library, and where it has been tried.
 const canFork = false
 
-func (*member) prepare()                {}
-func (*member) fork(place) (int, error) { return 0, errors.ErrUnsupported }
+func (*member) prepare()                   {}
+func (*member) fork(position) (int, error) { return 0, errors.ErrUnsupported }

@@ -9,70 +9,71 @@ import (
 )
 
 const (
-	// restlessPause is the time between the moves of a member that never rests.
-	restlessPause = 2 * time.Millisecond
-	// passing is how many short-lived children a storm has at once.
-	passing = 4
+	// loopPause is the time between the steps of a member that loops: storm, hop or wake.
+	loopPause = 2 * time.Millisecond
+	// stormChildren is how many short-lived children a storm has at once.
+	stormChildren = 4
 	// spawningThreads is how many threads share the children of one member.
 	spawningThreads = 4
 )
 
-// A member is a whole Go process in a tree: the root, and every other where
-// bare forks will not do.
+// A member is a whole Go process in a tree: the root, and any other that cannot be a
+// bare fork.
 type member struct {
-	orders
+	memberArgs
 	tree     layout
-	arrivals *os.File // to the root
-	tie      *tie     // to the witness; nil if there is none
-	over     chan struct{}
+	rootPipe *os.File
+	conn     *memberConn // nil if there is no witness
+	done     chan struct{}
 	parent   int
 	children []int // none is reaped, so each pid stays ours
 }
 
-// errCut means that the witness let go before this member could take hold.
+// errCut means that the lifeline was cut before this member could connect to the witness.
 var errCut = errors.New("the lifeline is cut")
 
-// live plays a member's part from start to end.
-func live(o orders) error {
-	shape, err := Find(o.Shape)
+// runMember runs a member from start to end.
+func runMember(a memberArgs) error {
+	shape, err := Find(a.Shape)
 	if err != nil {
 		return err
 	}
-	o.Size = shape.Fit(o.Size)
-	m := &member{orders: o, tree: shape.layout(o.Size), over: make(chan struct{}), parent: os.Getppid()}
-	if err := m.takeHold(); errors.Is(err, errCut) {
+	a.Size = shape.Fit(a.Size)
+	m := &member{memberArgs: a, tree: shape.layout(a.Size), done: make(chan struct{}), parent: os.Getppid()}
+	if err := m.setUp(); errors.Is(err, errCut) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	if m.layer == rootLayer {
-		return m.lead()
+		return m.runRoot()
 	}
-	if !m.late {
-		m.arrivals = os.NewFile(m.pipes.arrivals, "arrivals")
+	if !m.uncounted {
+		m.rootPipe = os.NewFile(m.pipes.rootPipe, "root pipe")
 	}
-	if err := m.follow(); err != nil {
-		m.tell(failed, errno(err))
+	if err := m.runDescendant(); err != nil {
+		m.sendToRoot(msgFailed, errno(err))
 		return err
 	}
 	return nil
 }
 
-func (m *member) role() layer { return m.tree[m.layer] }
+func (m *member) ownLayer() layer { return m.tree[m.layer] }
 
-// takeHold arranges for m.over to close when the member's time is up.
-func (m *member) takeHold() (err error) {
+// setUp sets the member's signal handling and connects it to the witness. It
+// arranges for m.done to close when the lifeline is cut or the deadline passes.
+func (m *member) setUp() (err error) {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
-	if m.role().traits&deaf != 0 {
+	if m.ownLayer().traits&ignoresTerm != 0 {
 		signal.Ignore(syscall.SIGTERM, os.Interrupt)
 	}
 	cut := make(chan struct{})
 	if m.witness != "" {
-		if m.tie, err = newTie(m.orders); err != nil {
+		if m.conn, err = newMemberConn(m.memberArgs); err != nil {
 			return err
 		}
 		go func() {
-			m.tie.waitForCut()
+			m.conn.waitForCut()
 			close(cut)
 		}()
 	}
@@ -82,117 +83,115 @@ func (m *member) takeHold() (err error) {
 		case <-cut:
 		case <-time.After(time.Until(time.Unix(m.deadline, 0))):
 		}
-		close(m.over)
+		close(m.done)
 	}()
 	return nil
 }
 
-// rest waits for the end, and answers the roll call.
-func (m *member) rest() error {
-	<-m.over
-	m.report(present, os.Getpid())
+// waitForEnd waits for m.done, and tells the witness that this member was still alive.
+func (m *member) waitForEnd() error {
+	<-m.done
+	m.sendToWitness(msgAlive, os.Getpid())
 	return nil
 }
 
-// tell sends a message to the root.
-func (m *member) tell(k kind, value int) {
-	if m.arrivals != nil {
-		send(m.arrivals, k, value)
+func (m *member) sendToRoot(k kind, value int) {
+	if m.rootPipe != nil {
+		send(m.rootPipe, k, value)
 	}
 }
 
-// report sends a message to the witness.
-func (m *member) report(k kind, value int) {
-	if m.tie != nil {
-		send(m.tie.presence, k, value)
+func (m *member) sendToWitness(k kind, value int) {
+	if m.conn != nil {
+		send(m.conn.witnessPipe, k, value)
 	}
 }
 
-// follow is the part of any other member.
-func (m *member) follow() error {
-	act := m.role().act
+// runDescendant runs any member but the root.
+func (m *member) runDescendant() error {
+	action := m.ownLayer().action
 	terminated := make(chan os.Signal, 1)
-	if act == respawn {
+	if action == respawn {
 		signal.Notify(terminated, syscall.SIGTERM)
 	}
-	if !m.late {
-		if err := m.adoptTraits(); err != nil {
+	if !m.uncounted {
+		if err := m.applyTraits(); err != nil {
 			return err
 		}
-		if err := m.startFamily(); err != nil || act == leave {
+		if err := m.startAllChildren(); err != nil || action == exitEarly {
 			return err
 		}
-		if act == deadLeader {
+		if action == deadLeader {
 			m.outliveMainThread()
 		}
-		m.arrive()
+		m.reportReady()
 	}
 	switch {
-	case act == respawn:
+	case action == respawn:
 		select {
 		case <-terminated:
-			return m.handOver()
-		case <-m.over:
+			return m.startSuccessor()
+		case <-m.done:
 		}
-	case act == hop && m.pause():
-		return m.handOver()
-	case act == storm && !m.late:
+	case action == hop && m.pause():
+		return m.startSuccessor()
+	case action == storm && !m.uncounted:
 		m.storm()
-	case act == wake:
+	case action == wake:
 		for m.pause() {
 			m.wakeNeighbours()
 		}
 	}
-	return m.rest()
+	return m.waitForEnd()
 }
 
-// outliveMainThread ends the calling thread, which is the main one, and leaves
-// the rest of the member's life to another. It does not return.
+// outliveMainThread ends the calling thread, which is the main one, and continues
+// the member on another. It does not return.
 func (m *member) outliveMainThread() {
 	go func() {
 		for !mainThreadHasExited() && m.pause() {
 			continue
 		}
-		m.arrive()
-		finish(m.rest())
+		m.reportReady()
+		finish(m.waitForEnd())
 	}()
 	exitThread()
 }
 
-func (m *member) arrive() {
-	m.tell(arrived, os.Getpid())
-	m.arrivals.Close()
-	m.arrivals = nil
+func (m *member) reportReady() {
+	m.sendToRoot(msgReady, os.Getpid())
+	m.rootPipe.Close()
+	m.rootPipe = nil
 }
 
-// pause waits a moment, and reports whether there is time left.
+// pause sleeps for loopPause, and reports whether the member should continue.
 func (m *member) pause() bool {
 	select {
-	case <-m.over:
+	case <-m.done:
 		return false
-	case <-time.After(restlessPause):
+	case <-time.After(loopPause):
 		return true
 	}
 }
 
-// handOver starts a successor, after which this member exits.
-func (m *member) handOver() error {
-	if _, err := m.execute(m.place, true); err != nil {
-		return m.rest()
+// startSuccessor starts a replacement for this member, which then exits.
+func (m *member) startSuccessor() error {
+	if _, err := m.execute(m.position, true); err != nil {
+		return m.waitForEnd()
 	}
 	return nil
 }
 
 func (m *member) storm() {
-	var brood []*os.Process
+	var shortLived []*os.Process
 	for m.pause() {
-		if child, err := m.execute(m.place, true); err == nil {
-			brood = append(brood, child)
+		if child, err := m.execute(m.position, true); err == nil {
+			shortLived = append(shortLived, child)
 		}
-		if len(brood) > passing {
-			_ = brood[0].Kill() // it may have been killed for us
-			_, _ = brood[0].Wait()
-			brood = brood[1:]
+		if len(shortLived) > stormChildren {
+			_ = shortLived[0].Kill() // it may be dead already
+			_, _ = shortLived[0].Wait()
+			shortLived = shortLived[1:]
 		}
 	}
 }

@@ -10,14 +10,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// exit is quicker than os.Exit under the race detector, which lingers a second.
+// exit avoids os.Exit, which sleeps for a second under the race detector.
 func exit(status int) { syscall.Exit(status) }
 
-// bequeath gives a command its traits and its pipes, either of which may be nil.
-func bequeath(cmd *exec.Cmd, traits trait, arrivals, presence *os.File) (handles, error) {
+// configureChild gives a command its traits and its pipes. Either pipe may be nil.
+func configureChild(cmd *exec.Cmd, traits trait, rootPipe, witnessPipe *os.File) (handles, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: traits&ownGroup != 0, Setsid: traits&ownSession != 0}
-	cmd.ExtraFiles = []*os.File{arrivals, presence}
-	return handles{arrivals: 3, presence: 4}, nil
+	cmd.ExtraFiles = []*os.File{rootPipe, witnessPipe}
+	return handles{rootPipe: 3, witnessPipe: 4}, nil
 }
 
 func start(cmd *exec.Cmd) (*os.Process, error) {
@@ -27,7 +27,7 @@ func start(cmd *exec.Cmd) (*os.Process, error) {
 
 func (m *member) wakeNeighbours() {
 	if m.parent > 1 && os.Getppid() == m.parent {
-		_ = unix.Kill(m.parent, unix.SIGCONT) // a dead neighbour needs no waking
+		_ = unix.Kill(m.parent, unix.SIGCONT) // it may have just died
 	}
 	m.wakeChildren()
 }
@@ -48,8 +48,8 @@ func (m *member) stopChildren() {
 	}
 }
 
-// reapChildren spares a first process that reaps nothing, as in some containers,
-// the zombies of a wide tree that has left by its own will.
+// reapChildren keeps a wide tree that exits by itself from leaving zombies where pid
+// 1 reaps nothing, as in some containers.
 func (m *member) reapChildren() {
 	for _, pid := range m.children {
 		for {

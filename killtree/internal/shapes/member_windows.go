@@ -11,8 +11,8 @@ import (
 
 func exit(status int) { syscall.Exit(status) }
 
-// bequeath gives a command its traits and its pipes, either of which may be nil.
-func bequeath(cmd *exec.Cmd, traits trait, arrivals, presence *os.File) (handles, error) {
+// configureChild gives a command its traits and its pipes. Either pipe may be nil.
+func configureChild(cmd *exec.Cmd, traits trait, rootPipe, witnessPipe *os.File) (handles, error) {
 	attr := &syscall.SysProcAttr{}
 	cmd.SysProcAttr = attr
 	if traits&ownGroup != 0 {
@@ -35,11 +35,11 @@ func bequeath(cmd *exec.Cmd, traits trait, arrivals, presence *os.File) (handles
 		attr.AdditionalInheritedHandles = append(attr.AdditionalInheritedHandles, syscall.Handle(h))
 		return h
 	}
-	pipes := handles{arrivals: pass(arrivals), presence: pass(presence)}
+	pipes := handles{rootPipe: pass(rootPipe), witnessPipe: pass(witnessPipe)}
 	return pipes, err
 }
 
-// start settles for staying in the job if leaving it is refused.
+// start starts the command inside the job if breaking away is refused.
 func start(cmd *exec.Cmd) (*os.Process, error) {
 	attr := &os.ProcAttr{Env: cmd.Environ(), Files: []*os.File{nil, os.Stdout, os.Stderr}, Sys: cmd.SysProcAttr}
 	p, err := os.StartProcess(cmd.Path, cmd.Args, attr)

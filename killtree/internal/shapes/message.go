@@ -17,16 +17,16 @@ const messageSize = 8
 type kind int32
 
 const (
-	hello   kind = iota + 1 // the root holds the witness's pipe; its pid
-	arrived                 // a member is in place; its pid
-	failed                  // a member could not be made; the system's error number
-	grown                   // every member has arrived
-	present                 // the answer to the roll call; a pid
+	msgConnected kind = iota + 1 // the root holds the witness's pipe; its pid
+	msgReady                     // a member is ready; its pid
+	msgFailed                    // a member could not be made; the system's error number
+	msgGrown                     // every member is ready
+	msgAlive                     // a member was alive at the cut or the deadline; its pid
 )
 
 func send(w io.Writer, k kind, value int) {
 	b := binary.NativeEndian.AppendUint32(make([]byte, 0, messageSize), uint32(k))
-	// A reader that has gone has no use for the news.
+	// The write fails only if the reader has gone, and then nobody needs the message.
 	_, _ = w.Write(binary.NativeEndian.AppendUint32(b, uint32(value)))
 }
 

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// posixSpawn starts a member by the system call of that name, where os/exec
-// would fork. It takes from cmd only the environment.
-func posixSpawn(cmd *exec.Cmd, o orders, arrivals, presence *os.File) (*os.Process, error) {
+// posixSpawn starts a member by the posix_spawn system call, where os/exec would
+// fork. It takes from cmd only the environment.
+func posixSpawn(cmd *exec.Cmd, a memberArgs, rootPipe, witnessPipe *os.File) (*os.Process, error) {
 	// A duplicate stays open over exec, and no other thread starts a child meanwhile.
-	for number, f := range map[*uintptr]*os.File{&o.pipes.arrivals: arrivals, &o.pipes.presence: presence} {
+	for number, f := range map[*uintptr]*os.File{&a.pipes.rootPipe: rootPipe, &a.pipes.witnessPipe: witnessPipe} {
 		if f == nil {
 			continue
 		}
@@ -24,7 +24,7 @@ func posixSpawn(cmd *exec.Cmd, o orders, arrivals, presence *os.File) (*os.Proce
 		defer unix.Close(fd)
 		*number = uintptr(fd)
 	}
-	args, err := o.argv()
+	args, err := a.argv()
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,6 @@ import (
 )
 
 // Only on NetBSD is posix_spawn a system call that Go can make.
-func posixSpawn(*exec.Cmd, orders, *os.File, *os.File) (*os.Process, error) {
+func posixSpawn(*exec.Cmd, memberArgs, *os.File, *os.File) (*os.Process, error) {
 	return nil, errors.ErrUnsupported
 }

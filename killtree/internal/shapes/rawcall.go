@@ -40,7 +40,7 @@ type forkKind uint8
 const (
 	plainFork    forkKind = iota
 	blockingFork          // the parent sleeps as in vfork, but the child has memory of its own
-	siblingFork           // the child is born to a process above its maker
+	siblingFork           // the child's parent is an ancestor of the caller
 )
 
 //go:nosplit
@@ -103,23 +103,24 @@ func restoreDefault(sig syscall.Signal) {
 	raw(sysSigaction, uintptr(sig), uintptr(unsafe.Pointer(&defaultAction)), 0, sigactionTail)
 }
 
-// arm arranges for a member to end even if it is stopped: the kernel sends
+// ensureExit arranges for a member to end even if it is stopped: the kernel sends
 // SIGKILL soon after the deadline, and SIGCONT comes when the lifeline is cut.
-// Neither is inherited. A member that is refused them still ends if it runs.
+// Neither is inherited. If the calls fail, the member still exits unless it is
+// stopped.
 //
 // FreeBSD counts a timer in ticks, which can run out a little early on a busy
 // virtual machine. It then sets the timer again only if the process is not stopped.
 //
 //go:nosplit
 //go:norace
-func arm() {
+func ensureExit() {
 	const absolute = 1 // TIMER_ABSTIME
 	var timer int32
 	if raw(sysTimerCreate, clockMonotonic, uintptr(unsafe.Pointer(&killEvent)), uintptr(unsafe.Pointer(&timer)), 0) == 0 {
 		raw(sysTimerSettime, uintptr(timer), absolute, uintptr(unsafe.Pointer(&bare.expiry)), 0)
 	}
 	if bare.lifeline >= 0 {
-		askToBeWoken()
+		requestWakeup()
 	}
 }
 
@@ -129,32 +130,32 @@ func readClock(now *unix.Timespec) {
 	raw(unix.SYS_CLOCK_GETTIME, clockMonotonic, uintptr(unsafe.Pointer(now)), 0, 0)
 }
 
-// A wakening is why wait returned.
-type wakening uint8
+// A waitResult is why wait returned.
+type waitResult uint8
 
 const (
-	paused    wakening = iota // or interrupted
-	signalled                 // by SIGTERM, if the member asked to know
-	timeIsUp                  // the lifeline is cut or the deadline has passed
-	abandoned                 // the witness has died
+	slept      waitResult = iota // the sleep ended or was interrupted
+	gotSIGTERM                   // only after watchForSIGTERM
+	mustExit                     // the lifeline is cut or the deadline has passed
+	witnessDied
 )
 
-// wait sleeps for a moment if the act is a restless one, else until there is news.
+// wait sleeps briefly if the action loops, and otherwise until the member has to act.
 //
 //go:nosplit
 //go:norace
-func wait(act act) wakening {
+func wait(action action) waitResult {
 	var now, limit unix.Timespec
 	readClock(&now)
 	switch seconds := int64(now.Sec); { //nolint:unconvert // 32 bits on some machines
 	case seconds >= bare.deadline:
-		return timeIsUp
-	case act != storm && act != hop && act != wake:
+		return mustExit
+	case action != storm && action != hop && action != wake:
 		limit.Sec = bare.expiry.value.Sec - expiryMargin - now.Sec
-	case seconds >= bare.calmFrom:
-		limit.Nsec = calmNanos
-	case act == wake || !sleepsWholeTicks:
-		limit.Nsec = frenzyNanos
+	case seconds >= bare.slowFrom:
+		limit.Nsec = slowPauseNanos
+	case action == wake || !sleepsWholeTicks:
+		limit.Nsec = fastPauseNanos
 	}
 	return sleep(&limit)
 }

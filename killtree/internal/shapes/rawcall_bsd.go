@@ -17,11 +17,11 @@ const (
 	sigactionTail = 0 // on NetBSD the trampoline, which only a handler needs
 )
 
-// native is what a bare member knows on these kernels alone.
+// native is the state of a bare member that only these kernels need.
 var native struct {
-	roster     int // a descriptor
-	rosterLock unix.Flock_t
-	terminate  sigset // empty unless the member watches for SIGTERM
+	pidLocks  int // a descriptor
+	pidLock   unix.Flock_t
+	terminate sigset // empty unless the member watches for SIGTERM
 }
 
 // killEvent is a struct sigevent that asks for SIGKILL.
@@ -30,7 +30,7 @@ var killEvent = struct {
 	_              [9]uint64
 }{notify: 1 /* SIGEV_SIGNAL */, signal: int32(unix.SIGKILL)}
 
-// No memory is withheld from a fork here, and there is no bell.
+// Here a fork gets all memory, and the kernel sends no SIGCONT to be cancelled.
 
 //go:nosplit
 //go:norace
@@ -38,7 +38,7 @@ func keepStack() {}
 
 //go:nosplit
 //go:norace
-func silenceBell() {}
+func cancelWakeup() {}
 
 //go:nosplit
 //go:norace
@@ -53,27 +53,28 @@ func watchForSIGTERM() int {
 	return 0
 }
 
-// askToBeWoken joins the roster, since these kernels cannot be asked for SIGCONT.
+// requestWakeup locks the byte at this member's pid in pidLocksFile, so that the
+// witness sends it SIGCONT. These kernels cannot be asked to send it.
 //
 //go:nosplit
 //go:norace
-func askToBeWoken() {
-	native.rosterLock.Start = int64(getpid())
-	raw(unix.SYS_FCNTL, uintptr(native.roster), unix.F_SETLK, uintptr(unsafe.Pointer(&native.rosterLock)), 0)
+func requestWakeup() {
+	native.pidLock.Start = int64(getpid())
+	raw(unix.SYS_FCNTL, uintptr(native.pidLocks), unix.F_SETLK, uintptr(unsafe.Pointer(&native.pidLock)), 0)
 }
 
-// sleep waits for news, for no longer than limit. It treats the lifeline as
-// [tie.waitForCut] does.
+// sleep waits for the lifeline or SIGTERM, for no longer than limit. It treats the
+// lifeline as [memberConn.waitForCut] does.
 //
 //go:nosplit
 //go:norace
-func sleep(limit *unix.Timespec) wakening {
+func sleep(limit *unix.Timespec) waitResult {
 	limit.Sec = min(limit.Sec, rereadSeconds)
 	if native.terminate[0] != 0 {
 		// No call waits for both a signal and a descriptor, so the two take turns.
-		limit.Sec, limit.Nsec = 0, calmNanos
+		limit.Sec, limit.Nsec = 0, slowPauseNanos
 		if raw(sysSigtimedwait, uintptr(unsafe.Pointer(&native.terminate)), 0, uintptr(unsafe.Pointer(limit)), 0) > 0 {
-			return signalled
+			return gotSIGTERM
 		}
 		limit.Nsec = 0
 	}
@@ -81,7 +82,7 @@ func sleep(limit *unix.Timespec) wakening {
 	raw(sysPpoll, uintptr(unsafe.Pointer(&fd)), 1, uintptr(unsafe.Pointer(limit)), 0)
 	var b byte
 	if fd.Revents != 0 || raw(unix.SYS_READ, uintptr(bare.lifeline), uintptr(unsafe.Pointer(&b)), 1, 0) >= 0 {
-		return timeIsUp
+		return mustExit
 	}
-	return paused
+	return slept
 }

@@ -22,12 +22,12 @@ const (
 	sleepsWholeTicks = false
 )
 
-// native is what a bare member knows on this kernel alone.
+// native is the state of a bare member that only Linux needs.
 var native struct {
-	pageSize      uintptr
-	bell, signals int // descriptors, or -1
-	lifelinePath  [unix.PathMax]byte
-	disguise      [16]byte
+	pageSize        uintptr
+	wakeup, signals int // descriptors, or -1
+	lifelinePath    [unix.PathMax]byte
+	disguise        [16]byte
 }
 
 // killEvent is a struct sigevent that asks for SIGKILL.
@@ -50,8 +50,8 @@ func fork(kind forkKind) int {
 	return raw(unix.SYS_CLONE, flags, 0, 0, 0)
 }
 
-// keepStack lets a fork have the goroutine's stack, which is part of the
-// withheld heap and cannot move while nosplit code runs.
+// keepStack lets a fork have the goroutine's stack, which excludeHeapFromForks
+// excluded with the heap. The stack cannot move while nosplit code runs.
 //
 //go:nosplit
 //go:norace
@@ -83,51 +83,51 @@ func watchForSIGTERM() int {
 	return native.signals
 }
 
-// askToBeWoken has the kernel send SIGCONT when the lifeline is written or ends.
+// requestWakeup has the kernel send SIGCONT when the lifeline is written or ends.
 //
 //go:nosplit
 //go:norace
-func askToBeWoken() {
+func requestWakeup() {
 	// An open file has one owner to signal, so each member opens the FIFO anew.
-	closeFD(&native.bell)
+	closeFD(&native.wakeup)
 	cwd := unix.AT_FDCWD
-	native.bell = raw(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&native.lifelinePath)), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	bell := uintptr(native.bell)
-	raw(unix.SYS_FCNTL, bell, unix.F_SETOWN, uintptr(getpid()), 0)
-	raw(unix.SYS_FCNTL, bell, unix.F_SETSIG, uintptr(unix.SIGCONT), 0)
-	raw(unix.SYS_FCNTL, bell, unix.F_SETFL, unix.O_NONBLOCK|unix.O_ASYNC, 0)
+	native.wakeup = raw(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&native.lifelinePath)), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	wakeup := uintptr(native.wakeup)
+	raw(unix.SYS_FCNTL, wakeup, unix.F_SETOWN, uintptr(getpid()), 0)
+	raw(unix.SYS_FCNTL, wakeup, unix.F_SETSIG, uintptr(unix.SIGCONT), 0)
+	raw(unix.SYS_FCNTL, wakeup, unix.F_SETFL, unix.O_NONBLOCK|unix.O_ASYNC, 0)
 }
 
-// siginfo is where a signal is read to, only to be rid of it.
+// siginfo receives a signal from the signalfd. Its contents are not used.
 var siginfo unix.SignalfdSiginfo
 
-// sleep waits for news, for no longer than limit.
+// sleep waits for the lifeline or SIGTERM, for no longer than limit.
 //
 //go:nosplit
 //go:norace
-func sleep(limit *unix.Timespec) wakening {
+func sleep(limit *unix.Timespec) waitResult {
 	fds := [2]unix.PollFd{{Fd: int32(bare.lifeline), Events: unix.POLLIN}, {Fd: int32(native.signals), Events: unix.POLLIN}}
 	raw(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fds)), uintptr(len(fds)), uintptr(unsafe.Pointer(limit)), 0)
 	switch {
 	case fds[0].Revents&unix.POLLHUP != 0:
-		return abandoned
+		return witnessDied
 	case fds[0].Revents != 0:
-		return timeIsUp
+		return mustExit
 	case fds[1].Revents != 0:
 		raw(unix.SYS_READ, uintptr(native.signals), uintptr(unsafe.Pointer(&siginfo)), unsafe.Sizeof(siginfo), 0)
-		return signalled
+		return gotSIGTERM
 	}
-	return paused
+	return slept
 }
 
-var lingering = unix.Timespec{Nsec: 200_000_000}
+var cancelDelay = unix.Timespec{Nsec: 200_000_000}
 
-// silenceBell also gives the other members time to silence theirs: once the
-// lifeline has no writer, every exit rings all that are left.
+// cancelWakeup undoes requestWakeup, and gives the other members time to do so too.
+// Once the lifeline has no writer, each exit signals every member that has not.
 //
 //go:nosplit
 //go:norace
-func silenceBell() {
-	raw(unix.SYS_FCNTL, uintptr(native.bell), unix.F_SETFL, unix.O_NONBLOCK, 0)
-	raw(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&lingering)), 0, 0, 0)
+func cancelWakeup() {
+	raw(unix.SYS_FCNTL, uintptr(native.wakeup), unix.F_SETFL, unix.O_NONBLOCK, 0)
+	raw(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&cancelDelay)), 0, 0, 0)
 }

@@ -10,14 +10,14 @@ import (
 	"syscall"
 )
 
-// lead is the root's part.
-func (m *member) lead() error {
-	m.report(hello, os.Getpid())
+// runRoot runs the root of the tree.
+func (m *member) runRoot() error {
+	m.sendToWitness(msgConnected, os.Getpid())
 	if err := m.growAll(); err != nil {
-		m.report(failed, errno(err))
+		m.sendToWitness(msgFailed, errno(err))
 		return err
 	}
-	m.report(grown, 0)
+	m.sendToWitness(msgGrown, 0)
 	if m.Leak {
 		return nil
 	}
@@ -25,12 +25,12 @@ func (m *member) lead() error {
 	if m.tree[1].traits&stopped != 0 {
 		defer m.wakeChildren() // if the witness has died, only Linux does that for us
 	}
-	return m.rest()
+	return m.waitForEnd()
 }
 
 func (m *member) growAll() error {
-	// A file that cannot be written is found out before there is a tree to leak.
-	ready, err := draftOf(m.ReadyFile)
+	// Find out that the file cannot be written before there is a tree to leak.
+	ready, err := newReadyFile(m.ReadyFile)
 	if err != nil {
 		return err
 	}
@@ -40,8 +40,8 @@ func (m *member) growAll() error {
 		return err
 	}
 	defer r.Close()
-	m.arrivals = w
-	m.tell(arrived, os.Getpid())
+	m.rootPipe = w
+	m.sendToRoot(msgReady, os.Getpid())
 	err = m.startChildren(0, 1)
 	w.Close()
 	if err != nil {
@@ -54,10 +54,10 @@ func (m *member) growAll() error {
 			return errors.New("a member died before the tree was grown")
 		}
 		msg := decode(b[:])
-		if msg.kind == failed {
+		if msg.kind == msgFailed {
 			return fmt.Errorf("starting a member: %w", syscall.Errno(msg.value))
 		}
-		m.report(arrived, int(msg.value))
+		m.sendToWitness(msgReady, int(msg.value))
 		pids = append(strconv.AppendInt(pids, int64(msg.value), 10), '\n')
 	}
 	if m.tree[1].traits&stopped != 0 {
@@ -66,36 +66,36 @@ func (m *member) growAll() error {
 	return ready.publish(pids)
 }
 
-// A draft is a file that no reader sees half written.
-type draft struct{ path, temporary string }
+// A readyFile is written under a temporary name, so that no reader sees half of it.
+type readyFile struct{ path, temporary string }
 
-func draftOf(path string) (draft, error) {
+func newReadyFile(path string) (readyFile, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return draft{}, fmt.Errorf("the ready file %s is a directory", path)
+		return readyFile{}, fmt.Errorf("the ready file %s is a directory", path)
 	case path == "", err == nil && !info.Mode().IsRegular():
-		return draft{path: path}, nil // a FIFO or a terminal must not be replaced
+		return readyFile{path: path}, nil // a FIFO or a terminal must not be replaced
 	}
-	d := draft{path, path + "." + strconv.Itoa(os.Getpid())}
-	if err := os.WriteFile(d.temporary, nil, 0o666); err != nil {
-		return draft{}, fmt.Errorf("the ready file %s: %w", path, errors.Unwrap(err))
+	f := readyFile{path, path + "." + strconv.Itoa(os.Getpid())}
+	if err := os.WriteFile(f.temporary, nil, 0o666); err != nil {
+		return readyFile{}, fmt.Errorf("the ready file %s: %w", path, errors.Unwrap(err))
 	}
-	return d, nil
+	return f, nil
 }
 
-func (d draft) publish(data []byte) error {
-	if d.path == "" {
+func (f readyFile) publish(data []byte) error {
+	if f.path == "" {
 		return nil
 	}
-	if err := os.WriteFile(cmp.Or(d.temporary, d.path), data, 0o666); err != nil || d.temporary == "" {
+	if err := os.WriteFile(cmp.Or(f.temporary, f.path), data, 0o666); err != nil || f.temporary == "" {
 		return err
 	}
-	return os.Rename(d.temporary, d.path)
+	return os.Rename(f.temporary, f.path)
 }
 
-func (d draft) discard() {
-	if d.temporary != "" {
-		os.Remove(d.temporary)
+func (f readyFile) discard() {
+	if f.temporary != "" {
+		os.Remove(f.temporary)
 	}
 }

@@ -1,14 +1,14 @@
-// Package shapes grows process trees that are hard to kill, and watches them
-// die without trusting the killer.
+// Package shapes grows process trees that are hard to kill, and checks that they die
+// without trusting the killer.
 //
-// Every member of a tree is the running binary, so main or TestMain must call
-// [Init] first. A tree is bounded in size and ends by itself. A test usually
-// goes:
+// A member is one process of a tree. Every member is the running binary, so main or
+// TestMain must call [Init] first. A tree is bounded in size and ends by itself. A
+// test usually goes:
 //
 //	w, _ := shapes.NewWitness(t.TempDir())
 //	defer w.Close() // whatever is left goes away
 //	cmd, _ := w.Command(ctx, shapes.Spec{Shape: "daemon", Size: 5})
-//	// start cmd under the killer on trial
+//	// start cmd under the killer being tested
 //	w.Grown(ctx)
 //	// kill
 //	n, _ := w.Survivors()
@@ -38,45 +38,46 @@ type Shape struct {
 	layers []layer
 }
 
-// A layer is a set of like members. It hangs from the last member of the layer
-// before it. It holds no pointer, so that a bare fork can read a copy.
+// A layer is a set of members with the same traits and action. They descend from the
+// last member of the layer before. A layer holds no pointer, so that a bare fork can
+// read a copy.
 type layer struct {
 	count  int
 	fanout int // children per member; 0 makes the whole layer siblings
 	traits trait
-	act    act
+	action action
 }
 
-// A trait is something that a member arranges before it reports for duty.
+// A trait is a property that a member has by the time it reports that it is ready.
 type trait uint16
 
 const (
-	ownGroup   trait = 1 << iota // setpgid, or a new console process group
-	ownSession                   // setsid, or no console
-	deaf                         // SIGTERM and SIGINT do nothing
-	noEnviron                    // started with an empty environment
-	subreaper                    // adopts the orphans below it
-	disguised                    // its name reads like the rest of a stat line
-	sibling                      // born to its maker's parent, or on FreeBSD to its reaper
-	stopped                      // stopped by the root once the tree is grown
-	breakaway                    // asks to leave its job
-	spawned                      // started by the posix_spawn system call
-	lowLimits                    // lowers its hard resource limits
+	ownGroup    trait = 1 << iota // setpgid, or a new console process group
+	ownSession                    // setsid, or no console
+	ignoresTerm                   // SIGTERM and SIGINT do nothing
+	noEnviron                     // started with an empty environment
+	subreaper                     // adopts the orphans below it
+	disguised                     // its name reads like the rest of a stat line
+	sibling                       // a child of the forking process's parent, or on FreeBSD of its reaper
+	stopped                       // stopped by the root once the tree is grown
+	breakaway                     // asks to leave its job
+	spawned                       // started by the posix_spawn system call
+	lowLimits                     // lowers its hard resource limits
 )
 
-// An act is how a member spends its life.
-type act uint8
+// An action is what a member does once it has started its children.
+type action uint8
 
 const (
-	idle       act = iota
-	leave          // exits once its children are started, orphaning them
-	respawn        // on SIGTERM, starts a successor and exits
-	storm          // starts children without end, retiring the older ones
-	hop            // starts a successor and exits, again and again
-	wake           // keeps sending SIGCONT to its parent and child
-	vfork          // sleeps in vfork for a child that never calls exec
-	threads        // starts each child from another thread
-	deadLeader     // as threads, and then its main thread exits
+	idle       action = iota
+	exitEarly         // exits once its children are started, orphaning them
+	respawn           // on SIGTERM, starts a successor and exits
+	storm             // starts children without end, killing the older ones
+	hop               // starts a successor and exits, again and again
+	wake              // keeps sending SIGCONT to its parent and child
+	vfork             // sleeps in vfork for a child that never calls exec
+	threads           // starts each child from another thread
+	deadLeader        // as threads, and then its main thread exits
 )
 
 // A system is what a shape needs of the kernel.
@@ -88,7 +89,7 @@ const (
 	windowsOnly
 )
 
-// A kernel is the name of one that has bare forks.
+// A kernel names a kernel on which members can be bare forks.
 type kernel = string
 
 const (
@@ -145,9 +146,9 @@ func (s Shape) Check() error {
 
 func isRunning(k kernel) bool { return strings.EqualFold(k, runtime.GOOS) }
 
-// Fit returns the size nearest to the given one that the shape can have here.
-// A size counts the processes of the grown tree, root included, but not the
-// few passing children of a storm.
+// Fit returns the size nearest to the given one that the shape can have here. A size
+// counts the processes of the grown tree, root included, but not the few short-lived
+// children of a storm.
 func (s Shape) Fit(size int) int {
 	largest := maxExecuted
 	if canFork {
@@ -159,7 +160,7 @@ func (s Shape) Fit(size int) int {
 	return max(s.fixed()+1, min(size, largest))
 }
 
-// A Demand is what a tree takes of the machine.
+// A Demand is the resources that a tree needs.
 type Demand struct {
 	Tasks  int // what counts against a limit on processes
 	Memory int64
@@ -172,7 +173,7 @@ func Cost(shape string, size int) Demand {
 	}
 	n := int64(size)
 	if !canFork {
-		return Demand{Tasks: size + passing, Memory: n * 8 << 20}
+		return Demand{Tasks: size + stormChildren, Memory: n * 8 << 20}
 	}
 	// The members that are Go processes have threads, and a storm has ballast.
 	d := Demand{Tasks: size + 24, Memory: 48<<20 + n*128<<10}
@@ -186,7 +187,7 @@ func Cost(shape string, size int) Demand {
 func (s Shape) fixed() int {
 	n := 1
 	for _, l := range s.layers {
-		if l.act != leave {
+		if l.action != exitEarly {
 			n += l.count
 		}
 	}
@@ -206,13 +207,13 @@ func (s Shape) layout(size int) (t layout) {
 		}
 		t[i+1] = l
 	}
-	t[0] = layer{count: 1, fanout: 1, traits: t[1].traits & deaf}
+	t[0] = layer{count: 1, fanout: 1, traits: t[1].traits & ignoresTerm}
 	return t
 }
 
-// A place names a member. Within a layer, members are numbered from 1 as in a
-// heap whose top, 0, is the member that the layer hangs from.
-type place struct{ layer, index int }
+// A position identifies a member. Within a layer, members are numbered from 1 as in
+// a heap whose top, 0, is the last member of the layer before.
+type position struct{ layer, index int }
 
 const rootLayer = 0
 
@@ -220,15 +221,15 @@ const rootLayer = 0
 //
 //go:nosplit
 //go:norace
-func (t *layout) child(p place, n int) (place, bool) {
+func (t *layout) child(p position, n int) (position, bool) {
 	l := &t[p.layer&3]
 	if p.index < l.count {
 		index := p.index*l.fanout + n + 1
-		return place{p.layer, index}, n < l.fanout && index <= l.count
+		return position{p.layer, index}, n < l.fanout && index <= l.count
 	}
 	if p.layer+1 == len(t) {
-		return place{}, false
+		return position{}, false
 	}
 	next := &t[(p.layer+1)&3]
-	return place{p.layer + 1, n + 1}, n < next.fanout && n < next.count
+	return position{p.layer + 1, n + 1}, n < next.fanout && n < next.count
 }

@@ -16,14 +16,14 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func bounded(t *testing.T) context.Context {
+func testContext(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), 40*time.Second)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-// plant grows a tree that is gone when the test ends.
-func plant(t *testing.T, s Spec) (*Witness, *exec.Cmd) {
+// growTree grows a tree that is gone when the test ends.
+func growTree(t *testing.T, s Spec) (*Witness, *exec.Cmd) {
 	t.Helper()
 	w, err := NewWitness(t.TempDir())
 	if err != nil {
@@ -43,7 +43,7 @@ func plant(t *testing.T, s Spec) (*Witness, *exec.Cmd) {
 		}
 		_ = cmd.Wait() // many tests kill it
 	})
-	if err := w.Grown(bounded(t)); err != nil {
+	if err := w.Grown(testContext(t)); err != nil {
 		t.Fatal(err)
 	}
 	return w, cmd
@@ -55,7 +55,7 @@ func wantSurvivors(t *testing.T, w *Witness, least, most int) {
 		t.Errorf("Survivors() = %d, %v; want %d to %d", n, err, least, most)
 	}
 	if !w.Gone() {
-		t.Error("the tree is not gone after the roll call")
+		t.Error("the tree is not gone after Survivors")
 	}
 }
 
@@ -76,14 +76,14 @@ func eachForm(t *testing.T, test func(*testing.T, Spec)) {
 
 func extras(s Spec) int {
 	if s.Shape == "storm" {
-		return passing + 1
+		return stormChildren + 1
 	}
 	return 0
 }
 
-func TestEveryMemberAnswersTheRollCall(t *testing.T) {
+func TestEveryMemberReportsThatItIsAlive(t *testing.T) {
 	eachForm(t, func(t *testing.T, s Spec) {
-		w, cmd := plant(t, s)
+		w, cmd := growTree(t, s)
 		if pids := w.PIDs(); len(pids) != s.Size || pids[0] != cmd.Process.Pid {
 			t.Errorf("PIDs() = %v, want %d beginning with %d", pids, s.Size, cmd.Process.Pid)
 		}
@@ -97,7 +97,7 @@ func TestEveryMemberAnswersTheRollCall(t *testing.T) {
 func TestALeakingRootLeavesTheRest(t *testing.T) {
 	eachForm(t, func(t *testing.T, s Spec) {
 		s.Leak = true
-		w, cmd := plant(t, s)
+		w, cmd := growTree(t, s)
 		if err := cmd.Wait(); err != nil {
 			t.Fatal(err)
 		}
@@ -107,7 +107,7 @@ func TestALeakingRootLeavesTheRest(t *testing.T) {
 
 func TestTheKilledAreNotCounted(t *testing.T) {
 	for _, killed := range []int{1, 3, 5} {
-		w, _ := plant(t, Spec{Shape: "bushy", Size: 5})
+		w, _ := growTree(t, Spec{Shape: "bushy", Size: 5})
 		for _, pid := range w.PIDs()[:killed] {
 			p, err := os.FindProcess(pid)
 			if err != nil {
@@ -119,7 +119,7 @@ func TestTheKilledAreNotCounted(t *testing.T) {
 			_ = p.Release()
 		}
 		if killed == 5 {
-			if _, err := w.WaitGone(bounded(t)); err != nil {
+			if _, err := w.WaitGone(testContext(t)); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -129,7 +129,7 @@ func TestTheKilledAreNotCounted(t *testing.T) {
 
 func TestReadyFileListsTheMembers(t *testing.T) {
 	ready := filepath.Join(t.TempDir(), "prêt à tuer")
-	plant(t, Spec{Shape: "daemon", Size: 3, ReadyFile: ready})
+	growTree(t, Spec{Shape: "daemon", Size: 3, ReadyFile: ready})
 	text, err := os.ReadFile(ready)
 	if err != nil || len(strings.Fields(string(text))) != 3 {
 		t.Errorf("ready file: %q, %v; want three pids", text, err)
@@ -161,8 +161,8 @@ func TestLayoutsHaveTheirSize(t *testing.T) {
 			size := s.Fit(asked)
 			tree := s.layout(size)
 			lasting := 0
-			for queue := []place{{rootLayer, 1}}; len(queue) > 0; queue = queue[1:] {
-				if tree[queue[0].layer].act != leave {
+			for queue := []position{{rootLayer, 1}}; len(queue) > 0; queue = queue[1:] {
+				if tree[queue[0].layer].action != exitEarly {
 					lasting++
 				}
 				for n := 0; ; n++ {
@@ -193,14 +193,14 @@ func TestAnUnlistedShapeIsFoundOnlyByName(t *testing.T) {
 // shortLife is a lifetime in which even a slow machine can grow a small tree.
 func shortLife(t *testing.T) time.Duration {
 	began := time.Now()
-	plant(t, Spec{Shape: "wide", Size: 3})
+	growTree(t, Spec{Shape: "wide", Size: 3})
 	return 3*time.Second + 3*time.Since(began)
 }
 
 func TestATreeEndsByItself(t *testing.T) {
 	t.Parallel()
-	w, cmd := plant(t, Spec{Shape: "daemon", Size: 3, Lifetime: shortLife(t)})
-	if _, err := w.WaitGone(bounded(t)); err != nil {
+	w, cmd := growTree(t, Spec{Shape: "daemon", Size: 3, Lifetime: shortLife(t)})
+	if _, err := w.WaitGone(testContext(t)); err != nil {
 		t.Fatal(err)
 	}
 	if err := cmd.Wait(); err != nil {
@@ -208,14 +208,14 @@ func TestATreeEndsByItself(t *testing.T) {
 	}
 }
 
-func TestBadOrdersAreRefused(t *testing.T) {
+func TestBadArgumentsAreRefused(t *testing.T) {
 	good, err := Spec{Shape: "wide"}.Argv()
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, args := range [][]string{nil, {"wide", "", "", ""}, {"wide", strings.Replace(good[3], "at=0/", "at=9/", 1), "", ""}} {
-		if o, err := parseOrders(args); err == nil {
-			t.Errorf("parseOrders(%q) = %+v, want an error", args, o)
+		if o, err := parseMemberArgs(args); err == nil {
+			t.Errorf("parseMemberArgs(%q) = %+v, want an error", args, o)
 		}
 	}
 	if _, err := (Spec{Shape: "round"}).Argv(); err == nil || !strings.Contains(err.Error(), "wide, deep") {

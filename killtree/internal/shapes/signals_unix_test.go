@@ -23,7 +23,7 @@ func stateOf(pid int) proclist.State {
 
 func eventually(t *testing.T, what string, happened func() bool) {
 	t.Helper()
-	for ctx := bounded(t); !happened(); time.Sleep(time.Millisecond) {
+	for ctx := testContext(t); !happened(); time.Sleep(time.Millisecond) {
 		if ctx.Err() != nil {
 			t.Fatal("gave up waiting until", what)
 		}
@@ -46,7 +46,7 @@ func allIn(state proclist.State, pids []int) func() bool {
 func bothForms(t *testing.T, shape string, test func(*testing.T, *Witness)) {
 	for form, portable := range map[string]bool{"native": false, "portable": true} {
 		t.Run(shape+"/"+form, func(t *testing.T) {
-			w, _ := plant(t, Spec{Shape: shape, Size: 4, Portable: portable})
+			w, _ := growTree(t, Spec{Shape: shape, Size: 4, Portable: portable})
 			test(t, w)
 		})
 	}
@@ -62,8 +62,8 @@ func TestStoppedMembersAreCountedAndLeave(t *testing.T) {
 
 func TestEveryMemberLeavesWhenTheWitnessDies(t *testing.T) {
 	bothForms(t, "wide", func(t *testing.T, w *Witness) {
-		release(&w.post.lifeline) // all that the kernel does for a dead witness
-		if _, err := w.WaitGone(bounded(t)); err != nil {
+		closeIfOpen(&w.conn.lifeline) // all that the kernel does for a dead witness
+		if _, err := w.WaitGone(testContext(t)); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -79,15 +79,15 @@ func TestMembersLeaveThoughAnotherReadTheEndOfTheLifeline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer release(&reader)
+		defer closeIfOpen(&reader)
 		signalAll(t, w.PIDs(), syscall.SIGSTOP)
 		eventually(t, "all have stopped", allIn(proclist.Stopped, w.PIDs()))
-		release(&w.post.lifeline)
+		closeIfOpen(&w.conn.lifeline)
 		if n, err := syscall.Read(reader, make([]byte, 1)); n != 0 || err != nil {
 			t.Fatalf("reading the lifeline gave %d, %v; want its end", n, err)
 		}
 		signalAll(t, w.PIDs(), syscall.SIGCONT)
-		if _, err := w.WaitGone(bounded(t)); err != nil {
+		if _, err := w.WaitGone(testContext(t)); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -96,7 +96,7 @@ func TestMembersLeaveThoughAnotherReadTheEndOfTheLifeline(t *testing.T) {
 func TestSIGTERM(t *testing.T) {
 	bothForms(t, "wide", func(t *testing.T, w *Witness) {
 		signalAll(t, w.PIDs(), syscall.SIGTERM)
-		if _, err := w.WaitGone(bounded(t)); err != nil {
+		if _, err := w.WaitGone(testContext(t)); err != nil {
 			t.Fatal(err)
 		}
 		wantSurvivors(t, w, 0, 0)
@@ -143,7 +143,7 @@ func TestAStormKeepsForking(t *testing.T) {
 			for _, p := range table.Descendants(root) {
 				seen[p.PID] = true
 			}
-			return len(seen) > 4+3*passing
+			return len(seen) > 4+3*stormChildren
 		})
 	})
 }

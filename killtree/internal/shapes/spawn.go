@@ -7,8 +7,8 @@ import (
 	"runtime"
 )
 
-func (m *member) startFamily() error {
-	if act := m.role().act; act != threads && act != deadLeader {
+func (m *member) startAllChildren() error {
+	if action := m.ownLayer().action; action != threads && action != deadLeader {
 		return m.startChildren(0, 1)
 	}
 	for i := range spawningThreads {
@@ -16,7 +16,7 @@ func (m *member) startFamily() error {
 		go func() {
 			runtime.LockOSThread()
 			done <- m.startChildren(i, spawningThreads)
-			<-m.over // were this thread to end, another would inherit its children
+			<-m.done // were this thread to end, another would inherit its children
 		}()
 		if err := <-done; err != nil {
 			return err
@@ -28,7 +28,7 @@ func (m *member) startFamily() error {
 // startChildren starts every step-th child, beginning with the first-th.
 func (m *member) startChildren(first, step int) error {
 	for n := first; ; n += step {
-		at, ok := m.tree.child(m.place, n)
+		at, ok := m.tree.child(m.position, n)
 		if !ok {
 			return nil
 		}
@@ -38,10 +38,10 @@ func (m *member) startChildren(first, step int) error {
 	}
 }
 
-func (m *member) startChild(at place) error {
+func (m *member) startChild(at position) error {
 	if canFork && !m.Portable && !m.tree.needsRuntime(at.layer) {
 		pid, err := m.fork(at)
-		if err == nil && m.tree[at.layer].act != leave {
+		if err == nil && m.tree[at.layer].action != exitEarly {
 			m.children = append(m.children, pid)
 		}
 		return err
@@ -50,7 +50,7 @@ func (m *member) startChild(at place) error {
 	if err != nil {
 		return err
 	}
-	if m.tree[at.layer].act == leave {
+	if m.tree[at.layer].action == exitEarly {
 		_, err = child.Wait() // only then are its children orphans
 		return err
 	}
@@ -62,7 +62,7 @@ func (m *member) startChild(at place) error {
 // fork can do.
 func (t *layout) needsRuntime(from int) bool {
 	for _, l := range t[from:] {
-		if l.traits&(noEnviron|spawned|lowLimits) != 0 || l.act == threads || l.act == deadLeader {
+		if l.traits&(noEnviron|spawned|lowLimits) != 0 || l.action == threads || l.action == deadLeader {
 			return true
 		}
 	}
@@ -70,29 +70,29 @@ func (t *layout) needsRuntime(from int) bool {
 }
 
 // execute starts a member by running this program again.
-func (m *member) execute(at place, late bool) (*os.Process, error) {
-	o := m.orders
-	o.place, o.late, o.ReadyFile = at, late, ""
+func (m *member) execute(at position, uncounted bool) (*os.Process, error) {
+	a := m.memberArgs
+	a.position, a.uncounted, a.ReadyFile = at, uncounted, ""
 	traits := m.tree[at.layer].traits
 	cmd := &exec.Cmd{Stdout: os.Stdout, Stderr: os.Stderr}
 	if traits&noEnviron != 0 {
 		cmd.Env = []string{}
 	}
-	var arrivals, presence *os.File
-	if !late {
-		arrivals = m.arrivals
+	var rootPipe, witnessPipe *os.File
+	if !uncounted {
+		rootPipe = m.rootPipe
 	}
-	if m.tie != nil {
-		presence = m.tie.presence
+	if m.conn != nil {
+		witnessPipe = m.conn.witnessPipe
 	}
 	if traits&spawned != 0 {
-		return posixSpawn(cmd, o, arrivals, presence)
+		return posixSpawn(cmd, a, rootPipe, witnessPipe)
 	}
 	var err error
-	if o.pipes, err = bequeath(cmd, traits, arrivals, presence); err != nil {
+	if a.pipes, err = configureChild(cmd, traits, rootPipe, witnessPipe); err != nil {
 		return nil, err
 	}
-	if cmd.Args, err = o.argv(); err != nil {
+	if cmd.Args, err = a.argv(); err != nil {
 		return nil, err
 	}
 	cmd.Path = cmd.Args[0]

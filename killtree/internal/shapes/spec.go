@@ -29,86 +29,86 @@ type Spec struct {
 	Portable bool
 }
 
-// memberWord, as the first argument, tells the binary that it is a member.
-const memberWord = "--grow-tree-member"
+// memberFlag, as the first argument, tells the binary that it is a member.
+const memberFlag = "--grow-tree-member"
 
-// orders are what a member is told on its command line, which unlike the
-// environment reaches all of them.
-type orders struct {
+// memberArgs are a member's settings. They go on the command line, because some
+// members have no environment.
+type memberArgs struct {
 	Spec
-	place
-	deadline int64   // Unix time in seconds
-	late     bool    // a successor or a passing child: the root does not count it
-	witness  string  // its address; empty if nobody watches
-	pipes    handles // inherited
+	position
+	deadline  int64   // Unix time in seconds
+	uncounted bool    // a successor or a storm's short-lived child: the root does not count it
+	witness   string  // the witness's directory; empty if there is none
+	pipes     handles // inherited
 }
 
 // handles are the numbers under which a member inherits its pipes.
-type handles struct{ arrivals, presence uintptr }
+type handles struct{ rootPipe, witnessPipe uintptr }
 
 const numbersFormat = "size=%d,at=%d/%d,until=%d,leak=%t,late=%t,portable=%t,pipes=%d/%d"
 
-func (s Spec) orders(witness string) (orders, error) {
+func (s Spec) rootArgs(witness string) (memberArgs, error) {
 	shape, err := Find(s.Shape)
 	if err != nil {
-		return orders{}, err
+		return memberArgs{}, err
 	}
 	if err := shape.Check(); err != nil {
-		return orders{}, err
+		return memberArgs{}, err
 	}
 	if s.Portable {
 		if shape.kernels != nil {
-			return orders{}, fmt.Errorf("shape %s has no portable form", s.Shape)
+			return memberArgs{}, fmt.Errorf("shape %s has no portable form", s.Shape)
 		}
 		s.Size = min(s.Size, maxExecuted)
 	}
 	s.Size = shape.Fit(s.Size)
 	deadline := time.Now().Add(cmp.Or(s.Lifetime, DefaultLifetime)).Unix() + 1
-	return orders{Spec: s, place: place{rootLayer, 1}, deadline: deadline, witness: witness}, nil
+	return memberArgs{Spec: s, position: position{rootLayer, 1}, deadline: deadline, witness: witness}, nil
 }
 
-func (o orders) argv() ([]string, error) {
+func (a memberArgs) argv() ([]string, error) {
 	exe, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("finding this program, to run it again: %w", err)
 	}
-	numbers := fmt.Sprintf(numbersFormat, o.Size, o.layer, o.index, o.deadline,
-		o.Leak, o.late, o.Portable, o.pipes.arrivals, o.pipes.presence)
-	return []string{exe, memberWord, o.Shape, numbers, o.witness, o.ReadyFile}, nil
+	numbers := fmt.Sprintf(numbersFormat, a.Size, a.layer, a.index, a.deadline,
+		a.Leak, a.uncounted, a.Portable, a.pipes.rootPipe, a.pipes.witnessPipe)
+	return []string{exe, memberFlag, a.Shape, numbers, a.witness, a.ReadyFile}, nil
 }
 
-func parseOrders(args []string) (orders, error) {
+func parseMemberArgs(args []string) (memberArgs, error) {
 	if len(args) != 4 {
-		return orders{}, fmt.Errorf("%s is for this program's own use", memberWord)
+		return memberArgs{}, fmt.Errorf("%s is for this program's own use", memberFlag)
 	}
-	o := orders{Spec: Spec{Shape: args[0], ReadyFile: args[3]}, witness: args[2]}
-	_, err := fmt.Sscanf(args[1], numbersFormat, &o.Size, &o.layer, &o.index, &o.deadline,
-		&o.Leak, &o.late, &o.Portable, &o.pipes.arrivals, &o.pipes.presence)
-	if err != nil || o.layer < 0 || o.layer >= len(layout{}) || o.index < 1 {
-		return orders{}, fmt.Errorf("%s: bad orders %q", memberWord, args[1])
+	a := memberArgs{Spec: Spec{Shape: args[0], ReadyFile: args[3]}, witness: args[2]}
+	_, err := fmt.Sscanf(args[1], numbersFormat, &a.Size, &a.layer, &a.index, &a.deadline,
+		&a.Leak, &a.uncounted, &a.Portable, &a.pipes.rootPipe, &a.pipes.witnessPipe)
+	if err != nil || a.layer < 0 || a.layer >= len(layout{}) || a.index < 1 {
+		return memberArgs{}, fmt.Errorf("%s: bad orders %q", memberFlag, args[1])
 	}
-	return o, nil
+	return a, nil
 }
 
-func isMember() bool { return len(os.Args) > 1 && os.Args[1] == memberWord }
+func isMember() bool { return len(os.Args) > 1 && os.Args[1] == memberFlag }
 
-// Only during initialisation is the main goroutine sure to be on the main
-// thread, which a dead leader must be on to end it.
+// The dead-leader shape ends the main thread, so its main goroutine must stay on
+// that thread. Only during initialisation is it sure to be there.
 func init() {
 	if isMember() {
 		runtime.LockOSThread()
 	}
 }
 
-// Init returns at once, unless this process was started as a member of a tree.
-// Then it plays that part and exits.
+// Init returns at once, unless this process was started as a member of a tree. Then
+// it runs the member and exits.
 func Init() {
 	if !isMember() {
 		return
 	}
-	o, err := parseOrders(os.Args[2:])
+	a, err := parseMemberArgs(os.Args[2:])
 	if err == nil {
-		err = live(o)
+		err = runMember(a)
 	}
 	finish(err)
 }
@@ -125,19 +125,19 @@ func finish(err error) {
 // Leak it returns once the tree is grown; without, the process lasts as long as
 // the tree. The caller should do nothing afterwards but exit.
 func Grow(s Spec) error {
-	o, err := s.orders("")
+	a, err := s.rootArgs("")
 	if err != nil {
 		return err
 	}
 	runtime.LockOSThread()
-	return live(o)
+	return runMember(a)
 }
 
 // Argv returns the command line of a root that no witness watches.
 func (s Spec) Argv() ([]string, error) {
-	o, err := s.orders("")
+	a, err := s.rootArgs("")
 	if err != nil {
 		return nil, err
 	}
-	return o.argv()
+	return a.argv()
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestSuspendedMembersAreCountedAndLeave(t *testing.T) {
-	w, _ := plant(t, Spec{Shape: "wide", Size: 3})
+	w, _ := growTree(t, Spec{Shape: "wide", Size: 3})
 	suspend := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtSuspendProcess")
 	for _, pid := range w.PIDs() {
 		h, err := windows.OpenProcess(windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))

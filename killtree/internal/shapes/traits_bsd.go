@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// adoptTraits gives a Go member the traits that its parent could not.
-func (m *member) adoptTraits() error {
-	traits := m.role().traits
+// applyTraits gives a Go member the traits that its parent could not.
+func (m *member) applyTraits() error {
+	traits := m.ownLayer().traits
 	if traits&spawned != 0 && traits&ownSession != 0 {
 		// NetBSD's posix_spawn has no flag for it.
 		if _, err := unix.Setsid(); err != nil {

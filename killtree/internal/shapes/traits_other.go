@@ -3,4 +3,4 @@
 package shapes
 
 // Here a Go member has all its traits from its parent.
-func (*member) adoptTraits() error { return nil }
+func (*member) applyTraits() error { return nil }

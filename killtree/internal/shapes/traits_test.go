@@ -14,9 +14,9 @@ import (
 // become an easy one.
 func TestShapesAreWhatTheySay(t *testing.T) {
 	const size = 7
-	// A tally counts the members, root aside, that have each property.
-	type tally struct{ depth, orphans, otherGroup, otherSession, stopped, noEnviron int }
-	for name, want := range map[string]tally{
+	// traitCounts counts the members, root aside, that have each property.
+	type traitCounts struct{ depth, orphans, otherGroup, otherSession, stopped, noEnviron int }
+	for name, want := range map[string]traitCounts{
 		"wide":               {depth: 1},
 		"deep":               {depth: 6},
 		"bushy":              {depth: 2},
@@ -38,7 +38,7 @@ func TestShapesAreWhatTheySay(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			members := membersOf(t, Spec{Shape: name, Size: size})
-			root, got := members[0], tally{}
+			root, got := members[0], traitCounts{}
 			count := func(n *int, has bool) {
 				if has {
 					*n++
@@ -83,7 +83,7 @@ func needs(t *testing.T, name string) {
 func membersOf(t *testing.T, s Spec) []proclist.Process {
 	t.Helper()
 	needs(t, s.Shape)
-	w, _ := plant(t, s)
+	w, _ := growTree(t, s)
 	var members []proclist.Process
 	for _, pid := range w.PIDs() {
 		p, err := proclist.Find(pid)
@@ -129,10 +129,10 @@ func TestTheParentOfThreadsHasThem(t *testing.T) {
 func TestEvenStoppedMembersEndByThemselves(t *testing.T) {
 	needs(t, "stopped")
 	t.Parallel()
-	// FreeBSD's timer may never fire, as arm explains, so there it takes the root to wake them.
+	// FreeBSD's timer may never fire, as ensureExit explains, so there the root must wake them.
 	leak := runtime.GOOS != "freebsd"
-	w, _ := plant(t, Spec{Shape: "stopped", Size: 3, Leak: leak, Lifetime: shortLife(t)})
-	if _, err := w.WaitGone(bounded(t)); err != nil {
+	w, _ := growTree(t, Spec{Shape: "stopped", Size: 3, Leak: leak, Lifetime: shortLife(t)})
+	if _, err := w.WaitGone(testContext(t)); err != nil {
 		t.Fatal(err)
 	}
 	if n, err := w.Survivors(); leak && err == nil {
@@ -142,9 +142,9 @@ func TestEvenStoppedMembersEndByThemselves(t *testing.T) {
 
 func TestStoppedMembersLeaveWhenTheWitnessDies(t *testing.T) {
 	needs(t, "stopped")
-	w, _ := plant(t, Spec{Shape: "stopped", Size: 3, Lifetime: 2 * DefaultLifetime})
-	release(&w.post.lifeline) // all that the kernel does for a dead witness: there is no nudge
-	if _, err := w.WaitGone(bounded(t)); err != nil {
+	w, _ := growTree(t, Spec{Shape: "stopped", Size: 3, Lifetime: 2 * DefaultLifetime})
+	closeIfOpen(&w.conn.lifeline) // all that the kernel does for a dead witness: nothing calls wakeStopped
+	if _, err := w.WaitGone(testContext(t)); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -13,44 +13,48 @@ import (
 )
 
 const (
-	// glance is the longest that one read of the pipe waits.
-	glance = 10 * time.Millisecond
-	// patience is how long the members get to leave once the lifeline is cut.
-	patience = 20 * time.Second
-	// nudgeEvery is how often stopped members are woken meanwhile.
-	nudgeEvery = 100 * time.Millisecond
-	// birthTime is how long a new member may take to show that it runs.
-	birthTime = 3 * time.Second
+	// readTimeout is the longest that one read of the pipe waits.
+	readTimeout = 10 * time.Millisecond
+	// exitTimeout is how long the members get to exit once the lifeline is cut.
+	exitTimeout = 20 * time.Second
+	// wakeInterval is how often stopped members are woken meanwhile.
+	wakeInterval = 100 * time.Millisecond
+	// startTimeout is how long a new member may take to show that it runs.
+	startTimeout = 3 * time.Second
 )
 
-// ErrStillborn means that no member runs, yet something holds the witness's pipe.
+// ErrNeverRan means that no member runs, yet something holds the witness's pipe.
 // It happens on Windows when a parent is killed while it makes a child. That
 // child never runs, and under Wine it cannot be ended either.
-var ErrStillborn = errors.New("a process that never ran holds the witness's pipe")
+var ErrNeverRan = errors.New("a process that never ran holds the witness's pipe")
+
+// ErrStillborn is another name for [ErrNeverRan].
+var ErrStillborn = ErrNeverRan
 
 // A Witness watches one tree without listing processes or asking the killer.
 //
-// Every member inherits the writing end of one pipe, so the pipe reaches its
-// end exactly when the last of them is gone. Every member also watches a
-// lifeline. When that is cut, by the witness or by the death of its process,
-// each one that can still run answers a roll call and exits. The root finds
-// both by name, so it may be started in any way, by the witness's user or root.
+// Every member inherits the writing end of one pipe, so the pipe reaches its end
+// exactly when the last of them is gone. Every member also watches the lifeline, a
+// FIFO or on Windows an event. The lifeline is cut when the witness triggers it or
+// the witness's process dies. Each member that can still run then reports that it is
+// alive, and exits. The root opens the pipe and the lifeline by name, so it may be
+// started in any way, by the witness's user or by the superuser.
 //
 // Its methods are safe for concurrent use.
 type Witness struct {
-	dir      string
-	post     *post
-	dismiss  func() error // cutAndWait, once
-	closeErr func() error
+	dir       string
+	conn      *witnessConn
+	cutOnce   func() error // cutAndWait, once
+	closeOnce func() error
 
-	mu       sync.Mutex
-	deadline time.Time // when the tree ends by itself
-	unread   []byte
-	pids     []int
-	grown    bool
-	failure  error
-	answers  int
-	goneAt   time.Time
+	mu        sync.Mutex
+	deadline  time.Time // when the tree ends by itself
+	unread    []byte
+	pids      []int
+	grown     bool
+	failure   error
+	survivors int
+	goneAt    time.Time
 }
 
 // NewWitness makes a witness that keeps its files in a new directory under
@@ -60,26 +64,26 @@ func NewWitness(dir string) (*Witness, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := newPost(dir)
+	conn, err := newWitnessConn(dir)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("making a witness in %s: %w", dir, err), os.RemoveAll(dir))
 	}
-	w := &Witness{dir: dir, post: p}
-	w.dismiss, w.closeErr = sync.OnceValue(w.cutAndWait), sync.OnceValue(w.close)
+	w := &Witness{dir: dir, conn: conn}
+	w.cutOnce, w.closeOnce = sync.OnceValue(w.cutAndWait), sync.OnceValue(w.close)
 	return w, nil
 }
 
 // Argv returns the command line of the root of the tree that w is to watch.
 // The tree's lifetime counts from now.
 func (w *Witness) Argv(s Spec) ([]string, error) {
-	o, err := s.orders(w.dir)
+	a, err := s.rootArgs(w.dir)
 	if err != nil {
 		return nil, err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.deadline = time.Unix(o.deadline-1, 0)
-	return o.argv()
+	w.deadline = time.Unix(a.deadline-1, 0)
+	return a.argv()
 }
 
 // Command is Argv as a command with the given context, not yet started.
@@ -91,12 +95,12 @@ func (w *Witness) Command(ctx context.Context, s Spec) (*exec.Cmd, error) {
 	return exec.CommandContext(ctx, argv[0], argv[1:]...), nil
 }
 
-// Grown waits until every member is in place.
+// Grown waits until every member is ready.
 func (w *Witness) Grown(ctx context.Context) error {
 	for {
 		w.mu.Lock()
 		if !w.grown {
-			w.listen(glance)
+			w.readMessages(readTimeout)
 		}
 		grown, failure, gone := w.grown, w.failure, !w.goneAt.IsZero()
 		w.mu.Unlock()
@@ -121,14 +125,14 @@ func (w *Witness) PIDs() []int {
 	return slices.Clone(w.pids)
 }
 
-// Gone reports whether, at this instant, the tree has been and is no more. A
-// zombie counts as gone; a stopped or dying process does not.
-func (w *Witness) Gone() bool { return !w.look(0).IsZero() }
+// Gone reports whether the tree has started and, at this instant, has no member
+// left. A zombie counts as gone; a stopped or dying process does not.
+func (w *Witness) Gone() bool { return !w.poll(0).IsZero() }
 
 // WaitGone waits until the tree is gone, and returns when that was first seen.
 func (w *Witness) WaitGone(ctx context.Context) (time.Time, error) {
 	for {
-		if at := w.look(glance); !at.IsZero() {
+		if at := w.poll(readTimeout); !at.IsZero() {
 			return at, nil
 		}
 		if ctx.Err() != nil {
@@ -137,75 +141,75 @@ func (w *Witness) WaitGone(ctx context.Context) (time.Time, error) {
 	}
 }
 
-// Survivors cuts the lifeline, waits until the tree is gone, and returns how
-// many members left by their own will. One that already has a fatal signal
-// never runs again and is not counted, so no pause is needed after a SIGKILL.
-// Stopped members are woken, and counted.
+// Survivors cuts the lifeline, waits until the tree is gone, and returns how many
+// members reported that they were alive. One that already has a fatal signal never
+// runs again and is not counted, so no pause is needed after a SIGKILL. Stopped
+// members are woken, and counted.
 func (w *Witness) Survivors() (int, error) {
-	err := w.dismiss()
+	err := w.cutOnce()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err == nil && w.answers == 0 && w.grown && w.goneAt.After(w.deadline) {
+	if err == nil && w.survivors == 0 && w.grown && w.goneAt.After(w.deadline) {
 		err = errors.New("the tree's lifetime ran out, so its end proves nothing")
 	}
-	return w.answers, err
+	return w.survivors, err
 }
 
-// Close makes whatever is left of the tree go away, waits for that, and removes
-// the witness's files. Later calls return the same result.
-func (w *Witness) Close() error { return w.closeErr() }
+// Close makes the remaining members exit, waits for that, and removes the witness's
+// files. Later calls return the same result.
+func (w *Witness) Close() error { return w.closeOnce() }
 
 func (w *Witness) close() error {
-	err := w.dismiss()
-	if errors.Is(err, ErrStillborn) {
+	err := w.cutOnce()
+	if errors.Is(err, ErrNeverRan) {
 		err = nil
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.post.close()
-	w.post = nil
+	w.conn.close()
+	w.conn = nil
 	return errors.Join(err, os.RemoveAll(w.dir))
 }
 
 func (w *Witness) cutAndWait() error {
 	w.mu.Lock()
-	w.post.cut()
-	w.post.stopExpecting()
+	w.conn.cut()
+	w.conn.stopWaitingForRoot()
 	w.mu.Unlock()
 
 	began := time.Now()
-	for lastSeen := began; time.Since(began) < patience; {
-		ctx, cancel := context.WithTimeout(context.Background(), nudgeEvery)
+	for lastSeen := began; time.Since(began) < exitTimeout; {
+		ctx, cancel := context.WithTimeout(context.Background(), wakeInterval)
 		_, err := w.WaitGone(ctx)
 		cancel()
 		if err == nil {
 			return nil
 		}
-		if nudge(w.dir) {
+		if wakeStopped(w.dir) {
 			lastSeen = time.Now()
-		} else if time.Since(lastSeen) > birthTime {
-			return ErrStillborn
+		} else if time.Since(lastSeen) > startTimeout {
+			return ErrNeverRan
 		}
 	}
-	return fmt.Errorf("part of the tree is still there %v after its lifeline was cut", patience)
+	return fmt.Errorf("part of the tree is still there %v after its lifeline was cut", exitTimeout)
 }
 
-// look listens, and returns when the tree was seen gone, if it was.
-func (w *Witness) look(wait time.Duration) time.Time {
+// poll reads messages, and returns when the tree was seen gone, or else the zero time.
+func (w *Witness) poll(wait time.Duration) time.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.listen(wait)
+	w.readMessages(wait)
 	return w.goneAt
 }
 
-// listen takes in all that the pipe holds, waiting a while if that is nothing.
-func (w *Witness) listen(wait time.Duration) {
-	if w.post == nil {
+// readMessages handles all that the pipe holds. If it is empty, it waits up to wait.
+func (w *Witness) readMessages(wait time.Duration) {
+	if w.conn == nil {
 		time.Sleep(wait)
 		return
 	}
 	for w.goneAt.IsZero() {
-		data, ended := w.post.read(wait)
+		data, ended := w.conn.read(wait)
 		if ended {
 			w.goneAt = time.Now()
 		}
@@ -213,23 +217,23 @@ func (w *Witness) listen(wait time.Duration) {
 			return
 		}
 		for w.unread = append(w.unread, data...); len(w.unread) >= messageSize; w.unread = w.unread[messageSize:] {
-			w.note(decode(w.unread))
+			w.handleMessage(decode(w.unread))
 		}
 		wait = 0
 	}
 }
 
-func (w *Witness) note(m message) {
+func (w *Witness) handleMessage(m message) {
 	switch m.kind {
-	case hello:
-		w.post.stopExpecting()
-	case arrived:
+	case msgConnected:
+		w.conn.stopWaitingForRoot()
+	case msgReady:
 		w.pids = append(w.pids, int(m.value))
-	case grown:
+	case msgGrown:
 		w.grown = true
-	case present:
-		w.answers++
-	case failed:
+	case msgAlive:
+		w.survivors++
+	case msgFailed:
 		w.failure = errors.New("the tree could not be grown")
 		if m.value != 0 {
 			w.failure = fmt.Errorf("%w: %w", w.failure, syscall.Errno(m.value))

@@ -27,50 +27,50 @@ func objectNames(dir string) (pipe, event *uint16) {
 	return pipe, event
 }
 
-// A post is the witness's end of the pipe and the lifeline.
-type post struct {
-	presence, lifeline windows.Handle
+// A witnessConn is the witness's end of the pipe and the lifeline.
+type witnessConn struct {
+	witnessPipe, lifeline windows.Handle
 	// One operation is pending at most: first the connection, then a read. The
 	// kernel owns io and buf meanwhile.
-	io                           windows.Overlapped
-	buf                          [4096]byte
-	pending, connected, expected bool
+	io                                 windows.Overlapped
+	buf                                [4096]byte
+	pending, connected, waitingForRoot bool
 }
 
-func newPost(dir string) (*post, error) {
-	p := &post{expected: true}
+func newWitnessConn(dir string) (*witnessConn, error) {
+	c := &witnessConn{waitingForRoot: true}
 	pipe, event := objectNames(dir)
 	err := os.WriteFile(filepath.Join(dir, ownerFile), []byte(strconv.Itoa(os.Getpid())), 0o600)
 	if err == nil {
-		p.lifeline, err = windows.CreateEvent(nil, 1, 0, event)
+		c.lifeline, err = windows.CreateEvent(nil, 1, 0, event)
 	}
 	if err == nil {
-		p.io.HEvent, err = windows.CreateEvent(nil, 1, 0, nil)
+		c.io.HEvent, err = windows.CreateEvent(nil, 1, 0, nil)
 	}
 	if err == nil {
 		const mode = windows.PIPE_ACCESS_INBOUND | windows.FILE_FLAG_OVERLAPPED | windows.FILE_FLAG_FIRST_PIPE_INSTANCE
-		p.presence, err = windows.CreateNamedPipe(pipe, mode, windows.PIPE_REJECT_REMOTE_CLIENTS, 1, 0, 1<<16, 0, nil)
+		c.witnessPipe, err = windows.CreateNamedPipe(pipe, mode, windows.PIPE_REJECT_REMOTE_CLIENTS, 1, 0, 1<<16, 0, nil)
 	}
 	if err == nil {
-		if err = windows.ConnectNamedPipe(p.presence, &p.io); errors.Is(err, windows.ERROR_IO_PENDING) {
-			p.pending = true
-			return p, nil
+		if err = windows.ConnectNamedPipe(c.witnessPipe, &c.io); errors.Is(err, windows.ERROR_IO_PENDING) {
+			c.pending = true
+			return c, nil
 		}
 	}
-	p.close()
+	c.close()
 	return nil, fmt.Errorf("making the pipe and the lifeline: %w", err)
 }
 
-func (p *post) stopExpecting() { p.expected = false }
-func (p *post) cut()           { _ = windows.SetEvent(p.lifeline) }
+func (c *witnessConn) stopWaitingForRoot() { c.waitingForRoot = false }
+func (c *witnessConn) cut()                { _ = windows.SetEvent(c.lifeline) }
 
-func (p *post) close() {
-	if p.pending {
+func (c *witnessConn) close() {
+	if c.pending {
 		var n uint32
-		_ = windows.CancelIoEx(p.presence, &p.io) // it may have just finished
-		_ = windows.GetOverlappedResult(p.presence, &p.io, &n, true)
+		_ = windows.CancelIoEx(c.witnessPipe, &c.io) // it may have just finished
+		_ = windows.GetOverlappedResult(c.witnessPipe, &c.io, &n, true)
 	}
-	for _, h := range []windows.Handle{p.presence, p.lifeline, p.io.HEvent} {
+	for _, h := range []windows.Handle{c.witnessPipe, c.lifeline, c.io.HEvent} {
 		if h != 0 && h != windows.InvalidHandle {
 			_ = windows.CloseHandle(h)
 		}
@@ -78,28 +78,28 @@ func (p *post) close() {
 }
 
 // read returns what has been written, waiting for it no longer than wait.
-func (p *post) read(wait time.Duration) (data []byte, ended bool) {
+func (c *witnessConn) read(wait time.Duration) (data []byte, ended bool) {
 	var n uint32
-	if !p.pending {
-		if err := windows.ReadFile(p.presence, p.buf[:], &n, &p.io); err != nil && !errors.Is(err, windows.ERROR_IO_PENDING) {
+	if !c.pending {
+		if err := windows.ReadFile(c.witnessPipe, c.buf[:], &n, &c.io); err != nil && !errors.Is(err, windows.ERROR_IO_PENDING) {
 			return nil, true
 		}
-		p.pending = true
+		c.pending = true
 	}
-	if state, _ := windows.WaitForSingleObject(p.io.HEvent, uint32(wait.Milliseconds())); state != windows.WAIT_OBJECT_0 {
-		return nil, !p.connected && !p.expected
+	if state, _ := windows.WaitForSingleObject(c.io.HEvent, uint32(wait.Milliseconds())); state != windows.WAIT_OBJECT_0 {
+		return nil, !c.connected && !c.waitingForRoot
 	}
-	p.pending = false
-	err := windows.GetOverlappedResult(p.presence, &p.io, &n, false)
-	if !p.connected {
-		p.connected = true
-		return p.read(wait)
+	c.pending = false
+	err := windows.GetOverlappedResult(c.witnessPipe, &c.io, &n, false)
+	if !c.connected {
+		c.connected = true
+		return c.read(wait)
 	}
-	return p.buf[:n], err != nil
+	return c.buf[:n], err != nil
 }
 
-// nudge resumes the members that are suspended, and reports whether any is left.
-func nudge(dir string) (found bool) {
+// wakeStopped resumes the members that are suspended, and reports whether any is left.
+func wakeStopped(dir string) (found bool) {
 	resume := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be woken
 	for _, e := range entries {
@@ -121,40 +121,40 @@ func nudge(dir string) (found bool) {
 	return found
 }
 
-// A tie is a member's end of the pipe and the lifeline.
-type tie struct {
-	presence        *os.File
+// A memberConn is a member's end of the pipe and the lifeline.
+type memberConn struct {
+	witnessPipe     *os.File
 	lifeline, owner windows.Handle
-	badge           *os.File
+	pidFile         *os.File
 }
 
-func newTie(o orders) (*tie, error) {
-	pipe, event := objectNames(o.witness)
-	text, err := os.ReadFile(filepath.Join(o.witness, ownerFile))
+func newMemberConn(a memberArgs) (*memberConn, error) {
+	pipe, event := objectNames(a.witness)
+	text, err := os.ReadFile(filepath.Join(a.witness, ownerFile))
 	if err != nil {
 		return nil, errCut
 	}
 	owner, _ := strconv.ParseUint(string(text), 10, 32) // 0 cannot be opened
-	t := &tie{}
-	if t.owner, err = windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(owner)); err != nil {
+	c := &memberConn{}
+	if c.owner, err = windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(owner)); err != nil {
 		return nil, errCut
 	}
-	if t.lifeline, err = windows.OpenEvent(windows.SYNCHRONIZE, false, event); err != nil {
+	if c.lifeline, err = windows.OpenEvent(windows.SYNCHRONIZE, false, event); err != nil {
 		return nil, errCut
 	}
-	h := windows.Handle(o.pipes.presence)
-	if o.layer == rootLayer {
+	h := windows.Handle(a.pipes.witnessPipe)
+	if a.layer == rootLayer {
 		if h, err = windows.CreateFile(pipe, windows.GENERIC_WRITE, 0, nil, windows.OPEN_EXISTING, 0, 0); err != nil {
 			return nil, os.NewSyscallError("opening the witness's pipe", err)
 		}
 	}
-	t.presence = os.NewFile(uintptr(h), "presence")
+	c.witnessPipe = os.NewFile(uintptr(h), "witness pipe")
 	// Without the file a member can still do everything but be resumed.
-	t.badge, _ = os.Create(filepath.Join(o.witness, strconv.Itoa(os.Getpid())))
-	return t, nil
+	c.pidFile, _ = os.Create(filepath.Join(a.witness, strconv.Itoa(os.Getpid())))
+	return c, nil
 }
 
-func (t *tie) waitForCut() {
-	// A wait that fails is as good as a cut.
-	_, _ = windows.WaitForMultipleObjects([]windows.Handle{t.lifeline, t.owner}, false, windows.INFINITE)
+func (c *memberConn) waitForCut() {
+	// A wait that fails counts as a cut.
+	_, _ = windows.WaitForMultipleObjects([]windows.Handle{c.lifeline, c.owner}, false, windows.INFINITE)
 }
