@@ -15,11 +15,12 @@ const (
 	killpgBaseline = "killpg"
 )
 
-// A baseline is a way of killing that is common elsewhere, here to be compared with.
+// A baseline is a naive way of killing that other programs use. The strategies are
+// compared with it.
 type baseline struct {
 	name, summary string
 	attributes    *syscall.SysProcAttr
-	// kill is given a root that has not been reaped.
+	// kill is called before the root is reaped, so the root's pid is still its own.
 	kill func(root *os.Process) error
 }
 
@@ -28,6 +29,14 @@ func rootAlone() baseline {
 		name: rootBaseline, summary: "kills the root alone, as exec.CommandContext does",
 		kill: (*os.Process).Kill,
 	}
+}
+
+func baselineNames() []string {
+	var names []string
+	for _, b := range baselines() {
+		names = append(names, b.name)
+	}
+	return names
 }
 
 func findBaseline(name string) (baseline, bool) {
@@ -50,9 +59,9 @@ func (b baseline) start(cmd *exec.Cmd) (killer, error) {
 }
 
 type baselineKiller struct {
-	baseline baseline
-	cmd      *exec.Cmd
-	closing  sync.Once
+	baseline  baseline
+	cmd       *exec.Cmd
+	closeOnce sync.Once
 }
 
 func (k *baselineKiller) rootExited() bool {
@@ -62,7 +71,7 @@ func (k *baselineKiller) rootExited() bool {
 
 func (k *baselineKiller) kill() error {
 	err := k.baseline.kill(k.cmd.Process)
-	// A root that has exited is no fault: these are what each system says of one.
+	// Each of these is some system's error for a root that has exited already.
 	if errors.Is(err, os.ErrProcessDone) || errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ESRCH) {
 		return nil
 	}
@@ -70,7 +79,7 @@ func (k *baselineKiller) kill() error {
 }
 
 func (k *baselineKiller) close() {
-	k.closing.Do(func() {
+	k.closeOnce.Do(func() {
 		_ = k.cmd.Process.Kill() // it is usually dead already
 		_ = k.cmd.Wait()
 	})

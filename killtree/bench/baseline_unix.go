@@ -31,8 +31,8 @@ func baselines() []baseline {
 	}
 }
 
-// killGroupAndReap is the least that ending a tree can cost. Where the
-// worker adopts the orphans it reaps them all; elsewhere only the root.
+// killGroupAndReap is the cheapest possible way to kill a tree. Where the worker is
+// a subreaper it reaps the whole group; elsewhere only the root.
 func killGroupAndReap(root *os.Process) error {
 	group := root.Pid
 	if err := unix.Kill(-group, unix.SIGKILL); err != nil {
@@ -46,18 +46,19 @@ func killGroupAndReap(root *os.Process) error {
 	}
 }
 
-// naiveWalk has the faults that it is here to show: it does not wait for the
-// stop to hold, and never looks twice. It is careful only not to hit a stranger.
-func naiveWalk(pid int, ending ...syscall.Signal) error {
+// naiveWalk is faulty on purpose: it does not wait for SIGSTOP to take effect, and
+// lists children only once. It does check each child's parent, so that it signals no
+// unrelated process.
+func naiveWalk(pid int, signals ...syscall.Signal) error {
 	if err := unix.Kill(pid, unix.SIGSTOP); err != nil {
 		return err
 	}
 	for _, child := range childrenOf(pid) {
 		if p, err := proclist.Find(child); err == nil && p.Parent == pid && child > 1 {
-			_ = naiveWalk(child, ending...) // the witness counts what it misses
+			_ = naiveWalk(child, signals...) // the witness counts what it misses
 		}
 	}
-	for _, sig := range ending {
+	for _, sig := range signals {
 		if err := unix.Kill(pid, sig); err != nil {
 			return err
 		}
@@ -81,5 +82,5 @@ func listedChildrenOf(pid int) []int {
 
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// surviveClosedPipes catches SIGPIPE. Ignoring it would pass to the trees.
+// surviveClosedPipes catches SIGPIPE. If it were ignored, the trees would inherit that.
 func surviveClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

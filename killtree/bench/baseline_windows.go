@@ -17,8 +17,8 @@ func baselines() []baseline {
 	}
 }
 
-// naiveWalk lets the tree run on while it works, and never looks twice. It is
-// careful only not to hit a stranger.
+// naiveWalk is faulty on purpose: it suspends nothing, and lists processes only
+// once. It does check each start time, so that it kills no unrelated process.
 func naiveWalk(root *os.Process) error {
 	table, err := proclist.Snapshot()
 	if err != nil {

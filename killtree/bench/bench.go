@@ -1,11 +1,10 @@
 // Package bench compares ways of killing a process tree, on the machine at hand.
 //
-// Each trial starts a tree under one strategy, waits until it is fully grown,
-// and gives the order to kill. It measures survivors first, then the time until
-// the tree is gone, then the cost of the start. Survivors are counted by a
-// witness that asks neither the strategy nor the list of processes. Where
-// anything survived there is no time at all, so a quick miss never looks like a
-// win.
+// Each trial starts a tree under one strategy, waits until all its processes are
+// running, and kills it. It measures the survivors, the time until the tree is gone,
+// and the cost of the start. Survivors are counted independently of the strategy and
+// of the process list. A trial with survivors has no time, so that a fast strategy
+// which misses processes never ranks first.
 //
 // The trees, and the process that runs the trials, are the calling program run
 // again: main must call [Init] first.
@@ -18,6 +17,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/atfrun/atfrun/killtree"
@@ -43,9 +43,9 @@ type Options struct {
 	NoWarmup bool
 	// Crowd is the number of unrelated processes to keep asleep meanwhile.
 	Crowd int
-	// Leak gives the order to kill after the root has exited normally, as when a
-	// test leaves processes behind, and not while it runs, as at a timeout. A
-	// Command must then exit by itself.
+	// Leak kills the tree after the root has exited normally, as when a test leaves
+	// processes behind. Without it the root still runs, as at a timeout. With Leak, a
+	// Command must exit by itself.
 	Leak bool
 	// Command is a program to measure as one more shape, or as the only one if
 	// Shapes is empty. Its tree counts as grown once it has printed ReadyText
@@ -66,7 +66,7 @@ type Progress struct {
 	Size            int
 }
 
-// An OptionError means that the options ask for what makes no sense anywhere.
+// An OptionError means that the options are invalid on every system.
 type OptionError struct{ Err error }
 
 func (e *OptionError) Error() string { return e.Err.Error() }
@@ -74,7 +74,7 @@ func (e *OptionError) Unwrap() error { return e.Err }
 
 const (
 	defaultRounds = 10
-	// Rounds are planned to fit the budget, and one that overruns is cut at the limit.
+	// Rounds are planned to fit defaultBudget. One that overruns stops at defaultLimit.
 	defaultBudget = 45 * time.Second
 	defaultLimit  = 52 * time.Second
 	maxRounds     = 10000
@@ -82,19 +82,19 @@ const (
 
 var initialised bool
 
-// Init returns at once, unless this process was started to play a part in a
-// benchmark. Then it plays it and exits. It includes [killtree.Init].
+// Init returns at once, unless this process was started as a helper of a benchmark.
+// Then it runs the helper and exits. It calls [killtree.Init].
 func Init() {
 	shapes.Init()
 	killtree.Init()
-	if len(os.Args) == 3 && os.Args[1] == workerWord {
+	if len(os.Args) == 3 && os.Args[1] == workerFlag {
 		os.Exit(serve(os.Args[2]))
 	}
 	initialised = true
 }
 
-// Run measures. Each round tries every combination once, in a fresh random
-// order, so that a change in the machine's load falls on all alike.
+// Run runs the benchmark. Each round tries every combination once, in a new random
+// order, so that a change in the machine's load affects all alike.
 //
 // If ctx ends or a trial fails, Run returns the error together with a report of
 // the trials that finished, if any did. Either way it leaves nothing running.
@@ -114,7 +114,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	for _, c := range p.cells {
+	for _, c := range p.combinations {
 		if len(c.samples) > 0 {
 			r.report.Results = append(r.report.Results, summarise(c.trial, c.samples))
 		}
@@ -150,15 +150,15 @@ func (r *run) measure(ctx context.Context) (err error) {
 
 	if r.Crowd > 0 {
 		var c *crowd
-		if c, err = gather(ctx, dir, r.Crowd); err != nil {
+		if c, err = startCrowd(ctx, dir, r.Crowd); err != nil {
 			return fmt.Errorf("gathering the crowd: %w", err)
 		}
 		defer func() {
-			harmed, failure := c.disperse()
+			harmed, failure := c.stop()
 			r.report.Harmed, err = harmed, errors.Join(err, failure)
 		}()
 	}
-	if err := r.sizeUpCommand(); err != nil {
+	if err := r.measureCommandSize(); err != nil {
 		return err
 	}
 	if !r.NoWarmup {
@@ -169,11 +169,11 @@ func (r *run) measure(ctx context.Context) (err error) {
 	return r.rounds()
 }
 
-// sizeUpCommand runs the user's command once with no helper beside it, to learn
-// how many processes it makes.
-func (r *run) sizeUpCommand() error {
+// measureCommandSize counts the processes of the user's command. It uses the root
+// baseline, which starts no supervisor that would be counted too.
+func (r *run) measureCommandSize() error {
 	size := 0
-	for _, c := range r.cells {
+	for _, c := range r.combinations {
 		if c.Shape != commandShape {
 			continue
 		}
@@ -193,7 +193,7 @@ func (r *run) sizeUpCommand() error {
 
 func (r *run) rounds() error {
 	rounds := cmp.Or(r.Repetitions, defaultRounds)
-	order := append([]*cell(nil), r.cells...)
+	order := slices.Clone(r.combinations)
 	for n, first := 1, time.Now(); n <= rounds; n++ {
 		rand.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 		if err := r.round(n, rounds, order); err != nil {
@@ -207,13 +207,13 @@ func (r *run) rounds() error {
 	return nil
 }
 
-func (r *run) round(n, of int, cells []*cell) error {
-	for i, c := range cells {
+func (r *run) round(n, of int, combinations []*combination) error {
+	for i, c := range combinations {
 		if n > 1 && r.Repetitions == 0 && time.Since(r.began) > defaultLimit {
 			return nil
 		}
 		if r.Progress != nil {
-			r.Progress(Progress{Round: n, Rounds: of, Trial: i + 1, Trials: len(cells), Strategy: c.Strategy, Shape: c.Shape, Size: c.Size})
+			r.Progress(Progress{Round: n, Rounds: of, Trial: i + 1, Trials: len(combinations), Strategy: c.Strategy, Shape: c.Shape, Size: c.Size})
 		}
 		s, err := r.worker.try(c.trial)
 		if err != nil {

@@ -22,23 +22,23 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 {
 		switch os.Args[1] {
 		case "fixture-parent":
-			playParent(time.Minute)
+			runParent(time.Minute)
 		case "fixture-leaker":
-			playParent(0)
+			runParent(0)
 		case "fixture-sleeper":
 			time.Sleep(time.Minute)
 			os.Exit(0)
 		case "fixture-quitter":
 			os.Exit(0)
 		case "fixture-bench":
-			playBench()
+			runBench()
 		}
 	}
 	os.Exit(m.Run())
 }
 
-// playParent is a user's command. Its child inherits none of its files.
-func playParent(stay time.Duration) {
+// runParent acts as a user's command. Its child inherits none of its files.
+func runParent(stay time.Duration) {
 	child := exec.Command(os.Args[0], append([]string{"fixture-sleeper"}, os.Args[2:]...)...)
 	if runtime.GOOS != "windows" {
 		os.NewFile(3, "witness").Close()
@@ -51,8 +51,8 @@ func playParent(stay time.Duration) {
 	os.Exit(0)
 }
 
-// playBench runs a long benchmark that a strategy keeps losing.
-func playBench() {
+// runBench runs a long benchmark that a strategy keeps losing.
+func runBench() {
 	_, err := Run(context.Background(), Options{
 		Strategies: []string{"root"}, Shapes: []string{"daemon"}, Sizes: []int{3}, Repetitions: 1000, Crowd: 6,
 		Progress: func(p Progress) { fmt.Println(p.Round) },
@@ -283,14 +283,14 @@ func TestNothingOutlivesAKilledBenchmark(t *testing.T) {
 }
 
 func TestADeadBystanderIsNoticed(t *testing.T) {
-	c, err := gather(t.Context(), t.TempDir(), 3)
+	c, err := startCrowd(t.Context(), t.TempDir(), 3)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if p, err := os.FindProcess(c.witness.PIDs()[1]); err != nil || p.Kill() != nil {
 		t.Error("could not kill a bystander")
 	}
-	if harmed, err := c.disperse(); harmed != 1 || err != nil {
-		t.Errorf("disperse() = %d, %v; want 1", harmed, err)
+	if harmed, err := c.stop(); harmed != 1 || err != nil {
+		t.Errorf("stop() = %d, %v; want 1", harmed, err)
 	}
 }

@@ -30,14 +30,13 @@ var hasChildrenFiles = sync.OnceValue(func() bool {
 	return err == nil
 })
 
-// childrenOf takes the quickest way that the kernel offers, so that the naive
-// walks are seen at their best.
+// childrenOf uses the fastest method that the kernel offers, to be fair to the naive walks.
 func childrenOf(pid int) []int {
 	if !hasChildrenFiles() {
 		return listedChildrenOf(pid)
 	}
 	tasks := "/proc/" + strconv.Itoa(pid) + "/task"
-	threads, _ := os.ReadDir(tasks) // one that has gone has no children
+	threads, _ := os.ReadDir(tasks) // a process that has exited has no children
 	var pids []int
 	for _, thread := range threads {
 		text, _ := os.ReadFile(filepath.Join(tasks, thread.Name(), "children"))

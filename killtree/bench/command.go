@@ -16,26 +16,26 @@ import (
 const (
 	// steadyFor is how long a command's tree must keep its size to count as grown.
 	steadyFor = 200 * time.Millisecond
-	// steadyLimit is when one that keeps changing counts as grown all the same.
+	// steadyLimit is when a tree whose size keeps changing counts as grown anyway.
 	steadyLimit = 5 * time.Second
 	// commandGrace lets a command's handlers for SIGTERM finish.
 	commandGrace = 500 * time.Millisecond
 )
 
-// A commandQuarry is the user's command, which answers no roll call. A pipe
-// that it inherits tells when it is gone, and the keeper counts what is left,
-// including whatever closed the pipe.
-type commandQuarry struct {
-	keeper *keeper
-	cmd    *exec.Cmd
-	r, w   *os.File
+// A commandTarget is the user's command. Unlike a shape it cannot report that it is
+// alive. The end of a pipe that it inherits shows when it is gone, and the sweeper
+// counts its survivors, including any that closed the pipe.
+type commandTarget struct {
+	sweeper *sweeper
+	cmd     *exec.Cmd
+	r, w    *os.File
 
 	readyText   []byte
 	ready, gone chan struct{}
 	goneAt      time.Time
 }
 
-func newCommandQuarry(t trial, k *keeper) (quarry, error) {
+func newCommandTarget(t trial, sw *sweeper) (target, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -46,23 +46,23 @@ func newCommandQuarry(t trial, k *keeper) (quarry, error) {
 	}
 	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = w, w
-	k.tag(cmd, w)
-	q := &commandQuarry{keeper: k, cmd: cmd, r: r, w: w, readyText: t.ReadyText, ready: make(chan struct{}), gone: make(chan struct{})}
-	go q.drain()
-	return q, nil
+	sw.mark(cmd, w)
+	c := &commandTarget{sweeper: sw, cmd: cmd, r: r, w: w, readyText: t.ReadyText, ready: make(chan struct{}), gone: make(chan struct{})}
+	go c.drain()
+	return c, nil
 }
 
-func (q *commandQuarry) drain() {
-	defer q.r.Close()
-	if len(q.readyText) > 0 && readUntil(q.r, q.readyText) {
-		close(q.ready)
+func (c *commandTarget) drain() {
+	defer c.r.Close()
+	if len(c.readyText) > 0 && readUntil(c.r, c.readyText) {
+		close(c.ready)
 	}
-	_, _ = io.Copy(io.Discard, q.r) // only its end matters
-	q.goneAt = time.Now()
-	close(q.gone)
+	_, _ = io.Copy(io.Discard, c.r) // only its end matters
+	c.goneAt = time.Now()
+	close(c.gone)
 }
 
-// readUntil reads, in bounded memory, until text has come or nothing more will.
+// readUntil reports whether text comes before the end of r. Its memory use is bounded.
 func readUntil(r io.Reader, text []byte) bool {
 	window := make([]byte, len(text)+4096)
 	for kept := 0; ; {
@@ -75,51 +75,51 @@ func readUntil(r io.Reader, text []byte) bool {
 	}
 }
 
-func (q *commandQuarry) command() *exec.Cmd   { return q.cmd }
-func (q *commandQuarry) grace() time.Duration { return commandGrace }
+func (c *commandTarget) command() *exec.Cmd   { return c.cmd }
+func (c *commandTarget) grace() time.Duration { return commandGrace }
 
-func (q *commandQuarry) close() error {
-	q.w.Close()
+func (c *commandTarget) close() error {
+	c.w.Close()
 	return nil
 }
 
-func (q *commandQuarry) grown(ctx context.Context, rootDone func() error) (int, error) {
-	q.w.Close()
+func (c *commandTarget) waitGrown(ctx context.Context, rootDone func() error) (int, error) {
+	c.w.Close()
 	if err := rootDone(); err != nil {
 		return 0, err
 	}
-	wait := q.steady
-	if len(q.readyText) > 0 {
-		wait = q.announced
+	wait := c.waitSteady
+	if len(c.readyText) > 0 {
+		wait = c.waitReadyText
 	}
 	if err := wait(ctx); err != nil {
 		return 0, err
 	}
-	size := q.keeper.count()
+	size := c.sweeper.count()
 	if size == 0 {
 		return 0, errors.New("the command ended by itself and left nothing to kill; give one that keeps running")
 	}
 	return size, nil
 }
 
-func (q *commandQuarry) announced(ctx context.Context) error {
+func (c *commandTarget) waitReadyText(ctx context.Context) error {
 	select {
-	case <-q.ready:
-	case <-q.gone:
+	case <-c.ready:
+	case <-c.gone:
 	case <-ctx.Done():
 	}
 	select {
-	case <-q.ready:
+	case <-c.ready:
 		return nil
 	default:
-		return fmt.Errorf("the command did not print %q", q.readyText)
+		return fmt.Errorf("the command did not print %q", c.readyText)
 	}
 }
 
-func (q *commandQuarry) steady(ctx context.Context) error {
+func (c *commandTarget) waitSteady(ctx context.Context) error {
 	began := time.Now()
 	for size, since := -1, began; time.Since(since) < steadyFor && time.Since(began) < steadyLimit; {
-		if now := q.keeper.count(); now != size {
+		if now := c.sweeper.count(); now != size {
 			size, since = now, time.Now()
 		}
 		select {
@@ -131,29 +131,29 @@ func (q *commandQuarry) steady(ctx context.Context) error {
 	return nil
 }
 
-func (q *commandQuarry) waitGone(ctx context.Context) (time.Time, error) {
+func (c *commandTarget) waitGone(ctx context.Context) (time.Time, error) {
 	select {
-	case <-q.gone:
-		return q.goneAt, nil
+	case <-c.gone:
+		return c.goneAt, nil
 	case <-ctx.Done():
 		return time.Time{}, ctx.Err()
 	}
 }
 
-func (q *commandQuarry) survivors(release func()) (int, error) {
+func (c *commandTarget) survivors(release func()) (int, error) {
 	release()
 	// A process closes its files some time before it has finished dying.
-	left := q.keeper.count()
-	for began := time.Now(); left > 0 && time.Since(began) < commandGrace; left = q.keeper.count() {
+	left := c.sweeper.count()
+	for began := time.Now(); left > 0 && time.Since(began) < commandGrace; left = c.sweeper.count() {
 		time.Sleep(time.Millisecond)
 	}
 	if left > 0 {
 		return left, nil
 	}
 	select {
-	case <-q.gone:
+	case <-c.gone:
 		return 0, nil
 	case <-time.After(commandGrace):
-		return 1, nil // something out of the keeper's sight holds the pipe
+		return 1, nil // a process that the sweeper cannot find holds the pipe
 	}
 }

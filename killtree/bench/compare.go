@@ -20,8 +20,8 @@ const comparisonKey = "≠ marks a shape that is ended on one machine and lost o
 const mixedWarning = "These runs are not alike: those marked (leak) killed after the root had exited, " +
 	"and the others while it ran. A difference may come from that, and not from the machine."
 
-// sides is a comparison, indexed.
-type sides struct {
+// A sideBySide is a Comparison, indexed for making tables.
+type sideBySide struct {
 	machines           []machine.Info
 	labels             []string
 	grids              []grid
@@ -29,8 +29,8 @@ type sides struct {
 	warnings           []string
 }
 
-func (c Comparison) sides() sides {
-	var s sides
+func (c Comparison) sideBySide() sideBySide {
+	var s sideBySide
 	for _, r := range c {
 		g := r.grid()
 		s.machines, s.grids = append(s.machines, r.Machine), append(s.grids, g)
@@ -62,8 +62,8 @@ func union(have, more []string) []string {
 	return have
 }
 
-// circumstances is the machines, and what else may explain a difference.
-func (c Comparison) circumstances(s sides) page.Table {
+// machineTable describes the machines, and the settings that may explain a difference.
+func (c Comparison) machineTable(s sideBySide) page.Table {
 	table := page.Machines(s.machines...)
 	auto, trials := []page.Cell{{Text: "auto"}}, []page.Cell{{Text: "Run"}}
 	for _, r := range c {
@@ -81,7 +81,7 @@ func (c Comparison) circumstances(s sides) page.Table {
 }
 
 // scores has a row for each strategy, marked if any of its shapes is.
-func (s sides) scores() page.Table {
+func (s sideBySide) scores() page.Table {
 	table := page.Table{Header: append([]string{"shapes ended"}, s.labels...)}
 	for _, strategy := range s.strategies {
 		cells := []page.Cell{{Text: strategy, Anchor: "strategy-" + strategy}}
@@ -94,7 +94,7 @@ func (s sides) scores() page.Table {
 }
 
 // byShape has a row for each shape that a strategy was tried on anywhere.
-func (s sides) byShape(strategy string) page.Table {
+func (s sideBySide) byShape(strategy string) page.Table {
 	table := page.Table{Header: append([]string{"shape"}, s.labels...)}
 	for _, shape := range s.shapes {
 		results := make([][]Result, len(s.grids))
@@ -145,7 +145,7 @@ func representative(results []Result, size int) page.Cell {
 }
 
 // rows joins the tables of all the strategies, or only their marked rows.
-func (s sides) rows(all bool) page.Table {
+func (s sideBySide) rows(all bool) page.Table {
 	table := page.Table{Header: append([]string{"strategy", "shape"}, s.labels...)}
 	for _, strategy := range s.strategies {
 		for _, row := range s.byShape(strategy).Rows {
@@ -158,32 +158,31 @@ func (s sides) rows(all bool) page.Table {
 	return table
 }
 
-func (s sides) verdict() string {
+func (s sideBySide) summary() string {
 	all := s.rows(true)
 	return fmt.Sprintf("The machines differ on %d of %d combinations of strategy and shape.", all.Differences(), len(all.Rows))
 }
 
 // WriteText writes each strategy's score on each machine, and the differences.
 func (c Comparison) WriteText(w io.Writer, opts TextOptions) error {
-	s, out := c.sides(), sheet{TextOptions: opts}
-	out.table(c.circumstances(s))
+	s, out := c.sideBySide(), textBlocks{TextOptions: opts}
+	out.table(c.machineTable(s))
 	out.table(s.scores())
 	out.table(s.rows(opts.Details))
 	out.prose(page.Muted, comparisonKey)
 	out.prose(page.Bad, s.warnings...)
-	out.prose(page.Strong, s.verdict())
+	out.prose(page.Strong, s.summary())
 	return out.write(w)
 }
 
-// WriteHTML writes one page that needs nothing else, with every combination and
-// each machine's plots.
+// WriteHTML writes one self-contained page, with every combination and each machine's plots.
 func (c Comparison) WriteHTML(w io.Writer) error {
-	s := c.sides()
-	body := []page.HTML{page.Markup(`<p class="lede">%s</p>`, s.verdict())}
+	s := c.sideBySide()
+	body := []page.HTML{page.Markup(`<p class="lede">%s</p>`, s.summary())}
 	for _, text := range s.warnings {
 		body = append(body, warningHTML(text))
 	}
-	body = append(body, c.circumstances(s).HTML(), "<h2>Scores</h2>", s.scores().HTML(),
+	body = append(body, c.machineTable(s).HTML(), "<h2>Scores</h2>", s.scores().HTML(),
 		page.Markup(`<p class="muted">%s</p>`, comparisonKey))
 	if differences := s.rows(false); len(differences.Rows) > 0 {
 		body = append(body, "<h2>Differences</h2>", differences.HTML())

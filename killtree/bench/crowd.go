@@ -11,18 +11,19 @@ import (
 
 const (
 	crowdShape = "wide"
-	// crowdLifetime outlasts any run. It is the lifeline that ends a crowd.
+	// crowdLifetime outlasts any run. A crowd exits when its witness closes or dies.
 	crowdLifetime = 30 * 24 * time.Hour
 )
 
-// A crowd is a tree of bystanders. It is no kin of the worker's.
+// A crowd is a tree of bystanders, which no strategy should kill. It does not
+// descend from the worker.
 type crowd struct {
 	size    int
 	root    *exec.Cmd
 	witness *shapes.Witness
 }
 
-func gather(ctx context.Context, dir string, size int) (*crowd, error) {
+func startCrowd(ctx context.Context, dir string, size int) (*crowd, error) {
 	w, err := shapes.NewWitness(dir)
 	if err != nil {
 		return nil, err
@@ -37,18 +38,18 @@ func gather(ctx context.Context, dir string, size int) (*crowd, error) {
 		return nil, errors.Join(err, w.Close())
 	}
 	if err := w.Grown(ctx); err != nil {
-		_, failure := c.disperse()
+		_, failure := c.stop()
 		return nil, errors.Join(err, failure)
 	}
 	return c, nil
 }
 
-// disperse ends the crowd, and returns how many of it were dead already.
-func (c *crowd) disperse() (harmed int, err error) {
-	present, _ := c.witness.Survivors() // Close says so if they would not go
+// stop ends the crowd, and returns how many of its processes were dead already.
+func (c *crowd) stop() (harmed int, err error) {
+	alive, _ := c.witness.Survivors() // Close returns the same error
 	if err = c.witness.Close(); err != nil {
 		_ = c.root.Process.Kill()
 	}
-	_ = c.root.Wait() // a root that was killed is among the harmed
-	return c.size - present, err
+	_ = c.root.Wait() // a root that was killed is counted in harmed
+	return c.size - alive, err
 }

@@ -44,9 +44,9 @@ type GrowOptions struct {
 	Lifetime time.Duration
 }
 
-// Grow makes the calling process the root of a tree, for some other killer to
-// try itself on, and returns when the tree's lifetime is over. It changes how
-// the process takes signals, so the caller should only exit afterwards.
+// Grow makes the calling process the root of a tree, for testing some other killer,
+// and returns when the tree's lifetime is over. It changes how the process handles
+// signals, so the caller should only exit afterwards.
 func Grow(name string, opts GrowOptions) error {
 	shape, err := findShape(name)
 	if err != nil {
@@ -59,7 +59,7 @@ func Grow(name string, opts GrowOptions) error {
 	case opts.Size < 0 || opts.Lifetime < 0:
 		return &OptionError{fmt.Errorf("size %d, lifetime %v: neither can be negative", opts.Size, opts.Lifetime)}
 	}
-	if err := findRoom().admit(shapes.Cost(name, size)); err != nil {
+	if err := readLimits().checkFit(shapes.Cost(name, size)); err != nil {
 		return fmt.Errorf("%s of %d: %w", name, size, err)
 	}
 	return shapes.Grow(shapes.Spec{Shape: name, Size: size, Leak: opts.Leak, ReadyFile: opts.ReadyFile, Lifetime: opts.Lifetime})

@@ -7,8 +7,8 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/page"
 )
 
-// WriteHTML writes one page that needs nothing else, with the matrix, plots of
-// time against size, and every figure.
+// WriteHTML writes one self-contained page, with the matrix, plots of time against
+// size, and every figure.
 func (r *Report) WriteHTML(w io.Writer) error {
 	g := r.grid()
 	body := []page.HTML{

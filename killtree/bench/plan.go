@@ -16,13 +16,13 @@ const commandShape = "command"
 
 // A plan is the options checked against this machine.
 type plan struct {
-	strategies []Strategy
-	cells      []*cell // by shape, then size, then strategy
-	notes      []string
+	strategies   []Strategy
+	combinations []*combination // by shape, then size, then strategy
+	notes        []string
 }
 
-// A cell is one combination, and what its trials have shown.
-type cell struct {
+// A combination is one strategy against one tree, with the samples taken so far.
+type combination struct {
 	trial
 	samples []sample
 }
@@ -39,13 +39,13 @@ func newPlan(opts Options) (*plan, error) {
 	if err := p.chooseStrategies(opts.Strategies); err != nil {
 		return nil, err
 	}
-	room := findRoom()
-	if err := room.admit(shapes.Cost(crowdShape, opts.Crowd)); opts.Crowd > 0 && err != nil {
+	available := readLimits()
+	if err := available.checkFit(shapes.Cost(crowdShape, opts.Crowd)); opts.Crowd > 0 && err != nil {
 		return nil, fmt.Errorf("a crowd of %d: %w", opts.Crowd, err)
 	}
 	for _, shape := range chosen {
 		for i, size := range p.chooseSizes(shape, opts.Sizes) {
-			err := room.admit(shapes.Cost(shape.Name, size), shapes.Cost(crowdShape, opts.Crowd))
+			err := available.checkFit(shapes.Cost(shape.Name, size), shapes.Cost(crowdShape, opts.Crowd))
 			switch {
 			case err == nil:
 				p.add(trial{Shape: shape.Name, Size: size, Leak: opts.Leak})
@@ -84,22 +84,21 @@ func (o Options) check() error {
 func (p *plan) add(t trial) {
 	for _, s := range p.strategies {
 		t.Strategy = s.Name
-		p.cells = append(p.cells, &cell{trial: t})
+		p.combinations = append(p.combinations, &combination{trial: t})
 	}
 }
 
-// warmup returns the fewest cells, taken in order, that touch each strategy and
-// each shape.
-func (p *plan) warmup() []*cell {
-	var cells []*cell
+// warmup returns the first combination of each strategy and of each shape.
+func (p *plan) warmup() []*combination {
+	var combinations []*combination
 	strategySeen, shapeSeen := map[string]bool{}, map[string]bool{}
-	for _, c := range p.cells {
+	for _, c := range p.combinations {
 		if !strategySeen[c.Strategy] || !shapeSeen[c.Shape] {
 			strategySeen[c.Strategy], shapeSeen[c.Shape] = true, true
-			cells = append(cells, c)
+			combinations = append(combinations, c)
 		}
 	}
-	return cells
+	return combinations
 }
 
 func chooseShapes(opts Options) ([]shapes.Shape, error) {
@@ -177,10 +176,7 @@ func (p *plan) chooseStrategies(names []string) error {
 }
 
 func defaultStrategies() []string {
-	var names []string
-	for _, b := range baselines() {
-		names = append(names, b.name)
-	}
+	names := baselineNames()
 	var offered scope.Strategy
 	for _, s := range scope.Offered() {
 		names, offered = append(names, s.String()), offered|s
@@ -199,11 +195,7 @@ func describeStrategy(name string) (Strategy, error) {
 	}
 	s, err := killtree.ParseStrategy(name)
 	if err != nil {
-		var others []string
-		for _, b := range baselines() {
-			others = append(others, b.name)
-		}
-		return Strategy{}, &OptionError{fmt.Errorf("%w; the baselines here are %s", err, list(others))}
+		return Strategy{}, &OptionError{fmt.Errorf("%w; the baselines here are %s", err, joinAnd(baselineNames()))}
 	}
 	resolved, err := s.Resolve()
 	if err == nil {

@@ -31,8 +31,8 @@ type series struct {
 	points []Result // all ended, by size
 }
 
-// plots returns one for each shape that was ended at several sizes. A
-// strategy's place in colours gives it the same colour on every plot.
+// plots returns a plot for each shape that was ended at several sizes. A strategy's
+// index in colours gives it the same colour on every plot.
 func (g grid) plots(suffix string, colours []string) []plot {
 	var plots []plot
 	for _, shape := range g.shapes {
@@ -64,7 +64,7 @@ func span(r Result) (low, high float64) {
 	if r.P95 != nil {
 		high = max(high, *r.P95)
 	}
-	return max(low, finestTime), max(high, finestTime)
+	return max(low, minTime), max(high, minTime)
 }
 
 // A scale maps values to positions, logarithmically.

@@ -9,7 +9,7 @@ import (
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// recommend ranks by shapes ended. Speed only tells equals apart.
+// recommend ranks strategies by the shapes that they ended. Speed only breaks ties.
 func (r *Report) recommend() string {
 	if !r.Complete {
 		return "None: the run was cut short."
@@ -36,7 +36,7 @@ func (r *Report) recommend() string {
 		choice, advice = best[i], "Keep the default, auto, which is "+best[i].Summary+" here"
 	}
 	if _, lost := g.score(choice.Name); len(lost) > 0 {
-		advice += fmt.Sprintf(": none ended more than its %d of %d shapes, but it loses %s.", most, len(g.shapes), list(lost))
+		advice += fmt.Sprintf(": none ended more than its %d of %d shapes, but it loses %s.", most, len(g.shapes), joinAnd(lost))
 	} else {
 		advice += ": it left no survivor in any trial."
 	}
@@ -47,30 +47,30 @@ func (r *Report) recommend() string {
 		}
 	}
 	if len(equals) > 0 {
-		advice += fmt.Sprintf(" With the same score: %s. The quickest of these was %s.", list(equals), quickest.Name)
+		advice += fmt.Sprintf(" With the same score: %s. The quickest of these was %s.", joinAnd(equals), quickest.Name)
 	}
 	return advice
 }
 
-// quickest compares geometric means, over the trees that all the rivals ended.
-func (g grid) quickest(rivals []Strategy) Strategy {
-	sums := make([]float64, len(rivals))
+// quickest compares geometric means, over the trees that every candidate ended.
+func (g grid) quickest(candidates []Strategy) Strategy {
+	sums := make([]float64, len(candidates))
 	for _, t := range g.trees {
-		if slices.ContainsFunc(rivals, func(s Strategy) bool { return !g.results[s.Name][t].ended() }) {
+		if slices.ContainsFunc(candidates, func(s Strategy) bool { return !g.results[s.Name][t].ended() }) {
 			continue
 		}
-		for i, s := range rivals {
-			sums[i] += math.Log(max(*g.results[s.Name][t].Median, finestTime))
+		for i, s := range candidates {
+			sums[i] += math.Log(max(*g.results[s.Name][t].Median, minTime))
 		}
 	}
-	return rivals[slices.Index(sums, slices.Min(sums))]
+	return candidates[slices.Index(sums, slices.Min(sums))]
 }
 
-// finestTime stands in for a time too short for the clock, in milliseconds.
-const finestTime = 0.01
+// minTime replaces a time too short to measure, which has no logarithm. It is in milliseconds.
+const minTime = 0.01
 
-// list joins words as a sentence does.
-func list(words []string) string {
+// joinAnd joins words as "a, b and c".
+func joinAnd(words []string) string {
 	if last := len(words) - 1; last > 0 {
 		return strings.Join(words[:last], ", ") + " and " + words[last]
 	}

@@ -22,7 +22,7 @@ type Report struct {
 	// Crowd is the number of bystanders, and Harmed how many of them died.
 	Crowd  int `json:"crowd"`
 	Harmed int `json:"harmed"`
-	// Leak is true if each root had exited before the order to kill.
+	// Leak is true if each root had exited before its tree was killed.
 	Leak bool `json:"leak,omitempty"`
 	// Command is what ran as the shape "command".
 	Command    []string   `json:"command,omitempty"`
@@ -55,9 +55,9 @@ type Result struct {
 	// Survivors is the most that any trial left, and Lost how many trials left any.
 	Survivors int `json:"survivors"`
 	Lost      int `json:"lost"`
-	// Median is the time in milliseconds from the order to kill until the tree
-	// was gone and the strategy had returned. Spread is the interquartile range.
-	// All three are nil if any trial left a survivor.
+	// Median is the time in milliseconds from the start of the kill until the tree was
+	// gone and the strategy had returned. P95 is the 95th percentile, and Spread the
+	// interquartile range. All three are nil if any trial left a survivor.
 	Median *float64 `json:"median_ms"`
 	P95    *float64 `json:"p95_ms"`
 	Spread *float64 `json:"spread_ms"`
@@ -72,8 +72,8 @@ type Result struct {
 type Trial struct {
 	Survivors int     `json:"survivors"`
 	Start     float64 `json:"start_ms"`
-	// Returned is when the strategy said that it had finished, and Gone when the
-	// witness saw the last member go. Neither is given if there were survivors.
+	// Returned is when the strategy returned, and Gone when the last process was seen to
+	// exit, both from the start of the kill. They are 0 if there were survivors.
 	Returned float64 `json:"returned_ms,omitempty"`
 	Gone     float64 `json:"gone_ms,omitempty"`
 }
@@ -92,7 +92,7 @@ func summarise(t trial, samples []sample) Result {
 			r.Lost++
 			r.Survivors = max(r.Survivors, s.Survivors)
 		} else {
-			one.Returned, one.Gone = milliseconds(s.Returned), milliseconds(s.Vanished)
+			one.Returned, one.Gone = milliseconds(s.Returned), milliseconds(s.Gone)
 		}
 		r.Trials = append(r.Trials, one)
 		starts, kills = append(starts, one.Start), append(kills, one.elapsed())
@@ -109,7 +109,7 @@ func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 
 func thousandths(x float64) float64 { return math.Round(x*1000) / 1000 }
 
-// quantile interpolates between the two nearest values. It is 0 of none.
+// quantile interpolates between the two nearest values. With no values it returns 0.
 func quantile(values []float64, q float64) float64 {
 	if len(values) == 0 {
 		return 0
@@ -124,9 +124,9 @@ func (r *Report) relateToKillpg() {
 	g := r.grid()
 	for i := range r.Results {
 		result := &r.Results[i]
-		floor, _ := g.at(killpgBaseline, tree{result.Shape, result.Size})
-		if result.ended() && floor.ended() && *floor.Median > 0 {
-			result.VsKillpg = new(thousandths(*result.Median / *floor.Median))
+		killpg, _ := g.at(killpgBaseline, tree{result.Shape, result.Size})
+		if result.ended() && killpg.ended() && *killpg.Median > 0 {
+			result.VsKillpg = new(thousandths(*result.Median / *killpg.Median))
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 func resultOf(strategy, shape string, size int, times ...int) Result {
 	var samples []sample
 	for _, ms := range times {
-		samples = append(samples, sample{Survivors: max(-ms, 0), Started: time.Millisecond, Vanished: time.Duration(max(ms, 0)) * time.Millisecond})
+		samples = append(samples, sample{Survivors: max(-ms, 0), Started: time.Millisecond, Gone: time.Duration(max(ms, 0)) * time.Millisecond})
 	}
 	return summarise(trial{Strategy: strategy, Shape: shape, Size: size}, samples)
 }
@@ -74,7 +74,7 @@ func TestStatistics(t *testing.T) {
 	if *r.Median != 30 || *r.P95 != 48 || *r.Spread != 20 || r.Start != 1 {
 		t.Errorf("median %v, p95 %v, spread %v, start %v; want 30, 48, 20, 1", *r.Median, *r.P95, *r.Spread, r.Start)
 	}
-	late := summarise(trial{}, []sample{{Returned: 9 * time.Millisecond, Vanished: time.Millisecond}})
+	late := summarise(trial{}, []sample{{Returned: 9 * time.Millisecond, Gone: time.Millisecond}})
 	if *late.Median != 9 {
 		t.Errorf("a strategy that returned after 9 ms took %v", *late.Median)
 	}

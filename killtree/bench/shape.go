@@ -11,15 +11,15 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/shapes"
 )
 
-// A shapeQuarry is a tree from the catalogue.
-type shapeQuarry struct {
+// A shapeTarget is a tree from the catalogue.
+type shapeTarget struct {
 	witness *shapes.Witness
-	keeper  *keeper
+	sweeper *sweeper
 	cmd     *exec.Cmd
 	size    int
 }
 
-func newShapeQuarry(t trial, k *keeper, dir string) (quarry, error) {
+func newShapeTarget(t trial, sw *sweeper, dir string) (target, error) {
 	w, err := shapes.NewWitness(dir)
 	if err != nil {
 		return nil, err
@@ -28,47 +28,47 @@ func newShapeQuarry(t trial, k *keeper, dir string) (quarry, error) {
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
-	return &shapeQuarry{witness: w, keeper: k, cmd: exec.Command(argv[0], argv[1:]...), size: t.Size}, nil
+	return &shapeTarget{witness: w, sweeper: sw, cmd: exec.Command(argv[0], argv[1:]...), size: t.Size}, nil
 }
 
-func (q *shapeQuarry) command() *exec.Cmd { return q.cmd }
-func (q *shapeQuarry) close() error       { return q.witness.Close() }
+func (s *shapeTarget) command() *exec.Cmd { return s.cmd }
+func (s *shapeTarget) close() error       { return s.witness.Close() }
 
-func (q *shapeQuarry) survivors(func()) (int, error) {
-	n, err := q.witness.Survivors()
-	if errors.Is(err, shapes.ErrStillborn) {
-		// One that never ran answers no roll call, but may exist all the same.
-		if n += q.keeper.count(); n > 0 {
+func (s *shapeTarget) survivors(func()) (int, error) {
+	n, err := s.witness.Survivors()
+	if errors.Is(err, shapes.ErrNeverRan) {
+		// A process that never ran cannot report that it is alive, so ask the sweeper.
+		if n += s.sweeper.count(); n > 0 {
 			return n, nil
 		}
 	}
 	return n, err
 }
 
-func (q *shapeQuarry) waitGone(ctx context.Context) (time.Time, error) {
-	return q.witness.WaitGone(ctx)
+func (s *shapeTarget) waitGone(ctx context.Context) (time.Time, error) {
+	return s.witness.WaitGone(ctx)
 }
 
-func (q *shapeQuarry) grown(ctx context.Context, rootDone func() error) (int, error) {
-	if err := q.witness.Grown(ctx); err != nil {
+func (s *shapeTarget) waitGrown(ctx context.Context, rootDone func() error) (int, error) {
+	if err := s.witness.Grown(ctx); err != nil {
 		return 0, err
 	}
 	if err := rootDone(); err != nil {
 		return 0, err
 	}
-	if q.witness.Gone() {
-		return 0, fmt.Errorf("the tree of %d died before it could be killed", q.size)
+	if s.witness.Gone() {
+		return 0, fmt.Errorf("the tree of %d died before it could be killed", s.size)
 	}
-	return q.size, nil
+	return s.size, nil
 }
 
-// grace need not be long enough: a member with a fatal signal cannot answer the
-// roll call, however slowly it dies. Only outside Linux must a member run to
-// die of SIGTERM.
-func (q *shapeQuarry) grace() time.Duration {
+// grace can be short: a member with a fatal signal pending never reports that it is
+// alive, however slowly it dies. It is longer outside Linux, where a member must be
+// scheduled before SIGTERM kills it.
+func (s *shapeTarget) grace() time.Duration {
 	least := 100 * time.Millisecond
 	if runtime.GOOS == "linux" {
 		least = 5 * time.Millisecond
 	}
-	return least + time.Duration(q.size)*100*time.Microsecond
+	return least + time.Duration(s.size)*100*time.Microsecond
 }

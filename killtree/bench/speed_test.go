@@ -43,11 +43,11 @@ func BenchmarkTreeOf1000(b *testing.B) {
 					Repetitions: 1, NoWarmup: len(times) > 0,
 				})
 			}
-			floor := quantile(times[killpgBaseline], 0.5)
+			killpg := quantile(times[killpgBaseline], 0.5)
 			b.ReportMetric(0, "ns/op") // it would be mostly the growing
-			b.ReportMetric(floor, "killpg-ms")
-			b.ReportMetric(quantile(times["auto"], 0.5)/floor, "auto/killpg")
-			b.ReportMetric(quantile(times["walk"], 0.5)/floor, "walk/killpg")
+			b.ReportMetric(killpg, "killpg-ms")
+			b.ReportMetric(quantile(times["auto"], 0.5)/killpg, "auto/killpg")
+			b.ReportMetric(quantile(times["walk"], 0.5)/killpg, "walk/killpg")
 		})
 	}
 }

@@ -109,7 +109,7 @@ func (r *Report) details() page.Table {
 	return table
 }
 
-// glossary explains the columns whose names do not.
+// glossary explains the baselines, what auto picked, and the user's command.
 func (r *Report) glossary() page.Table {
 	var table page.Table
 	for _, s := range r.Strategies {
@@ -150,7 +150,7 @@ func (r *Report) conditions() string {
 	return text + "."
 }
 
-// warning says why the results are not to be taken at face value, if they are not.
+// warning says why the results may mislead, or is empty.
 func (r *Report) warning() string {
 	var parts []string
 	if !r.Complete {

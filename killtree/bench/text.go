@@ -18,19 +18,19 @@ type TextOptions struct {
 
 const proseWidth = 80
 
-// A sheet is text for a terminal, in blocks with a blank line between.
-type sheet struct {
+// textBlocks is text for a terminal, in blocks with a blank line between.
+type textBlocks struct {
 	TextOptions
 	blocks []string
 }
 
-func (s *sheet) table(t page.Table) {
+func (s *textBlocks) table(t page.Table) {
 	if len(t.Rows) > 0 {
 		s.blocks = append(s.blocks, t.Text(s.Color))
 	}
 }
 
-func (s *sheet) prose(tone page.Tone, paragraphs ...string) {
+func (s *textBlocks) prose(tone page.Tone, paragraphs ...string) {
 	var block strings.Builder
 	for _, text := range paragraphs {
 		for _, line := range page.Wrap(text, proseWidth) {
@@ -42,14 +42,14 @@ func (s *sheet) prose(tone page.Tone, paragraphs ...string) {
 	}
 }
 
-func (s *sheet) write(w io.Writer) error {
+func (s *textBlocks) write(w io.Writer) error {
 	_, err := io.WriteString(w, strings.Join(s.blocks, "\n"))
 	return err
 }
 
 // WriteText writes the matrix and the recommendation.
 func (r *Report) WriteText(w io.Writer, opts TextOptions) error {
-	s := sheet{TextOptions: opts}
+	s := textBlocks{TextOptions: opts}
 	s.prose(page.Plain, r.Machine.String()+".", r.conditions())
 	s.table(r.grid().matrix())
 	if opts.Details {
@@ -78,7 +78,7 @@ func (r *Report) WriteBenchstat(w io.Writer) error {
 	for _, result := range r.Results {
 		for _, t := range result.Trials {
 			fmt.Fprintf(&text, "BenchmarkKill/shape=%s/size=%d/strategy=%s-%d\t1\t%d survivors/op",
-				word(result.Shape), result.Size, word(result.Strategy), max(m.CPUs, 1), t.Survivors)
+				namePart(result.Shape), result.Size, namePart(result.Strategy), max(m.CPUs, 1), t.Survivors)
 			if result.ended() {
 				fmt.Fprintf(&text, "\t%.0f ns/op", t.elapsed()*1e6)
 			}
@@ -89,8 +89,8 @@ func (r *Report) WriteBenchstat(w io.Writer) error {
 	return err
 }
 
-// word makes text one part of a benchmark's name.
-func word(text string) string {
+// namePart makes text usable as one part of a benchmark's name.
+func namePart(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '/' {
 			return '_'

@@ -29,26 +29,26 @@ type trial struct {
 	ReadyText       []byte
 }
 
-// A sample is what one trial showed. Its times count from the order to start or
-// to kill.
+// A sample is what one trial measured. Started is how long the start took; the other
+// times count from the start of the kill.
 type sample struct {
 	Size, Survivors int
 	Started         time.Duration
-	Returned        time.Duration // the strategy said that it had finished
-	Vanished        time.Duration // the witness saw the tree gone
+	Returned        time.Duration // the strategy returned
+	Gone            time.Duration // the tree was seen to be gone
 }
 
-// A quarry is a tree to be killed, with its witness.
-type quarry interface {
+// A target is a tree to be killed, with the means to see whether it is gone.
+type target interface {
 	command() *exec.Cmd
-	// grown waits until the tree is complete, and returns its size. Before it looks
-	// it calls rootDone, which waits for the root's exit if that is to come first.
-	grown(ctx context.Context, rootDone func() error) (int, error)
+	// waitGrown waits until the tree is complete, and returns its size. Before it
+	// counts, it calls rootDone, which in a Leak trial waits for the root to exit.
+	waitGrown(ctx context.Context, rootDone func() error) (int, error)
 	waitGone(context.Context) (time.Time, error)
 	// grace is how long the tree may take to die after the strategy has finished.
 	grace() time.Duration
-	// survivors is called after the grace. It calls release, which closes the
-	// killer, if it needs the killer's own helpers out of the way.
+	// survivors is called after the grace. It calls release, which closes the killer, if
+	// the killer's own helper processes would otherwise be counted.
 	survivors(release func()) (int, error)
 	close() error
 }
@@ -62,54 +62,54 @@ type killer interface {
 	close()
 }
 
-// run repeats a trial that left the witness unable to time it.
-func (t trial) run(ctx context.Context, k *keeper, dir string) (s sample, err error) {
+// run tries again if a process that never ran kept the witness from timing the kill.
+func (t trial) run(ctx context.Context, sw *sweeper, dir string) (s sample, err error) {
 	const attempts = 5
 	for range attempts {
-		if s, err = t.attempt(ctx, k, dir); !errors.Is(err, shapes.ErrStillborn) {
+		if s, err = t.attempt(ctx, sw, dir); !errors.Is(err, shapes.ErrNeverRan) {
 			break
 		}
 	}
 	return s, err
 }
 
-func (t trial) attempt(ctx context.Context, k *keeper, dir string) (s sample, err error) {
-	var q quarry
+func (t trial) attempt(ctx context.Context, sw *sweeper, dir string) (s sample, err error) {
+	var tgt target
 	if t.Shape == commandShape {
-		q, err = newCommandQuarry(t, k)
+		tgt, err = newCommandTarget(t, sw)
 	} else {
-		q, err = newShapeQuarry(t, k, dir)
+		tgt, err = newShapeTarget(t, sw, dir)
 	}
 	if err != nil {
 		return s, err
 	}
-	defer k.sweep()
+	defer sw.sweep()
 	start, err := starter(t.Strategy)
 	if err != nil {
-		return s, errors.Join(err, q.close())
+		return s, errors.Join(err, tgt.close())
 	}
 
 	began := time.Now()
-	hunter, err := start(q.command())
+	k, err := start(tgt.command())
 	s.Started = time.Since(began)
 	if err != nil {
-		return s, errors.Join(err, q.close())
+		return s, errors.Join(err, tgt.close())
 	}
-	defer hunter.close()
-	defer func() { err = errors.Join(err, q.close()) }()
+	defer k.close()
+	defer func() { err = errors.Join(err, tgt.close()) }()
 
 	growing, cancel := context.WithTimeout(ctx, growLimit)
 	defer cancel()
 	rootDone := func() error { return nil }
 	if t.Leak {
-		rootDone = func() error { return awaitRootExit(growing, hunter) }
+		rootDone = func() error { return awaitRootExit(growing, k) }
 	}
-	if s.Size, err = q.grown(growing, rootDone); err != nil {
+	if s.Size, err = tgt.waitGrown(growing, rootDone); err != nil {
 		return s, err
 	}
-	// A restless tree must not always be caught at the same point of its cycle.
+	// A tree that keeps forking must not always be killed at the same point of its loop.
 	time.Sleep(time.Millisecond + rand.N(time.Millisecond))
-	err = s.timeKill(ctx, hunter, q)
+	err = s.timeKill(ctx, k, tgt)
 	return s, err
 }
 
@@ -124,32 +124,32 @@ func awaitRootExit(ctx context.Context, k killer) error {
 	return nil
 }
 
-func (s *sample) timeKill(ctx context.Context, hunter killer, q quarry) error {
+func (s *sample) timeKill(ctx context.Context, k killer, tgt target) error {
 	watching, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var goneAt time.Time
 	seen := make(chan struct{})
 	go func() {
 		defer close(seen)
-		goneAt, _ = q.waitGone(watching) // if it is not gone, survivors says so
+		goneAt, _ = tgt.waitGone(watching) // if it is not gone, survivors says so
 	}()
 
-	runtime.Gosched() // the witness takes its place before the clock starts
+	runtime.Gosched() // let waitGone begin before the clock starts
 
-	order := time.Now()
-	err := hunter.kill()
-	if s.Returned = time.Since(order); err != nil {
+	began := time.Now()
+	err := k.kill()
+	if s.Returned = time.Since(began); err != nil {
 		return err
 	}
 	select {
 	case <-seen:
-	case <-time.After(q.grace()):
+	case <-time.After(tgt.grace()):
 	}
-	if s.Survivors, err = q.survivors(hunter.close); err != nil || s.Survivors > 0 {
+	if s.Survivors, err = tgt.survivors(k.close); err != nil || s.Survivors > 0 {
 		return err
 	}
 	<-seen
-	s.Vanished = max(goneAt.Sub(order), 0)
+	s.Gone = max(goneAt.Sub(began), 0)
 	return ctx.Err()
 }
 
@@ -179,7 +179,7 @@ func (t treeKiller) rootExited() bool {
 	}
 }
 
-// kill leaves it to the witness to say whether anything survived.
+// kill does not treat survivors as an error: the target counts them.
 func (t treeKiller) kill() error {
 	report, err := t.tree.Kill()
 	if len(report.Survivors) > 0 {

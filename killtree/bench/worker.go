@@ -11,15 +11,15 @@ import (
 	"strings"
 )
 
-// workerWord, as the first argument, tells the binary to run trials.
-const workerWord = "--run-bench-trials"
+// workerFlag, as the first argument, tells the binary to run trials.
+const workerFlag = "--run-bench-trials"
 
-// A worker is the process that runs the trials. Being apart, it can adopt and
-// reap orphans without disturbing the caller; it is out of the terminal's
-// reach; and it is still there to tidy up if the caller gets SIGKILL.
+// A worker is the process that runs the trials. As a separate process it can adopt
+// and reap orphans without disturbing the caller, gets no signals from the terminal,
+// and can still clean up if the caller gets SIGKILL.
 type worker struct {
 	cmd      *exec.Cmd
-	orders   io.Closer
+	stdin    io.Closer
 	requests *json.Encoder
 	replies  *json.Decoder
 	stderr   strings.Builder
@@ -36,7 +36,7 @@ func startWorker(ctx context.Context, dir string) (*worker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding this program, to run it again: %w", err)
 	}
-	w := &worker{cmd: exec.Command(exe, workerWord, dir)}
+	w := &worker{cmd: exec.Command(exe, workerFlag, dir)}
 	w.cmd.SysProcAttr, w.cmd.Stderr, w.cmd.WaitDelay = detached(), &w.stderr, killLimit
 	in, err := w.cmd.StdinPipe()
 	if err != nil {
@@ -50,7 +50,7 @@ func startWorker(ctx context.Context, dir string) (*worker, error) {
 		in.Close()
 		return nil, fmt.Errorf("starting the process that runs the trials: %w", err)
 	}
-	w.orders, w.requests, w.replies = in, json.NewEncoder(in), json.NewDecoder(out)
+	w.stdin, w.requests, w.replies = in, json.NewEncoder(in), json.NewDecoder(out)
 	w.unwatch = context.AfterFunc(ctx, func() { in.Close() })
 	return w, nil
 }
@@ -68,21 +68,21 @@ func (w *worker) try(t trial) (sample, error) {
 
 func (w *worker) stop() error {
 	w.unwatch()
-	w.orders.Close()
+	w.stdin.Close()
 	if err := w.cmd.Wait(); err != nil {
 		return errors.New(strings.TrimSpace(fmt.Sprintf("the process that runs the trials: %v\n%s", err, &w.stderr)))
 	}
 	return nil
 }
 
-// serve is the worker's main. The end of its input, however that comes, stops
-// the trial in hand.
+// serve is the worker's main. When its input closes, for any reason, it stops the
+// current trial.
 func serve(dir string) (status int) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer os.RemoveAll(dir)
 	surviveClosedPipes()
-	k, err := newKeeper()
+	sw, err := newSweeper()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 2
@@ -103,7 +103,7 @@ func serve(dir string) (status int) {
 	replies := json.NewEncoder(os.Stdout)
 	for t := range trials {
 		var r reply
-		if r.Sample, err = t.run(ctx, k, dir); err != nil {
+		if r.Sample, err = t.run(ctx, sw, dir); err != nil {
 			r.Failure = err.Error()
 		}
 		if replies.Encode(r) != nil {

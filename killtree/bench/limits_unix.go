@@ -11,8 +11,8 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// findRoom leaves out the limits that it cannot read.
-func findRoom() room {
+// readLimits leaves out the limits that it cannot read.
+func readLimits() resourceLimits {
 	table, err := proclist.Snapshot()
 	if err != nil {
 		return nil
@@ -27,10 +27,10 @@ func findRoom() room {
 			ours += tasks
 		}
 	}
-	r := systemLimits(all)
+	limits := systemLimits(all)
 	var nproc unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NPROC, &nproc) == nil && nproc.Cur < math.MaxInt32 {
-		r = append(r, limit{name: "ulimit -u", left: int64(nproc.Cur) - ours})
+		limits = append(limits, limit{name: "ulimit -u", left: int64(nproc.Cur) - ours})
 	}
-	return r
+	return limits
 }

@@ -1,4 +1,4 @@
 package bench
 
 // Windows sets no limit on processes that the largest tree comes near.
-func findRoom() room { return nil }
+func readLimits() resourceLimits { return nil }

@@ -32,8 +32,8 @@ func TestCgroupLimitsOfAncestorsCount(t *testing.T) {
 		{[]shapes.Demand{{Tasks: 200}, {Tasks: 1}}, "the 400 left under " + mount + "/user/pids.max"},
 		{[]shapes.Demand{{Memory: 51 << 20}}, "memory.limit_in_bytes"},
 	} {
-		if err := r.admit(c.trees...); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
-			t.Errorf("admit(%v) = %v, want %q", c.trees, err, c.want)
+		if err := r.checkFit(c.trees...); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("checkFit(%v) = %v, want %q", c.trees, err, c.want)
 		}
 	}
 }

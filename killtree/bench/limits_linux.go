@@ -9,24 +9,24 @@ import (
 
 const threadsAreTasks = true
 
-func systemLimits(tasks int64) room {
-	var r room
+func systemLimits(tasks int64) resourceLimits {
+	var limits resourceLimits
 	for _, name := range []string{"pid_max", "threads-max"} {
 		if n, ok := readNumber("/proc/sys/kernel/"+name, ""); ok {
-			r = append(r, limit{name: "kernel." + name, left: n - tasks})
+			limits = append(limits, limit{name: "kernel." + name, left: n - tasks})
 		}
 	}
 	if kib, ok := readNumber("/proc/meminfo", "MemAvailable:"); ok {
-		r = append(r, limit{name: "the machine's memory", left: kib << 10, memory: true})
+		limits = append(limits, limit{name: "the machine's memory", left: kib << 10, memory: true})
 	}
 	membership, _ := os.ReadFile("/proc/self/cgroup") // there may be no cgroups
-	return append(r, cgroupLimits("/sys/fs/cgroup", string(membership))...)
+	return append(limits, cgroupLimits("/sys/fs/cgroup", string(membership))...)
 }
 
 // cgroupLimits reads the limits of our cgroups and their ancestors, as a
 // container or a systemd slice sets them.
-func cgroupLimits(mount, membership string) room {
-	var r room
+func cgroupLimits(mount, membership string) resourceLimits {
+	var limits resourceLimits
 	for line := range strings.Lines(membership) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if len(fields) < 3 {
@@ -36,12 +36,12 @@ func cgroupLimits(mount, membership string) room {
 			dir := path.Join(mount, fields[1], group)
 			if most, ok := readNumber(dir+"/pids.max", ""); ok {
 				used, _ := readNumber(dir+"/pids.current", "")
-				r = append(r, limit{name: dir + "/pids.max", left: most - used})
+				limits = append(limits, limit{name: dir + "/pids.max", left: most - used})
 			}
-			// The memory in use is mostly cache that would give way, so it is not deducted.
+			// The memory in use is not deducted: it is mostly cache, which the kernel can reclaim.
 			for _, file := range []string{dir + "/memory.max", dir + "/memory.limit_in_bytes"} {
 				if most, ok := readNumber(file, ""); ok {
-					r = append(r, limit{name: file, left: most, memory: true})
+					limits = append(limits, limit{name: file, left: most, memory: true})
 				}
 			}
 			if group == "/" {
@@ -49,12 +49,12 @@ func cgroupLimits(mount, membership string) room {
 			}
 		}
 	}
-	return r
+	return limits
 }
 
 // readNumber returns the number that follows a label in a file.
 func readNumber(file, label string) (int64, bool) {
-	text, _ := os.ReadFile(file) // no file, no number
+	text, _ := os.ReadFile(file) // a missing file has no number
 	_, rest, _ := strings.Cut(string(text), label)
 	for word := range strings.FieldsSeq(rest) {
 		n, err := strconv.ParseInt(word, 10, 64)

@@ -13,12 +13,12 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// A keeper knows everything that the worker's trials have started, and ends
-// what is left of it. On Windows it puts the worker in a job, inside which the
-// strategies' own jobs nest, and which dies with the worker.
-type keeper struct{ job windows.Handle }
+// A sweeper counts the processes that the trials have started, and kills those that
+// are left. On Windows it puts the worker in a job. The strategies' own jobs nest
+// inside it, and its members are killed when the worker exits.
+type sweeper struct{ job windows.Handle }
 
-func newKeeper() (*keeper, error) {
+func newSweeper() (*sweeper, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err == nil {
 		var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
@@ -32,25 +32,25 @@ func newKeeper() (*keeper, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a job to hold the trials: %w", err)
 	}
-	return &keeper{job}, nil
+	return &sweeper{job}, nil
 }
 
-func (*keeper) tag(*exec.Cmd, *os.File) {}
+func (*sweeper) mark(*exec.Cmd, *os.File) {}
 
-func (k *keeper) count() int { return len(k.members()) }
+func (sw *sweeper) count() int { return len(sw.members()) }
 
-// members lists the job, but for the worker. Past its room, the rest turn up
-// as the first are ended.
-func (k *keeper) members() []int {
+// members lists the job's processes other than the worker. Any that do not fit in
+// the buffer are listed by a later call, once others have been killed.
+func (sw *sweeper) members() []int {
 	list := new(struct {
 		assigned, listed uint32
 		pids             [4096]uintptr
 	})
-	_ = windows.QueryInformationJobObject(k.job, windows.JobObjectBasicProcessIdList,
+	_ = windows.QueryInformationJobObject(sw.job, windows.JobObjectBasicProcessIdList,
 		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
 	var pids []int
 	for _, pid := range list.pids[:min(int(list.listed), len(list.pids))] {
-		// Wine keeps for ever the husk of a child whose parent died in making it.
+		// Wine lists for ever a dead child whose parent was killed while creating it.
 		if p, err := proclist.Find(int(pid)); err == nil && p.State != proclist.Zombie && p.PID != os.Getpid() {
 			pids = append(pids, int(pid))
 		}
@@ -58,15 +58,15 @@ func (k *keeper) members() []int {
 	return pids
 }
 
-func (k *keeper) sweep() {
+func (sw *sweeper) sweep() {
 	for began := time.Now(); time.Since(began) < sweepLimit; time.Sleep(time.Millisecond) {
-		left := k.members()
+		left := sw.members()
 		if len(left) == 0 {
 			return
 		}
 		for _, pid := range left {
-			// If the pid is in the job after it was looked up, that was a member or is gone.
-			if p, err := proclist.Find(pid); err == nil && slices.Contains(k.members(), pid) {
+			// If the pid is still in the job after the lookup, p is a member or has exited.
+			if p, err := proclist.Find(pid); err == nil && slices.Contains(sw.members(), pid) {
 				terminate(p.ID)
 			}
 		}

@@ -13,27 +13,28 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 )
 
-// A keeper knows everything that the worker's trials have started, and ends
-// what is left of it. On Linux and FreeBSD it makes the worker a subreaper, from
-// which nothing can be orphaned away.
-type keeper struct{}
+// A sweeper counts the processes that the trials have started, and kills those that
+// are left. On Linux and FreeBSD it makes the worker a subreaper, so that even
+// orphans remain the worker's descendants.
+type sweeper struct{}
 
-func newKeeper() (*keeper, error) {
+func newSweeper() (*sweeper, error) {
 	if err := kernel.BecomeSubreaper(); err != nil {
 		return nil, fmt.Errorf("becoming a subreaper: %w", err)
 	}
-	return &keeper{}, nil
+	return &sweeper{}, nil
 }
 
-// tag gives a command one more copy of the pipe, to outlast a redirection.
-func (*keeper) tag(cmd *exec.Cmd, pipe *os.File) { cmd.ExtraFiles = []*os.File{pipe} }
+// mark gives a command an extra copy of the pipe, which stays open if the command
+// redirects its output.
+func (*sweeper) mark(cmd *exec.Cmd, pipe *os.File) { cmd.ExtraFiles = []*os.File{pipe} }
 
 // count returns the number of the worker's living descendants.
-func (*keeper) count() int { return livingDescendants(os.Getpid()) }
+func (*sweeper) count() int { return livingDescendants(os.Getpid()) }
 
-// sweep kills and reaps until the worker has no child. It signals only children
-// that it has not reaped, whose pids are therefore theirs.
-func (*keeper) sweep() {
+// sweep kills and reaps until the worker has no child. It signals only unreaped
+// children, whose pids cannot have been reused.
+func (*sweeper) sweep() {
 	for began := time.Now(); time.Since(began) < sweepLimit; {
 		switch pid, _, err := kernel.Reap(-1); {
 		case errors.Is(err, syscall.ECHILD):

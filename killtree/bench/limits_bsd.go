@@ -6,10 +6,10 @@ import "golang.org/x/sys/unix"
 
 const threadsAreTasks = false
 
-func systemLimits(processes int64) room {
+func systemLimits(processes int64) resourceLimits {
 	most, err := unix.SysctlUint32("kern.maxproc")
 	if err != nil {
 		return nil
 	}
-	return room{{name: "kern.maxproc", left: int64(most) - processes}}
+	return resourceLimits{{name: "kern.maxproc", left: int64(most) - processes}}
 }

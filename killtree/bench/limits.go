@@ -6,24 +6,24 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/shapes"
 )
 
-// A limit is how much more of something the machine will give us.
+// A limit is how many more processes, or how much more memory, the machine allows.
 type limit struct {
 	name   string
 	left   int64
 	memory bool // it counts bytes, not processes
 }
 
-type room []limit
+type resourceLimits []limit
 
-// admit refuses trees that would together take over half of what is left under
-// any limit. The rest of the machine has a claim too.
-func (r room) admit(trees ...shapes.Demand) error {
+// checkFit refuses trees that would together take over half of what is left under
+// any limit, so that other programs can still run.
+func (limits resourceLimits) checkFit(trees ...shapes.Demand) error {
 	var tasks, bytes int64
 	for _, t := range trees {
 		tasks += int64(t.Tasks)
 		bytes += t.Memory
 	}
-	for _, l := range r {
+	for _, l := range limits {
 		switch {
 		case l.memory && bytes > l.left/2:
 			return fmt.Errorf("it needs about %d MiB, over half of the %d left under %s; choose a smaller size",
