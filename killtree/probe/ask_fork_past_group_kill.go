@@ -13,13 +13,13 @@ func forkPastGroupKill() experiment {
 			parent := l.startForker(plan{Name: "parent", Work: forkingSlowly})
 			l.signalGroup(parent, sigKill)
 			l.mustReach(parent, dead)
-			l.within(patience, func() bool { return len(l.members(parent)) == 0 })
+			l.waitUntil(eventTimeout, func() bool { return len(l.groupMembers(parent)) == 0 })
 			if len(l.children(parent)) > 0 {
 				return outlives
 			}
 			return allDie
 		},
-		controlIs: "Children survive SIGKILL to the parent alone.",
+		controlText: "Children survive SIGKILL to the parent alone.",
 		control: func(l *lab) outcome {
 			parent := l.startForker(plan{Name: "parent", Work: forkingSlowly})
 			l.signal(parent, sigKill)
@@ -29,7 +29,7 @@ func forkPastGroupKill() experiment {
 			}
 			return allDie
 		},
-		expect: outlives,
+		controlWant: outlives,
 		meanings: map[outcome]string{
 			outlives: "A group signal can miss a child that is being forked. Repeat it until the group is seen to be empty.",
 			allDie:   "A group signal reached even the child that was being forked. What it misses is a process that has left the group.",

@@ -14,7 +14,7 @@ func forkPastStop() experiment {
 			}
 			listed := l.children(parent)
 			l.mustReach(parent, stopped)
-			l.sleep(5 * sleepGrain)
+			l.sleep(5 * minSleep)
 			if l.hasNewChild(parent, listed) {
 				return slips
 			}
@@ -22,13 +22,13 @@ func forkPastStop() experiment {
 		}
 	}
 	return experiment{
-		name:      "fork-past-stop",
-		question:  "If children are listed right after SIGSTOP to a forking parent, does one appear later?",
-		race:      slips,
-		trial:     stopAndList(false),
-		controlIs: "A list taken once the parent is seen stopped is complete.",
-		control:   stopAndList(true),
-		expect:    complete,
+		name:        "fork-past-stop",
+		question:    "If children are listed right after SIGSTOP to a forking parent, does one appear later?",
+		race:        slips,
+		trial:       stopAndList(false),
+		controlText: "A list taken once the parent is seen stopped is complete.",
+		control:     stopAndList(true),
+		controlWant: complete,
 		meanings: map[outcome]string{
 			slips:    "A fork that is under way finishes in spite of SIGSTOP, so the textbook walk loses children. List them only once the parent is seen stopped.",
 			complete: "No fork finished after the list was taken. That is no proof that none can: wait for the stop all the same.",

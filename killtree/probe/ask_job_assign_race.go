@@ -17,7 +17,7 @@ func jobAssignRace() experiment {
 		name:     "job-assign-race",
 		question: "If a process is assigned to a job after it has begun to run, can its child be outside the job?",
 		race:     escapes,
-		// The pauses stand for a runner that loses the CPU between its two calls.
+		// The pauses imitate a runner that is descheduled between its two calls.
 		pauses: []time.Duration{0, 10 * time.Millisecond, 50 * time.Millisecond, 250 * time.Millisecond},
 		trial: func(l *lab) outcome {
 			j := l.newJob("job", noLimits)
@@ -26,15 +26,15 @@ func jobAssignRace() experiment {
 			l.assign(j, parent)
 			return judge(l, j, parent)
 		},
-		controlIs: "A child that is started after the assignment dies with the job.",
+		controlText: "A child that is started after the assignment dies with the job.",
 		control: func(l *lab) outcome {
 			j := l.newJob("job", noLimits)
-			parent := l.start(plan{Name: "parent", Spawn: onCue, Child: &plan{Name: "child"}})
+			parent := l.start(plan{Name: "parent", Spawn: onRequest, Child: &plan{Name: "child"}})
 			l.assign(j, parent)
-			l.cue(parent)
+			l.requestChild(parent)
 			return judge(l, j, parent)
 		},
-		expect: contained,
+		controlWant: contained,
 		meanings: map[outcome]string{
 			escapes:   "Assigning a process does not bring in the children that it has already. Create it suspended, assign it, and then resume it.",
 			contained: "The assignment always came first. A runner can be kept from the CPU for longer, so create the process suspended all the same.",

@@ -9,10 +9,10 @@ func jobBreakaway() experiment {
 	breakAway := func(limits jobLimits) func(*lab) outcome {
 		return func(l *lab) outcome {
 			j := l.newJob("job", limits)
-			parent := l.start(plan{Name: "parent", Spawn: onCue, Child: &plan{Name: "child", Place: outsideJob}})
+			parent := l.start(plan{Name: "parent", Spawn: onRequest, Child: &plan{Name: "child", Place: outsideJob}})
 			l.assign(j, parent)
-			l.cue(parent)
-			l.within(longPatience, func() bool { return l.heard("parent", saysRefused) || l.heard("child", saysReady) })
+			l.requestChild(parent)
+			l.waitUntil(startTimeout, func() bool { return l.heard("parent", saysRefused) || l.heard("child", saysReady) })
 			switch {
 			case l.heard("parent", saysRefused):
 				return refused
@@ -23,12 +23,12 @@ func jobBreakaway() experiment {
 		}
 	}
 	return experiment{
-		name:      "job-breakaway",
-		question:  "What happens to a child that asks to break away from a job which does not allow it?",
-		trial:     breakAway(noLimits),
-		controlIs: "It escapes from a job that allows it.",
-		control:   breakAway(allowsBreakaway),
-		expect:    escapes,
+		name:        "job-breakaway",
+		question:    "What happens to a child that asks to break away from a job which does not allow it?",
+		trial:       breakAway(noLimits),
+		controlText: "It escapes from a job that allows it.",
+		control:     breakAway(allowsBreakaway),
+		controlWant: escapes,
 		meanings: map[outcome]string{
 			refused: "Nothing can leave such a job. The price is that a test which asks to break away gets \"access denied\".",
 			inside:  "Nothing can leave such a job, and a test that asks to is not told so.",

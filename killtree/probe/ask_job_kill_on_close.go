@@ -7,9 +7,9 @@ func jobKillOnClose() experiment {
 	)
 	populateAndClose := func(l *lab, limits jobLimits) (parent, child *process) {
 		j := l.newJob("job", limits)
-		parent = l.start(plan{Name: "parent", Spawn: onCue, Child: &plan{Name: "child"}})
+		parent = l.start(plan{Name: "parent", Spawn: onRequest, Child: &plan{Name: "child"}})
 		l.assign(j, parent)
-		l.cue(parent)
+		l.requestChild(parent)
 		child = l.descendant("child")
 		l.closeJob(j)
 		return parent, child
@@ -27,7 +27,7 @@ func jobKillOnClose() experiment {
 			}
 			return die
 		},
-		controlIs: "They survive the closing of a job without that limit.",
+		controlText: "They survive the closing of a job without that limit.",
 		control: func(l *lab) outcome {
 			parent, child := populateAndClose(l, noLimits)
 			if l.survives(parent) && l.survives(child) {
@@ -35,7 +35,7 @@ func jobKillOnClose() experiment {
 			}
 			return die
 		},
-		expect: stay,
+		controlWant: stay,
 		meanings: map[outcome]string{
 			die:                        "The tree ends with its runner, however the runner ends.",
 			die + ", with exit code 0": "The tree ends with its runner, however the runner ends. It looks like a success, so never judge a kill by the exit code.",

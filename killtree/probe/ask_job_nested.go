@@ -11,12 +11,12 @@ func jobNested() experiment {
 		question: "Can a process in a job join a second one, and does ending the outer job then end it?",
 		trial: func(l *lab) outcome {
 			outer, inner := l.newJob("outer", noLimits), l.newJob("inner", noLimits)
-			parent := l.start(plan{Name: "parent", Spawn: onCue, Child: &plan{Name: "child"}})
+			parent := l.start(plan{Name: "parent", Spawn: onRequest, Child: &plan{Name: "child"}})
 			l.assign(outer, parent)
 			if l.tryAssign(inner, parent) != nil {
 				return refused
 			}
-			l.cue(parent)
+			l.requestChild(parent)
 			child := l.descendant("child")
 			l.terminate(outer)
 			if l.reaches(parent, dead) && l.reaches(child, dead) {
@@ -24,7 +24,7 @@ func jobNested() experiment {
 			}
 			return shielded
 		},
-		controlIs: "Ending the inner job spares a process that is only in the outer one.",
+		controlText: "Ending the inner job spares a process that is only in the outer one.",
 		control: func(l *lab) outcome {
 			outer, inner := l.newJob("outer", noLimits), l.newJob("inner", noLimits)
 			agent, target := l.start(plan{Name: "agent"}), l.start(plan{Name: "target"})
@@ -39,7 +39,7 @@ func jobNested() experiment {
 			}
 			return "not spared"
 		},
-		expect: "spared",
+		controlWant: "spared",
 		meanings: map[outcome]string{
 			nests:    "A runner can give each case a job even inside a CI agent's job, and the agent can still end everything.",
 			refused:  "Inside a CI agent's job a runner cannot use jobs of its own. It must fall back to a walk.",

@@ -18,7 +18,7 @@ func killStopped() experiment {
 			l.reap(p)
 			return dies
 		},
-		controlIs: "A stopped process that is sent nothing stays stopped.",
+		controlText: "A stopped process that is sent nothing stays stopped.",
 		control: func(l *lab) outcome {
 			p := l.start(plan{Name: "target"})
 			l.freeze(p)
@@ -27,7 +27,7 @@ func killStopped() experiment {
 			}
 			return "changes by itself"
 		},
-		expect: stays,
+		controlWant: stays,
 		meanings: map[outcome]string{
 			dies:  "A frozen tree can be killed as it stands, and never runs another instruction.",
 			stays: "Follow SIGKILL with SIGCONT, or a frozen tree stays for ever.",

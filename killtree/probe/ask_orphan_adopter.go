@@ -25,12 +25,12 @@ func orphanAdopter() experiment {
 		}
 	}
 	return experiment{
-		name:      "orphan-adopter",
-		question:  "Who adopts a process whose parent has died?",
-		trial:     adopter(true),
-		controlIs: "Nobody adopts a child whose parent lives.",
-		control:   adopter(false),
-		expect:    nobody,
+		name:        "orphan-adopter",
+		question:    "Who adopts a process whose parent has died?",
+		trial:       adopter(true),
+		controlText: "Nobody adopts a child whose parent lives.",
+		control:     adopter(false),
+		controlWant: nobody,
 		meanings: map[outcome]string{
 			first:     "An orphan's parent link no longer leads to its tree, so a walk cannot find it. It takes a subreaper, a cgroup or other evidence.",
 			subreaper: "A subreaper (on FreeBSD, a reaper) above this program, such as a service manager, takes the orphans. A walk from the root cannot find them, but a subreaper of one's own can.",

@@ -18,12 +18,12 @@ func orphanSubreaper() experiment {
 		}
 	}
 	return experiment{
-		name:      "orphan-subreaper",
-		question:  "Who adopts an orphan in another session when an ancestor is a subreaper?",
-		trial:     adopter(true),
-		controlIs: "The same ancestor does not get it without being a subreaper.",
-		control:   adopter(false),
-		expect:    passes,
+		name:        "orphan-subreaper",
+		question:    "Who adopts an orphan in another session when an ancestor is a subreaper?",
+		trial:       adopter(true),
+		controlText: "The same ancestor does not get it without being a subreaper.",
+		control:     adopter(false),
+		controlWant: passes,
 		meanings: map[outcome]string{
 			adopts: "No daemon leaves a subreaper's tree, so one subreaper for each command finds everything, without privileges.",
 			passes: "The request to be a subreaper is accepted and has no effect. Do not rely on one here.",

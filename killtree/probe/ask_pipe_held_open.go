@@ -21,23 +21,23 @@ func pipeHeldOpen() experiment {
 			output.write.Close()
 			grandchild := l.descendant("grandchild")
 			l.kill(child)
-			if !inherits && l.within(patience, output.hasEnded) || l.happens("an end of file", output.hasEnded) {
+			if !inherits && l.waitUntil(eventTimeout, output.hasEnded) || l.watchFor("an end of file", output.hasEnded) {
 				return ends
 			}
 			l.kill(grandchild)
-			if !l.within(patience, output.hasEnded) {
+			if !l.waitUntil(eventTimeout, output.hasEnded) {
 				l.fail(errors.New("something other than the grandchild holds the pipe"))
 			}
 			return blocks
 		}
 	}
 	return experiment{
-		name:      "pipe-held-open",
-		question:  "Does a killed child's output pipe reach its end while an escaped grandchild has it?",
-		trial:     killAndRead(true),
-		controlIs: "The pipe ends if the grandchild did not inherit it.",
-		control:   killAndRead(false),
-		expect:    ends,
+		name:        "pipe-held-open",
+		question:    "Does a killed child's output pipe reach its end while an escaped grandchild has it?",
+		trial:       killAndRead(true),
+		controlText: "The pipe ends if the grandchild did not inherit it.",
+		control:     killAndRead(false),
+		controlWant: ends,
 		meanings: map[outcome]string{
 			blocks: "A runner that reads output to its end hangs for as long as any escaped process lives. Capture to files, or bound the read.",
 			ends:   "The reader is released when the child dies, so an escaped process cannot hang it.",

@@ -13,16 +13,16 @@ func signalZombie() experiment {
 		return p
 	}
 	return experiment{
-		name:      "signal-zombie",
-		question:  "What does sending a signal to a zombie return?",
-		trial:     func(l *lab) outcome { return returned(l.trySignal(zombie(l), sigKill)) },
-		controlIs: "Once it is reaped, the null signal fails with ESRCH.",
+		name:        "signal-zombie",
+		question:    "What does sending a signal to a zombie return?",
+		trial:       func(l *lab) outcome { return signalOutcome(l.trySignal(zombie(l), sigKill)) },
+		controlText: "Once it is reaped, the null signal fails with ESRCH.",
 		control: func(l *lab) outcome {
 			p := zombie(l)
 			l.reap(p)
-			return returned(l.trySignal(p, sigNull))
+			return signalOutcome(l.trySignal(p, sigNull))
 		},
-		expect: noSuch,
+		controlWant: noSuch,
 		meanings: map[outcome]string{
 			accepted: "Success says that the pid is taken, not that the process lives. A loop that signals until it fails never ends; read the state instead.",
 			noSuch:   "ESRCH does not mean that the pid is free: a zombie may still hold it.",
@@ -45,16 +45,16 @@ func signalZombieGroup() experiment {
 		question: "What does sending a signal to a process group of zombies return?",
 		trial: func(l *lab) outcome {
 			leader, _ := zombies(l)
-			return returned(l.trySignalGroup(leader, sigKill))
+			return signalOutcome(l.trySignalGroup(leader, sigKill))
 		},
-		controlIs: "Once they are reaped, the null signal fails with ESRCH.",
+		controlText: "Once they are reaped, the null signal fails with ESRCH.",
 		control: func(l *lab) outcome {
 			leader, member := zombies(l)
 			l.reap(member)
 			l.reap(leader)
-			return returned(l.trySignalGroup(leader, sigNull))
+			return signalOutcome(l.trySignalGroup(leader, sigNull))
 		},
-		expect: noSuch,
+		controlWant: noSuch,
 		meanings: map[outcome]string{
 			accepted: "Success does not say that anyone in the group lives. To learn that the group is gone, list it.",
 			noSuch:   "ESRCH says that nobody in the group lives, though zombies may still hold its number.",
@@ -63,7 +63,7 @@ func signalZombieGroup() experiment {
 	}
 }
 
-func returned(err error) outcome {
+func signalOutcome(err error) outcome {
 	if err == nil {
 		return accepted
 	}

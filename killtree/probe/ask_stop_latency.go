@@ -20,8 +20,8 @@ func stopLatency() experiment {
 		measures: "from SIGSTOP until every thread is seen stopped",
 		trial: func(l *lab) outcome {
 			p := l.start(plan{Name: "target", Work: spinning})
-			l.guard(p)
-			l.sleep(l.window) // The warden must be off the CPU again.
+			l.ensureThaw(p)
+			l.sleep(l.window) // Let the thawer go back to sleep.
 			sent := time.Now()
 			l.signal(p, sigStop)
 			first := look(l, p)
@@ -31,11 +31,11 @@ func stopLatency() experiment {
 			l.measured = time.Since(sent)
 			return first
 		},
-		controlIs: "A busy process that is sent nothing does not look stopped.",
+		controlText: "A busy process that is sent nothing does not look stopped.",
 		control: func(l *lab) outcome {
 			return look(l, l.start(plan{Name: "target", Work: spinning}))
 		},
-		expect: late,
+		controlWant: late,
 		meanings: map[outcome]string{
 			late: "Sending SIGSTOP only asks for a stop. Wait, with a deadline, until the stop can be seen.",
 			done: "The stop had always taken hold by the first look. A look takes time too, so this is no proof that it must.",

@@ -23,7 +23,7 @@ func termStoppedDefault() experiment {
 	})
 	e.name = "term-stopped-default"
 	e.question = "What becomes of SIGTERM sent to a stopped process that has the default action?"
-	e.controlIs = "A running process dies of the same signal."
+	e.controlText = "A running process dies of the same signal."
 	return e
 }
 
@@ -33,12 +33,12 @@ func termStoppedHandler() experiment {
 	})
 	e.name = "term-stopped-handler"
 	e.question = "What becomes of SIGTERM sent to a stopped process that has a handler?"
-	e.controlIs = "A running process runs the same handler."
+	e.controlText = "A running process runs the same handler."
 	return e
 }
 
-// termStopped asks the question of a fixture; acted says whether SIGTERM has
-// had its effect on it.
+// termStopped is the experiment for one kind of target. acted reports whether
+// SIGTERM has had its effect on the target.
 func termStopped(target plan, acted func(*lab, *process) bool) experiment {
 	return experiment{
 		trial: func(l *lab) outcome {
@@ -46,12 +46,12 @@ func termStopped(target plan, acted func(*lab, *process) bool) experiment {
 			hasActed := func() bool { return acted(l, p) }
 			l.freeze(p)
 			l.signal(p, sigTerm)
-			woke := l.happens("an effect of SIGTERM", func() bool { return hasActed() || l.state(p) != stopped })
-			if woke && (p.reaped() || l.within(patience, hasActed)) {
+			woke := l.watchFor("an effect of SIGTERM", func() bool { return hasActed() || l.state(p) != stopped })
+			if woke && (p.reaped() || l.waitUntil(eventTimeout, hasActed)) {
 				return delivered
 			}
 			l.signal(p, sigCont)
-			if l.within(patience, hasActed) {
+			if l.waitUntil(eventTimeout, hasActed) {
 				l.state(p)
 				return held
 			}
@@ -60,12 +60,12 @@ func termStopped(target plan, acted func(*lab, *process) bool) experiment {
 		control: func(l *lab) outcome {
 			p := l.start(target)
 			l.signal(p, sigTerm)
-			if l.within(patience, func() bool { return acted(l, p) }) {
+			if l.waitUntil(eventTimeout, func() bool { return acted(l, p) }) {
 				return delivered
 			}
 			return lost
 		},
-		expect: delivered,
+		controlWant: delivered,
 		meanings: map[outcome]string{
 			delivered: "SIGTERM acts on a frozen process, so a tree does not stay frozen once it is sent. Finish listing before you send it.",
 			held:      "SIGTERM does nothing to a frozen tree until SIGCONT, which also lets the tree run again. Be polite before the freeze, and end a frozen tree with SIGKILL.",

@@ -24,8 +24,8 @@ func Init() {
 	switch {
 	case len(os.Args) == 3 && os.Args[1] == fixtureFlag:
 		syscall.Exit(fixtureMain(os.Args[2]))
-	case len(os.Args) == 2 && os.Args[1] == wardenFlag:
-		wardenMain(os.Stdin)
+	case len(os.Args) == 2 && os.Args[1] == thawerFlag:
+		thawerMain(os.Stdin)
 		syscall.Exit(0)
 	}
 	initCalled.Store(true)
@@ -33,16 +33,16 @@ func Init() {
 
 type fixture struct {
 	plan
-	cues    chan struct{} // closed with the lifeline
-	signals chan os.Signal
-	// children are oldest first. They are reaped before a normal exit, since
-	// in a container nobody else may.
+	requests chan struct{} // closed with the lifeline
+	signals  chan os.Signal
+	// children are oldest first. They are reaped before a normal exit, since in a
+	// container pid 1 may not reap orphans.
 	children []*os.Process
 }
 
 func fixtureMain(encoded string) int {
 	time.AfterFunc(lifetime, func() { syscall.Exit(1) })
-	f := fixture{plan: plan{Name: "fixture"}, cues: make(chan struct{}), signals: make(chan os.Signal, 1)}
+	f := fixture{plan: plan{Name: "fixture"}, requests: make(chan struct{}), signals: make(chan os.Signal, 1)}
 	err := json.Unmarshal([]byte(encoded), &f.plan)
 	if err == nil {
 		err = f.prepare()
@@ -62,8 +62,8 @@ func fixtureMain(encoded string) int {
 	return 1
 }
 
-func (f *fixture) say(w word, detail string) {
-	fmt.Printf("%s %d %s %s\n", f.Name, os.Getpid(), w, detail)
+func (f *fixture) say(kind messageKind, detail string) {
+	fmt.Printf("%s %d %s %s\n", f.Name, os.Getpid(), kind, detail)
 }
 
 func (f *fixture) prepare() error {
@@ -91,11 +91,11 @@ func (f *fixture) prepare() error {
 	}
 	go func() {
 		for readLifeline() {
-			f.cues <- struct{}{}
+			f.requests <- struct{}{}
 		}
-		close(f.cues)
+		close(f.requests)
 	}()
-	return f.spawnIf(atOnce)
+	return f.spawnIf(atStart)
 }
 
 func (f *fixture) serve() error {
@@ -107,12 +107,12 @@ func (f *fixture) serve() error {
 	for {
 		var err error
 		select {
-		case _, open := <-f.cues:
+		case _, open := <-f.requests:
 			if !open {
 				f.reap()
 				return nil
 			}
-			err = f.spawnIf(onCue)
+			err = f.spawnIf(onRequest)
 		case <-f.signals:
 			f.say(saysCaught, string(f.Catch))
 			if err = f.spawnIf(onCatch); f.ExitOnCatch {
@@ -129,7 +129,7 @@ func (f *fixture) serve() error {
 	}
 }
 
-func (f *fixture) spawnIf(now moment) error {
+func (f *fixture) spawnIf(now spawnTime) error {
 	if f.Child == nil || f.Spawn != now {
 		return nil
 	}
@@ -155,12 +155,12 @@ func spawn(p plan) (*os.Process, error) {
 	return cmd.Process, nil
 }
 
-// brood is how many children a forking fixture keeps. It ends the oldest to
-// make room, so that it can fork for as long as a trial takes.
-const brood = 4
+// maxChildren is how many children a forking fixture keeps. It kills the oldest
+// before each further fork, so that it can fork for as long as a trial takes.
+const maxChildren = 4
 
 func (f *fixture) forkAnother() error {
-	if len(f.children) == brood {
+	if len(f.children) == maxChildren {
 		_ = f.children[0].Kill() // It fails only if the child is dead already.
 		_, _ = f.children[0].Wait()
 		f.children = f.children[1:]

@@ -11,8 +11,8 @@ import (
 
 // forkSleeper forks a child that sleeps until the lifeline closes.
 //
-// os/exec would use vfork, which copies nothing and so hides the window that
-// the forks of shells and C programs leave open.
+// os/exec would use vfork, which copies no page tables. That is too quick to show
+// the races that the forks of shells and C programs have.
 func forkSleeper() (*os.Process, error) {
 	// The child has one thread and no working runtime, so no handler may run in it.
 	runtime.LockOSThread()

@@ -10,8 +10,8 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/page"
 )
 
-// WriteHTML writes one page that needs no other file: the answers of one report
-// or of several side by side, and then the evidence for each.
+// WriteHTML writes one self-contained page: the answers of one report or of several
+// side by side, and then the evidence for each.
 func WriteHTML(w io.Writer, reports ...*Report) error {
 	c := compare(reports)
 	answers := c.answerTable(func(r Result) page.Cell {
@@ -60,7 +60,7 @@ func details(label string, r Result) []page.HTML {
 	return append(parts, "</div></details>")
 }
 
-// sentence lets a reason, which is worded as an error, stand alone.
+// sentence gives text that is worded as an error a capital and a full stop.
 func sentence(text string) string {
 	if text == "" {
 		return ""

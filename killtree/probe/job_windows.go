@@ -17,7 +17,7 @@ func createJob(limits jobLimits) (jobHandle, error) {
 	}
 	var info windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	info.BasicLimitInformation.LimitFlags = uint32(limits)
-	// The wrapper in x/sys takes a uintptr, under which a stack may move.
+	// The wrapper in x/sys takes a uintptr, which would be stale if the stack moved.
 	set := windows.NewLazySystemDLL("kernel32.dll").NewProc("SetInformationJobObject")
 	if ok, _, err := set.Call(uintptr(handle), windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info)); ok == 0 {
 		jobHandle(handle).close()

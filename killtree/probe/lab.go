@@ -13,23 +13,22 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// A lab is the apparatus of one trial: it starts fixtures, acts on them,
-// watches them and clears them away.
+// A lab runs one trial: it starts fixtures, signals them, watches them and cleans them up.
 //
-// Its first error sticks. From then on it starts nothing, signals nothing and
-// waits for nothing, so that an experiment can be written as its steps alone.
+// It keeps its first error. From then on it starts nothing, signals nothing and
+// waits for nothing, so an experiment needs no error check between its steps.
 type lab struct {
 	ctx    context.Context
-	warden *warden
-	log    logbook
+	thawer *thawer
+	log    trialLog
 	err    error
 
-	// pause and measured belong to the experiment.
+	// pause is an input of the experiment, and measured an output.
 	pause, measured time.Duration
-	// window is how long it takes to be sure that nothing is going to happen.
+	// window is how long to watch before concluding that nothing happens.
 	window time.Duration
 
-	reports   *pipe
+	messages  *pipe
 	stderr    *os.File // given to fixtures started from now on
 	pipes     []*pipe
 	jobs      []*job
@@ -43,20 +42,20 @@ type process struct {
 	seen    state
 	stopped bool // it has been sent SIGSTOP
 
-	// A root is the lab's own child. It stays unreaped until the trial is
-	// over, so its pid and its group cannot become a stranger's.
+	// root is set if the process is the lab's own child. A root stays unreaped until the
+	// trial is over, so its pid and group id cannot be reused.
 	root     *exec.Cmd
 	lifeline *os.File
-	// handle lets any fixture be killed without naming its pid again.
+	// handle kills a fixture without another lookup of its pid.
 	handle *os.Process
 }
 
 func (p *process) reaped() bool { return p.root != nil && p.root.ProcessState != nil }
 
-func openLab(ctx context.Context, w *warden, pause time.Duration) (*lab, error) {
-	l := &lab{ctx: ctx, warden: w, pause: pause, window: leastWindow, log: logbook{began: time.Now()}}
-	l.reports = l.newPipe(l.log.listen)
-	l.stderr = l.reports.write
+func openLab(ctx context.Context, th *thawer, pause time.Duration) (*lab, error) {
+	l := &lab{ctx: ctx, thawer: th, pause: pause, window: minWindow, log: trialLog{began: time.Now()}}
+	l.messages = l.newPipe(l.log.listen)
+	l.stderr = l.messages.write
 	return l, l.err
 }
 
@@ -69,7 +68,7 @@ func (l *lab) ok() bool {
 	return l.err == nil
 }
 
-// note adds to the timeline, unless the lab has failed and so sees nothing.
+// note adds to the timeline, unless the lab has failed.
 func (l *lab) note(who, format string, args ...any) {
 	if l.ok() {
 		l.log.note(who, format, args...)
@@ -81,13 +80,13 @@ func (l *lab) start(p plan) *process {
 	began := time.Now()
 	root := l.launch(p)
 	l.mustHear(p.Name, saysReady)
-	// Starting a program is far more work than acting on a signal, and it
-	// slows down with the machine.
-	l.window = max(l.window, min(time.Since(began), mostWindow))
+	// The time to start a fixture is a safe window: a start is far more work than acting
+	// on a signal, and takes longer on a slower machine.
+	l.window = max(l.window, min(time.Since(began), maxWindow))
 	return root
 }
 
-// launch starts a fixture, away from the caller's process group.
+// launch starts a fixture outside the caller's process group, and does not wait for it.
 func (l *lab) launch(p plan) *process {
 	root := &process{name: p.Name}
 	if !l.ok() {
@@ -100,7 +99,7 @@ func (l *lab) launch(p plan) *process {
 		return root
 	}
 	defer stdin.Close()
-	cmd, err := p.command(stdin, l.reports.write, l.stderr)
+	cmd, err := p.command(stdin, l.messages.write, l.stderr)
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -110,7 +109,7 @@ func (l *lab) launch(p plan) *process {
 		return root
 	}
 	root.root, root.lifeline, root.handle = cmd, lifeline, cmd.Process
-	l.enrol(root, cmd.Process.Pid)
+	l.track(root, cmd.Process.Pid)
 	return root
 }
 
@@ -126,26 +125,26 @@ func (l *lab) descendant(name string) *process {
 		l.fail(err)
 		return p
 	}
-	l.enrol(p, pid)
+	l.track(p, pid)
 	return p
 }
 
-func (l *lab) enrol(p *process, pid int) {
+func (l *lab) track(p *process, pid int) {
 	l.processes = append(l.processes, p)
 	l.log.note(p.name, "has pid %d", pid)
 	p.PID = pid
-	// NetBSD withholds the start time during an exec. Without it the process
-	// could not be recognised later, to be thawed.
-	l.within(longPatience, func() bool {
+	// NetBSD gives no start time during an exec. Wait for one, since thaw needs it to
+	// recognise the process.
+	l.waitUntil(startTimeout, func() bool {
 		now := l.find(p)
 		p.Start = now.Start
 		return p.Start != 0 || now.State == proclist.Zombie
 	})
 }
 
-// cue makes a root start its Child. Descendants share the lifeline and might
-// take a cue for themselves, so it works only once.
-func (l *lab) cue(p *process) {
+// requestChild makes a root start its Child. It works only once: descendants share
+// the lifeline, and one of them might read a second request.
+func (l *lab) requestChild(p *process) {
 	if l.ok() {
 		l.log.note(p.name, "← start your child")
 		_, err := p.lifeline.Write([]byte{0})
@@ -153,7 +152,7 @@ func (l *lab) cue(p *process) {
 	}
 }
 
-// reap collects a root that has died, and says how it did.
+// reap waits for a root to die, and returns its exit status.
 func (l *lab) reap(p *process) *os.ProcessState {
 	if l.mustReach(p, dead); !l.ok() {
 		return nil
@@ -197,8 +196,8 @@ func (p *pipe) hasEnded() bool {
 	}
 }
 
-// close ends every fixture, however the trial went. Each holds the report pipe
-// from birth, so its end shows that even those which the lab never met are gone.
+// close ends every fixture, however the trial went. All fixtures inherit the message
+// pipe, so its end shows that even those the lab does not know are gone.
 func (l *lab) close() {
 	for _, p := range l.pipes {
 		p.write.Close()
@@ -212,8 +211,8 @@ func (l *lab) close() {
 		}
 	}
 	select {
-	case <-l.reports.ended:
-	case <-time.After(longPatience):
+	case <-l.messages.ended:
+	case <-time.After(startTimeout):
 		l.fail(errors.New("a fixture did not exit when it was told to, and was killed"))
 		for _, p := range l.processes {
 			if now, err := proclist.Find(p.PID); err == nil && now.ID == p.ID {
@@ -221,7 +220,7 @@ func (l *lab) close() {
 			}
 		}
 	}
-	l.fail(l.log.failure()) // one that was read after the trial's last step
+	l.fail(l.log.failure()) // a failure that was read after the trial's last step
 	for _, j := range l.jobs {
 		j.close()
 	}

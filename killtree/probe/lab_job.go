@@ -42,7 +42,7 @@ func (l *lab) assign(j *job, p *process) {
 	}
 }
 
-// tryAssign returns the system's refusal, for experiments that ask about it.
+// tryAssign returns the system's error, for experiments that ask about it.
 func (l *lab) tryAssign(j *job, p *process) error {
 	if !l.ok() {
 		return nil

@@ -1,10 +1,8 @@
 package probe
 
-import (
-	"fmt"
-)
+import "fmt"
 
-// signal sends a signal to one fixture, which must be accepted.
+// signal sends a signal to one fixture, and fails the lab if kill(2) fails.
 func (l *lab) signal(p *process, s sig) {
 	if err := l.trySignal(p, s); err != nil {
 		l.fail(fmt.Errorf("%s to %s: %w", s, p.name, err))
@@ -18,13 +16,13 @@ func (l *lab) signalGroup(leader *process, s sig) {
 	}
 }
 
-// trySignal returns the kernel's refusal, for experiments that ask about it.
+// trySignal returns the kernel's error, for experiments that ask about it.
 func (l *lab) trySignal(p *process, s sig) error {
 	if p.root == nil && l.state(p) == dead {
 		l.fail(fmt.Errorf("%s died before it could be sent %s", p.name, s))
 	}
 	if s == sigStop {
-		l.guard(p)
+		l.ensureThaw(p)
 	}
 	return l.deliver(p, p.PID, s, "")
 }
@@ -50,17 +48,17 @@ func (l *lab) deliver(p *process, target int, s sig, scope string) error {
 	return err
 }
 
-// guard arranges for a process to be thawed, whatever becomes of the lab. An
-// experiment that times its SIGSTOP calls it beforehand.
-func (l *lab) guard(p *process) {
+// ensureThaw arranges for a process to get SIGCONT in the end, even if this program
+// is killed. An experiment that times its SIGSTOP calls it beforehand.
+func (l *lab) ensureThaw(p *process) {
 	_, err := sigStop.number()
 	if l.fail(err); l.ok() && !p.stopped {
 		p.stopped = true
-		l.fail(l.warden.guard(p.ID))
+		l.fail(l.thawer.register(p.ID))
 	}
 }
 
-// freeze stops a process and waits until the stop has taken hold.
+// freeze sends SIGSTOP and waits until the process is stopped.
 func (l *lab) freeze(p *process) {
 	l.signal(p, sigStop)
 	l.mustReach(p, stopped)

@@ -19,9 +19,9 @@ import (
 
 func inLab(t *testing.T, trial func(*lab) outcome) outcome {
 	t.Helper()
-	var w warden
-	defer w.dismiss()
-	o := observe(t.Context(), &w, trial, 0)
+	var th thawer
+	defer th.stop()
+	o := observe(t.Context(), &th, trial, 0)
 	if o.err != nil {
 		t.Fatal(o.err)
 	}
@@ -79,7 +79,7 @@ const victimVariable = "ATFRUN_TEST_PROBE_VICTIM"
 func freezeAndWait(l *lab) outcome {
 	p := l.start(plan{Name: "target", Place: ownSession})
 	if l.freeze(p); l.ok() {
-		fmt.Println(p.PID, p.Start, l.warden.cmd.Process.Pid)
+		fmt.Println(p.PID, p.Start, l.thawer.cmd.Process.Pid)
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	}
 	return ""
@@ -91,12 +91,12 @@ func TestKilledProbeLeavesNothingStopped(t *testing.T) {
 		return
 	}
 	inLab(t, func(l *lab) outcome {
-		unguarded := killVictim(t, l, true)
-		if !l.stays(unguarded, stopped) {
-			t.Error("the fixture thawed without a warden, so this test shows nothing")
+		unthawed := killVictim(t, l, true)
+		if !l.stays(unthawed, stopped) {
+			t.Error("the fixture thawed without a thawer, so this test shows nothing")
 		}
-		thaw(unguarded.ID)
-		l.mustReach(unguarded, dead)
+		thaw(unthawed.ID)
+		l.mustReach(unthawed, dead)
 
 		l.mustReach(killVictim(t, l, false), dead)
 		return ""
@@ -104,7 +104,7 @@ func TestKilledProbeLeavesNothingStopped(t *testing.T) {
 }
 
 // killVictim returns the fixture that the victim had frozen.
-func killVictim(t *testing.T, l *lab, wardenFirst bool) *process {
+func killVictim(t *testing.T, l *lab, thawerFirst bool) *process {
 	victim := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	victim.Env = append(os.Environ(), victimVariable+"=1")
 	if _, err := victim.StdinPipe(); err != nil {
@@ -122,15 +122,15 @@ func killVictim(t *testing.T, l *lab, wardenFirst bool) *process {
 		_ = victim.Wait()
 	}()
 
-	var fixture, guard proclist.ID
+	var fixture, thawerID proclist.ID
 	line, _ := bufio.NewReader(out).ReadString('\n')
-	if _, err := fmt.Sscan(line, &fixture.PID, &fixture.Start, &guard.PID); err != nil {
+	if _, err := fmt.Sscan(line, &fixture.PID, &fixture.Start, &thawerID.PID); err != nil {
 		t.Fatalf("the victim said %q", line)
 	}
 	t.Cleanup(func() { thaw(fixture) })
-	if wardenFirst {
-		l.fail(send(guard.PID, sigKill))
-		l.mustReach(&process{ID: guard, name: "warden"}, dead)
+	if thawerFirst {
+		l.fail(send(thawerID.PID, sigKill))
+		l.mustReach(&process{ID: thawerID, name: "thawer"}, dead)
 	}
 	return &process{ID: fixture, name: "target"}
 }

@@ -12,19 +12,19 @@ import (
 )
 
 const (
-	// patience bounds the wait for something that is expected to happen.
-	patience = 10 * time.Second
-	// longPatience is for a fixture to start or exit. On a busy emulator the
-	// start alone can take ten seconds.
-	longPatience = time.Minute
+	// eventTimeout bounds the wait for something that is expected to happen.
+	eventTimeout = 10 * time.Second
+	// startTimeout bounds the wait for a fixture to start or exit. On a busy emulator
+	// the start alone can take ten seconds.
+	startTimeout = time.Minute
 	// The bounds of lab.window.
-	leastWindow = 25 * time.Millisecond
-	mostWindow  = time.Second
-	// sleepGrain is the shortest sleep that Go keeps to; shorter waits spin.
-	sleepGrain = time.Millisecond
+	minWindow = 25 * time.Millisecond
+	maxWindow = time.Second
+	// minSleep is the shortest sleep that Go times accurately; shorter waits spin.
+	minSleep = time.Millisecond
 )
 
-// A state is what a killer cares to know of a process.
+// A state is a process's state, reduced to what matters to a killer.
 type state string
 
 const (
@@ -34,8 +34,8 @@ const (
 	dead    state = "dead" // a zombie, or gone
 )
 
-// within polls until the condition holds or the time is up.
-func (l *lab) within(limit time.Duration, holds func() bool) bool {
+// waitUntil polls until the condition holds or the time is up.
+func (l *lab) waitUntil(limit time.Duration, holds func() bool) bool {
 	for began := time.Now(); l.ok(); {
 		// Read before the test, so that the last test comes after the deadline
 		// even if this thread is kept waiting.
@@ -45,22 +45,22 @@ func (l *lab) within(limit time.Duration, holds func() bool) bool {
 			return true
 		case waited >= limit:
 			return false
-		case waited < sleepGrain:
+		case waited < minSleep:
 			runtime.Gosched()
 		default:
-			time.Sleep(sleepGrain)
+			time.Sleep(minSleep)
 		}
 	}
 	return false
 }
 
 func (l *lab) sleep(d time.Duration) {
-	l.within(d, func() bool { return false })
+	l.waitUntil(d, func() bool { return false })
 }
 
-// happens watches for something that may well not happen.
-func (l *lab) happens(what string, holds func() bool) bool {
-	if l.within(l.window, holds) {
+// watchFor watches, for the window, for something that may not happen.
+func (l *lab) watchFor(what string, holds func() bool) bool {
+	if l.waitUntil(l.window, holds) {
 		return true
 	}
 	l.note("", "watched %v for %s: none", l.window.Round(time.Millisecond), what)
@@ -106,21 +106,21 @@ func (l *lab) state(p *process) state {
 
 // reaches waits for a state that is expected.
 func (l *lab) reaches(p *process, want state) bool {
-	return l.within(patience, func() bool { return l.state(p) == want })
+	return l.waitUntil(eventTimeout, func() bool { return l.state(p) == want })
 }
 
 func (l *lab) mustReach(p *process, want state) {
 	if !l.reaches(p, want) {
-		l.fail(fmt.Errorf("%s was %s and not %s after %v", p.name, p.seen, want, patience))
+		l.fail(fmt.Errorf("%s was %s and not %s after %v", p.name, p.seen, want, eventTimeout))
 	}
 }
 
 // stays watches for the window, and reports whether the state lasted.
 func (l *lab) stays(p *process, in state) bool {
-	return !l.happens("a change in "+p.name, func() bool { return l.state(p) != in })
+	return !l.watchFor("a change in "+p.name, func() bool { return l.state(p) != in })
 }
 
-// survives watches a running process that may have been killed.
+// survives reports whether a process that may have been killed keeps running.
 func (l *lab) survives(p *process) bool {
 	if l.stays(p, live) {
 		return true
@@ -129,26 +129,26 @@ func (l *lab) survives(p *process) bool {
 	return false
 }
 
-func (l *lab) heard(name string, w word) bool {
-	_, said := l.log.find(name, w)
+func (l *lab) heard(name string, kind messageKind) bool {
+	_, said := l.log.find(name, kind)
 	return said
 }
 
-func (l *lab) hears(name string, w word) bool {
-	return l.within(longPatience, func() bool { return l.heard(name, w) })
+func (l *lab) hears(name string, kind messageKind) bool {
+	return l.waitUntil(startTimeout, func() bool { return l.heard(name, kind) })
 }
 
-func (l *lab) mustHear(name string, w word) (pid int) {
-	if !l.hears(name, w) {
-		l.fail(fmt.Errorf("%s did not say %q within %v", name, w, longPatience))
+func (l *lab) mustHear(name string, kind messageKind) (pid int) {
+	if !l.hears(name, kind) {
+		l.fail(fmt.Errorf("%s did not say %q within %v", name, kind, startTimeout))
 	}
-	pid, _ = l.log.find(name, w)
+	pid, _ = l.log.find(name, kind)
 	return pid
 }
 
-// members lists the others in a root's process group that are not dead. For a
-// forking fixture these are its children, even once it has died.
-func (l *lab) members(leader *process) []int {
+// groupMembers lists the living processes in a root's group, other than the root.
+// For a forking fixture these are its children, even once it has died.
+func (l *lab) groupMembers(leader *process) []int {
 	_, err := sigNull.number() // Only systems with signals have groups.
 	if l.fail(err); !l.ok() {
 		return nil
@@ -167,9 +167,9 @@ func (l *lab) members(leader *process) []int {
 	return pids
 }
 
-// children is members, noted in the timeline.
+// children returns groupMembers, and adds them to the timeline.
 func (l *lab) children(leader *process) []int {
-	pids := l.members(leader)
+	pids := l.groupMembers(leader)
 	l.note(leader.name, "has children %v", pids)
 	return pids
 }
@@ -183,8 +183,8 @@ func (l *lab) hasNewChild(leader *process, listed []int) bool {
 // point of its loop.
 func (l *lab) startForker(p plan) *process {
 	forker := l.start(p)
-	l.guard(forker)
-	if !l.within(longPatience, func() bool { return len(l.members(forker)) > 0 }) {
+	l.ensureThaw(forker)
+	if !l.waitUntil(startTimeout, func() bool { return len(l.groupMembers(forker)) > 0 }) {
 		l.fail(errors.New("the fixture never forked"))
 	}
 	l.sleep(rand.N(5 * time.Millisecond))

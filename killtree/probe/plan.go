@@ -8,9 +8,9 @@ import (
 
 // A plan tells a fixture, which is this program run again, how to behave.
 //
-// Every fixture reports on its standard output. Its standard input is a
-// lifeline from the lab, shared with its descendants: they all exit when it
-// closes, as it does when the lab is killed.
+// Every fixture writes messages to its standard output. Its standard input is the
+// lifeline, a pipe from the lab that its descendants share. They all exit when the
+// lifeline closes, as it does if this program is killed.
 type plan struct {
 	// Name is one word, unique in its trial.
 	Name  string
@@ -20,15 +20,15 @@ type plan struct {
 	// Subreaper makes it adopt its orphaned descendants.
 	Subreaper bool `json:",omitempty"`
 
-	// Default gets the kernel's default action in place of Go's handler.
+	// Default is a signal that gets the kernel's default action in place of Go's handler.
 	Default sig `json:",omitempty"`
-	// Catch is handled, and reported; with ExitOnCatch the fixture then exits.
+	// Catch is a signal to handle and report. With ExitOnCatch the fixture then exits.
 	Catch       sig  `json:",omitempty"`
 	ExitOnCatch bool `json:",omitempty"`
 
-	Child *plan    `json:",omitempty"`
-	Spawn moment   `json:",omitempty"`
-	Work  activity `json:",omitempty"`
+	Child *plan     `json:",omitempty"`
+	Spawn spawnTime `json:",omitempty"`
+	Work  activity  `json:",omitempty"`
 
 	// group is the process group for a root to join, if not one of its own.
 	group int
@@ -44,12 +44,12 @@ const (
 	outsideJob
 )
 
-// A moment is when a fixture starts its Child.
-type moment uint8
+// A spawnTime is when a fixture starts its Child.
+type spawnTime uint8
 
 const (
-	atOnce moment = iota
-	onCue
+	atStart spawnTime = iota
+	onRequest
 	onCatch
 )
 
@@ -77,21 +77,21 @@ const (
 	sigNull sig = "signal 0"
 )
 
-// A word is the kind of a fixture's report, a line of "NAME PID WORD DETAIL".
-type word string
+// A messageKind is the KIND in a fixture's message, a line of "NAME PID KIND DETAIL".
+type messageKind string
 
 const (
-	saysReady   word = "ready"
-	saysCaught  word = "caught"
-	saysRefused word = "refused" // its Child was not permitted to start
-	saysFailed  word = "failed"
-	saysLacks   word = "lacks"
+	saysReady   messageKind = "ready"
+	saysCaught  messageKind = "caught"
+	saysRefused messageKind = "refused" // its Child was not permitted to start
+	saysFailed  messageKind = "failed"
+	saysLacks   messageKind = "lacks"
 )
 
 // The first arguments by which Init knows what this process was started as.
 const (
 	fixtureFlag = "--atfrun-probe-fixture"
-	wardenFlag  = "--atfrun-probe-warden"
+	thawerFlag  = "--atfrun-probe-thawer"
 )
 
 func (p plan) command(stdin, stdout, stderr *os.File) (*exec.Cmd, error) {

@@ -1,4 +1,4 @@
-// Package probe questions the kernel about what a tree killer depends on.
+// Package probe measures the kernel behaviour that a tree killer depends on.
 //
 // Each probe is an experiment on real processes, repeated, with a control run
 // before every trial. It answers with what was observed, with "inconclusive"
@@ -76,14 +76,14 @@ type experiment struct {
 	// meanings says what each outcome means for a tree killer.
 	meanings map[outcome]string
 
-	// control differs from trial in the one thing that is asked about. Unless
-	// it gives expect every time, the apparatus cannot be trusted.
-	control   func(*lab) outcome
-	expect    outcome
-	controlIs string
+	// control differs from trial in the one thing that is asked about. Unless it gives
+	// controlWant every time, the result is inconclusive.
+	control     func(*lab) outcome
+	controlWant outcome
+	controlText string
 
-	// race is an outcome that depends on timing, so that one sighting is the
-	// answer. Without one, all trials must agree.
+	// race is an outcome that depends on timing, so seeing it once makes it the answer.
+	// Otherwise all trials must agree.
 	race outcome
 	// pauses are taken in turn as lab.pause, and counted separately.
 	pauses []time.Duration

@@ -105,11 +105,11 @@ func TestRacesAreCaught(t *testing.T) {
 	}
 	for _, e := range experiments {
 		t.Run(e.name, func(t *testing.T) {
-			var w warden
-			defer w.dismiss()
+			var th thawer
+			defer th.stop()
 			for n := range 300 {
 				// Doubling the pause lets the slowest machine lose the race too.
-				o := observe(t.Context(), &w, e.trial, sleepGrain<<min(n, 11))
+				o := observe(t.Context(), &th, e.trial, minSleep<<min(n, 11))
 				if o.err != nil {
 					t.Fatal(o.err)
 				}
@@ -152,7 +152,7 @@ func TestCancellingKeepsFinishedResults(t *testing.T) {
 func TestCancellingMidTrialEndsTheFixtures(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	o := observe(ctx, new(warden), func(l *lab) outcome {
+	o := observe(ctx, new(thawer), func(l *lab) outcome {
 		l.start(plan{Name: "parent", Child: &plan{Name: "child"}})
 		child := l.descendant("child")
 		if l.state(child) != live {
@@ -169,13 +169,13 @@ func TestCancellingMidTrialEndsTheFixtures(t *testing.T) {
 }
 
 func TestACrashIsNoAnswer(t *testing.T) {
-	const lastWords = "runtime: failed to create new OS thread"
+	const crashMessage = "runtime: failed to create new OS thread"
 	o := observe(t.Context(), nil, func(l *lab) outcome {
-		_, err := l.stderr.WriteString("a loader's warning\n" + lastWords + "\ngoroutine 1 [running]:\n")
+		_, err := l.stderr.WriteString("a loader's warning\n" + crashMessage + "\ngoroutine 1 [running]:\n")
 		l.fail(err)
 		return "dies"
 	}, 0)
-	if o.err == nil || o.err.Error() != "a fixture crashed: "+lastWords {
+	if o.err == nil || o.err.Error() != "a fixture crashed: "+crashMessage {
 		t.Errorf("error = %v", o.err)
 	}
 }
@@ -193,7 +193,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 func TestCatalogueIsWhole(t *testing.T) {
 	names := map[string]bool{}
 	for _, e := range catalogue() {
-		if names[e.name] || e.question == "" || e.controlIs == "" || e.expect == "" || len(e.meanings) < 2 {
+		if names[e.name] || e.question == "" || e.controlText == "" || e.controlWant == "" || len(e.meanings) < 2 {
 			t.Errorf("%q is listed twice or lacks a part", e.name)
 		}
 		names[e.name] = true

@@ -82,7 +82,7 @@ type Count struct {
 	Trials    int    `json:"trials"`
 }
 
-// A Control is the run that shows the apparatus to be sound.
+// A Control is a run with a known outcome, which shows that the experiment works.
 type Control struct {
 	Description string `json:"description"`
 	Trials      int    `json:"trials"`
@@ -100,8 +100,8 @@ type Timing struct {
 	MaxMS    float64 `json:"max_ms"`
 }
 
-// An Event is one line of a timeline: something that the probe did to a
-// process, saw of it or heard from it.
+// An Event is one line of a timeline: an action on a process, a state that it was
+// seen in, or a message from it.
 type Event struct {
 	// AtMS is when the probe did or learnt it, from the start of the trial.
 	AtMS    float64 `json:"at_ms"`

@@ -41,12 +41,12 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if !initCalled.Load() {
 		return nil, errors.New("probe.Init was not called: call it at the top of main")
 	}
-	var w warden
-	defer w.dismiss()
+	var th thawer
+	defer th.stop()
 
 	report := &Report{Version: formatVersion, Date: time.Now().UTC().Truncate(time.Second), Machine: machine.This(), Probes: []Result{}}
 	for _, e := range experiments {
-		result := e.run(ctx, &w, opts)
+		result := e.run(ctx, &th, opts)
 		if ctx.Err() != nil {
 			return report, ctx.Err()
 		}
@@ -56,14 +56,14 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	return report, nil
 }
 
-// run alternates control and trial, so that both meet the same load. It stops
+// run alternates control and trial, so that both run under the same load. It stops
 // at the first failure of either.
-func (e experiment) run(ctx context.Context, w *warden, opts Options) Result {
+func (e experiment) run(ctx context.Context, th *thawer, opts Options) Result {
 	trials := cmp.Or(opts.Trials, defaultTrials)
 	if e.race != "" {
 		trials = cmp.Or(opts.Trials, defaultRaceTrials)
 	}
-	t := tally{experiment: e}
+	set := observationSet{experiment: e}
 	for n := range trials {
 		if opts.Progress != nil {
 			opts.Progress(e.name, n+1, trials)
@@ -72,11 +72,11 @@ func (e experiment) run(ctx context.Context, w *warden, opts Options) Result {
 		if e.pauses != nil {
 			pause = e.pauses[n%len(e.pauses)]
 		}
-		if !t.addControl(observe(ctx, w, e.control, 0)) || !t.addTrial(observe(ctx, w, e.trial, pause)) {
+		if !set.addControl(observe(ctx, th, e.control, 0)) || !set.addTrial(observe(ctx, th, e.trial, pause)) {
 			break
 		}
 	}
-	return t.result()
+	return set.result()
 }
 
 // An observation is all that is kept of one trial.
@@ -88,8 +88,8 @@ type observation struct {
 	err      error
 }
 
-func observe(ctx context.Context, w *warden, trial func(*lab) outcome, pause time.Duration) (o observation) {
-	l, err := openLab(ctx, w, pause)
+func observe(ctx context.Context, th *thawer, trial func(*lab) outcome, pause time.Duration) (o observation) {
+	l, err := openLab(ctx, th, pause)
 	if err != nil {
 		return observation{err: err}
 	}

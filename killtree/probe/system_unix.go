@@ -15,7 +15,7 @@ func placement(p place, group int) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: p == ownGroup, Pgid: group, Setsid: p == ownSession}
 }
 
-// readLifeline waits for a cue, and returns false once the lifeline is closed.
+// readLifeline waits for a request, and returns false once the lifeline is closed.
 func readLifeline() bool {
 	_, err := os.Stdin.Read(make([]byte, 1))
 	return err == nil

@@ -21,7 +21,7 @@ func placement(p place, _ int) *syscall.SysProcAttr {
 	return nil
 }
 
-// readLifeline waits for a cue, and returns false once the lifeline is closed.
+// readLifeline waits for a request, and returns false once the lifeline is closed.
 //
 // It polls because a blocked read holds a lock on the pipe, which a child that
 // inherits the pipe may need in order to start.

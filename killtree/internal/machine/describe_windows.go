@@ -12,15 +12,15 @@ func describe(info *Info) {
 	version := windows.RtlGetVersion()
 	info.System = "Windows"
 	info.Kernel = fmt.Sprintf("%d.%d.%d", version.MajorVersion, version.MinorVersion, version.BuildNumber)
-	info.CPU = setting(`HARDWARE\DESCRIPTION\System\CentralProcessor\0`, "ProcessorNameString")
-	info.Distribution = setting(`SOFTWARE\Microsoft\Windows NT\CurrentVersion`, "ProductName")
+	info.CPU = registryString(`HARDWARE\DESCRIPTION\System\CentralProcessor\0`, "ProcessorNameString")
+	info.Distribution = registryString(`SOFTWARE\Microsoft\Windows NT\CurrentVersion`, "ProductName")
 	if windows.GetCurrentProcessToken().IsElevated() {
 		info.Privileges = "administrator"
 	}
 	describeWine(info)
 }
 
-// describeWine replaces what Wine pretends to be with what it is.
+// describeWine replaces the Windows version that Wine reports with Wine's own.
 func describeWine(info *Info) {
 	ntdll := windows.NewLazySystemDLL("ntdll.dll")
 	getVersion, getHost := ntdll.NewProc("wine_get_version"), ntdll.NewProc("wine_get_host_version")
@@ -37,7 +37,7 @@ func describeWine(info *Info) {
 	}
 }
 
-func setting(path, name string) string {
+func registryString(path, name string) string {
 	key, err := registry.OpenKey(registry.LOCAL_MACHINE, path, registry.QUERY_VALUE)
 	if err != nil {
 		return ""

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// describeHardware asks for each fact under every system's name for it; a
-// kernel that lacks a name refuses it.
+// describeHardware tries every system's sysctl name for each fact. A name that this
+// kernel lacks gives an empty string.
 func describeHardware(info *Info) {
 	info.CPU = cmp.Or(sysctl("machdep.cpu.brand_string"), sysctl("machdep.cpu_brand"), sysctl("hw.model"))
 	if version := sysctl("kern.osproductversion"); version != "" {

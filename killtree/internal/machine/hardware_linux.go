@@ -27,7 +27,7 @@ func describeHardware(info *Info) {
 }
 
 func read(path string) string {
-	data, _ := os.ReadFile(path) // A missing file is a fact that stays unknown.
+	data, _ := os.ReadFile(path) // A missing file leaves its fact unknown.
 	return string(data)
 }
 

@@ -11,17 +11,16 @@ import (
 	"strings"
 )
 
-// Info is what a reader needs to know to judge a result. What could not be
-// learnt is empty.
+// Info describes a machine, for judging a result. A field that could not be read is empty.
 type Info struct {
 	// OS and Arch are Go's names for what the program was built for.
 	OS   string `json:"os"`
 	Arch string `json:"arch"`
-	// System and Kernel name what answered the system calls, and its release.
-	// Under Wine they are "Wine" and Wine's version, never Windows.
+	// System and Kernel are the name and release of what handles the system calls. Under
+	// Wine they are "Wine" and Wine's version, never Windows.
 	System string `json:"system"`
 	Kernel string `json:"kernel"`
-	// Distribution is the product around the kernel; for Wine, the kernel under it.
+	// Distribution is the operating system's product name; for Wine, the host's kernel.
 	Distribution string `json:"distribution,omitempty"`
 	CPU          string `json:"cpu,omitempty"`
 	CPUs         int    `json:"cpus"`

@@ -1,6 +1,6 @@
 // Package page presents measurements: as tables for a terminal, and as one
-// HTML file that needs nothing else. Whatever text it is given stays text,
-// since saved results come from other people's machines.
+// self-contained HTML file. It escapes all text, since saved results come from other
+// people's machines.
 package page
 
 import (
@@ -34,7 +34,7 @@ type Cell struct {
 	// Key is what Compare looks at, where that is not Text: a count of
 	// survivors, say, without the time that is printed beside it.
 	Key string
-	// Absent marks a cell that holds no result, and so differs from nothing.
+	// Absent marks a cell that holds no result, and so never counts as a difference.
 	Absent bool
 	// Right aligns the cell to the right, as suits a number.
 	Right bool

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// Printable replaces whatever could drive a terminal or reorder a line.
+// Printable replaces the characters that could control a terminal or reorder a line.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) {

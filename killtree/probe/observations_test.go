@@ -40,7 +40,7 @@ func TestConclusions(t *testing.T) {
 		"unavailable":    {failing(unavailable("no jobs")), scripted("a"), "", cannotRun, "no jobs", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			e := experiment{control: c.control, expect: "ok", trial: c.trial, race: c.race}
+			e := experiment{control: c.control, controlWant: "ok", trial: c.trial, race: c.race}
 			r := e.run(t.Context(), nil, Options{Trials: 4})
 			if r.Answer != c.answer || r.Reason != c.reason || r.Trials != c.trials {
 				t.Errorf("got %q (%q) after %d trials", r.Answer, r.Reason, r.Trials)
@@ -50,7 +50,7 @@ func TestConclusions(t *testing.T) {
 }
 
 func TestPausesAreCountedApart(t *testing.T) {
-	e := experiment{control: scripted("ok"), expect: "ok", race: "b", trial: scripted("a", "b", "a", "a"), pauses: []time.Duration{0, time.Second}}
+	e := experiment{control: scripted("ok"), controlWant: "ok", race: "b", trial: scripted("a", "b", "a", "a"), pauses: []time.Duration{0, time.Second}}
 	got := e.run(t.Context(), nil, Options{Trials: 6}).Observed
 	want := []Count{{"no pause", "a", 3}, {"a pause of 1s", "a", 1}, {"a pause of 1s", "b", 2}}
 	if !slices.Equal(got, want) {
@@ -60,7 +60,7 @@ func TestPausesAreCountedApart(t *testing.T) {
 
 func TestTiming(t *testing.T) {
 	next := 21 * time.Millisecond
-	e := experiment{control: scripted("ok"), expect: "ok", measures: "it", trial: func(l *lab) outcome {
+	e := experiment{control: scripted("ok"), controlWant: "ok", measures: "it", trial: func(l *lab) outcome {
 		next -= time.Millisecond
 		l.measured = next
 		return "a"

@@ -35,7 +35,7 @@ func (r Result) score() string {
 	return fmt.Sprintf("%d/%d", agreed, r.Trials)
 }
 
-// evidence is a line for each thing that the score does not already say.
+// evidence returns a line for each fact that the score leaves out.
 func (r Result) evidence() []string {
 	var lines []string
 	if len(r.Observed) > 1 || r.Status != Answered {
@@ -133,8 +133,8 @@ func (c comparison) machineTable() page.Table {
 	return table
 }
 
-// answerTable marks the probes whose answers differ. A probe without an answer
-// differs from nothing.
+// answerTable marks the probes whose answers differ. A result without an answer
+// never counts as a difference.
 func (c comparison) answerTable(cell func(Result) page.Cell) page.Table {
 	table := page.Table{Header: slices.Insert(slices.Clone(c.labels), 0, "probe")}
 	for _, row := range c.rows {
