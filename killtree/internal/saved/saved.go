@@ -3,13 +3,13 @@
 package saved
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Write saves a report.
@@ -56,7 +56,7 @@ func (f Format[R]) Decode(data []byte) (*R, error) {
 	report := new(R)
 	err := fmt.Errorf("larger than %d MiB", f.MaxSize>>20)
 	if len(data) <= f.MaxSize {
-		err = json.Unmarshal(toUTF8(data), report)
+		err = unmarshal(data, report)
 	}
 	if version := f.Version(report); version > f.Newest {
 		return nil, fmt.Errorf("format version %d is newer than %d: read it with a newer atfrun", version, f.Newest)
@@ -70,16 +70,12 @@ func (f Format[R]) Decode(data []byte) (*R, error) {
 	return report, nil
 }
 
-// toUTF8 undoes what Windows does to saved text: an editor adds a byte order
-// mark, and PowerShell's > writes UTF-16.
-func toUTF8(data []byte) []byte {
-	wide, isWide := bytes.CutPrefix(data, []byte{0xff, 0xfe})
-	if !isWide {
-		return bytes.TrimPrefix(data, []byte("\ufeff"))
+// unmarshal accepts text as Windows saves it: an editor adds a byte order mark,
+// and PowerShell's > writes UTF-16.
+func unmarshal[R any](data []byte, report *R) error {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return err
 	}
-	units := make([]uint16, len(wide)/2)
-	for n := range units {
-		units[n] = binary.LittleEndian.Uint16(wide[2*n:])
-	}
-	return []byte(string(utf16.Decode(units)))
+	return json.Unmarshal(data, report)
 }
