@@ -16,8 +16,6 @@ type TextOptions struct {
 	Details bool
 }
 
-const proseWidth = 80
-
 // textBlocks is text for a terminal, in blocks with a blank line between.
 type textBlocks struct {
 	TextOptions
@@ -33,9 +31,7 @@ func (s *textBlocks) table(t page.Table) {
 func (s *textBlocks) prose(tone page.Tone, paragraphs ...string) {
 	var block strings.Builder
 	for _, text := range paragraphs {
-		for _, line := range page.Wrap(text, proseWidth) {
-			block.WriteString(tone.Paint(line, s.Color) + "\n")
-		}
+		block.WriteString(tone.Paragraph("", text, s.Color))
 	}
 	if block.Len() > 0 {
 		s.blocks = append(s.blocks, block.String())

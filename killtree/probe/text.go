@@ -30,17 +30,13 @@ func WriteText(w io.Writer, opts TextOptions, reports ...*Report) error {
 	return err
 }
 
-const textWidth = 80
-
 type terminal struct {
 	TextOptions
 	strings.Builder
 }
 
 func (t *terminal) paragraph(indent string, tone page.Tone, text string) {
-	for _, line := range page.Wrap(text, textWidth-len(indent)) {
-		t.WriteString(indent + tone.Paint(line, t.Color) + "\n")
-	}
+	t.WriteString(tone.Paragraph(indent, text, t.Color))
 }
 
 func (t *terminal) report(r *Report) {

@@ -50,8 +50,8 @@ func TestTextStaysText(t *testing.T) {
 }
 
 func TestWrap(t *testing.T) {
-	got, want := Wrap("a bé cd unbreakable e", 7), []string{"a bé cd", "unbreakable", "e"}
+	got, want := wrap("a bé cd unbreakable e", 7), []string{"a bé cd", "unbreakable", "e"}
 	if !slices.Equal(got, want) {
-		t.Errorf("Wrap = %q, want %q", got, want)
+		t.Errorf("wrap = %q, want %q", got, want)
 	}
 }

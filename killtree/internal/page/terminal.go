@@ -80,9 +80,18 @@ func columnWidths(rows []Row) []int {
 
 func width(text string) int { return utf8.RuneCountInString(text) }
 
-// Wrap breaks text between words into lines of at most the given width. A
+// Paragraph wraps text to 80 columns, and indents and paints each line.
+func (t Tone) Paragraph(indent, text string, color bool) string {
+	var lines strings.Builder
+	for _, line := range wrap(text, 80-len(indent)) {
+		lines.WriteString(indent + t.Paint(line, color) + "\n")
+	}
+	return lines.String()
+}
+
+// wrap breaks text between words into lines of at most the given width. A
 // longer word gets a line to itself.
-func Wrap(text string, columns int) []string {
+func wrap(text string, columns int) []string {
 	var lines []string
 	for _, word := range strings.Fields(text) {
 		if last := len(lines) - 1; last >= 0 && width(lines[last])+1+width(word) <= columns {
