@@ -266,12 +266,16 @@ func TestNothingOutlivesAKilledBenchmark(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	kill := func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	defer kill() // in case the test fails first
 	for lines := bufio.NewScanner(out); lines.Scan() && lines.Text() != "2"; {
 		continue
 	}
 	before := leftovers(t, dir)
-	_ = cmd.Process.Kill()
-	_ = cmd.Wait()
+	kill()
 	if len(before) < 8 {
 		t.Fatalf("want at least a directory, the worker and a crowd of six, got %q", before)
 	}
@@ -287,7 +291,10 @@ func TestADeadBystanderIsNoticed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if p, err := os.FindProcess(c.witness.PIDs()[1]); err != nil || p.Kill() != nil {
+	// The root is an unreaped child of this test, so a child of the root is in the crowd.
+	if found, err := proclist.Find(c.witness.PIDs()[1]); err != nil || found.Parent != c.root.Process.Pid {
+		t.Errorf("%+v, %v: want a child of the crowd's root", found, err)
+	} else if p, err := os.FindProcess(found.PID); err != nil || p.Kill() != nil {
 		t.Error("could not kill a bystander")
 	}
 	if harmed, err := c.stop(); harmed != 1 || err != nil {

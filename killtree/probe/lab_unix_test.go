@@ -122,15 +122,22 @@ func killVictim(t *testing.T, l *lab, thawerFirst bool) *process {
 		_ = victim.Wait()
 	}()
 
-	var fixture, thawerID proclist.ID
+	target := &process{name: "target"}
+	var thawerPID int
 	line, _ := bufio.NewReader(out).ReadString('\n')
-	if _, err := fmt.Sscan(line, &fixture.PID, &fixture.Start, &thawerID.PID); err != nil {
+	if _, err := fmt.Sscan(line, &target.PID, &target.Start, &thawerPID); err != nil {
 		t.Fatalf("the victim said %q", line)
 	}
-	t.Cleanup(func() { thaw(fixture) })
-	if thawerFirst {
-		l.fail(send(thawerID.PID, sigKill))
-		l.mustReach(&process{ID: thawerID, name: "thawer"}, dead)
+	// This test's own thawer acts only when the test ends, even if by SIGKILL.
+	l.ensureThaw(target)
+	if thawerFirst && l.ok() {
+		// The victim is an unreaped child of this test, so its children are ours to kill.
+		found, err := proclist.Find(thawerPID)
+		if err != nil || found.Parent != victim.Process.Pid {
+			t.Fatalf("%+v, %v: want the victim's thawer", found, err)
+		}
+		l.fail(send(found.PID, sigKill))
+		l.mustReach(&process{ID: found.ID, name: "thawer"}, dead)
 	}
-	return &process{ID: fixture, name: "target"}
+	return target
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/atfrun/atfrun/proclist"
 )
 
 func TestMain(m *testing.M) {
@@ -40,6 +42,7 @@ func growTree(t *testing.T, s Spec) (*Witness, *exec.Cmd) {
 	t.Cleanup(func() {
 		if err := w.Close(); err != nil {
 			t.Error(err)
+			_ = cmd.Process.Kill() // or Wait might never return
 		}
 		_ = cmd.Wait() // many tests kill it
 	})
@@ -47,6 +50,27 @@ func growTree(t *testing.T, s Spec) (*Witness, *exec.Cmd) {
 		t.Fatal(err)
 	}
 	return w, cmd
+}
+
+// openMember returns the process with that pid, and fails the test unless it is in
+// w's tree. A pid that the tree reported may have been reused since, but only members
+// have the witness's directory among their arguments.
+func openMember(t *testing.T, w *Witness, pid int) *os.Process {
+	t.Helper()
+	// Opened before the check: on Linux and Windows the handle then stays with this process.
+	p, err := os.FindProcess(pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = p.Release() })
+	found, err := proclist.Find(pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if argv, err := found.Argv(); !slices.Contains(argv, w.dir) {
+		t.Fatalf("process %d is not in the tree: its arguments are %q, %v", pid, argv, err)
+	}
+	return p
 }
 
 func wantSurvivors(t *testing.T, w *Witness, least, most int) {
@@ -109,14 +133,9 @@ func TestTheKilledAreNotCounted(t *testing.T) {
 	for _, killed := range []int{1, 3, 5} {
 		w, _ := growTree(t, Spec{Shape: "bushy", Size: 5})
 		for _, pid := range w.PIDs()[:killed] {
-			p, err := os.FindProcess(pid)
-			if err != nil {
+			if err := openMember(t, w, pid).Kill(); err != nil {
 				t.Fatal(err)
 			}
-			if err := p.Kill(); err != nil {
-				t.Fatal(err)
-			}
-			_ = p.Release()
 		}
 		if killed == 5 {
 			if _, err := w.WaitGone(testContext(t)); err != nil {

@@ -30,10 +30,10 @@ func eventually(t *testing.T, what string, happened func() bool) {
 	}
 }
 
-func signalAll(t *testing.T, pids []int, sig syscall.Signal) {
+func signalAll(t *testing.T, w *Witness, pids []int, sig syscall.Signal) {
 	t.Helper()
 	for _, pid := range pids {
-		if err := syscall.Kill(pid, sig); err != nil {
+		if err := openMember(t, w, pid).Signal(sig); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -54,7 +54,7 @@ func bothForms(t *testing.T, shape string, test func(*testing.T, *Witness)) {
 
 func TestStoppedMembersAreCountedAndLeave(t *testing.T) {
 	bothForms(t, "own-session", func(t *testing.T, w *Witness) {
-		signalAll(t, w.PIDs(), syscall.SIGSTOP)
+		signalAll(t, w, w.PIDs(), syscall.SIGSTOP)
 		eventually(t, "all have stopped", allIn(proclist.Stopped, w.PIDs()))
 		wantSurvivors(t, w, 4, 4)
 	})
@@ -80,13 +80,13 @@ func TestMembersLeaveThoughAnotherReadTheEndOfTheLifeline(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer closeIfOpen(&reader)
-		signalAll(t, w.PIDs(), syscall.SIGSTOP)
+		signalAll(t, w, w.PIDs(), syscall.SIGSTOP)
 		eventually(t, "all have stopped", allIn(proclist.Stopped, w.PIDs()))
 		closeIfOpen(&w.conn.lifeline)
 		if n, err := syscall.Read(reader, make([]byte, 1)); n != 0 || err != nil {
 			t.Fatalf("reading the lifeline gave %d, %v; want its end", n, err)
 		}
-		signalAll(t, w.PIDs(), syscall.SIGCONT)
+		signalAll(t, w, w.PIDs(), syscall.SIGCONT)
 		if _, err := w.WaitGone(testContext(t)); err != nil {
 			t.Fatal(err)
 		}
@@ -95,18 +95,18 @@ func TestMembersLeaveThoughAnotherReadTheEndOfTheLifeline(t *testing.T) {
 
 func TestSIGTERM(t *testing.T) {
 	bothForms(t, "wide", func(t *testing.T, w *Witness) {
-		signalAll(t, w.PIDs(), syscall.SIGTERM)
+		signalAll(t, w, w.PIDs(), syscall.SIGTERM)
 		if _, err := w.WaitGone(testContext(t)); err != nil {
 			t.Fatal(err)
 		}
 		wantSurvivors(t, w, 0, 0)
 	})
 	bothForms(t, "deaf", func(t *testing.T, w *Witness) {
-		signalAll(t, w.PIDs(), syscall.SIGTERM)
+		signalAll(t, w, w.PIDs(), syscall.SIGTERM)
 		wantSurvivors(t, w, 4, 4)
 	})
 	bothForms(t, "phoenix", func(t *testing.T, w *Witness) {
-		signalAll(t, w.PIDs(), syscall.SIGTERM)
+		signalAll(t, w, w.PIDs(), syscall.SIGTERM)
 		eventually(t, "the first generation is dead", allIn(proclist.Zombie, w.PIDs()))
 		wantSurvivors(t, w, 3, 3)
 	})
@@ -122,7 +122,7 @@ func TestAHopperOutlivesItsPid(t *testing.T) {
 func TestWakersUndoAStop(t *testing.T) {
 	bothForms(t, "wakers", func(t *testing.T, w *Witness) {
 		pids := w.PIDs()
-		signalAll(t, pids[:1], syscall.SIGSTOP)
+		signalAll(t, w, pids[:1], syscall.SIGSTOP)
 		// A process with a stop pending is running or stopped, never asleep.
 		eventually(t, "the root sleeps again", func() bool {
 			state := stateOf(pids[0])

@@ -10,6 +10,7 @@ func TestSuspendedMembersAreCountedAndLeave(t *testing.T) {
 	w, _ := growTree(t, Spec{Shape: "wide", Size: 3})
 	suspend := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtSuspendProcess")
 	for _, pid := range w.PIDs() {
+		openMember(t, w, pid) // its handle keeps the pid from being reused
 		h, err := windows.OpenProcess(windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))
 		if err != nil {
 			t.Fatal(err)
