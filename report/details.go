@@ -81,6 +81,9 @@ func (f finding) lines(room room) []line {
 // evidence returns all that explains a result, but for its reason and output.
 func evidence(r *model.Result, room room) []line {
 	lines := room.head("", strings.Join(r.Details, "\n"))
+	if r.UnknownInterface != "" {
+		lines = append(lines, labelled("interface", room.clip(text.Line(r.UnknownInterface))+" (unknown to this version of atfrun)"))
+	}
 	for _, f := range findingsOf(r) {
 		// Helpers that were meant to be ended are news only beside a failure.
 		if f.kind != "ended" || !r.Verdict.Good() || room == wholeText {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -108,7 +109,7 @@ func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 		add("exit status", fmt.Sprint(exit.Code))
 	}
 	add("expectation", r.Expectation.String())
-	add("interface", choose(r.Interface == model.ATF, "", r.Interface.String()))
+	add("interface", cmp.Or(r.UnknownInterface, choose(r.Interface == model.ATF, "", r.Interface.String())))
 	add("interpreter", r.Interpreter)
 	add("strategy", choose(r.Strategy == started.Strategy, "", r.Strategy))
 	for _, property := range r.Metadata.Properties() {

@@ -55,6 +55,17 @@ type jsonResult struct {
 	StderrOmitted int64  `json:"stderr_omitted,omitempty"`
 }
 
+// jsonValue returns the value to encode for a result.
+func jsonValue(r *model.Result) any {
+	if r.UnknownInterface == "" {
+		return newJSONResult(r)
+	}
+	return struct {
+		*jsonResult
+		Interface string `json:"interface"`
+	}{newJSONResult(r), r.UnknownInterface}
+}
+
 func newJSONResult(r *model.Result) *jsonResult {
 	return &jsonResult{
 		ID: r.Case.String(), Verdict: r.Verdict, Reason: r.Reason, Strategy: r.Strategy,
@@ -120,7 +131,7 @@ func (r *Run) writeJSON(out buffer) error {
 		if err != nil {
 			return err
 		}
-		if err := open(newJSONResult(result)); err != nil {
+		if err := open(jsonValue(result)); err != nil {
 			return err
 		}
 		out.put(`,"earlier_attempts":[`)
@@ -129,7 +140,7 @@ func (r *Run) writeJSON(out buffer) error {
 			if result, err = e.loadAttempt(try); err != nil {
 				return err
 			}
-			if err := open(newJSONResult(result)); err != nil {
+			if err := open(jsonValue(result)); err != nil {
 				return err
 			}
 			out.put("}")
@@ -169,7 +180,7 @@ func (s *eventStream) Event(event model.Event) error {
 			*model.RunStarted
 		}{documentVersion, event}
 	case *model.CaseFinished:
-		body = newJSONResult(&event.Result)
+		body = jsonValue(&event.Result)
 	case *model.RunFinished:
 		summary := s.tally.Summary()
 		body = struct {

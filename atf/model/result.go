@@ -8,7 +8,12 @@ type Result struct {
 	Outcome
 	Suite     string    `json:"suite,omitempty"`
 	Interface Interface `json:"interface"`
-	Metadata  Metadata  `json:"metadata,omitzero"`
+	// UnknownInterface is empty, except in a stored result whose kind of program
+	// this version does not know. It then holds the kind's stored name, and
+	// Interface holds a value that is not among [Interfaces] and cannot be
+	// marshalled. Package report writes this name in its place.
+	UnknownInterface string   `json:"-"`
+	Metadata         Metadata `json:"metadata,omitzero"`
 
 	// Retried marks a bad attempt that another one follows. It is kept, but
 	// only the last attempt counts.

@@ -14,7 +14,7 @@ const (
 // abridge returns the start of each text and list in r, and changes nothing that
 // r shares. The verdict and the number of processes stay as they are.
 func abridge(r model.Result) *model.Result {
-	clipAll(&r.Reason, &r.Suite, &r.Interpreter, &r.Backtrace)
+	clipAll(&r.Reason, &r.Suite, &r.UnknownInterface, &r.Interpreter, &r.Backtrace)
 	r.Details, r.FilesLeft, r.Metadata = clipList(r.Details), clipList(r.FilesLeft), model.Metadata{}
 	r.Warnings = append(clipList(r.Warnings), "this result was too large to store whole, so its texts and lists are cut short")
 	r.Leaks, r.Ended, r.Survivors = clipCensus(r.Leaks), clipCensus(r.Ended), clipCensus(r.Survivors)

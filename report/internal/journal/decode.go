@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -33,10 +34,7 @@ func decode(line []byte) (Record, error) {
 			err = errors.New("not JSON")
 		}
 	case *model.CaseFinished:
-		stored := storedResult{Result: &event.Result}
-		err = json.Unmarshal(line, &stored)
-		record.stdout, record.stderr = stored.Stdout, stored.Stderr
-		event.Duration, event.Occupied = max(event.Duration, 0), max(event.Occupied, 0)
+		record.stdout, record.stderr, err = decodeResult(line, &event.Result)
 	default:
 		err = json.Unmarshal(line, event)
 	}
@@ -45,6 +43,28 @@ func decode(line []byte) (Record, error) {
 		err = errors.New("its time is in no time zone")
 	}
 	return record, err
+}
+
+// noInterface is a value that no kind of program has.
+const noInterface model.Interface = math.MaxUint8
+
+// decodeResult parses a result's line into r, and returns where its output is.
+// It accepts an unknown kind of program, because the verdict means the same for
+// every kind. An unknown verdict is an error, which makes the run incomplete.
+func decodeResult(line []byte, r *model.Result) (stdout, stderr span, err error) {
+	// A line with no interface has the zero value, as for any other field.
+	stored := anyInterfaceResult{storedResult{Result: r}, r.Interface.String()}
+	if err := json.Unmarshal(line, &stored); err != nil {
+		return span{}, span{}, err
+	}
+	if err := r.Interface.UnmarshalText([]byte(stored.Interface)); err != nil {
+		if stored.Interface == "" {
+			return span{}, span{}, err
+		}
+		r.Interface, r.UnknownInterface = noInterface, stored.Interface
+	}
+	r.Duration, r.Occupied = max(r.Duration, 0), max(r.Occupied, 0)
+	return stored.Stdout, stored.Stderr, nil
 }
 
 func timeOf(event model.Event) time.Time {

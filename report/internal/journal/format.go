@@ -58,6 +58,13 @@ type storedResult struct {
 	Stderr span `json:"stderr,omitzero"`
 }
 
+// anyInterfaceResult is a storedResult whose kind of program may have any name.
+// Its Interface hides that of the [model.Result].
+type anyInterfaceResult struct {
+	storedResult
+	Interface string `json:"interface"`
+}
+
 // eventKey opens each line that we write, so that the reader learns the kind
 // of event without parsing the line twice.
 const eventKey = `{"event":"`

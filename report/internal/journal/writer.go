@@ -96,10 +96,16 @@ func (w *Writer) resultLine(finished *model.CaseFinished) (line []byte, err erro
 	if stored.Stderr, err = w.pack(finished.Stderr); err != nil {
 		return nil, err
 	}
-	// What one case did must not cost the run its other results.
-	if line, err = w.line(finished, &stored); errors.Is(err, errTooLarge) {
-		stored.Result = abridge(finished.Result)
+	encode := func() ([]byte, error) {
+		if stored.UnknownInterface != "" {
+			return w.line(finished, anyInterfaceResult{stored, stored.UnknownInterface})
+		}
 		return w.line(finished, &stored)
+	}
+	// An error would stop the run, so an oversized result is shortened instead.
+	if line, err = encode(); errors.Is(err, errTooLarge) {
+		stored.Result = abridge(finished.Result)
+		return encode()
 	}
 	return line, err
 }

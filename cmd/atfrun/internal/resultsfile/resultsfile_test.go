@@ -66,6 +66,31 @@ func TestLifeOfAFile(t *testing.T) {
 	}
 }
 
+func TestUnknownInterfaceIsKept(t *testing.T) {
+	later, err := report.Open("../../../../report/testdata/runs/v1-later-kind")
+	must(t, err)
+	defer later.Close()
+	t.Chdir(t.TempDir())
+	w, err := Create("r.db", func() (*report.Journal, error) { return report.Create("live") })
+	must(t, err)
+	must(t, later.Replay(w))
+	must(t, w.Close())
+
+	dir, release, err := Unpack("r.db")
+	must(t, err)
+	defer release()
+	run, err := report.Open(dir)
+	must(t, err)
+	defer run.Close()
+	var got strings.Builder
+	must(t, run.Write(&got, report.Text))
+	for _, want := range []string{"new:fails  ->  failed: 2 is not 3", "interface: futuretest", "FAILED  3 cases"} {
+		if !strings.Contains(got.String(), want) {
+			t.Errorf("want %q in:\n%s", want, &got)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "r.db")
 	for content, want := range map[string]string{
