@@ -155,6 +155,8 @@ func TestRefusals(t *testing.T) {
 	refused(t, err, journal.EventsFile, "format version 2", "newer atfrun")
 	_, err = Open(edited(t, func(string) string { return "SQLite format 3\x00" }))
 	refused(t, err, "not an atfrun journal")
+	_, err = Open(edited(t, func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" })) // UTF-16
+	refused(t, err, "not an atfrun journal")
 	_, err = Open(t.TempDir())
 	refused(t, err, "holds no journal.jsonl")
 	_, err = Open(filepath.Join(t.TempDir(), "absent"))

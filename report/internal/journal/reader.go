@@ -109,6 +109,8 @@ func (r *Reader) readHeader() error {
 		Format  string `json:"format"`
 		Version int64  `json:"version"`
 	}
+	// Only UTF-8's byte order mark is allowed. Records are read again by their offsets
+	// in the file, so a UTF-16 journal cannot be converted while it is being read.
 	err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &header)
 	if err != nil || header.Format != formatName || header.Version < 1 {
 		return fmt.Errorf("%s: not an atfrun journal: its first line should be %s", r.events.Name(), strings.TrimSpace(Header))
