@@ -39,11 +39,20 @@ func (r room) head(margin, block string) []line {
 
 // A finding is a set of processes that a result tells of.
 type finding struct {
-	// kind is "hang", "leak", "ended" or "survivor".
-	kind   string
+	kind   processListKind
 	title  styled
 	census model.Census
 }
+
+// A processListKind says why processes are listed. The HTML page uses it as a class name.
+type processListKind string
+
+const (
+	hungProcesses      processListKind = "hang"
+	leakedProcesses    processListKind = "leak"
+	survivingProcesses processListKind = "survivor"
+	endedProcesses     processListKind = "ended"
+)
 
 func findingsOf(r *model.Result) []finding {
 	var findings []finding
@@ -52,16 +61,16 @@ func findingsOf(r *model.Result) []finding {
 		if n := hang.Tree.Count(); n > 0 {
 			title += ", with " + text.Count(n, "process") + " running"
 		}
-		findings = append(findings, finding{"hang", styled{caution, title}, hang.Tree})
+		findings = append(findings, finding{hungProcesses, styled{caution, title}, hang.Tree})
 	}
-	add := func(kind string, tone tone, format string, census model.Census) {
+	add := func(kind processListKind, tone tone, format string, census model.Census) {
 		if n := census.Count(); n > 0 {
 			findings = append(findings, finding{kind, styled{tone, fmt.Sprintf(format, text.Count(n, "process"))}, census})
 		}
 	}
-	add("leak", caution, "leaked %s", r.Leaks)
-	add("survivor", bad, "%s survived and could not be killed", r.Survivors)
-	add("ended", plain, "also ended %s, as expected", r.Ended)
+	add(leakedProcesses, caution, "leaked %s", r.Leaks)
+	add(survivingProcesses, bad, "%s survived and could not be killed", r.Survivors)
+	add(endedProcesses, plain, "also ended %s, as expected", r.Ended)
 	return findings
 }
 
@@ -86,7 +95,7 @@ func evidence(r *model.Result, room room) []line {
 	}
 	for _, f := range findingsOf(r) {
 		// Helpers that were meant to be ended are news only beside a failure.
-		if f.kind != "ended" || !r.Verdict.Good() || room == wholeText {
+		if f.kind != endedProcesses || !r.Verdict.Good() || room == wholeText {
 			lines = append(lines, f.lines(room)...)
 		}
 	}

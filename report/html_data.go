@@ -41,10 +41,10 @@ type pageAttempt struct {
 }
 
 type pageTree struct {
-	Kind      string        `json:"kind"`
-	Title     string        `json:"title"`
-	Processes []pageProcess `json:"processes,omitempty"`
-	Rest      string        `json:"rest,omitempty"`
+	Kind      processListKind `json:"kind"`
+	Title     string          `json:"title"`
+	Processes []pageProcess   `json:"processes,omitempty"`
+	Rest      string          `json:"rest,omitempty"`
 }
 
 type pageProcess struct {

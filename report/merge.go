@@ -72,7 +72,7 @@ func (r *Run) checkShards() {
 		missing := missingShards(group)
 		switch {
 		case missing == "":
-		case len(r.opened) == 1:
+		case !r.merged:
 			// One shard's own report is not at fault for being one shard's.
 			shard := group[0].shard()
 			r.warnings = append(r.warnings, fmt.Sprintf("this is shard %d/%d alone: %s", shard.Index, shard.Count, missing))

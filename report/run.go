@@ -17,7 +17,8 @@ import (
 // A Run is a stored run, or several merged, as they stood when they were opened.
 type Run struct {
 	opened []*part
-	parts  []*part // those that count
+	parts  []*part // opened, without the duplicates
+	merged bool    // more than one run was opened
 	// entries are in the order of their cases' IDs, and then of their rounds.
 	entries []*entry
 	notRun  []model.CaseID
@@ -37,7 +38,7 @@ func Open(dirs ...string) (*Run, error) {
 	if len(dirs) == 0 {
 		return nil, ErrNoRuns
 	}
-	r := new(Run)
+	r := &Run{merged: len(dirs) > 1}
 	for _, dir := range dirs {
 		p, err := openPart(dir)
 		if err != nil {
@@ -74,7 +75,7 @@ func (r *Run) include(p *part) {
 	}
 	r.summary.NotRun = min(r.summary.NotRun+missing, mostResults)
 	for _, problem := range p.problems(missing) {
-		if len(r.opened) > 1 {
+		if r.merged {
 			problem = p.dir + ": " + problem
 		}
 		r.problems = append(r.problems, problem)
@@ -139,11 +140,11 @@ func (r *Run) finished() *model.RunFinished {
 	if r.summary.Complete {
 		return &model.RunFinished{Time: latest, Ending: model.Completed}
 	}
-	problem := strings.Join(r.problems, "; ")
-	if own := r.parts[0].finished; own != nil && endingProblem(own, 0) == problem {
-		return own
+	// If stopping early is the only problem, the stored event already says so.
+	if stored := r.parts[0].finished; !r.merged && stored != nil && stored.Ending != model.Completed && len(r.problems) == 1 {
+		return stored
 	}
-	return &model.RunFinished{Time: latest, Ending: model.Aborted, Reason: problem}
+	return &model.RunFinished{Time: latest, Ending: model.Aborted, Reason: strings.Join(r.problems, "; ")}
 }
 
 // Failed returns the cases that ended badly in any round, sorted.

@@ -36,6 +36,21 @@ func TestReplayGivesWhatWasStored(t *testing.T) {
 	}
 }
 
+func TestReplayKeepsTheEndingIfItIsTheOnlyProblem(t *testing.T) {
+	events := passes("p:a")
+	events[len(events)-1] = &model.RunFinished{Time: epoch, Ending: model.Interrupted}
+	interrupted, damaged := store(t, events), store(t, events)
+	writeFile(t, damaged, journal.EventsFile, append(readFile(t, damaged, journal.EventsFile), "garbage\n"...))
+	ending := func(dirs ...string) model.Ending {
+		var got recorder
+		must(t, open(t, dirs...).Replay(&got))
+		return got.events[len(got.events)-1].(*model.RunFinished).Ending
+	}
+	same(t, "alone", model.Interrupted, ending(interrupted))
+	same(t, "damaged too", model.Aborted, ending(damaged))
+	same(t, "merged", model.Aborted, ending(interrupted, store(t, passes("q:a"))))
+}
+
 func TestQueries(t *testing.T) {
 	events := sampleEvents()
 	run := open(t, store(t, events[:len(events)-3]))

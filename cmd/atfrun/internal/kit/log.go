@@ -11,12 +11,22 @@ import (
 // so that nothing a test prints is taken for a verdict.
 const marker = "\x16"
 
+// A testStatus is the word after "---" in the log.
+type testStatus string
+
+const (
+	statusRunning testStatus = ""
+	statusPass    testStatus = "PASS:"
+	statusFail    testStatus = "FAIL:"
+	statusSkip    testStatus = "SKIP:"
+)
+
 // A startedTest is one run of a test, as far as the log has told of it.
 type startedTest struct {
 	name        string
 	parent      *startedTest
 	output      strings.Builder
-	ending      string // "PASS:", "FAIL:" or "SKIP:"; empty while it runs
+	status      testStatus
 	hasChildren bool
 	childFailed bool
 }
@@ -48,8 +58,8 @@ func readLog(pkg, log string, ended error) (results []result) {
 		case "---":
 			if test := byName[words[2]]; test != nil {
 				// An example prints its difference, and a panic its cause, after this.
-				current, test.ending = test, words[1]
-				if test.ending == "FAIL:" && test.parent != nil {
+				current, test.status = test, testStatus(words[1])
+				if test.status == statusFail && test.parent != nil {
 					test.parent.childFailed = true
 				}
 			}
@@ -69,7 +79,7 @@ func readLog(pkg, log string, ended error) (results []result) {
 	}
 	text := "the test binary did not finish cleanly: " + ended.Error() + "\n"
 	for _, test := range tests {
-		if test.ending == "" {
+		if test.status == statusRunning {
 			text += test.name + " had not ended\n"
 		}
 	}
@@ -79,7 +89,7 @@ func readLog(pkg, log string, ended error) (results []result) {
 // parentOf allows for a subtest with a slash in its own name.
 func parentOf(name string, byName map[string]*startedTest) *startedTest {
 	for i := strings.LastIndexByte(name, '/'); i >= 0; i = strings.LastIndexByte(name[:i], '/') {
-		if parent := byName[name[:i]]; parent != nil && parent.ending == "" {
+		if parent := byName[name[:i]]; parent != nil && parent.status == statusRunning {
 			parent.hasChildren = true
 			return parent
 		}
@@ -89,12 +99,12 @@ func parentOf(name string, byName map[string]*startedTest) *startedTest {
 
 // result counts a test with subtests only if it has something to add to theirs.
 func (t *startedTest) result(pkg string) (r result, counted bool) {
-	switch t.ending {
-	case "PASS:":
+	switch t.status {
+	case statusPass:
 		return result{pkg, t.name, passed, ""}, !t.hasChildren
-	case "SKIP:":
+	case statusSkip:
 		return result{pkg, t.name, skipped, skipReason(t.output.String())}, true
-	case "FAIL:":
+	case statusFail:
 		return result{pkg, t.name, failed, t.output.String()}, !t.childFailed || t.output.Len() > 0
 	}
 	return result{}, false

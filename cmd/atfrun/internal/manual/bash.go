@@ -91,7 +91,7 @@ func writeBashCommand(b *strings.Builder, command *kong.Node) {
 func bashOffer(v *kong.Value) string {
 	switch kind, words := completion(v); {
 	case kind != "":
-		return "_atfrun_offer '" + kind + "'"
+		return "_atfrun_offer '" + string(kind) + "'"
 	case len(words) > 0:
 		return "_atfrun_offer '' " + strings.Join(words, " ")
 	}

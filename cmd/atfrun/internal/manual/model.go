@@ -127,17 +127,19 @@ func blocks(text string) []block {
 	return all
 }
 
-// What can be completed, other than words from a list.
+// A completionKind is what the shell is to offer, other than words from a list.
+type completionKind string
+
 const (
-	completeFile    = "file"
-	completeDir     = "dir"
-	completeCase    = "case"
-	completeCommand = "command"
+	completeFile    completionKind = "file"
+	completeDir     completionKind = "dir"
+	completeCase    completionKind = "case"
+	completeCommand completionKind = "command"
 )
 
 // completion returns one of the kinds above, or else the words to offer.
-func completion(v *kong.Value) (kind string, words []string) {
-	switch tag := v.Tag.Get("complete"); tag {
+func completion(v *kong.Value) (kind completionKind, words []string) {
+	switch tag := completionKind(v.Tag.Get("complete")); tag {
 	case completeFile, completeDir, completeCase, completeCommand:
 		return tag, nil
 	case "strategy":
@@ -150,11 +152,11 @@ func completion(v *kong.Value) (kind string, words []string) {
 			return "", v.EnumSlice()
 		}
 		if name := placeholder(v); name == "FILE" || name == "DIR" {
-			return strings.ToLower(name), nil
+			return completionKind(strings.ToLower(name)), nil
 		}
 		return "", nil
 	default:
-		return "", strings.Split(tag, ",")
+		return "", strings.Split(string(tag), ",")
 	}
 }
 
