@@ -17,13 +17,13 @@ type Case struct {
 	// Name is unique in the program, and has no colon or white space.
 	Name        string
 	Description string
-	// Timeout limits the body, in whole seconds rounded up. If it is 0 the suite
-	// decides, and otherwise the runner allows 300 seconds. See also [NoTimeout].
+	// Timeout limits the body, in whole seconds rounded up. If it is 0 the suite's
+	// timeout applies, or 300 seconds if the suite sets none. See also [NoTimeout].
 	Timeout time.Duration
-	// Exclusive keeps other cases from running at the same time. kyua 0.13
-	// refuses it; set is_exclusive in the Kyuafile to serve that version.
+	// Exclusive keeps other cases from running at the same time. kyua 0.13 refuses it;
+	// for that version, set is_exclusive in the Kyuafile instead.
 	Exclusive bool
-	// Requires is checked by the runner, which skips the case if it must.
+	// Requires is checked by the runner, which skips the case if it is not met.
 	Requires Requirements
 	// Custom holds properties of your own, which reports show.
 	Custom map[string]string
@@ -70,10 +70,12 @@ const (
 	Unprivileged
 )
 
-// word is the value of require.user.
-func (u User) word() string { return [...]string{Root: "root", Unprivileged: "unprivileged"}[u] }
+// protocolName returns the value of require.user.
+func (u User) protocolName() string {
+	return [...]string{Root: "root", Unprivileged: "unprivileged"}[u]
+}
 
-// listing returns the answer to -l.
+// listing returns the output of -l.
 func listing(cases []Case) string {
 	var out strings.Builder
 	out.WriteString("Content-Type: application/X-atf-tp; version=\"1\"\n")
@@ -100,7 +102,7 @@ func (c *Case) properties() []property {
 		{"is.exclusive", trueOrUnset(c.Exclusive)},
 		{"require.memory", sizeOrUnset(c.Requires.Memory)},
 		{"require.diskspace", sizeOrUnset(c.Requires.DiskSpace)},
-		{"require.user", c.Requires.User.word()},
+		{"require.user", c.Requires.User.protocolName()},
 	}
 	for _, list := range c.Requires.lists() {
 		all = append(all, property{list.name, strings.Join(list.items, " ")})
@@ -151,7 +153,7 @@ func sizeOrUnset(size uint64) string {
 	return strconv.FormatUint(size, 10)
 }
 
-// oneLine fits text to the protocol, in which a newline ends any value.
+// oneLine joins the lines of text, because in the protocol a newline ends a value.
 func oneLine(text string) string {
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 	for i := range lines {

@@ -19,7 +19,7 @@ type Want struct {
 	Code int
 	// Signal, if set, is to end the command instead.
 	Signal os.Signal
-	// Stdout and Stderr judge the streams; nil wants them empty.
+	// Stdout and Stderr check the streams; nil requires a stream to be empty.
 	Stdout, Stderr Matcher
 }
 
@@ -35,32 +35,32 @@ func (t *T) Check(cmd *exec.Cmd, want Want) (stdout, stderr string) {
 	if err != nil {
 		t.Fatalf("%s: %v", command, err)
 	}
-	var faults []string
-	if got, wanted := describeEnd(cmd.ProcessState), want.describeEnd(); !want.allows(cmd.ProcessState) {
-		faults = append(faults, fmt.Sprintf("%s, want %s", got, wanted))
+	var problems []string
+	if got, wanted := describeStatus(cmd.ProcessState), want.describeStatus(); !want.allows(cmd.ProcessState) {
+		problems = append(problems, fmt.Sprintf("%s, want %s", got, wanted))
 	}
 	if err := want.Stdout.orEmpty()(stdout); err != nil {
-		faults = append(faults, "stdout "+err.Error())
+		problems = append(problems, "stdout "+err.Error())
 	}
 	if err := want.Stderr.orEmpty()(stderr); err != nil {
-		faults = append(faults, "stderr "+err.Error())
+		problems = append(problems, "stderr "+err.Error())
 	}
-	if len(faults) > 0 {
+	if len(problems) > 0 {
 		showStream("stdout", stdout)
 		showStream("stderr", stderr)
-		t.Fatalf("%s: %s", command, strings.Join(faults, "; "))
+		t.Fatalf("%s: %s", command, strings.Join(problems, "; "))
 	}
 	return stdout, stderr
 }
 
 func (w Want) allows(state *os.ProcessState) bool {
-	if signal := endingSignal(state); signal != nil || w.Signal != nil {
+	if signal := terminatingSignal(state); signal != nil || w.Signal != nil {
 		return signal == w.Signal
 	}
 	return w.Code == AnyCode || w.Code == waitstatus.ExitCode(statusOf(state))
 }
 
-func (w Want) describeEnd() string {
+func (w Want) describeStatus() string {
 	switch {
 	case w.Signal != nil:
 		return describeSignal(w.Signal)
@@ -70,8 +70,8 @@ func (w Want) describeEnd() string {
 	return fmt.Sprintf("exit status %d", w.Code)
 }
 
-func describeEnd(state *os.ProcessState) string {
-	if signal := endingSignal(state); signal != nil {
+func describeStatus(state *os.ProcessState) string {
+	if signal := terminatingSignal(state); signal != nil {
 		return describeSignal(signal)
 	}
 	return fmt.Sprintf("exit status %d", waitstatus.ExitCode(statusOf(state)))
@@ -91,7 +91,8 @@ func capture(cmd *exec.Cmd) (stdout, stderr string, err error) {
 		if files[i], err = os.CreateTemp("", "atf-check-"); err != nil {
 			return "", "", err
 		}
-		// Where an open file can be removed, the command never sees it among its own.
+		// Remove the name now if the system allows it, so that the command does not see
+		// the file in its temporary directory.
 		if os.Remove(files[i].Name()) != nil {
 			defer os.Remove(files[i].Name())
 		}

@@ -13,10 +13,9 @@
 //		})
 //	}
 //
-// It speaks the ATF protocol, so atfrun and kyua both run it. Each case gets a
-// process, a work directory and a deadline of its own, and so may exit, crash,
-// hang or change whatever a process can. That is what it offers over package
-// testing, whose methods [T] otherwise follows.
+// It speaks the ATF protocol, so atfrun and kyua both run it. Unlike with package testing,
+// each case gets its own process, work directory and deadline, and so may exit, crash,
+// hang or change the state of its process. Otherwise [T] follows the methods of testing.T.
 //
 // The package depends only on the standard library.
 package atf

@@ -14,17 +14,16 @@ const AnyCode = -1
 // An expectation is what a body has said will happen next. The zero value is
 // that it will pass.
 type expectation struct {
-	status status
+	kind   expectationKind
 	reason string
-	// raised says that the failure which was expected has come.
+	// raised says that the expected failure has happened.
 	raised bool
 }
 
-// A status is the kind of an expectation.
-type status uint8
+type expectationKind uint8
 
 const (
-	expectPass status = iota
+	expectPass expectationKind = iota
 	expectFail
 	expectExit
 	expectSignal
@@ -32,8 +31,8 @@ const (
 	expectTimeout
 )
 
-// word is the first word of the result that meets the expectation.
-func (s status) word() string {
+// protocolName is the first word of the result that meets the expectation.
+func (k expectationKind) protocolName() string {
 	return [...]string{
 		expectPass:    "passed",
 		expectFail:    "expected_failure",
@@ -41,17 +40,17 @@ func (s status) word() string {
 		expectSignal:  "expected_signal",
 		expectDeath:   "expected_death",
 		expectTimeout: "expected_timeout",
-	}[s]
+	}[k]
 }
 
-// endsProcess reports whether the result was written in advance, since the
-// process does not expect to be there to write it.
-func (e expectation) endsProcess() bool { return e.status != expectPass && e.status != expectFail }
+// endsProcess reports whether the process is expected to die or hang. Its result
+// is then written in advance.
+func (e expectation) endsProcess() bool { return e.kind != expectPass && e.kind != expectFail }
 
 // unmet returns the failure of a body that goes on past the expectation, or "".
 func (e expectation) unmet() string {
 	const but = " but it continued execution"
-	switch e.status {
+	switch e.kind {
 	case expectFail:
 		if !e.raised {
 			return "Test case was expecting a failure but none were raised"
@@ -73,7 +72,7 @@ func (e expectation) unmet() string {
 // another expectation, the case fails, so that a fix does not go unnoticed.
 func (t *T) ExpectFail(reason string) { t.expect(expectFail, "", reason) }
 
-// ExpectPass ends the stretch that [T.ExpectFail] began.
+// ExpectPass undoes [T.ExpectFail]: later failures fail the case again.
 func (t *T) ExpectPass() { t.expect(expectPass, "", "") }
 
 // ExpectExit says that the process is about to exit with a code, or [AnyCode].
@@ -108,15 +107,15 @@ func (t *T) ExpectDeath(reason string) { t.expect(expectDeath, "", reason) }
 // ExpectTimeout says that the body is about to hang until its deadline.
 func (t *T) ExpectTimeout(reason string) {
 	t.expect(expectTimeout, "", reason)
-	// Without a timer to wait for, the runtime would end a deadlock itself.
+	// Without a pending timer, Go's runtime would detect a deadlock and exit.
 	go time.Sleep(math.MaxInt32 * time.Second)
 }
 
-func (t *T) expect(next status, argument, reason string) {
+func (t *T) expect(next expectationKind, argument, reason string) {
 	if t.request.cleanup {
 		t.Fatal("a cleanup cannot have expectations")
 	}
-	if !t.replaceExpectation(expectation{status: next, reason: reasonOf(reason)}, argument) {
+	if !t.replaceExpectation(expectation{kind: next, reason: reasonOf(reason)}, argument) {
 		t.stop()
 	}
 }
@@ -131,7 +130,7 @@ func (t *T) replaceExpectation(next expectation, argument string) bool {
 	}
 	t.pending = next
 	if next.endsProcess() {
-		t.writeResult(next.status.word() + argument + ": " + next.reason)
+		t.writeResult(next.kind.protocolName() + argument + ": " + next.reason)
 	}
 	return true
 }

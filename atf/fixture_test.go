@@ -34,10 +34,10 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func actAsCommand(stdout, stderr, ending string) {
+func actAsCommand(stdout, stderr, status string) {
 	fmt.Print(stdout)
 	fmt.Fprint(os.Stderr, stderr)
-	switch ending {
+	switch status {
 	case "kill":
 		raise(os.Kill)
 		time.Sleep(time.Minute)
@@ -50,7 +50,7 @@ func actAsCommand(stdout, stderr, ending string) {
 	case "read":
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	}
-	code, _ := strconv.Atoi(ending)
+	code, _ := strconv.Atoi(status)
 	os.Exit(code)
 }
 
@@ -72,7 +72,7 @@ func as(role string, args ...string) *exec.Cmd {
 }
 
 // command prints to both streams, and then ends as it is told.
-func command(stdout, stderr, ending string) *exec.Cmd { return as("command", stdout, stderr, ending) }
+func command(stdout, stderr, status string) *exec.Cmd { return as("command", stdout, stderr, status) }
 
 // A run is what a test program did.
 type run struct {

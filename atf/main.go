@@ -27,20 +27,21 @@ This is an ATF test program. To run all its cases, each in isolation:
 //
 //go:noinline
 func Main(cases ...Case) {
-	// A runner knows a program by this function's name, which stripping leaves.
-	status, err := serve(cases, os.Args[1:])
+	// A runner recognises a Go test program by this function's name, which is still in
+	// a stripped binary. That is why it must not be inlined.
+	status, err := runCommandLine(cases, os.Args[1:])
 	if err != nil {
-		complain("ERROR", err.Error())
+		printDiagnostic("ERROR", err.Error())
 		status = 1
 	}
 	os.Exit(status)
 }
 
-func complain(level, text string) {
+func printDiagnostic(level, text string) {
 	fmt.Fprintf(os.Stderr, "%s: %s: %s\n", filepath.Base(os.Args[0]), level, text)
 }
 
-func serve(cases []Case, args []string) (status int, err error) {
+func runCommandLine(cases []Case, args []string) (status int, err error) {
 	if err := validate(cases); err != nil {
 		return 0, err
 	}
@@ -63,7 +64,7 @@ func serve(cases []Case, args []string) (status int, err error) {
 		return 0, err
 	}
 	if os.Getenv("__RUNNING_INSIDE_ATF_RUN") != "internal-yes-value" {
-		complain("WARNING", "no runner is isolating this case, timing it or checking its requirements; try atfrun debug")
+		printDiagnostic("WARNING", "no runner is isolating this case, timing it or checking its requirements; try atfrun debug")
 	}
 	part := cases[i].Body
 	if r.cleanup {
@@ -75,7 +76,7 @@ func serve(cases []Case, args []string) (status int, err error) {
 	return newT(r).run(part), nil
 }
 
-// A request is a command line.
+// A request is a parsed command line.
 type request struct {
 	help, list bool
 	name       string
@@ -86,8 +87,8 @@ type request struct {
 	vars       map[string]string
 }
 
-// parseRequest reads options as getopt does: runners glue a value to its flag,
-// which package flag does not understand.
+// parseRequest reads options as getopt does. Runners attach a value to its flag,
+// as in -rFILE, which package flag does not understand.
 func parseRequest(args []string) (*request, error) {
 	r := &request{vars: map[string]string{}}
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' {
@@ -154,7 +155,7 @@ func (r *request) setOperands(args []string) error {
 // resolvePaths makes the paths absolute before a body can change directory.
 func (r *request) resolvePaths() (err error) {
 	if r.srcDir == "" {
-		// By the name that it was run under, so that a link's directory counts.
+		// Use the path that the program was run by, so that a link gives its own directory.
 		program := os.Args[0]
 		if filepath.Base(program) == program {
 			if program, err = os.Executable(); err != nil {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A Matcher judges what a command wrote to one stream. Its error completes a
+// A Matcher checks what a command wrote to one stream. Its error completes a
 // sentence that starts with the stream's name.
 type Matcher func(output string) error
 
@@ -40,7 +40,7 @@ func Equals(text string) Matcher {
 	}
 }
 
-// firstLine keeps the newline, whose absence is a difference like any other.
+// firstLine keeps the newline, so that a missing one counts as a difference.
 func firstLine(text string) string {
 	if end := strings.IndexByte(text, '\n'); end >= 0 {
 		return text[:end+1]

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// signalGrace is how long a body that expects a signal is kept from its end. One
-// that a process sends itself may reach another thread after kill has returned.
+// signalGrace is how long to wait after a body that expects a signal has returned. A
+// signal that a process sends itself may reach another thread after kill has returned.
 const signalGrace = time.Second
 
 // run calls a body or cleanup, records the result and returns the exit status.
@@ -20,22 +20,22 @@ func (t *T) run(part func(*T)) int {
 		returned := false
 		defer func() {
 			if t.expectation().endsProcess() && !returned {
-				// Raised again, a panic ends the process, as was expected.
+				// Panic again, so that the process dies as expected.
 				if value := recover(); value != nil {
 					panic(value)
 				}
 			}
-			t.noteEnd(recover(), returned)
+			t.failIfAborted(recover(), returned)
 			close(done)
 		}()
 		part(t)
 		returned = true
 	}()
 	<-done
-	if status := t.expectation().status; hasSignals && (status == expectSignal || status == expectDeath) {
+	if kind := t.expectation().kind; hasSignals && (kind == expectSignal || kind == expectDeath) {
 		time.Sleep(signalGrace)
 	}
-	// The lock is kept, so that no other goroutine changes the result.
+	// The lock is never released, so that no other goroutine changes the result.
 	t.mu.Lock()
 	return t.finish()
 }
@@ -46,9 +46,9 @@ func (t *T) expectation() expectation {
 	return t.pending
 }
 
-// noteEnd fails a part that panicked or ended its own goroutine. Neither is the
-// kind of failure that ExpectFail excuses.
-func (t *T) noteEnd(panicked any, returned bool) {
+// failIfAborted fails a body or cleanup that panicked or called runtime.Goexit.
+// ExpectFail covers neither.
+func (t *T) failIfAborted(panicked any, returned bool) {
 	message := t.locate("runtime.Goexit was called")
 	if panicked != nil {
 		message = t.locate(fmt.Sprint("panic: ", panicked))
@@ -62,11 +62,11 @@ func (t *T) noteEnd(panicked any, returned bool) {
 	}
 }
 
-// fail records a failure in the light of what is expected.
+// fail records a failure, as an expected one after ExpectFail.
 func (t *T) fail(message string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.pending.status == expectFail {
+	if t.pending.kind == expectFail {
 		printMessage(os.Stderr, "expected failure: "+message)
 		t.pending.raised = true
 		t.expectedFailure = cmp.Or(t.expectedFailure, reasonOf(t.pending.reason+": "+message))
@@ -75,7 +75,7 @@ func (t *T) fail(message string) {
 	printMessage(os.Stderr, message)
 	t.addFailure(message)
 	if t.pending.endsProcess() {
-		// The end that is expected would hide this failure, so it must not come.
+		// Exit now, because the expected death or timeout would hide this failure.
 		t.pending = expectation{}
 		os.Exit(t.finish()) //nolint:gocritic // holding the lock keeps the result as it is
 	}
@@ -99,7 +99,7 @@ func (t *T) finish() int {
 	case t.failures == 1:
 		t.writeResult("failed: " + t.firstFailure)
 	case t.expectedFailure != "":
-		t.writeResult(expectFail.word() + ": " + t.expectedFailure)
+		t.writeResult(expectFail.protocolName() + ": " + t.expectedFailure)
 	case t.skipReason != "":
 		t.writeResult("skipped: " + t.skipReason)
 	default:
@@ -108,7 +108,7 @@ func (t *T) finish() int {
 	return min(t.failures, 1)
 }
 
-// cannotReport is the exit status with which the ATF libraries give up.
+// cannotReport is the exit status of the ATF libraries when they cannot write a result.
 const cannotReport = 128
 
 func (t *T) writeResult(line string) {
@@ -121,12 +121,12 @@ func (t *T) writeResult(line string) {
 		err = os.WriteFile(t.request.resultFile, []byte(line+"\n"), 0o644)
 	}
 	if err != nil {
-		complain("ERROR", fmt.Sprintf("cannot record the result %q: %v", line, err))
+		printDiagnostic("ERROR", fmt.Sprintf("cannot record the result %q: %v", line, err))
 		os.Exit(cannotReport)
 	}
 }
 
-// maxReason is the length of a reason; the whole of a failure is on stderr.
+// maxReason limits the length of a reason. The full message is on stderr.
 const maxReason = 500
 
 // reasonOf makes text into the one non-empty line that a result must have.

@@ -9,8 +9,8 @@ import (
 
 const hasSignals = true
 
-// endingSignal returns the signal that ended a process, or nil if it exited.
-func endingSignal(state *os.ProcessState) os.Signal {
+// terminatingSignal returns the signal that ended a process, or nil if it exited.
+func terminatingSignal(state *os.ProcessState) os.Signal {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return status.Signal()
 	}

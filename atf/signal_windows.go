@@ -4,4 +4,4 @@ import "os"
 
 const hasSignals = false
 
-func endingSignal(*os.ProcessState) os.Signal { return nil }
+func terminatingSignal(*os.ProcessState) os.Signal { return nil }

@@ -17,8 +17,7 @@ type T struct {
 
 	mu      sync.Mutex
 	helpers map[string]bool
-	// failures counts the ones that were not expected, and firstFailure is the
-	// reason for the verdict.
+	// failures counts the unexpected failures, and firstFailure is the reason for the verdict.
 	failures     int
 	firstFailure string
 	// expectedFailure and skipReason are the reasons for those verdicts, or "".
@@ -93,7 +92,7 @@ func (t *T) Fail() { t.Error("failed") }
 // it counts as a failure of its own only if there has been none.
 func (t *T) FailNow() {
 	t.mu.Lock()
-	raised := t.pending.raised || t.pending.status != expectFail && t.failures > 0
+	raised := t.pending.raised || t.pending.kind != expectFail && t.failures > 0
 	t.mu.Unlock()
 	if !raised {
 		t.Fail()
@@ -147,8 +146,8 @@ func printMessage(to *os.File, message string) {
 	fmt.Fprintln(to, strings.ReplaceAll(strings.TrimSuffix(message, "\n"), "\n", "\n    "))
 }
 
-// locate puts before a message the innermost place on the stack that belongs to
-// the test: not to this package, the runtime or a helper.
+// locate prefixes a message with the file and line of the innermost caller that is
+// not in this package, the runtime or a helper.
 func (t *T) locate(message string) string {
 	var pcs [64]uintptr
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(1, pcs[:])])

@@ -17,23 +17,22 @@ import (
 
 // ConsoleOptions say how a [Console] shows a run.
 type ConsoleOptions struct {
-	// Color paints the output. The caller weighs NO_COLOR and the like.
+	// Color turns colour on. Checking NO_COLOR and the like is up to the caller.
 	Color bool
 	// StoredIn is the run's directory, for the summary to name.
 	StoredIn string
-	// Warnings takes warnings and notices; if nil they go with the rest.
+	// Warnings receives warnings and notices. If it is nil they go to the console's writer.
 	Warnings io.Writer
-	// Bare shows only results, in kyua's form, and what explains them. It is
-	// for a case whose output is being shown live, and leaves that out.
+	// Bare shows only results, in kyua's form, and their details, with no captured
+	// output and no summary. It is for a case whose output is being shown live.
 	Bare bool
 	// Stored is for a run that is being replayed: there is no status to show.
 	Stored bool
 }
 
-// A Console is the [Sink] that people watch. Each result is shown at once, a
-// bad one with its evidence, and Close adds a summary. On a terminal the last
-// lines show what is running; anywhere else each result is one [ResultLine]
-// with its details indented below it.
+// A Console is the [Sink] that people watch. Each result is shown at once, a bad one with its
+// details and output, and Close adds a summary. On a terminal the last lines show what is
+// running; anywhere else each result is one [ResultLine] with its details indented below it.
 //
 // Its methods may be called from any goroutine.
 type Console struct {
@@ -46,16 +45,16 @@ type Console struct {
 	out     io.Writer
 	pending bytes.Buffer
 	status  *status // nil unless it is live
-	err     error   // the first that out returned
+	err     error   // the first write error
 	closed  bool
 
-	started    model.RunStarted
-	tally      Tally
-	planned    bool
-	repeats    bool
-	unmatched  []string
-	running    map[turn]model.Attempt
-	highlights highlights
+	started      model.RunStarted
+	tally        Tally
+	planned      bool
+	repeats      bool
+	unmatched    []string
+	running      map[caseRound]model.Attempt
+	summaryLists summaryLists
 }
 
 // NewConsole returns a console that writes to out.
@@ -68,7 +67,10 @@ func NewConsole(out io.Writer, options ConsoleOptions) *Console {
 }
 
 // ObeysEscapes reports whether file is a terminal that acts on escape sequences,
-// such as those for colour. A Windows console is first asked to.
+// such as those for colour. On Windows it first enables them for the console.
+//
+// Deprecated: It exists only for the atfrun command. [NewConsole] makes this
+// check itself; to choose [ConsoleOptions.Color], use [term.IsTerminal].
 func ObeysEscapes(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && enableEscapes(file)
 }
@@ -79,9 +81,9 @@ func newConsole(out io.Writer, options ConsoleOptions, screen screen) *Console {
 		colours: palette(options.Color),
 		aligned: screen != nil && !options.Bare,
 		out:     out,
-		running: make(map[turn]model.Attempt),
+		running: make(map[caseRound]model.Attempt),
 
-		highlights: highlights{retrying: make(map[turn]mention)},
+		summaryLists: summaryLists{retrying: make(map[caseRound]listedCase)},
 	}
 	if c.aligned && !options.Stored {
 		c.status = &status{screen: screen, stop: make(chan struct{})}
@@ -94,7 +96,7 @@ func newConsole(out io.Writer, options ConsoleOptions, screen screen) *Console {
 func (c *Console) Event(event model.Event) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tally.take(event)
+	c.tally.record(event)
 	switch event := event.(type) {
 	case *model.RunStarted:
 		c.started = *event
@@ -103,15 +105,15 @@ func (c *Console) Event(event model.Event) error {
 		c.unmatched = distinct(event.Unmatched)
 		c.showPlan(event)
 	case *model.CaseStarted:
-		c.running[turnOf(event.Attempt)] = event.Attempt
+		c.running[caseRoundOf(event.Attempt)] = event.Attempt
 	case *model.CaseSlow:
 		c.showSlow(event)
 	case *model.CaseFinished:
-		delete(c.running, turnOf(event.Attempt))
-		c.highlights.add(&event.Result)
+		delete(c.running, caseRoundOf(event.Attempt))
+		c.summaryLists.add(&event.Result)
 		c.showResult(&event.Result)
 	case *model.Warning:
-		c.aside(c.colours.paint(caution, "warning:") + " " + text.Line(event.Text))
+		c.printNotice(c.colours.paint(caution, "warning:") + " " + text.Line(event.Text))
 	}
 	if c.pending.Len() > 0 {
 		c.flush()
@@ -123,7 +125,7 @@ func (c *Console) Event(event model.Event) error {
 func (c *Console) Notice(message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.aside(c.colours.paint(caution, text.Line(message)))
+	c.printNotice(c.colours.paint(caution, text.Line(message)))
 	c.flush()
 }
 
@@ -138,8 +140,8 @@ func (c *Console) Suspend() {
 	}
 }
 
-// Resume undoes [Console.Suspend]. The running cases are taken to have been
-// paused meanwhile, so their clocks go on from where they stood.
+// Resume undoes [Console.Suspend]. It assumes that the running cases were paused
+// too, and leaves the pause out of the times that it shows for them.
 func (c *Console) Resume() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -174,7 +176,8 @@ func (c *Console) Close() error {
 	return c.err
 }
 
-// flush writes what is pending, above the status, in one piece so that nothing flickers.
+// flush writes the pending output and redraws the status below it, in a single
+// write so that nothing flickers.
 func (c *Console) flush() {
 	output := c.pending.Bytes()
 	if c.status != nil {
@@ -191,8 +194,8 @@ func (c *Console) println(s string) {
 	c.pending.WriteByte('\n')
 }
 
-// aside shows a line that is about no result.
-func (c *Console) aside(message string) {
+// printNotice shows a warning or notice, on options.Warnings if that is set.
+func (c *Console) printNotice(message string) {
 	if c.options.Warnings == nil {
 		c.println(message)
 		return

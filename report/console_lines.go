@@ -56,7 +56,8 @@ func (c *Console) showResult(r *model.Result) {
 		indent = strings.Repeat(" ", labelWidth+1)
 		details = c.showAligned(r)
 	case r.Retried:
-		// Not in kyua's form, so that those lines count each case once.
+		// A retry is not printed in kyua's form, so that a script which counts those lines
+		// sees each case once.
 		c.println(fmt.Sprintf("%s %s, try %d %s  [%ss]", c.colours.paint(caution, "retry:"),
 			text.Line(r.Case.String()), r.Try, outcomeText(r.Outcome), text.Seconds(r.Duration)))
 	default:
@@ -76,14 +77,14 @@ func (c *Console) showResult(r *model.Result) {
 
 // showAligned shows a result in the terminal's layout, and returns what is to go below it.
 func (c *Console) showAligned(r *model.Result) []line {
-	row := fmt.Sprintf("%s [%8ss] %s", c.label(wordFor(r)), text.Seconds(r.Duration), c.caseName(r.Case))
+	row := fmt.Sprintf("%s [%8ss] %s", c.label(resultLabel(r)), text.Seconds(r.Duration), c.caseName(r.Case))
 	if c.repeats {
 		row += c.colours.paint(faint, fmt.Sprintf(" (round %d)", r.Round))
 	}
 	if r.Retried || r.Try > 1 {
 		row += c.colours.paint(faint, fmt.Sprintf(" (try %d)", r.Try))
 	}
-	reason := consoleRoom.clip(text.Line(r.Reason))
+	reason := consoleLimits.clip(text.Line(r.Reason))
 	if r.Verdict.Good() && reason != "" {
 		row += c.colours.paint(faint, "  "+reason)
 	}
@@ -98,8 +99,8 @@ func (c *Console) caseName(id model.CaseID) string {
 	return c.colours.paint(faint, text.Line(id.Program)+":") + text.Line(id.Name)
 }
 
-// wordFor returns the most telling word for a result.
-func wordFor(r *model.Result) styled {
+// resultLabel returns the word that starts a result's line on a terminal.
+func resultLabel(r *model.Result) styled {
 	switch {
 	case r.Retried:
 		return styled{caution, "RETRY"}
@@ -117,9 +118,9 @@ func wordFor(r *model.Result) styled {
 	case r.Flaky:
 		return styled{caution, "FLAKY"}
 	case r.Verdict == model.Skipped:
-		return styled{aside, "SKIP"}
+		return styled{info, "SKIP"}
 	case r.Verdict == model.ExpectedFailure:
-		return styled{aside, "XFAIL"}
+		return styled{info, "XFAIL"}
 	case r.Leaks.Count() > 0:
 		return styled{caution, "PASS+LEAK"}
 	}
@@ -127,12 +128,12 @@ func wordFor(r *model.Result) styled {
 }
 
 func (c *Console) details(r *model.Result) []line {
-	lines := evidence(r, consoleRoom)
+	lines := detailLines(r, consoleLimits)
 	if r.Verdict.Good() || c.options.Bare {
 		return lines
 	}
-	lines = append(lines, consoleRoom.tail("stdout", r.Stdout)...)
-	lines = append(lines, consoleRoom.tail("stderr", r.Stderr)...)
+	lines = append(lines, consoleLimits.tail("stdout", r.Stdout)...)
+	lines = append(lines, consoleLimits.tail("stderr", r.Stderr)...)
 	if command := rerunCommand(&c.started, r.Case); command != "" && !r.Retried && !r.Interrupted {
 		lines = append(lines, labelled("rerun", command))
 	}

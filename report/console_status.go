@@ -15,14 +15,14 @@ import (
 
 const (
 	refreshEvery = 100 * time.Millisecond
-	// mostRunningShown leaves the screen to the results, however many jobs run.
-	mostRunningShown = 8
-	progressWidth    = 20
+	// maxRunningShown keeps most of the screen free for results, however many jobs run.
+	maxRunningShown = 8
+	progressWidth   = 20
 )
 
 // A screen is where a status is drawn.
 type screen interface {
-	// size returns zeros while the screen is not ours to draw on.
+	// size returns zeros while this process is in the background and must not draw.
 	size() (columns, rows int)
 }
 
@@ -34,21 +34,21 @@ func (t terminal) size() (columns, rows int) {
 	}
 	columns, rows, err := term.GetSize(int(t.file.Fd()))
 	if err != nil || columns <= 0 || rows <= 0 {
-		return 80, 24 // a serial line does not know
+		return 80, 24 // a serial line reports no size
 	}
 	return columns, rows
 }
 
-// A status is the lines at the foot of a terminal that are drawn over and over.
+// A status is the progress display at the bottom of a terminal, which is redrawn in place.
 //
-// The cursor rests at their start, never their end. Erasing from there down is
-// then right however the terminal rewrapped them when it was resized, and no
-// mode is left set if we are killed.
+// The cursor is left at the start of the status, never at its end. Erasing from
+// there down then works even if a resize made the terminal rewrap the lines. No
+// terminal mode stays set between writes, in case this process is killed.
 type status struct {
 	screen screen
 	stop   chan struct{}
 	drawn  bool
-	// hidden is set while the console is suspended, and hiddenAt since when.
+	// hidden is set while the console is suspended, which began at hiddenAt.
 	hidden   bool
 	hiddenAt time.Time
 }
@@ -61,7 +61,7 @@ func (s *status) erase() string {
 	return "\r\x1b[J"
 }
 
-// frame returns what puts output on the screen with the status below it.
+// frame returns the bytes that erase the status, print output and draw the status again.
 func (s *status) frame(output []byte, content func(columns, rows int) []string) []byte {
 	frame := append([]byte(s.erase()), output...)
 	if s.hidden {
@@ -71,7 +71,7 @@ func (s *status) frame(output []byte, content func(columns, rows int) []string) 
 	if len(lines) == 0 {
 		return frame
 	}
-	// Wrapping is off in case the terminal thinks a character wider than we do.
+	// Wrapping is turned off, in case the terminal draws a character wider than text.Width says.
 	s.drawn = true
 	frame = fmt.Appendf(frame, "\x1b[?7l%s\x1b[?7h\r", strings.Join(lines, "\r\n"))
 	if len(lines) > 1 {
@@ -103,9 +103,9 @@ func (c *Console) statusLines(columns, rows int) []string {
 	columns-- // some terminals wrap as soon as the last column is filled
 	lines := []string{c.progressLine(columns)}
 	running := slices.SortedFunc(maps.Values(c.running), compareAttempts)
-	room := min(mostRunningShown, rows/2-1)
-	for i, attempt := range running[:max(min(len(running), room), 0)] {
-		if i == room-1 && len(running) > room {
+	maxRows := min(maxRunningShown, rows/2-1)
+	for i, attempt := range running[:max(min(len(running), maxRows), 0)] {
+		if i == maxRows-1 && len(running) > maxRows {
 			return append(lines, c.label(styled{faint, "and"})+c.colours.paint(faint, fmt.Sprintf(" %d more", len(running)-i)))
 		}
 		lead := fmt.Sprintf("%*s [%8.1fs] ", labelWidth, "", max(time.Since(attempt.Start), 0).Seconds())
@@ -117,7 +117,7 @@ func (c *Console) statusLines(columns, rows int) []string {
 	return lines
 }
 
-// progressLine holds as much as fits, most useful first.
+// progressLine returns as much of the progress as fits in columns, most useful first.
 func (c *Console) progressLine(columns int) string {
 	word := "Running"
 	if !c.planned {
@@ -125,7 +125,7 @@ func (c *Console) progressLine(columns int) string {
 	}
 	elapsed := int(c.elapsed().Seconds())
 	clock := fmt.Sprintf(" [%3d:%02d:%02d]", elapsed/3600, elapsed/60%60, elapsed%60)
-	row := c.label(styled{aside, word})
+	row := c.label(styled{info, word})
 	columns -= labelWidth
 	fits := func(piece styled, before string) bool {
 		if columns -= len(before) + text.Width(piece.text); columns >= 0 {
@@ -136,13 +136,13 @@ func (c *Console) progressLine(columns int) string {
 	if !fits(styled{plain, clock}, "") || !c.planned {
 		return row
 	}
-	summary := c.tally.settled
+	summary := c.tally.final
 	progress := fmt.Sprint(summary.Total())
-	if !c.tally.endless {
+	if !c.tally.untilFailure {
 		progress += fmt.Sprint("/", c.tally.expected)
 		if c.tally.expected > 0 && columns >= len(progress)+len(summary.String())+progressWidth+4 {
 			done := int(min(int64(summary.Total())*progressWidth/int64(c.tally.expected), progressWidth))
-			fits(styled{aside, strings.Repeat("━", done)}, " ")
+			fits(styled{info, strings.Repeat("━", done)}, " ")
 			fits(styled{faint, strings.Repeat("─", progressWidth-done)}, "")
 		}
 	}

@@ -13,22 +13,23 @@ import (
 )
 
 const (
-	// mostListed bounds each list of the summary, and with that its memory.
-	mostListed = 50
-	// slowestListed of the cases that took at least slowEnough are named.
-	slowestListed = 5
-	slowEnough    = time.Second
+	// maxListed bounds each list of the summary, and so the memory that it uses.
+	maxListed = 50
+	// The summary names the maxSlowest slowest cases that took at least slowThreshold.
+	maxSlowest    = 5
+	slowThreshold = time.Second
 )
 
-// highlights are the cases that the summary names.
-type highlights struct {
-	failed, interrupted, flaky, leaked, survived shortlist
+// summaryLists hold the cases that the summary names.
+type summaryLists struct {
+	failed, interrupted, flaky, leaked, survived cappedList
 	slowest                                      []timing // slowest first
-	// retrying holds the last words of cases whose next attempt may never come.
-	retrying map[turn]mention
+	// retrying holds the failures that are being retried. Each is listed as a failure
+	// if the run ends before its next attempt does.
+	retrying map[caseRound]listedCase
 }
 
-type mention struct {
+type listedCase struct {
 	id   model.CaseID
 	note string
 }
@@ -38,58 +39,58 @@ type timing struct {
 	duration time.Duration
 }
 
-// A shortlist holds its first few mentions and counts all.
-type shortlist struct {
-	first []mention
+// A cappedList holds the first maxListed cases that are added, and counts all.
+type cappedList struct {
+	first []listedCase
 	count int
 }
 
-func (s *shortlist) add(m mention) {
-	if s.count++; len(s.first) < mostListed {
+func (s *cappedList) add(m listedCase) {
+	if s.count++; len(s.first) < maxListed {
 		s.first = append(s.first, m)
 	}
 }
 
-func (h *highlights) add(r *model.Result) {
-	delete(h.retrying, turnOf(r.Attempt))
+func (h *summaryLists) add(r *model.Result) {
+	delete(h.retrying, caseRoundOf(r.Attempt))
 	if r.Interrupted && !r.Verdict.Good() {
 		// Kept apart, so that the cases which really failed stand out.
-		h.interrupted.add(mention{r.Case, "after " + text.Duration(r.Duration)})
+		h.interrupted.add(listedCase{r.Case, "after " + text.Duration(r.Duration)})
 	} else if !r.Verdict.Good() {
-		failure := mention{r.Case, strings.Clone(text.Clip(outcomeText(r.Outcome), 200))}
+		failure := listedCase{r.Case, strings.Clone(text.Clip(outcomeText(r.Outcome), 200))}
 		if r.Retried {
-			h.retrying[turnOf(r.Attempt)] = failure
+			h.retrying[caseRoundOf(r.Attempt)] = failure
 		} else {
 			h.failed.add(failure)
 		}
 	}
 	if r.Flaky {
-		h.flaky.add(mention{r.Case, fmt.Sprintf("%s on try %d", r.Verdict, r.Try)})
+		h.flaky.add(listedCase{r.Case, fmt.Sprintf("%s on try %d", r.Verdict, r.Try)})
 	}
 	if r.Leaks.Count() > 0 {
-		h.leaked.add(mention{r.Case, sketch(r.Leaks)})
+		h.leaked.add(listedCase{r.Case, summarizeProcesses(r.Leaks)})
 	}
 	if r.Survivors.Count() > 0 {
-		h.survived.add(mention{r.Case, sketch(r.Survivors)})
+		h.survived.add(listedCase{r.Case, summarizeProcesses(r.Survivors)})
 	}
-	if r.Duration >= slowEnough && !r.Interrupted {
-		h.time(timing{r.Case, r.Duration})
+	if r.Duration >= slowThreshold && !r.Interrupted {
+		h.addTiming(timing{r.Case, r.Duration})
 	}
 }
 
-// time keeps each of the slowest cases once, by its slowest attempt.
-func (h *highlights) time(t timing) {
+// addTiming keeps each of the slowest cases once, by its slowest attempt.
+func (h *summaryLists) addTiming(t timing) {
 	if i := slices.IndexFunc(h.slowest, func(other timing) bool { return other.id == t.id }); i >= 0 {
 		h.slowest[i].duration = max(h.slowest[i].duration, t.duration)
 	} else {
 		h.slowest = append(h.slowest, t)
 	}
 	slices.SortStableFunc(h.slowest, func(a, b timing) int { return cmp.Compare(b.duration, a.duration) })
-	h.slowest = h.slowest[:min(len(h.slowest), slowestListed)]
+	h.slowest = h.slowest[:min(len(h.slowest), maxSlowest)]
 }
 
-// sketch describes a census in a line: its first process, and how many more.
-func sketch(census model.Census) string {
+// summarizeProcesses returns one line: the first process, and how many more there are.
+func summarizeProcesses(census model.Census) string {
 	if len(census.Processes) == 0 {
 		return text.Count(census.Count(), "process")
 	}
@@ -102,16 +103,16 @@ func sketch(census model.Census) string {
 }
 
 func (c *Console) showSummary() {
-	h := &c.highlights
-	for _, key := range slices.SortedFunc(maps.Keys(h.retrying), func(a, b turn) int { return a.id.Compare(b.id) }) {
+	h := &c.summaryLists
+	for _, key := range slices.SortedFunc(maps.Keys(h.retrying), func(a, b caseRound) int { return a.id.Compare(b.id) }) {
 		h.failed.add(h.retrying[key])
 	}
-	var slowest, unfinished shortlist
+	var slowest, unfinished cappedList
 	for _, t := range h.slowest {
-		slowest.add(mention{t.id, text.Seconds(t.duration) + "s"})
+		slowest.add(listedCase{t.id, text.Seconds(t.duration) + "s"})
 	}
 	for _, attempt := range slices.SortedFunc(maps.Values(c.running), compareAttempts) {
-		unfinished.add(mention{id: attempt.Case})
+		unfinished.add(listedCase{id: attempt.Case})
 	}
 	summary := c.tally.Summary()
 	// What matters most comes last, where it stays on the screen.
@@ -136,7 +137,7 @@ func (c *Console) showSummary() {
 		c.println(c.colours.paint(bad, text.Line(unmatchedText(c.unmatched))))
 	}
 	if !summary.Complete {
-		c.println(c.colours.paint(bad, incompleteLead) + text.Line(c.tally.problem()))
+		c.println(c.colours.paint(bad, incompletePrefix) + text.Line(c.tally.problem()))
 	}
 	word := summary.status()
 	last := fmt.Sprintf("%s  %s in %s", c.colours.paint(word.tone, word.text), text.Count(summary.Total(), "case"), text.Duration(c.elapsed()))
@@ -146,7 +147,7 @@ func (c *Console) showSummary() {
 	c.println(last)
 }
 
-func (c *Console) showList(title styled, list shortlist) {
+func (c *Console) showList(title styled, list cappedList) {
 	if list.count == 0 {
 		return
 	}

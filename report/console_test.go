@@ -191,7 +191,7 @@ func TestInterruptedCasesAreListedApart(t *testing.T) {
 
 func TestSummaryListsAreBounded(t *testing.T) {
 	var results []model.Result
-	for i := range mostListed + 7 {
+	for i := range maxListed + 7 {
 		results = append(results, resultOf(fmt.Sprint("p:", i), model.Failed, "why"))
 	}
 	contains(t, consoleOutput(t, ConsoleOptions{}, eventsOf(1, results...)), "  p:49  failed: why\n  and 7 more\n", ": 57 failed\n")

@@ -13,18 +13,18 @@ import (
 // A line is one line of printable text, without its end.
 type line []styled
 
-// room is how much of a long text there is space for.
-type room struct{ lines, lineSize, processes int }
+// textLimits bound how much of a long text or a process tree is shown.
+type textLimits struct{ lines, lineSize, processes int }
 
 var (
-	consoleRoom = room{lines: 30, lineSize: 1000, processes: 40}
-	wholeText   = room{lines: math.MaxInt, lineSize: math.MaxInt, processes: 200}
+	consoleLimits    = textLimits{lines: 30, lineSize: 1000, processes: 40}
+	fullReportLimits = textLimits{lines: math.MaxInt, lineSize: math.MaxInt, processes: 200}
 )
 
-func (r room) clip(s string) string { return text.Clip(s, r.lineSize) }
+func (r textLimits) clip(s string) string { return text.Clip(s, r.lineSize) }
 
 // head returns the first lines of a block of text, each after a margin.
-func (r room) head(margin, block string) []line {
+func (r textLimits) head(margin, block string) []line {
 	var lines []line
 	block = strings.TrimRight(block, "\r\n")
 	for content := range strings.Lines(text.Block(block)) {
@@ -37,8 +37,8 @@ func (r room) head(margin, block string) []line {
 	return lines
 }
 
-// A finding is a set of processes that a result tells of.
-type finding struct {
+// A processList is one of a result's sets of processes, with its heading.
+type processList struct {
 	kind   processListKind
 	title  styled
 	census model.Census
@@ -54,28 +54,28 @@ const (
 	endedProcesses     processListKind = "ended"
 )
 
-func findingsOf(r *model.Result) []finding {
-	var findings []finding
+func processListsOf(r *model.Result) []processList {
+	var lists []processList
 	for _, hang := range r.Hangs {
 		title := fmt.Sprintf("the %s timed out after %s", hang.Phase, text.Duration(hang.Limit))
 		if n := hang.Tree.Count(); n > 0 {
 			title += ", with " + text.Count(n, "process") + " running"
 		}
-		findings = append(findings, finding{hungProcesses, styled{caution, title}, hang.Tree})
+		lists = append(lists, processList{hungProcesses, styled{caution, title}, hang.Tree})
 	}
 	add := func(kind processListKind, tone tone, format string, census model.Census) {
 		if n := census.Count(); n > 0 {
-			findings = append(findings, finding{kind, styled{tone, fmt.Sprintf(format, text.Count(n, "process"))}, census})
+			lists = append(lists, processList{kind, styled{tone, fmt.Sprintf(format, text.Count(n, "process"))}, census})
 		}
 	}
 	add(leakedProcesses, caution, "leaked %s", r.Leaks)
 	add(survivingProcesses, bad, "%s survived and could not be killed", r.Survivors)
 	add(endedProcesses, plain, "also ended %s, as expected", r.Ended)
-	return findings
+	return lists
 }
 
-func (f finding) lines(room room) []line {
-	tree := treeLines(f.census, room.processes, room)
+func (f processList) lines(limits textLimits) []line {
+	tree := treeLines(f.census, limits.processes, limits)
 	heading := f.title
 	if len(tree) > 0 {
 		heading.text += ":"
@@ -87,26 +87,26 @@ func (f finding) lines(room room) []line {
 	return lines
 }
 
-// evidence returns all that explains a result, but for its reason and output.
-func evidence(r *model.Result, room room) []line {
-	lines := room.head("", strings.Join(r.Details, "\n"))
+// detailLines returns the lines that explain a result, other than its reason and output.
+func detailLines(r *model.Result, limits textLimits) []line {
+	lines := limits.head("", strings.Join(r.Details, "\n"))
 	if r.UnknownInterface != "" {
-		lines = append(lines, labelled("interface", room.clip(text.Line(r.UnknownInterface))+" (unknown to this version of atfrun)"))
+		lines = append(lines, labelled("interface", limits.clip(text.Line(r.UnknownInterface))+" (unknown to this version of atfrun)"))
 	}
-	for _, f := range findingsOf(r) {
-		// Helpers that were meant to be ended are news only beside a failure.
-		if f.kind != endedProcesses || !r.Verdict.Good() || room == wholeText {
-			lines = append(lines, f.lines(room)...)
+	for _, f := range processListsOf(r) {
+		// Processes that were killed as expected are shown only for a bad verdict, or in a full report.
+		if f.kind != endedProcesses || !r.Verdict.Good() || limits == fullReportLimits {
+			lines = append(lines, f.lines(limits)...)
 		}
 	}
 	if r.Backtrace != "" {
-		lines = append(append(lines, line{{strong, "backtrace:"}}), room.head("| ", r.Backtrace)...)
+		lines = append(append(lines, line{{strong, "backtrace:"}}), limits.head("| ", r.Backtrace)...)
 	}
 	for _, warning := range r.Warnings {
-		lines = append(lines, line{{caution, "warning:"}, {plain, " " + room.clip(text.Line(warning))}})
+		lines = append(lines, line{{caution, "warning:"}, {plain, " " + limits.clip(text.Line(warning))}})
 	}
 	if len(r.FilesLeft) > 0 {
-		lines = append(lines, labelled("files left", room.clip(text.Line(strings.Join(r.FilesLeft, ", ")))))
+		lines = append(lines, labelled("files left", limits.clip(text.Line(strings.Join(r.FilesLeft, ", ")))))
 	}
 	if r.KeptDir != "" {
 		lines = append(lines, labelled("work directory kept", text.Line(r.KeptDir)))
@@ -167,12 +167,12 @@ func verdictTone(verdict model.Verdict) tone {
 	case verdict == model.Passed:
 		return good
 	case verdict.Good():
-		return aside
+		return info
 	}
 	return bad
 }
 
-// roundSuffix tells a case's later rounds from its first.
+// roundSuffix returns what follows a case's name in every round after the first.
 func roundSuffix(r *model.Result) string {
 	if r.Round <= 1 {
 		return ""

@@ -5,7 +5,7 @@
 // stored run, or merges several, and [Run.Write] makes a document of it.
 //
 // Three things hold for every sink and every [Format]. A run that did not reach
-// its end never reads as green. Whatever a test printed or was named stays
-// text: it cannot drive a terminal or break a document. And captured output is
-// held one case at a time, so memory does not grow with it.
+// its end never reads as green. A test's name and output are escaped, so they
+// cannot control a terminal or break a document. And captured output is held one
+// case at a time, so memory does not grow with it.
 package report

@@ -69,7 +69,7 @@ func TestUnmatchedFilterIsNeverGreen(t *testing.T) {
 	}
 }
 
-// readAll checks that every format of a run tells the same story.
+// readAll checks that every format of a run gives the same count and outcome.
 func readAll(t failer, run *Run, want reading) {
 	t.Helper()
 	for _, format := range allFormats() {

@@ -24,8 +24,8 @@ var (
 	pageScript string
 )
 
-// writeHTML writes the outcome as markup, which needs no script, and the cases
-// as data, of which the script shows a page at a time.
+// writeHTML writes the outcome as HTML, which needs no script, and the cases as
+// JSON, which the script shows a page at a time.
 func (r *Run) writeHTML(out buffer) error {
 	started := r.Started()
 	suite := markup(cmp.Or(strings.Trim(path.Base(strings.ReplaceAll(started.Root, `\`, "/")), "."), "test run"))
@@ -120,7 +120,7 @@ func (r *Run) htmlNotices(out buffer, started *model.RunStarted) {
 	}
 	if !r.summary.Complete {
 		fmt.Fprintf(out, `<div id="incomplete" class="notice failed" role="alert"><p>%s</p>`+"\n", markup(r.incompleteText()))
-		folded("Cases without a result", plainText(r.leftOut()))
+		folded("Cases without a result", plainText(r.missingResultLines()))
 		out.put("</div>\n")
 	}
 	if len(r.unmatched) > 0 {
@@ -134,16 +134,17 @@ func (r *Run) htmlNotices(out buffer, started *model.RunStarted) {
 	folded("Environment", list(started.Environment))
 }
 
-// htmlWithoutScript is what shows where scripts are forbidden, as Jenkins forbids them in artefacts.
+// htmlWithoutScript writes the list that is shown where scripts are forbidden, as
+// they are in Jenkins's artefacts.
 func (r *Run) htmlWithoutScript(out buffer) error {
-	const mostNamed = 1000
+	const maxNamed = 1000
 	out.put(`<div id="static">` + "\n<p>Output, search and the timeline need JavaScript.</p>\n<ul>\n")
 	named := 0
 	for _, e := range r.entries {
 		if !e.notable() {
 			continue
 		}
-		if named++; named > mostNamed {
+		if named++; named > maxNamed {
 			out.put("<li>and more</li>\n")
 			break
 		}
@@ -152,8 +153,8 @@ func (r *Run) htmlWithoutScript(out buffer) error {
 			return err
 		}
 		fmt.Fprintf(out, "<li><code>%s</code>: %s%s", markup(e.id.String()),
-			text.Markup(consoleRoom.clip(outcomeText(result.Outcome))), choose(e.flaky, " (flaky)", ""))
-		if lines := evidence(result, consoleRoom); len(lines) > 0 {
+			text.Markup(consoleLimits.clip(outcomeText(result.Outcome))), choose(e.flaky, " (flaky)", ""))
+		if lines := detailLines(result, consoleLimits); len(lines) > 0 {
 			fmt.Fprintf(out, "<pre>%s</pre>", text.Markup(plainText(lines)))
 		}
 		out.put("</li>\n")

@@ -17,8 +17,8 @@ import (
 const (
 	notableOutput = 24 << 20
 	otherOutput   = 8 << 20
-	// longestShown is as much of one stream as a browser lays out without a pause.
-	longestShown = 1 << 20
+	// maxStreamShown is how much of one stream a browser can lay out without a pause.
+	maxStreamShown = 1 << 20
 )
 
 // pageAttempt is an attempt as the page's script reads it. All its text is
@@ -74,7 +74,7 @@ func newPageAttempt(r *model.Result, started *model.RunStarted, origin time.Time
 	tag("leaked", r.Leaks.Count() > 0)
 	tag("survivors", r.Survivors.Count() > 0)
 	tag("flaky", r.Flaky)
-	for _, f := range findingsOf(r) {
+	for _, f := range processListsOf(r) {
 		a.Trees = append(a.Trees, newPageTree(f))
 	}
 	block := func(heading, content string) {
@@ -93,7 +93,8 @@ func newPageAttempt(r *model.Result, started *model.RunStarted, origin time.Time
 	return a
 }
 
-// pageFacts leaves out what is as usual, since it would be said for every case.
+// pageFacts returns the names and values to show for an attempt. It leaves out
+// defaults, which would be repeated for every case.
 func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 	var facts [][2]string
 	add := func(name, value string) {
@@ -120,10 +121,10 @@ func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 	return facts
 }
 
-func newPageTree(f finding) pageTree {
-	branches, rest := layOut(f.census, wholeText.processes)
+func newPageTree(f processList) pageTree {
+	rows, rest := layOut(f.census, fullReportLimits.processes)
 	tree := pageTree{Kind: f.kind, Title: f.title.text, Rest: describeRest(rest)}
-	for _, b := range branches {
+	for _, b := range rows {
 		tree.Processes = append(tree.Processes, pageProcess{
 			Depth: b.depth, PID: b.process.PID, Command: commandOf(b.process), Facts: factsOf(b.process),
 			Cause: text.Line(b.process.Cause), Inspection: text.Block(b.process.Inspection),
@@ -132,8 +133,8 @@ func newPageTree(f finding) pageTree {
 	return tree
 }
 
-// notable reports whether someone is likely to come looking for the case's output.
-func (m marks) notable() bool { return !m.verdict.Good() || m.flaky || m.leaked || m.survived }
+// notable reports whether a reader is likely to want the case's output.
+func (m caseSummary) notable() bool { return !m.verdict.Good() || m.flaky || m.leaked || m.survived }
 
 // outputAllowances returns the most bytes to show of a stream, by whether its case is notable.
 func (r *Run) outputAllowances() map[bool]int {
@@ -144,8 +145,8 @@ func (r *Run) outputAllowances() map[bool]int {
 		}
 	}
 	return map[bool]int{
-		true:  min(fairShare(sizes[true], notableOutput), longestShown),
-		false: min(fairShare(sizes[false], otherOutput), longestShown),
+		true:  min(fairShare(sizes[true], notableOutput), maxStreamShown),
+		false: min(fairShare(sizes[false], otherOutput), maxStreamShown),
 	}
 }
 

@@ -12,9 +12,8 @@ import (
 	"github.com/atfrun/atfrun/report/internal/journal"
 )
 
-// A Journal is the [Sink] that stores a run. An event is safe from the death
-// of this process once Event has returned, and the run counts as in progress
-// until Close.
+// A Journal is the [Sink] that stores a run. Once Event has returned, the event
+// survives even if this process is killed. The run counts as in progress until Close.
 type Journal struct {
 	dir    string
 	writer *journal.Writer

@@ -12,7 +12,7 @@ import (
 // documentVersion rises only if a field is removed or changes its meaning.
 const documentVersion = 1
 
-// jsonHead is the JSON document but for its cases, which are streamed after it.
+// jsonHead is the JSON document without its cases, which are streamed after it.
 type jsonHead struct {
 	Version    int       `json:"version"`
 	Complete   bool      `json:"complete"`
@@ -78,7 +78,7 @@ func newJSONResult(r *model.Result) *jsonResult {
 	}
 }
 
-// jsonProcesses gives arrays where there might have been nulls.
+// jsonProcesses returns the processes with no nil slices, so that JSON has [] and not null.
 func jsonProcesses(census model.Census) []model.Process {
 	processes := append([]model.Process{}, census.Processes...)
 	for i := range processes {
@@ -171,7 +171,7 @@ type eventStream struct {
 }
 
 func (s *eventStream) Event(event model.Event) error {
-	s.tally.take(event)
+	s.tally.record(event)
 	var body any = event
 	switch event := event.(type) {
 	case *model.RunStarted:

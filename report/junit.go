@@ -10,11 +10,11 @@ import (
 )
 
 // The schema is junit-10.xsd of Jenkins's xUnit plugin. It allows no count of
-// skips on the root and no properties on a case, so what JUnit has no place for
-// goes at the top of the case's system-err, where kyua puts such things too.
+// skips on the root and no properties on a case. Details that have no element go
+// at the top of the case's system-err, as in kyua.
 
-// longestNode keeps each text under the 10 MB that libxml2 reads by default.
-const longestNode = 8 << 20
+// maxXMLText keeps each text under the 10 MB that libxml2 reads by default.
+const maxXMLText = 8 << 20
 
 type junitWriter struct {
 	out     buffer
@@ -24,10 +24,10 @@ type junitWriter struct {
 
 func (r *Run) writeJUnit(out buffer) error {
 	w := junitWriter{out, r, r.Started()}
-	own := r.runErrors()
+	runErrors := r.runErrors()
 	out.put(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
 	fmt.Fprintf(out, `<testsuites name="atfrun" tests="%d" failures="%d" errors="%d" time="%s">`+"\n",
-		r.summary.Total()+len(own), r.summary.Failed, r.summary.Broken+len(own), text.Seconds(r.Elapsed()))
+		r.summary.Total()+len(runErrors), r.summary.Failed, r.summary.Broken+len(runErrors), text.Seconds(r.Elapsed()))
 	for rest := r.entries; len(rest) > 0; {
 		size := 1
 		for size < len(rest) && rest[size].id.Program == rest[0].id.Program {
@@ -38,8 +38,8 @@ func (r *Run) writeJUnit(out buffer) error {
 		}
 		rest = rest[size:]
 	}
-	if len(own) > 0 {
-		w.ownSuite(own)
+	if len(runErrors) > 0 {
+		w.runErrorSuite(runErrors)
 	}
 	out.put("</testsuites>\n")
 	return nil
@@ -53,7 +53,7 @@ func (w junitWriter) suite(entries []*entry, first bool) error {
 	var seconds float64
 	start := entries[0].start
 	for _, e := range entries {
-		summary.add(e.marks)
+		summary.add(e.caseSummary)
 		seconds += e.duration.Seconds()
 		if e.start.Before(start) {
 			start = e.start
@@ -74,7 +74,8 @@ func (w junitWriter) suite(entries []*entry, first bool) error {
 	return nil
 }
 
-// properties are those of the run, which has no element of its own to hold them.
+// properties writes the run's properties. They go in the first suite, because the
+// root element cannot hold any.
 func (w junitWriter) properties() {
 	property := func(name, value string) {
 		fmt.Fprintf(w.out, `      <property name="%s" value="%s"/>`+"\n", attribute(name), attribute(value))
@@ -103,7 +104,7 @@ func (w junitWriter) testCase(e *entry) error {
 	}
 	fmt.Fprintf(w.out, `    <testcase classname="%s" name="%s%s" time="%s">`+"\n",
 		attribute(strings.ReplaceAll(r.Case.Program, "/", ".")), attribute(r.Case.Name), roundSuffix(r), text.Seconds(r.Duration))
-	notes := plainText(evidence(r, wholeText))
+	notes := plainText(detailLines(r, fullReportLimits))
 	switch {
 	case r.Verdict == model.Skipped:
 		fmt.Fprintf(w.out, `      <skipped message="%s"/>`+"\n", attribute(r.Reason))
@@ -130,19 +131,19 @@ func (w junitWriter) testCase(e *entry) error {
 func (w junitWriter) earlier(r *model.Result, flaky bool) {
 	element := choose(flaky, "flaky", "rerun") + choose(r.Verdict == model.Failed, "Failure", "Error")
 	fmt.Fprintf(w.out, `      <%s type="%s" message="%s">`+"\n", element, junitType(r), attribute(r.Reason))
-	w.element("        ", "stackTrace", plainText(evidence(r, wholeText)))
+	w.element("        ", "stackTrace", plainText(detailLines(r, fullReportLimits)))
 	w.output("        ", r, "")
 	fmt.Fprintf(w.out, "      </%s>\n", element)
 }
 
 func (w junitWriter) output(indent string, r *model.Result, notes string) {
 	printable := func(output model.Output) string {
-		// A byte may take four to spell.
-		return text.Block(string(joinOutput(shorten(output, longestNode/5))))
+		// Escaping may turn one byte into four.
+		return text.Block(string(joinOutput(shorten(output, maxXMLText/5))))
 	}
 	stderr := printable(r.Stderr)
 	if notes != "" {
-		stderr = "--- atfrun ---\n" + text.Clip(notes, longestNode/8) + choose(stderr == "", "", "--- stderr ---\n") + stderr
+		stderr = "--- atfrun ---\n" + text.Clip(notes, maxXMLText/8) + choose(stderr == "", "", "--- stderr ---\n") + stderr
 	}
 	w.element(indent, "system-out", printable(r.Stdout))
 	w.element(indent, "system-err", stderr)
@@ -154,10 +155,10 @@ func (w junitWriter) element(indent, name, printable string) {
 	}
 }
 
-func content(printable string) string { return text.Markup(text.Clip(printable, longestNode)) }
+func content(printable string) string { return text.Markup(text.Clip(printable, maxXMLText)) }
 
-// A runError is a fault of the run as a whole. It is written as a case of its
-// own, since CI systems look at nothing else.
+// A runError is a problem of the run as a whole. It is written as an extra test
+// case, since CI systems look only at cases.
 type runError struct{ name, kind, message, details string }
 
 func (r *Run) runErrors() []runError {
@@ -166,12 +167,12 @@ func (r *Run) runErrors() []runError {
 		all = append(all, runError{"filters_match", "unmatched", unmatchedText(r.unmatched), ""})
 	}
 	if !r.summary.Complete {
-		all = append(all, runError{"run_is_complete", "incomplete", r.incompleteText(), plainText(r.leftOut())})
+		all = append(all, runError{"run_is_complete", "incomplete", r.incompleteText(), plainText(r.missingResultLines())})
 	}
 	return all
 }
 
-func (w junitWriter) ownSuite(errs []runError) {
+func (w junitWriter) runErrorSuite(errs []runError) {
 	fmt.Fprintf(w.out, `  <testsuite name="atfrun" tests="%d" failures="0" errors="%[1]d" skipped="0" time="0.000">`+"\n", len(errs))
 	for _, e := range errs {
 		fmt.Fprintf(w.out, `    <testcase classname="atfrun" name="%s" time="0.000">`+"\n", e.name)

@@ -20,8 +20,8 @@ func divisionOf(p *part) division { return division{p.shard().Division, p.shard(
 
 func (p *part) sharded() bool { return p.shard().Count > 1 }
 
-// merge chooses the parts that count, in an order that does not depend on the
-// order they were named in, and notes what is missing or doubled.
+// merge sets r.parts to the opened runs without duplicates, and records missing or
+// doubled shards. The result does not depend on the order of the arguments to Open.
 func (r *Run) merge() {
 	sorted := slices.Clone(r.opened)
 	slices.SortStableFunc(sorted, func(a, b *part) int {
@@ -52,7 +52,7 @@ func sameRun(a, b *part) bool {
 	return !a.started.Time.IsZero() && a.started.Time.Equal(b.started.Time) &&
 		a.started.Host == b.started.Host && a.started.Root == b.started.Root &&
 		a.shard() == b.shard() &&
-		slices.EqualFunc(a.entries, b.entries, func(a, b *entry) bool { return a.turn == b.turn && a.marks == b.marks })
+		slices.EqualFunc(a.entries, b.entries, func(a, b *entry) bool { return a.caseRound == b.caseRound && a.caseSummary == b.caseSummary })
 }
 
 func (r *Run) checkShards() {
@@ -73,7 +73,7 @@ func (r *Run) checkShards() {
 		switch {
 		case missing == "":
 		case !r.merged:
-			// One shard's own report is not at fault for being one shard's.
+			// Reporting on a single shard is normal, so the missing ones are only a warning.
 			shard := group[0].shard()
 			r.warnings = append(r.warnings, fmt.Sprintf("this is shard %d/%d alone: %s", shard.Index, shard.Count, missing))
 		case len(groups) == 1:
@@ -92,7 +92,7 @@ func (r *Run) checkShards() {
 
 // missingShards names the gaps in a sorted group, or returns "".
 func missingShards(group []*part) string {
-	const mostNamed = 10
+	const maxNamed = 10
 	count := group[0].shard().Count
 	present := make(map[int]bool)
 	for _, p := range group {
@@ -101,7 +101,7 @@ func missingShards(group []*part) string {
 		}
 	}
 	var names []string
-	for index := 0; index < count && len(names) < mostNamed; index++ {
+	for index := 0; index < count && len(names) < maxNamed; index++ {
 		if !present[index+1] {
 			names = append(names, fmt.Sprintf("%d/%d", index+1, count))
 		}
@@ -117,8 +117,8 @@ func missingShards(group []*part) string {
 	return "shards " + strings.Join(names, ", ") + " are missing"
 }
 
-// checkOverlap tells of cases that several runs have, as when one suite ran on
-// two systems. Each result is kept, so that none can hide a failure.
+// checkOverlap warns of cases that are in several runs, as when one suite ran on
+// two systems. Each result is kept, so that a pass cannot hide a failure.
 func (r *Run) checkOverlap() {
 	if len(r.parts) == 1 {
 		return

@@ -10,7 +10,7 @@ import (
 )
 
 // tail returns the last lines of a stream under a heading, or nothing if it is empty.
-func (r room) tail(name string, output model.Output) []line {
+func (r textLimits) tail(name string, output model.Output) []line {
 	if output.Size() == 0 {
 		return nil
 	}

@@ -15,11 +15,11 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-// maxSlots keeps the slot numbers of an untrusted run fit to count with.
+// maxSlots caps the slot numbers of an untrusted run, so that their sums cannot overflow.
 const maxSlots = 1 << 16
 
-// A part is one stored run within a [Run]. It is an index: results stay on
-// disk until a document asks for them.
+// A part is one of the stored runs that a [Run] merges. It is only an index:
+// results stay on disk until a report needs them.
 type part struct {
 	dir    string
 	reader *journal.Reader
@@ -27,14 +27,14 @@ type part struct {
 	started  model.RunStarted
 	plan     *model.RunPlanned
 	finished *model.RunFinished
-	latest   time.Time // the last moment that the journal tells of
+	latest   time.Time // the latest time in the journal
 	slots    int
 	// firstSlot numbers this part's slots after those of the parts before it.
 	firstSlot int
 
 	entries  []*entry
-	retrying map[turn]*entry
-	running  map[turn]model.Attempt
+	retrying map[caseRound]*entry
+	running  map[caseRound]model.Attempt
 	warnings []string
 
 	damage      *journal.DamageError // the first
@@ -42,10 +42,10 @@ type part struct {
 	lostOutput  int
 }
 
-// An entry is one case in one round.
+// An entry locates the attempts of one case in one round.
 type entry struct {
-	turn
-	marks
+	caseRound
+	caseSummary
 	part *part
 	// attempts are in order, so the last is the one that counts.
 	attempts           []journal.Position
@@ -68,7 +68,7 @@ func openPart(dir string) (*part, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p := &part{dir: dir, reader: reader, retrying: map[turn]*entry{}, running: map[turn]model.Attempt{}}
+	p := &part{dir: dir, reader: reader, retrying: map[caseRound]*entry{}, running: map[caseRound]model.Attempt{}}
 	for record, err := range reader.Records() {
 		if damage, ok := errors.AsType[*journal.DamageError](err); ok {
 			p.damage = cmp.Or(p.damage, damage)
@@ -92,14 +92,14 @@ func (p *part) index(record journal.Record) {
 			return
 		}
 		p.started = *event
-		p.reach(event.Time)
+		p.noteTime(event.Time)
 	case *model.RunPlanned:
 		p.plan = cmp.Or(p.plan, event)
 	case *model.CaseStarted:
-		p.running[turnOf(event.Attempt)] = event.Attempt
-		p.occupy(event.Attempt, 0)
+		p.running[caseRoundOf(event.Attempt)] = event.Attempt
+		p.noteAttempt(event.Attempt, 0)
 	case *model.CaseSlow:
-		p.occupy(event.Attempt, event.Elapsed)
+		p.noteAttempt(event.Attempt, event.Elapsed)
 	case *model.CaseFinished:
 		p.indexResult(&event.Result, record.At)
 		if p.reader.LostOutput(record) {
@@ -109,20 +109,20 @@ func (p *part) index(record journal.Record) {
 		p.warnings = append(p.warnings, event.Text)
 	case *model.RunFinished:
 		p.finished = cmp.Or(p.finished, event)
-		p.reach(event.Time)
+		p.noteTime(event.Time)
 	}
 }
 
 func (p *part) indexResult(r *model.Result, at journal.Position) {
-	key := turnOf(r.Attempt)
+	key := caseRoundOf(r.Attempt)
 	e := p.retrying[key]
 	if e == nil {
-		e = &entry{turn: key, part: p}
+		e = &entry{caseRound: key, part: p}
 		p.entries = append(p.entries, e)
 	}
-	e.marks, e.attempts = e.after(r), append(e.attempts, at)
+	e.caseSummary, e.attempts = e.after(r), append(e.attempts, at)
 	e.start, e.duration, e.occupied = r.Start, r.Duration, max(r.Occupied, r.Duration)
-	p.occupy(r.Attempt, e.occupied)
+	p.noteAttempt(r.Attempt, e.occupied)
 	delete(p.running, key)
 	if r.Retried {
 		p.retrying[key] = e
@@ -131,12 +131,13 @@ func (p *part) indexResult(r *model.Result, at journal.Position) {
 	}
 }
 
-func (p *part) occupy(a model.Attempt, d time.Duration) {
+// noteAttempt extends the part's slots and time to cover an attempt that has run for d.
+func (p *part) noteAttempt(a model.Attempt, d time.Duration) {
 	p.slots = max(p.slots, p.slot(a)-p.firstSlot+1)
-	p.reach(a.Start.Add(d))
+	p.noteTime(a.Start.Add(d))
 }
 
-func (p *part) reach(moment time.Time) {
+func (p *part) noteTime(moment time.Time) {
 	if moment.After(p.latest) && moment.UTC().Year() < 9999 { // the last year that JSON can hold
 		p.latest = moment
 	}
@@ -175,7 +176,7 @@ func (p *part) problems(missing int) []string {
 	case p.plan == nil:
 		problems = append(problems, "the journal does not say what was to run")
 	}
-	// A torn last line is just what being cut off looks like.
+	// A torn last line is expected in a run that was cut off, which is reported above.
 	if p.damage != nil && (!p.damage.Torn || p.finished != nil) {
 		problem := p.damage.Error()
 		if p.damageCount > 1 {

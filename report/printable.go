@@ -6,13 +6,13 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-// Printable returns s as one line that cannot drive a terminal: control
-// characters and bytes that are not UTF-8 are spelt out, as in \x1b.
+// Printable returns s as one line that is safe to show on a terminal: control
+// characters and bytes that are not UTF-8 are escaped, as in \x1b.
 func Printable(s string) string { return text.Line(s) }
 
 // NewPrintableWriter returns a writer that passes a test's live output on to w
-// with lines and tabs intact, without colour codes, and with other controls
-// spelt out. Close writes any unfinished character, and leaves w open.
+// with lines and tabs intact, without colour codes, and with other control
+// characters escaped. Close writes any unfinished character, and leaves w open.
 func NewPrintableWriter(w io.Writer) io.WriteCloser { return &printableWriter{w: w} }
 
 type printableWriter struct {
@@ -22,7 +22,7 @@ type printableWriter struct {
 
 func (p *printableWriter) Write(data []byte) (int, error) {
 	all := p.held + string(data)
-	decided := len(all) - text.Undecided(all)
+	decided := len(all) - text.IncompleteSuffix(all)
 	p.held = all[decided:]
 	if _, err := io.WriteString(p.w, text.Block(all[:decided])); err != nil {
 		return 0, err

@@ -9,9 +9,9 @@ import (
 	"github.com/atfrun/atfrun/report/internal/journal"
 )
 
-// Replay sends the run's events to sink as those of one run, and leaves it
-// open. They always end with [model.RunFinished]: if the run is incomplete for
-// a reason that its journal does not give, that says [model.Aborted] and why.
+// Replay sends the run's events to sink as those of one run, and does not close sink.
+// The last event is always [model.RunFinished]. If the run is incomplete for a reason
+// that its journal does not give, that event has [model.Aborted] and the reason.
 func (r *Run) Replay(sink Sink) error {
 	started := r.Started()
 	if err := sink.Event(&started); err != nil {
@@ -33,8 +33,8 @@ func (r *Run) Replay(sink Sink) error {
 	return sink.Event(r.finished())
 }
 
-// plan joins the parts' plans. Where their rounds differ it leaves the number
-// open, so that it never asks for a result that was not planned.
+// plan joins the parts' plans. If their numbers of rounds differ it sets Rounds to
+// 0 (no fixed number), so that a sink never expects a result that was not planned.
 func (r *Run) plan() *model.RunPlanned {
 	var plan *model.RunPlanned
 	for _, p := range r.parts {

@@ -14,7 +14,7 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-// A Run is a stored run, or several merged, as they stood when they were opened.
+// A Run is a stored run, or several merged, as they were when they were opened.
 type Run struct {
 	opened []*part
 	parts  []*part // opened, without the duplicates
@@ -27,13 +27,12 @@ type Run struct {
 	summary   Summary
 	// problems say why the run is incomplete.
 	problems []string
-	// warnings are the reader's own, not those in a journal.
+	// warnings are those found while reading, not those stored in a journal.
 	warnings []string
 }
 
-// Open reads the runs in dirs as one. A run that is unfinished or damaged, and
-// a shard that is missing or doubled, is no error: the result is incomplete,
-// and [Run.Problems] says why.
+// Open reads the runs in dirs as one. An unfinished or damaged run, or a missing or
+// doubled shard, is not an error: the result is incomplete, and [Run.Problems] says why.
 func Open(dirs ...string) (*Run, error) {
 	if len(dirs) == 0 {
 		return nil, ErrNoRuns
@@ -64,7 +63,7 @@ func Open(dirs ...string) (*Run, error) {
 func (r *Run) include(p *part) {
 	r.entries = append(r.entries, p.entries...)
 	for _, e := range p.entries {
-		r.summary.add(e.marks)
+		r.summary.add(e.caseSummary)
 	}
 	notRun := p.notRun()
 	r.notRun = append(r.notRun, notRun...)
@@ -73,7 +72,7 @@ func (r *Run) include(p *part) {
 		missing = max(missing, expectedResults(p.plan)-len(p.entries))
 		r.unmatched = append(r.unmatched, p.plan.Unmatched...)
 	}
-	r.summary.NotRun = min(r.summary.NotRun+missing, mostResults)
+	r.summary.NotRun = min(r.summary.NotRun+missing, maxResults)
 	for _, problem := range p.problems(missing) {
 		if r.merged {
 			problem = p.dir + ": " + problem
@@ -125,7 +124,7 @@ func (r *Run) Started() model.RunStarted {
 	return started
 }
 
-// Elapsed returns the time from the run's start to the last that is known of it.
+// Elapsed returns the time from the run's start to its last recorded event.
 func (r *Run) Elapsed() time.Duration {
 	start := r.Started().Time
 	if start.IsZero() {
@@ -134,7 +133,7 @@ func (r *Run) Elapsed() time.Duration {
 	return max(r.finished().Time.Sub(start), 0)
 }
 
-// finished returns the end of the run as a whole, made up if it has none.
+// finished returns the closing event of the whole run, and builds one if none fits.
 func (r *Run) finished() *model.RunFinished {
 	latest := slices.MaxFunc(r.parts, func(a, b *part) int { return a.latest.Compare(b.latest) }).latest
 	if r.summary.Complete {
@@ -161,7 +160,7 @@ func (r *Run) Failed() []model.CaseID {
 // NotRun returns the planned cases that have no result, sorted.
 func (r *Run) NotRun() []model.CaseID { return slices.Clone(r.notRun) }
 
-// Timings returns how long each case held a job slot, at most.
+// Timings returns, for each case, the longest time that it held a job slot in any round.
 func (r *Run) Timings() map[model.CaseID]time.Duration {
 	timings := make(map[model.CaseID]time.Duration, len(r.entries))
 	for _, e := range r.entries {
@@ -202,7 +201,7 @@ func compareAttempts(a, b model.Attempt) int {
 	return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Slot, b.Slot), a.Case.Compare(b.Case), cmp.Compare(a.Round, b.Round))
 }
 
-// allWarnings returns those of the journals and then the reader's own.
+// allWarnings returns the stored warnings, and then those found while reading.
 func (r *Run) allWarnings() []string {
 	var warnings []string
 	for _, p := range r.parts {

@@ -16,9 +16,9 @@ type Sink interface {
 	Close() error
 }
 
-// Tee returns a sink that passes each event to all of sinks. One that fails
-// gets no more events but is still closed, and the others go on: a closed
-// stdout does not cost the journal its end, nor a full disk the console.
+// Tee returns a sink that passes each event to all of sinks. A sink that fails gets
+// no more events but is still closed, and the others go on. So the journal is still
+// finished if stdout is closed, and the console still works if the disk is full.
 func Tee(sinks ...Sink) Sink {
 	return &tee{sinks: sinks, failed: make([]bool, len(sinks))}
 }

@@ -5,10 +5,10 @@ import (
 	"os"
 )
 
-// spoolMemory is how much a spool holds before it turns to a file.
+// spoolMemory is how many bytes a spool keeps in memory before it uses a file.
 const spoolMemory = 4 << 20
 
-// A spool keeps pieces of a document until their turn comes.
+// A spool keeps pieces of a document that cannot be written yet.
 type spool struct {
 	inMemory int
 	file     *os.File
@@ -42,7 +42,8 @@ func (s *spool) append(piece []byte) (offset int64, err error) {
 		if s.file, err = os.CreateTemp("", "atfrun-spool-"); err != nil {
 			return 0, err
 		}
-		// Without a name it vanishes however we end. Windows refuses, so close tries again.
+		// Once unlinked, the file goes away however this process ends. Windows cannot
+		// remove an open file, so close tries again.
 		s.named = os.Remove(s.file.Name()) != nil
 	}
 	offset = s.size

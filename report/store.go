@@ -133,7 +133,7 @@ func (s Store) Latest(root string) (string, error) {
 	return "", fmt.Errorf("%w in %s", ErrNoRuns, s.Dir)
 }
 
-// prune is housekeeping: whatever fails is tried again by the next run.
+// prune removes old runs. It ignores errors, since the next run tries again.
 func (s Store) prune() {
 	dirs, _ := s.List("")
 	kept, keptOf := 0, make(map[string]int)
@@ -142,7 +142,7 @@ func (s Store) prune() {
 		if kept < keepInAll && keptOf[suite] < keepPerSuite {
 			kept++
 			keptOf[suite]++
-		} else if disposable(dir, created) {
+		} else if canRemove(dir, created) {
 			os.Remove(filepath.Join(dir, journal.OutputFile))
 			os.Remove(filepath.Join(dir, journal.EventsFile))
 			os.Remove(dir)
@@ -150,16 +150,16 @@ func (s Store) prune() {
 	}
 }
 
-// disposable reports whether a run is over and holds only what we put there.
-func disposable(dir string, created time.Time) bool {
+// canRemove reports whether a run is over and its directory holds no other files.
+func canRemove(dir string, created time.Time) bool {
 	entries, err := os.ReadDir(dir)
 	if err != nil || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		return entry.Name() != journal.EventsFile && entry.Name() != journal.OutputFile
 	}) {
 		return false
 	}
-	// A run takes its lock before it writes its header, so one without a
-	// header may be about to.
+	// A new run creates its journal, locks it and then writes the header. So an empty
+	// or missing journal may belong to a run that is about to take the lock.
 	if info, err := os.Lstat(filepath.Join(dir, journal.EventsFile)); err != nil || info.Size() == 0 {
 		return time.Since(created) > time.Hour
 	}

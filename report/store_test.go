@@ -98,8 +98,8 @@ func TestRunInProgress(t *testing.T) {
 	same(t, "afterwards", true, open(t, writer.Dir()).Summary().Green())
 }
 
-// plant makes a finished run of some age without going through pruning.
-func plant(t testing.TB, s Store, root string, age time.Duration) string {
+// addOldRun makes a finished run of some age without going through pruning.
+func addOldRun(t testing.TB, s Store, root string, age time.Duration) string {
 	t.Helper()
 	run, err := Create(filepath.Join(s.Dir, time.Now().UTC().Add(-age).Format(runTimeLayout)+"-"+suiteKey(root)))
 	must(t, err)
@@ -116,14 +116,14 @@ func TestPruning(t *testing.T) {
 	s := Store{t.TempDir()}
 	running, err := Create(filepath.Join(s.Dir, "20200101-000000.000000-"+suiteKey("suite")))
 	must(t, err)
-	annotated, otherSuite, old := plant(t, s, "suite", 4*time.Hour), plant(t, s, "other", 3*time.Hour), plant(t, s, "suite", 2*time.Hour)
+	annotated, otherSuite, old := addOldRun(t, s, "suite", 4*time.Hour), addOldRun(t, s, "other", 3*time.Hour), addOldRun(t, s, "suite", 2*time.Hour)
 	writeFile(t, annotated, "notes", nil)
-	starting := plant(t, s, "suite", 30*time.Minute)
+	starting := addOldRun(t, s, "suite", 30*time.Minute)
 	must(t, os.Truncate(filepath.Join(starting, journal.EventsFile), 0))
 	foreign := filepath.Join(s.Dir, "0-by-hand")
 	must(t, os.Rename(store(t, nil), foreign))
 	for i := range keepPerSuite - 1 {
-		plant(t, s, "suite", time.Duration(i+1)*time.Second)
+		addOldRun(t, s, "suite", time.Duration(i+1)*time.Second)
 	}
 
 	newest := finish(t, s, "suite")
@@ -144,7 +144,7 @@ func TestPruning(t *testing.T) {
 func TestPruningBoundsTheStore(t *testing.T) {
 	s := Store{t.TempDir()}
 	for i := range keepInAll + 5 {
-		plant(t, s, fmt.Sprint("suite", i), time.Minute)
+		addOldRun(t, s, fmt.Sprint("suite", i), time.Minute)
 	}
 	finish(t, s, "suite")
 	dirs, err := s.List("")
@@ -159,8 +159,8 @@ func TestLatest(t *testing.T) {
 	}
 	here, err := os.Getwd()
 	must(t, err)
-	plant(t, s, here, 3*time.Minute)
-	ours, theirs := plant(t, s, here, 2*time.Minute), plant(t, s, "elsewhere", time.Minute)
+	addOldRun(t, s, here, 3*time.Minute)
+	ours, theirs := addOldRun(t, s, here, 2*time.Minute), addOldRun(t, s, "elsewhere", time.Minute)
 	for root, want := range map[string]string{".": ours, "": theirs} {
 		got, err := s.Latest(root)
 		must(t, err)

@@ -2,7 +2,7 @@ package report
 
 import "github.com/fatih/color"
 
-// A tone is what a piece of text means to the reader, and so its colour.
+// A tone is the role of a piece of text, which decides its colour.
 type tone uint8
 
 const (
@@ -10,7 +10,7 @@ const (
 	good
 	bad
 	caution
-	aside
+	info
 	strong
 	faint
 )
@@ -32,7 +32,7 @@ func (p palette) paint(tone tone, s string) string {
 		good:    {color.FgGreen, color.Bold},
 		bad:     {color.FgRed, color.Bold},
 		caution: {color.FgYellow, color.Bold},
-		aside:   {color.FgCyan},
+		info:    {color.FgCyan},
 		strong:  {color.Bold},
 		faint:   {color.Faint},
 	}[tone]...)

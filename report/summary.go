@@ -24,8 +24,8 @@ type Summary struct {
 	// UnmatchedFilters counts the filters that selected nothing.
 	UnmatchedFilters int `json:"unmatched_filters"`
 
-	// These count cases whatever their verdict. What an earlier attempt leaked
-	// or could not end counts too: a retry does not undo it.
+	// These count cases whatever their verdict. Leaks and survivors of an earlier
+	// attempt count too, since a retry does not undo them.
 	Flaky         int `json:"flaky"`
 	TimedOut      int `json:"timed_out"`
 	Leaked        int `json:"leaked"`
@@ -62,9 +62,9 @@ func (s Summary) counts() []styled {
 	add(bad, s.Failed, "failed")
 	add(bad, s.Broken, "broken")
 	if s.ExpectedFailures > 0 {
-		parts = append(parts, styled{aside, text.Count(s.ExpectedFailures, "expected failure")})
+		parts = append(parts, styled{info, text.Count(s.ExpectedFailures, "expected failure")})
 	}
-	add(aside, s.Skipped, "skipped")
+	add(info, s.Skipped, "skipped")
 	add(bad, s.NotRun, "not run")
 	if s.UnmatchedFilters > 0 {
 		parts = append(parts, styled{bad, text.Count(s.UnmatchedFilters, "unmatched filter")})
@@ -89,15 +89,15 @@ func (s Summary) status() styled {
 	return styled{good, "PASSED"}
 }
 
-// marks are as much of a case's attempts as a summary needs.
-type marks struct {
+// A caseSummary is what a [Summary] needs to know about a case's attempts.
+type caseSummary struct {
 	verdict                           model.Verdict
 	flaky, timedOut, leaked, survived bool
 }
 
-// after returns the marks of a case once r has followed the attempts so far.
-func (m marks) after(r *model.Result) marks {
-	return marks{
+// after returns m updated with r, the case's next attempt.
+func (m caseSummary) after(r *model.Result) caseSummary {
+	return caseSummary{
 		verdict:  r.Verdict,
 		flaky:    r.Flaky,
 		timedOut: r.TimedOut,
@@ -106,7 +106,7 @@ func (m marks) after(r *model.Result) marks {
 	}
 }
 
-func (s *Summary) add(m marks) {
+func (s *Summary) add(m caseSummary) {
 	count := func(n *int, applies bool) {
 		if applies {
 			*n++

@@ -21,6 +21,6 @@ func enableEscapes(*os.File) bool { return os.Getenv("TERM") != "dumb" }
 func inBackground(terminal *os.File) bool {
 	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
 	own, _ := unix.Getpgid(0)
-	// The kernel fills 32 bits of the int, and which depends on the byte order.
+	// The kernel fills only 32 bits of the int. Which half depends on the byte order.
 	return err == nil && foreground != own && int64(foreground)>>32 != int64(own)
 }

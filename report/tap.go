@@ -26,10 +26,10 @@ func (r *Run) writeTAP(out buffer) error {
 		fmt.Fprintf(out, "not ok %d - every filter matches\n# %s\n", len(r.entries)+1, text.Line(unmatchedText(r.unmatched)))
 	}
 	if !r.summary.Complete {
-		// Both, since some readers know only failed points and others count
-		// a bail-out alone as the mark of a run that was cut short.
+		// Write both a failed point and a bail-out. Some readers notice only failed
+		// points, and others take only a bail-out to mean that a run was cut short.
 		fmt.Fprintf(out, "not ok %d - the run is complete\n", points)
-		tapComments(out, r.leftOut())
+		tapComments(out, r.missingResultLines())
 		fmt.Fprintf(out, "Bail out! %s\n", text.Line(r.incompleteText()))
 	}
 	return nil
@@ -49,19 +49,19 @@ func tapPoint(out buffer, number int, e *entry) error {
 	case model.ExpectedFailure:
 		directive = " # TODO " + text.Line(r.Reason)
 	}
-	// An unescaped "#" in a name would start a directive, and could excuse a failure.
+	// An unescaped "#" in a name would start a directive, and "# TODO" would hide a failure.
 	fmt.Fprintf(out, "%s %d - %s%s%s\n", status, number, backslashed(r.Case.String(), "#"), roundSuffix(r), strings.TrimRight(directive, " "))
-	comments := evidence(r, consoleRoom)
+	comments := detailLines(r, consoleLimits)
 	if !r.Verdict.Good() {
 		fmt.Fprintf(out, "  ---\n  verdict: %s\n  message: \"%s\"\n  timed_out: %t\n  duration_ms: %d\n  ...\n",
 			r.Verdict, backslashed(r.Reason, `"`), r.TimedOut, r.Duration.Milliseconds())
-		comments = append(comments, consoleRoom.tail("stdout", r.Stdout)...)
-		comments = append(comments, consoleRoom.tail("stderr", r.Stderr)...)
+		comments = append(comments, consoleLimits.tail("stdout", r.Stdout)...)
+		comments = append(comments, consoleLimits.tail("stderr", r.Stderr)...)
 	}
 	tapComments(out, comments)
 	return e.eachEarlier(func(earlier *model.Result) {
 		tapComments(out, []line{{{plain, fmt.Sprintf("try %d %s", earlier.Try, outcomeText(earlier.Outcome))}}})
-		tapComments(out, evidence(earlier, consoleRoom))
+		tapComments(out, detailLines(earlier, consoleLimits))
 	})
 }
 

@@ -14,9 +14,9 @@ import (
 // NewTPSStream returns a sink that writes what atf-run does: the
 // application/X-atf-tps stream, version 3, which atf-report reads.
 //
-// The format is serial and states its counts in advance. So results are written
-// in the planned order, those that come early being held back (in a temporary
-// file, if they are many), and a case that never ran is written as failed.
+// The format is serial and states its counts in advance. So results are written in
+// the planned order, and those that finish early are held back (in a temporary
+// file, if there are many). A case that never ran is written as failed.
 func NewTPSStream(w io.Writer) Sink { return newTPSStream(newBuffer(w)) }
 
 type tpsStream struct {
@@ -27,11 +27,11 @@ type tpsStream struct {
 
 	programs []*tpsProgram
 	byID     map[string]*tpsProgram
-	// waiting holds the places of the results that are yet to come.
+	// waiting holds the cases that have no final result yet.
 	waiting map[model.CaseID][]*tpsCase
-	// flowing says that the counts are known, so that writing can begin. They
-	// are not until the end if cases may have any number of results.
-	flowing, counted, ended bool
+	// streaming says that the counts are known, so that writing can begin. If cases
+	// may have any number of results, the counts are known only at the end.
+	streaming, counted, ended bool
 	// next indexes the program that is being written.
 	next int
 }
@@ -39,20 +39,20 @@ type tpsStream struct {
 type tpsProgram struct {
 	id    string
 	cases []*tpsCase
-	// opened says that tp-start is out, and next how many cases are.
+	// opened says that tp-start has been written, and next counts the cases written.
 	opened bool
 	next   int
 	end    time.Time
-	bogus  string
+	bogus  string // why the program as a whole failed; "bogus" is ATF's term
 }
 
 type tpsCase struct {
 	name       string
 	start, end time.Time
-	// rest returns what follows tc-start; for a listing failure, its reason.
-	// It is nil until there is a result, which is final once settled is set.
-	rest            func() ([]byte, error)
-	opened, settled bool
+	// records returns what follows tc-start, or the reason for a listing failure. It
+	// is nil until there is a result. A retry may replace it until final is set.
+	records       func() ([]byte, error)
+	opened, final bool
 }
 
 func newTPSStream(out buffer) *tpsStream {
@@ -66,34 +66,34 @@ func (r *Run) writeTPS(out buffer) error {
 	s.header(&started)
 	s.plan(r.plan())
 	for _, e := range r.entries {
-		c := s.place(e.id)
+		c := s.pendingCase(e.id)
 		c.start, c.end = e.start, e.start.Add(e.occupied)
-		c.rest = func() ([]byte, error) {
+		c.records = func() ([]byte, error) {
 			result, err := e.load()
 			if err != nil {
 				return nil, err
 			}
-			return tpsRest(result), nil
+			return tpsCaseRecords(result), nil
 		}
-		s.settle(e.id, c)
+		s.finalize(e.id, c)
 	}
 	return s.finish(r.finished().Time, choose(r.summary.Complete, "", r.incompleteText()))
 }
 
 func (s *tpsStream) Event(event model.Event) error {
-	s.tally.take(event)
+	s.tally.record(event)
 	switch event := event.(type) {
 	case *model.RunStarted:
 		s.header(event)
 	case *model.RunPlanned:
 		s.plan(event)
-		s.flowing = event.Rounds == 1
+		s.streaming = event.Rounds == 1
 	case *model.CaseStarted:
-		if c := s.place(event.Case); c != nil && c.start.IsZero() {
+		if c := s.pendingCase(event.Case); c != nil && c.start.IsZero() {
 			c.start = event.Start
 		}
 	case *model.CaseFinished:
-		if err := s.take(&event.Result); err != nil {
+		if err := s.addResult(&event.Result); err != nil {
 			return err
 		}
 	case *model.RunFinished:
@@ -111,7 +111,7 @@ func (s *tpsStream) Close() error {
 		end = s.tally.finished.Time
 	}
 	if problem != "" {
-		problem = incompleteLead + problem
+		problem = incompletePrefix + problem
 	}
 	return errors.Join(s.finish(end, problem), s.spool.close())
 }
@@ -135,10 +135,11 @@ func (s *tpsStream) expect(id model.CaseID) {
 	program.cases, s.waiting[id] = append(program.cases, c), append(s.waiting[id], c)
 }
 
-// place returns where a case's next result goes, or nil if it is too late to make room.
-func (s *tpsStream) place(id model.CaseID) *tpsCase {
+// pendingCase returns where a case's next result goes. It returns nil for an
+// unplanned result once the counts are fixed.
+func (s *tpsStream) pendingCase(id model.CaseID) *tpsCase {
 	if len(s.waiting[id]) == 0 {
-		if s.flowing {
+		if s.streaming {
 			return nil
 		}
 		s.expect(id)
@@ -146,33 +147,33 @@ func (s *tpsStream) place(id model.CaseID) *tpsCase {
 	return s.waiting[id][0]
 }
 
-func (s *tpsStream) settle(id model.CaseID, c *tpsCase) {
-	c.settled = true
+func (s *tpsStream) finalize(id model.CaseID, c *tpsCase) {
+	c.final = true
 	if s.waiting[id] = s.waiting[id][1:]; len(s.waiting[id]) == 0 {
 		delete(s.waiting, id)
 	}
 }
 
-func (s *tpsStream) take(r *model.Result) (err error) {
-	c := s.place(r.Case)
+func (s *tpsStream) addResult(r *model.Result) (err error) {
+	c := s.pendingCase(r.Case)
 	if c == nil {
 		return fmt.Errorf("tps stream: %s has a result but was not planned", text.Line(r.Case.String()))
 	}
 	c.start, c.end = cmp.Or(c.start, r.Start), r.Start.Add(max(r.Occupied, r.Duration))
-	rest := tpsRest(r)
-	c.rest = func() ([]byte, error) { return rest, nil }
+	records := tpsCaseRecords(r)
+	c.records = func() ([]byte, error) { return records, nil }
 	if !r.Retried {
-		s.settle(r.Case, c)
+		s.finalize(r.Case, c)
 	}
-	if err = s.advance(); err == nil && c.rest != nil {
-		c.rest, err = s.spool.hold(rest)
+	if err = s.advance(); err == nil && c.records != nil {
+		c.records, err = s.spool.hold(records)
 	}
 	return err
 }
 
-// advance writes all that is known, up to the first gap.
+// advance writes cases in order, up to the first that has no final result.
 func (s *tpsStream) advance() error {
-	if !s.flowing || len(s.programs) == 0 {
+	if !s.streaming || len(s.programs) == 0 {
 		return nil
 	}
 	s.count()
@@ -183,7 +184,7 @@ func (s *tpsStream) advance() error {
 				return err
 			}
 		}
-		// The last tp-end waits: it is the one place left to say that the run is incomplete.
+		// Hold back the last tp-end: it is the only record left that can say that the run is incomplete.
 		if s.next == len(s.programs)-1 {
 			break
 		}
@@ -196,11 +197,11 @@ func (s *tpsStream) advance() error {
 // finish ends the stream. problem says why the run is incomplete, if it is.
 func (s *tpsStream) finish(end time.Time, problem string) error {
 	s.ended = true
-	told := s.failUnsettled(end, cmp.Or(problem, "the run ended"))
-	if problem != "" && !told && !s.counted {
+	reported := s.finalizeWaiting(end, cmp.Or(problem, "the run ended"))
+	if problem != "" && !reported && !s.counted {
 		s.programs = append(s.programs, &tpsProgram{id: "atfrun"})
 	}
-	s.flowing = true
+	s.streaming = true
 	s.count()
 	if err := s.advance(); err != nil {
 		return err
@@ -208,7 +209,7 @@ func (s *tpsStream) finish(end time.Time, problem string) error {
 	if len(s.programs) > 0 {
 		last := s.programs[len(s.programs)-1]
 		s.openProgram(last, end)
-		if !told {
+		if !reported {
 			last.bogus = cmp.Or(last.bogus, text.Line(problem))
 		}
 		s.closeProgram(last)
@@ -217,22 +218,22 @@ func (s *tpsStream) finish(end time.Time, problem string) error {
 	return s.out.Flush()
 }
 
-// failUnsettled gives each case that still waits its last attempt's result, or
-// a failure that says why there is none. It reports whether it made one up.
-func (s *tpsStream) failUnsettled(end time.Time, why string) (told bool) {
+// finalizeWaiting makes the last attempt of each waiting case final. A case with
+// no attempt gets a failure that says why, and the result reports whether any did.
+func (s *tpsStream) finalizeWaiting(end time.Time, why string) (reported bool) {
 	for id, cases := range s.waiting {
 		for _, c := range cases {
-			if c.settled = true; c.rest != nil {
+			if c.final = true; c.records != nil {
 				continue
 			}
-			told, c.start, c.end = true, cmp.Or(c.start, end), end
-			c.rest = func() ([]byte, error) {
-				return tpsRest(&model.Result{
+			reported, c.start, c.end = true, cmp.Or(c.start, end), end
+			c.records = func() ([]byte, error) {
+				return tpsCaseRecords(&model.Result{
 					Attempt: model.Attempt{Case: id, Start: end},
 					Outcome: model.Outcome{Verdict: model.Failed, Reason: "No result. " + why},
 				}), nil
 			}
 		}
 	}
-	return told
+	return reported
 }

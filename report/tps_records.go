@@ -42,7 +42,7 @@ func (s *tpsStream) count() {
 }
 
 func (s *tpsStream) writeCase(program *tpsProgram, c *tpsCase) (done bool, err error) {
-	if c.start.IsZero() && !c.settled {
+	if c.start.IsZero() && !c.final {
 		return false, nil
 	}
 	s.openProgram(program, c.start)
@@ -51,18 +51,18 @@ func (s *tpsStream) writeCase(program *tpsProgram, c *tpsCase) (done bool, err e
 		c.opened = true
 		fmt.Fprintf(s.out, "tc-start: %s, %s\n", tpsTime(c.start), tpsName(c.name))
 	}
-	if !c.settled {
+	if !c.final {
 		return false, nil
 	}
-	rest, err := c.rest()
+	records, err := c.records()
 	if err != nil {
 		return false, err
 	}
-	c.rest = nil
+	c.records = nil
 	if listing {
-		program.bogus = string(rest)
+		program.bogus = string(records)
 	} else {
-		s.out.putBytes(rest)
+		s.out.putBytes(records)
 	}
 	if c.end.After(program.end) {
 		program.end = c.end
@@ -90,8 +90,8 @@ func (s *tpsStream) closeProgram(program *tpsProgram) {
 
 func tpsDate(t time.Time) string { return t.UTC().Format(time.UnixDate) }
 
-// tpsTime pads the microseconds, which reads the same whether they are taken
-// as a count, as atf-report takes them, or as a fraction.
+// tpsTime pads the microseconds to six digits, so that they have the same value
+// whether they are read as an integer, as atf-report does, or as a fraction.
 func tpsTime(t time.Time) string {
 	return fmt.Sprintf("%d.%06d", max(t.Unix(), 0), t.Nanosecond()/1000)
 }
@@ -103,9 +103,9 @@ func tpsName(name string) string {
 	}, cmp.Or(text.Line(name), "_"))
 }
 
-// tpsRest returns the records of a case after its tc-start. For a listing
-// failure, which is no case there, it returns why the program is bogus.
-func tpsRest(r *model.Result) []byte {
+// tpsCaseRecords returns the records of a case after its tc-start. In tps a listing
+// failure is a bogus program and not a case, so for that it returns only the reason.
+func tpsCaseRecords(r *model.Result) []byte {
 	state, reason := tpsOutcome(r)
 	if r.Case.Name == model.ListingCase {
 		return []byte(cmp.Or(reason, state))
@@ -118,7 +118,7 @@ func tpsRest(r *model.Result) []byte {
 	}
 	stream("tc-so:", text.Block(string(joinOutput(r.Stdout))))
 	stream("tc-se:", text.Block(string(joinOutput(r.Stderr))))
-	stream("tc-se:atfrun: ", plainText(evidence(r, consoleRoom)))
+	stream("tc-se:atfrun: ", plainText(detailLines(r, consoleLimits)))
 	fmt.Fprintf(&out, "tc-end: %s, %s, %s", tpsTime(r.Start.Add(max(r.Occupied, r.Duration))), tpsName(r.Case.Name), state)
 	if reason != "" {
 		out.WriteString(", " + reason)
@@ -127,7 +127,7 @@ func tpsRest(r *model.Result) []byte {
 	return out.Bytes()
 }
 
-// tpsOutcome follows the reader's rules: there is no "broken", a pass has no
+// tpsOutcome follows atf-report's rules: there is no "broken", a pass has no
 // reason, and everything else must have one.
 func tpsOutcome(r *model.Result) (state, reason string) {
 	reason = cmp.Or(strings.TrimSpace(text.Line(r.Reason)), "No reason was given")

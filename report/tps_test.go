@@ -29,7 +29,7 @@ func TestTPSFromAnyInterleaving(t *testing.T) {
 		for len(pairs) > 0 {
 			i := rapid.IntRange(0, len(pairs)-1).Draw(t, "next")
 			shuffled, pairs[i] = append(shuffled, pairs[i][0]), pairs[i][1:]
-			pairs = slices.DeleteFunc(pairs, func(rest []model.Event) bool { return len(rest) == 0 })
+			pairs = slices.DeleteFunc(pairs, func(records []model.Event) bool { return len(records) == 0 })
 		}
 		shuffled = append(shuffled, serial[len(serial)-1])
 		same(t, "the stream", live(t, serial)[TPS], live(t, shuffled)[TPS])

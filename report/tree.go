@@ -13,8 +13,8 @@ import (
 
 // TreeOptions say how [DrawTree] draws.
 type TreeOptions struct {
-	// Limit is the most processes to draw; 0 draws all. A larger tree is
-	// thinned where it repeats itself, and the rest is counted by name.
+	// Limit is the most processes to draw; 0 draws all. In a larger tree, similar
+	// siblings are left out first, and what is not drawn is counted by name.
 	Limit int
 	Color bool
 }
@@ -22,67 +22,66 @@ type TreeOptions struct {
 // DrawTree returns printable lines that show processes as a tree.
 func DrawTree(census model.Census, options TreeOptions) []string {
 	var lines []string
-	for _, line := range treeLines(census, options.Limit, wholeText) {
+	for _, line := range treeLines(census, options.Limit, fullReportLimits) {
 		lines = append(lines, palette(options.Color).join(line, ""))
 	}
 	return lines
 }
 
-// In a tree over its limit, this many siblings with one command stand for all,
-// and nothing deeper than this is drawn.
+// A tree over its limit shows at most maxSimilar similar siblings, and maxTreeDepth levels.
 const (
-	alikeDrawn = 3
-	depthDrawn = 12
-	// depthIndented keeps a drawing of a long chain from growing as its square.
-	depthIndented = 40
+	maxSimilar   = 3
+	maxTreeDepth = 12
+	// maxIndent keeps the drawing of a long chain from growing quadratically.
+	maxIndent = 40
 )
 
-// A branch is a process with its place in a drawing.
-type branch struct {
+// A treeRow is a process with its position in a drawing.
+type treeRow struct {
 	process *model.Process
 	depth   int
-	// lead goes before the process, and trail before further lines about it.
-	lead, trail string
+	// prefix goes before the process, and indent before further lines about it.
+	prefix, indent string
 }
 
 // layOut returns the processes to draw, in order, and counts the rest by name.
-func layOut(census model.Census, limit int) (branches []branch, rest map[string]int) {
+func layOut(census model.Census, limit int) (rows []treeRow, rest map[string]int) {
 	all := census.Processes
-	children := familyOf(all)
+	children := childrenOf(all)
 	if limit <= 0 || len(all) <= limit {
 		limit = len(all)
 	} else {
-		children = thin(all, children, limit)
+		children = pruneTree(all, children, limit)
 	}
 	type place struct {
-		index, depth int
-		lead, trail  string
+		index, depth   int
+		prefix, indent string
 	}
 	drawn := make([]bool, len(all))
-	branches = make([]branch, 0, limit)
+	rows = make([]treeRow, 0, limit)
 	for stack := []place{{index: noParent, depth: -1}}; len(stack) > 0; {
 		at := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		below := children[at.index]
 		if at.index != noParent {
 			drawn[at.index] = true
-			trail := at.trail + "   "
+			indent := at.indent + "   "
 			if len(below) > 0 {
-				trail = at.trail + "│  "
+				indent = at.indent + "│  "
 			}
-			branches = append(branches, branch{&all[at.index], at.depth, at.lead, trail})
+			rows = append(rows, treeRow{&all[at.index], at.depth, at.prefix, indent})
 		}
 		for i, child := range slices.Backward(below) {
-			lead, trail := at.trail+"├─ ", at.trail+"│  "
+			prefix, indent := at.indent+"├─ ", at.indent+"│  "
 			switch {
 			case at.index == noParent:
-				lead, trail = "", ""
-			case at.depth >= depthIndented:
-				lead, trail = fmt.Sprintf("%s(child of %d) ", at.trail, all[at.index].PID), at.trail
+				prefix, indent = "", ""
+			case at.depth >= maxIndent:
+				prefix, indent = fmt.Sprintf("%s(child of %d) ", at.indent, all[at.index].PID), at.indent
 			case i == len(below)-1:
-				lead, trail = at.trail+"└─ ", at.trail+"   "
+				prefix, indent = at.indent+"└─ ", at.indent+"   "
 			}
-			stack = append(stack, place{child, at.depth + 1, lead, trail})
+			stack = append(stack, place{child, at.depth + 1, prefix, indent})
 		}
 	}
 	rest = make(map[string]int)
@@ -92,14 +91,14 @@ func layOut(census model.Census, limit int) (branches []branch, rest map[string]
 			rest[nameOf(&all[i])]++
 		}
 	}
-	return branches, rest
+	return rows, rest
 }
 
 const noParent = -1
 
-// familyOf returns each process's children, by index. Only an earlier process
-// can be a parent, so no census can make a cycle.
-func familyOf(all []model.Process) map[int][]int {
+// childrenOf returns each process's children, by index. Only an earlier process
+// can be a parent, so no input can make a cycle.
+func childrenOf(all []model.Process) map[int][]int {
 	children := make(map[int][]int)
 	indexOf := make(map[int]int, len(all))
 	for i, p := range all {
@@ -113,18 +112,18 @@ func familyOf(all []model.Process) map[int][]int {
 	return children
 }
 
-// thin keeps at most limit processes, level by level, preferring variety: the
-// one odd child among a thousand workers is likely the one that matters.
-func thin(all []model.Process, children map[int][]int, limit int) map[int][]int {
+// pruneTree keeps at most limit processes, level by level, and few of each kind:
+// the one different child among a thousand workers is likely the one that matters.
+func pruneTree(all []model.Process, children map[int][]int, limit int) map[int][]int {
 	kept := make(map[int][]int)
 	level := []int{noParent}
-	for range depthDrawn {
+	for range maxTreeDepth {
 		var next []int
 		for _, parent := range level {
-			alike := make(map[string]int)
+			similar := make(map[string]int)
 			for _, child := range children[parent] {
 				kind := nameOf(&all[child]) + "\x00" + all[child].State + "\x00" + all[child].WaitingIn
-				if alike[kind]++; alike[kind] <= alikeDrawn && limit > 0 {
+				if similar[kind]++; similar[kind] <= maxSimilar && limit > 0 {
 					kept[parent], next = append(kept[parent], child), append(next, child)
 					limit--
 				}
@@ -150,7 +149,7 @@ func commandOf(p *model.Process) string {
 	return text.Command("", p.Argv)
 }
 
-// factsOf returns what else the system told of a process.
+// factsOf returns a process's executable, state and resource use, where known.
 func factsOf(p *model.Process) []string {
 	var facts []string
 	if p.Exe != "" && (len(p.Argv) == 0 || p.Exe != p.Argv[0]) {
@@ -172,7 +171,7 @@ func factsOf(p *model.Process) []string {
 
 // describeRest returns "and 12 more: 10 sleep, 2 sh", or "".
 func describeRest(rest map[string]int) string {
-	const mostNamed = 8
+	const maxNamed = 8
 	names := slices.SortedFunc(maps.Keys(rest), func(a, b string) int {
 		return cmp.Or(cmp.Compare(rest[b], rest[a]), cmp.Compare(a, b))
 	})
@@ -180,28 +179,28 @@ func describeRest(rest map[string]int) string {
 		return ""
 	}
 	var counts []string
-	for _, name := range names[:min(len(names), mostNamed)] {
+	for _, name := range names[:min(len(names), maxNamed)] {
 		counts = append(counts, fmt.Sprintf("%d × %s", rest[name], text.Clip(text.Line(name), 80)))
 	}
-	if len(names) > mostNamed {
+	if len(names) > maxNamed {
 		counts = append(counts, "...")
 	}
 	return fmt.Sprintf("and %d more: %s", model.Census{More: rest}.Count(), strings.Join(counts, ", "))
 }
 
-func treeLines(census model.Census, limit int, room room) []line {
-	branches, rest := layOut(census, limit)
+func treeLines(census model.Census, limit int, limits textLimits) []line {
+	rows, rest := layOut(census, limit)
 	var lines []line
-	for _, b := range branches {
-		row := line{{faint, b.lead}, {aside, fmt.Sprint(b.process.PID)}, {plain, " " + room.clip(commandOf(b.process))}}
+	for _, b := range rows {
+		row := line{{faint, b.prefix}, {info, fmt.Sprint(b.process.PID)}, {plain, " " + limits.clip(commandOf(b.process))}}
 		if facts := factsOf(b.process); len(facts) > 0 {
 			row = append(row, styled{faint, "  (" + strings.Join(facts, ", ") + ")"})
 		}
 		lines = append(lines, row)
 		if b.process.Cause != "" {
-			lines = append(lines, line{{faint, b.trail}, {bad, text.Line(b.process.Cause)}})
+			lines = append(lines, line{{faint, b.indent}, {bad, text.Line(b.process.Cause)}})
 		}
-		lines = append(lines, room.head(b.trail+"| ", b.process.Inspection)...)
+		lines = append(lines, limits.head(b.indent+"| ", b.process.Inspection)...)
 	}
 	if more := describeRest(rest); more != "" {
 		lines = append(lines, line{{plain, more}})

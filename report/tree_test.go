@@ -34,7 +34,7 @@ func TestDeepTree(t *testing.T) {
 	same(t, "the last line", "and 4988 more: 4988 × sh", thinned[len(thinned)-1])
 	whole := DrawTree(census, TreeOptions{})
 	same(t, "lines", 5000, len(whole))
-	same(t, "the deepest", strings.Repeat("   ", depthIndented)+"(child of 4999) 5000 sh", whole[4999])
+	same(t, "the deepest", strings.Repeat("   ", maxIndent)+"(child of 4999) 5000 sh", whole[4999])
 }
 
 func TestEveryProcessIsDrawnOrCounted(t *testing.T) {

@@ -32,7 +32,7 @@ func createAndUnlink(dir string) (int, error) {
 	path := dir + "/check." + strconv.FormatUint(rand.Uint64(), 36)
 	fd, err := syscall.Open(path, syscall.O_RDWR|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, captureMode)
 	if err == nil {
-		_ = syscall.Unlink(path) // the file serves even if its name stays
+		_ = syscall.Unlink(path) // the file is usable even if its name stays
 	}
 	return fd, err
 }

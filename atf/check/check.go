@@ -78,7 +78,7 @@ func (o *options) runUntilPassed(log io.Writer) (bool, error) {
 // judge checks the status, then stderr, then stdout, and stops at the first of
 // the three that fails.
 func (o *options) judge(r *result, log io.Writer) (bool, error) {
-	if problem := o.status.problem(r.ending); problem != "" {
+	if problem := o.status.problem(r.status); problem != "" {
 		fmt.Fprintf(log, "Fail: %s\n", problem)
 		for _, s := range []*stream{r.stdout, r.stderr} {
 			fmt.Fprintf(log, "%s:\n", s.name)

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// window is how much of each side is held at a time, and so the size below
-	// which a difference is shown as a diff.
+	// window is how many bytes of each stream are in memory at a time. Only streams
+	// shorter than this are shown as a diff.
 	window = 1 << 20
-	// excerpt is how much is quoted on each side of a difference otherwise.
+	// excerpt is how many bytes are quoted on each side of a difference when there is no diff.
 	excerpt = 60
 )
 

@@ -15,17 +15,17 @@ const (
 	exitUnstartable = 127
 )
 
-// A stream is what a command wrote to stdout or stderr. It is a file, because
-// a pipe would make us wait for a background child that keeps it open. The file
-// has no name, so the command does not see it and a kill does not leave it.
+// A stream is what a command wrote to stdout or stderr. It is a file, because reading
+// a pipe would wait for a background child that keeps it open. The file has no name,
+// so the command cannot see it and it is not left behind if atf-check is killed.
 type stream struct {
 	name string
 	file *os.File
-	size int64 // when the command ended; such a child may write on
+	size int64 // when the command ended; a background child may write more
 }
 
 type result struct {
-	ending         ending
+	status         exitStatus
 	stdout, stderr *stream
 }
 
@@ -42,7 +42,7 @@ func execute(command []string) (_ *result, err error) {
 			return nil, fmt.Errorf("cannot make a file for the command's %s: %w (set TMPDIR to a writable directory)", s.name, err)
 		}
 	}
-	if r.ending, err = spawn(command, r.stdout.file, r.stderr.file); err != nil {
+	if r.status, err = spawn(command, r.stdout.file, r.stderr.file); err != nil {
 		return nil, err
 	}
 	for _, s := range streams {
@@ -55,10 +55,10 @@ func execute(command []string) (_ *result, err error) {
 	return r, nil
 }
 
-// unstartable makes a failure to start look as if the command had reported it.
-func unstartable(name, cause string, stderr io.Writer) ending {
+// reportStartFailure makes a failure to start look as if the command had reported it.
+func reportStartFailure(name, cause string, stderr io.Writer) exitStatus {
 	fmt.Fprintf(stderr, "execvp(%s) failed: %s\n", name, cause)
-	return ending{number: exitUnstartable}
+	return exitStatus{number: exitUnstartable}
 }
 
 func (r *result) close() {

@@ -8,9 +8,10 @@ import (
 	"syscall"
 )
 
-// ignoreAsParentDoes lets a test's `trap "" PIPE` reach the command. We did
-// inherit that, but Go's runtime replaced it with a handler before main, and
-// does not tell what it found. It spares only SIGHUP, SIGINT and job control.
+// ignoreAsParentDoes ignores the signals that the parent ignores, so that a test's
+// `trap "" PIPE` reaches the command. This process inherited those settings, but
+// Go's runtime replaced them with handlers before main and does not report what
+// they were. It keeps them only for SIGHUP, SIGINT and the job control signals.
 func ignoreAsParentDoes() {
 	// SIGQUIT is left out because bash ignores it for itself alone.
 	for _, s := range ignoredBy(os.Getppid(),

@@ -9,16 +9,16 @@ import (
 	"unsafe"
 )
 
-// ignoredBy returns those of the signals that a process is seen to ignore. It
-// reads the process's record, and trusts it only if the pid is where it should
-// be, which on 32-bit FreeBSD it is not.
+// ignoredBy returns those of the signals that a process is known to ignore. It
+// reads the kernel's record of the process, and trusts the layout only if the pid
+// is at the expected offset, which on 32-bit FreeBSD it is not.
 func ignoredBy(pid int, signals ...syscall.Signal) []syscall.Signal {
 	const ctlKern, kernProc, kernProc2, byPID = 1, 14, 47, 1
 	var record [2048]byte
 	// FreeBSD's struct kinfo_proc.
 	mib, pidAt, ignoredAt := []int32{ctlKern, kernProc, byPID, int32(pid)}, 72, 136
 	if runtime.GOOS == "netbsd" {
-		// Its struct kinfo_proc2, of which the kernel gives as much as is asked for.
+		// NetBSD's struct kinfo_proc2. The kernel returns as many bytes of it as are asked for.
 		pidAt, ignoredAt = 116, 328
 		mib = []int32{ctlKern, kernProc2, byPID, int32(pid), int32(ignoredAt + 4), 1}
 	}

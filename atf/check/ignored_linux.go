@@ -7,10 +7,10 @@ import (
 	"syscall"
 )
 
-// sigignoreField counts, in /proc/PID/stat, from the field after the name.
+// sigignoreField is the index in /proc/PID/stat, counted from the field after the name.
 const sigignoreField = 30
 
-// ignoredBy returns those of the signals that a process is seen to ignore.
+// ignoredBy returns those of the signals that a process is known to ignore.
 func ignoredBy(pid int, signals ...syscall.Signal) []syscall.Signal {
 	if ignored := inMask(ignoredMask(pid), signals); len(ignored) > 0 && procIsOurs() {
 		return ignored

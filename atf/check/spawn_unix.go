@@ -20,16 +20,16 @@ const (
 	defaultPath = "/bin:/usr/bin"
 )
 
-// spawn runs a command to its end. It goes without os/exec, which forks once
-// more to probe for pidfds and does not find programs as execvp does.
-func spawn(command []string, stdout, stderr *os.File) (ending, error) {
+// spawn runs a command to its end. It avoids os/exec, which forks once more to
+// probe for pidfds and does not find programs as execvp does.
+func spawn(command []string, stdout, stderr *os.File) (exitStatus, error) {
 	pid, err := execvp(command, &syscall.ProcAttr{
 		Env:   os.Environ(),
 		Files: []uintptr{0, stdout.Fd(), stderr.Fd()},
 	})
 	if err != nil {
-		text := err.Error() // strerror's, but for the capital
-		return unstartable(command[0], strings.ToUpper(text[:1])+text[1:], stderr), nil
+		text := err.Error() // as from strerror, but with no capital letter
+		return reportStartFailure(command[0], strings.ToUpper(text[:1])+text[1:], stderr), nil
 	}
 	var status syscall.WaitStatus
 	for {
@@ -38,12 +38,12 @@ func spawn(command []string, stdout, stderr *os.File) (ending, error) {
 		}
 	}
 	if err != nil {
-		return ending{}, os.NewSyscallError("wait4", err)
+		return exitStatus{}, os.NewSyscallError("wait4", err)
 	}
 	if status.Signaled() {
-		return ending{signaled: true, number: int(status.Signal())}, nil
+		return exitStatus{signaled: true, number: int(status.Signal())}, nil
 	}
-	return ending{number: waitstatus.ExitCode(status)}, waitstatus.KillIfStopped(pid, status)
+	return exitStatus{number: waitstatus.ExitCode(status)}, waitstatus.KillIfStopped(pid, status)
 }
 
 func execvp(argv []string, attr *syscall.ProcAttr) (pid int, err error) {
@@ -77,7 +77,7 @@ func execvp(argv []string, attr *syscall.ProcAttr) (pid int, err error) {
 	return 0, failure
 }
 
-// startFile gives a file that the kernel cannot run to the shell.
+// startFile starts a file, through the shell if the kernel does not know its format.
 func startFile(path string, argv []string, attr *syscall.ProcAttr) (pid int, err error) {
 	pid, err = syscall.ForkExec(path, argv, attr)
 	if errors.Is(err, syscall.ENOEXEC) {

@@ -20,18 +20,18 @@ const (
 
 // spawn runs a command to its end. Whatever Windows cannot start goes to the
 // shell, which knows scripts and has echo, test and the like built in.
-func spawn(command []string, stdout, stderr *os.File) (ending, error) {
+func spawn(command []string, stdout, stderr *os.File) (exitStatus, error) {
 	cmd, err := start(command, stdout, stderr)
 	if err != nil {
 		viaShell := slices.Concat(hostshell.Default().Argv, []string{"-c", `"$@"`, "atf-check"}, command)
 		if cmd, err = start(viaShell, stdout, stderr); err != nil {
-			return unstartable(command[0], err.Error(), stderr), nil
+			return reportStartFailure(command[0], err.Error(), stderr), nil
 		}
 	}
 	if err := cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
-		return ending{}, err
+		return exitStatus{}, err
 	}
-	return ending{number: cmd.ProcessState.ExitCode()}, nil
+	return exitStatus{number: cmd.ProcessState.ExitCode()}, nil
 }
 
 func start(command []string, stdout, stderr *os.File) (*exec.Cmd, error) {

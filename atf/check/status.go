@@ -7,15 +7,15 @@ import (
 	"syscall"
 )
 
-// An ending is an exit code or, if signaled, a signal's number.
-type ending struct {
+// An exitStatus is an exit code or, if signaled, a signal's number.
+type exitStatus struct {
 	signaled bool
 	number   int
 }
 
 // A statusCheck is the value of -s. The zero value is exit:0.
 type statusCheck struct {
-	want      ending
+	want      exitStatus
 	anyNumber bool
 	negated   bool
 	ignored   bool
@@ -78,8 +78,8 @@ func parseSignal(text string) (int, error) {
 	return number, nil
 }
 
-// problem says what is wrong with an ending, or "" if nothing is.
-func (c *statusCheck) problem(got ending) string {
+// problem says why got fails the check, or returns "" if it passes.
+func (c *statusCheck) problem(got exitStatus) string {
 	switch {
 	case c.ignored:
 		return ""

@@ -60,8 +60,8 @@ type Shard struct {
 	// Index counts from 1.
 	Index int `json:"index"`
 	Count int `json:"count"`
-	// Division is a digest of which case went to which shard. Shards belong
-	// together exactly if theirs are equal.
+	// Division is a digest of which case went to which shard. Two shards belong
+	// together if and only if their digests are equal.
 	Division string `json:"division"`
 }
 
@@ -76,11 +76,10 @@ type CaseSlow struct {
 	Limit time.Duration `json:"limit_ns,omitempty"`
 }
 
-// CaseFinished says that an attempt is over and its tree has been ended.
+// CaseFinished says that an attempt is over and its processes have been killed.
 type CaseFinished struct{ Result }
 
-// A Warning tells of something that the user should know but that belongs to
-// no one attempt.
+// A Warning is a message for the user that belongs to no single attempt.
 type Warning struct {
 	Text string `json:"text"`
 }
@@ -89,7 +88,7 @@ type Warning struct {
 type RunFinished struct {
 	Time   time.Time `json:"time"`
 	Ending Ending    `json:"ending"`
-	// Reason adds to an Ending other than Completed: the signal, or the error.
+	// Reason explains an Ending other than Completed: the signal, or the error.
 	Reason string `json:"reason,omitempty"`
 }
 

@@ -6,15 +6,14 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/enum"
 )
 
-// A Process describes one member of a case's tree. Whatever the system would
-// not tell is left empty.
+// A Process describes one process of a case. Fields that the system did not report are empty.
 type Process struct {
 	PID    int      `json:"pid"`
 	Parent int      `json:"ppid,omitempty"`
 	Name   string   `json:"name,omitempty"`
 	Argv   []string `json:"argv"`
 	Exe    string   `json:"exe"`
-	// State is the system's word for what the process was doing, for display.
+	// State is the system's name for what the process was doing, for display.
 	State string        `json:"state,omitempty"`
 	CPU   time.Duration `json:"cpu_ns,omitempty"`
 	// Memory is the resident size in bytes.
@@ -23,7 +22,7 @@ type Process struct {
 	WaitingIn string `json:"waiting_in,omitempty"`
 	// Inspection is what the user's on-timeout command printed about it.
 	Inspection string `json:"inspection,omitempty"`
-	// Cause says why a survivor could not be ended.
+	// Cause says why a survivor could not be killed.
 	Cause string `json:"cause,omitempty"`
 }
 
@@ -44,7 +43,7 @@ func (c Census) Count() int {
 	return count
 }
 
-// A Hang is the tree of a case at the moment its deadline passed.
+// A Hang is the process tree of a case at the moment its deadline passed.
 type Hang struct {
 	Phase Phase         `json:"phase"`
 	Limit time.Duration `json:"limit_ns"`

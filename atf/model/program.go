@@ -82,8 +82,8 @@ func (i *Interface) UnmarshalText(text []byte) error {
 	return enum.Parse(i, "interface", interfaceNames, text)
 }
 
-// A Dialect says whose rules a program is held to where kyua and atf-run
-// differ, as they do over cleanups and listings.
+// A Dialect says whether kyua's or atf-run's rules apply to a program. They differ
+// over cleanups and listings, for example.
 type Dialect uint8
 
 const (

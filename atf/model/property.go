@@ -128,7 +128,7 @@ func (s Size) String() string {
 	return strconv.FormatUint(uint64(s), 10)
 }
 
-// A badValue is an error in kyua's words, capital letter and all.
+// A badValue is an error in kyua's wording, which starts with a capital letter.
 type badValue string
 
 func (e badValue) Error() string { return string(e) }
@@ -157,7 +157,7 @@ func parseSize(value string) (Size, error) {
 	}
 	count, err := strconv.ParseFloat(number, 64)
 	bytes := count * float64(unit)
-	// ParseFloat also knows hexadecimal, "inf" and "nan", which are no sizes.
+	// ParseFloat also accepts hexadecimal, "inf" and "nan", which are not sizes.
 	if err != nil || strings.Trim(number, "0123456789.eE+-") != "" || bytes < 0 || bytes >= math.MaxUint64 {
 		return 0, notConvertible(value)
 	}
@@ -174,7 +174,7 @@ func parseTimeout(value string) (*time.Duration, error) {
 	return new(time.Duration(uint32(seconds)) * time.Second), nil
 }
 
-// splitList splits at spaces alone; a tab is part of its item.
+// splitList splits only at spaces; a tab is part of its item.
 func splitList(value string) []string {
 	return strings.FieldsFunc(value, func(r rune) bool { return r == ' ' })
 }
@@ -204,8 +204,8 @@ func parsePaths(value string) ([]string, error) {
 	return paths, nil
 }
 
-// NormalizePath spells a path as kyua does in IDs and properties: with no doubled
-// or trailing slash, and with no "." but a leading one. It keeps "..".
+// NormalizePath returns a path as kyua writes it in IDs and properties: with no
+// doubled or trailing slash, and with no "." except a leading one. It keeps "..".
 func NormalizePath(path string) string {
 	first, rest, hasSlash := strings.Cut(path, "/")
 	kept := slices.DeleteFunc(strings.Split(rest, "/"), func(name string) bool { return name == "" || name == "." })

@@ -29,30 +29,30 @@ type Result struct {
 	Exit *Exit `json:"exit,omitempty"`
 	// Strategy names the kill strategy that was in force.
 	Strategy string `json:"strategy,omitempty"`
-	// Interpreter names what ran the program when atfrun chose that itself.
+	// Interpreter names the interpreter that ran the program, if atfrun chose it.
 	Interpreter string `json:"interpreter,omitempty"`
 	// TimedOut says that the body's deadline passed.
 	TimedOut bool `json:"timed_out,omitempty"`
-	// Interrupted says that the body was cut short because the run was.
+	// Interrupted says that the body was killed because the run was stopped.
 	Interrupted bool `json:"interrupted,omitempty"`
 
-	// Hangs hold the tree as it stood at each deadline that passed.
+	// Hangs hold the process tree at each deadline that passed.
 	Hangs []Hang `json:"hangs,omitempty"`
 	// Leaks were still running when the case was over, and were then killed.
 	Leaks Census `json:"leaks,omitzero"`
 	// Ended were killed but are not leaks: the body's process group ahead of a
 	// cleanup, and helpers that the user declared.
 	Ended Census `json:"ended,omitzero"`
-	// Survivors could not be ended. Each has a Cause.
+	// Survivors could not be killed. Each has a Cause.
 	Survivors Census `json:"survivors,omitzero"`
 
-	// Backtrace is a debugger's reading of the body's core dump.
+	// Backtrace is what a debugger printed for the body's core dump.
 	Backtrace string `json:"backtrace,omitempty"`
 	// FilesLeft lists the top level of the work directory after a bad verdict.
 	FilesLeft []string `json:"files_left,omitempty"`
 	// KeptDir is the work directory, if it was kept on request.
 	KeptDir string `json:"kept_dir,omitempty"`
-	// Warnings are troubles that change no verdict, such as a work directory
+	// Warnings are problems that do not change the verdict, such as a work directory
 	// that could not be removed.
 	Warnings []string `json:"warnings,omitempty"`
 

@@ -60,12 +60,12 @@ func (e *Expectation) UnmarshalText(text []byte) error {
 	return enum.Parse(e, "expectation", expectationNames, text)
 }
 
-// An Outcome is a verdict with its grounds.
+// An Outcome is a verdict and the reason for it.
 type Outcome struct {
 	Verdict     Verdict     `json:"verdict"`
 	Reason      string      `json:"reason,omitempty"`
 	Expectation Expectation `json:"expectation,omitzero"`
-	// Details add what the reason, whose wording is kyua's, leaves out: the
-	// failing TAP assertions, or the cause of a failure to start.
+	// Details hold what Reason leaves out to keep kyua's wording: the failing TAP
+	// assertions, or the cause of a failure to start.
 	Details []string `json:"details,omitempty"`
 }

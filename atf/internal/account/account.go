@@ -1,5 +1,5 @@
-// Package account finds a user by name or number. It stands in for os/user,
-// which would link the C library into the binary and slow down its every start.
+// Package account finds a user by name or number. It replaces os/user, which would
+// link the C library into the binary and slow down every start.
 package account
 
 import (
@@ -17,30 +17,30 @@ type Account struct {
 	UID, GID uint32
 }
 
-var known struct {
+var cache struct {
 	sync.Mutex
 	accounts map[string]Account
 }
 
-// Lookup returns the account that has the given name or, failing that, number.
-// It remembers what it finds, since the runner asks again for every case.
+// Lookup returns the account that has the given name or, failing that, number. It
+// caches the answer, since the runner asks again for every case.
 func Lookup(user string) (Account, error) {
-	known.Lock()
-	defer known.Unlock()
-	if account, ok := known.accounts[user]; ok {
+	cache.Lock()
+	defer cache.Unlock()
+	if account, ok := cache.accounts[user]; ok {
 		return account, nil
 	}
-	account, err := ask(user)
+	account, err := lookupUncached(user)
 	if err == nil {
-		if known.accounts == nil {
-			known.accounts = map[string]Account{}
+		if cache.accounts == nil {
+			cache.accounts = map[string]Account{}
 		}
-		known.accounts[user], known.accounts[account.Name] = account, account
+		cache.accounts[user], cache.accounts[account.Name] = account, account
 	}
 	return account, err
 }
 
-func ask(user string) (Account, error) {
+func lookupUncached(user string) (Account, error) {
 	passwd, _ := os.ReadFile("/etc/passwd")
 	if account, ok := find(string(passwd), user); ok {
 		return account, nil
@@ -62,7 +62,7 @@ func find(passwd, user string) (account Account, found bool) {
 		if len(fields) < 4 || fields[0] == "" || strings.ContainsAny(fields[0][:1], "#+-") {
 			continue
 		}
-		// macOS numbers nobody -2.
+		// Signed, because the user "nobody" is -2 on macOS.
 		uid, uidErr := strconv.ParseInt(fields[2], 10, 64)
 		gid, gidErr := strconv.ParseInt(fields[3], 10, 64)
 		if uidErr != nil || gidErr != nil {

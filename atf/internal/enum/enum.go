@@ -24,7 +24,7 @@ func Marshal[E ~uint8](names []string, value E) ([]byte, error) {
 	return []byte(names[value]), nil
 }
 
-// Parse sets into to the value that text names. The error calls it what.
+// Parse stores in *into the value that text names. what names the type in the error.
 func Parse[E ~uint8](into *E, what string, names []string, text []byte) error {
 	index := slices.Index(names, string(text))
 	if index < 0 {

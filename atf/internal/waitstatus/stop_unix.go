@@ -10,16 +10,16 @@ import (
 
 // KillIfStopped returns nil if a wait's status says that the child has ended.
 //
-// A wait also returns for a child that has asked its parent to trace it, and
-// stopped. Nothing would ever resume that one, so it is killed and reaped, and
-// the error says why. It was not reaped before, so the pid is still its own.
+// A wait also returns for a child that asked its parent to trace it and then stopped. Nothing
+// would ever resume that child, so KillIfStopped kills and reaps it, and returns an error
+// that says why. The child has not been reaped yet, so its pid cannot have been reused.
 func KillIfStopped(pid int, status syscall.WaitStatus) error {
 	if ended(status) {
 		return nil
 	}
 	err := syscall.Kill(pid, syscall.SIGKILL)
 	if runtime.GOOS == "freebsd" {
-		// There even SIGKILL waits until the tracer lets the child go on.
+		// On FreeBSD even SIGKILL waits until the tracer resumes the child.
 		const ptKill = 8
 		if _, _, errno := syscall.Syscall6(syscall.SYS_PTRACE, ptKill, uintptr(pid), 0, 0, 0, 0); errno != 0 {
 			err = errno
@@ -31,5 +31,5 @@ func KillIfStopped(pid int, status syscall.WaitStatus) error {
 	return errors.New("the command asked to be traced (PT_TRACE_ME) and stopped, so it was killed; run it under a debugger")
 }
 
-// ended does without Stopped, which on the BSDs is false for SIGSTOP.
+// ended avoids status.Stopped, which on the BSDs is false for SIGSTOP.
 func ended(status syscall.WaitStatus) bool { return status.Exited() || status.Signaled() }

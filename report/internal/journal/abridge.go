@@ -5,14 +5,14 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-// With these, a result fits its limit even if each byte takes six to spell.
+// With these limits a result fits in a line, even if JSON escapes every byte as six.
 const (
 	abridgedItems = 20
 	abridgedText  = 500
 )
 
-// abridge returns the start of each text and list in r, and changes nothing that
-// r shares. The verdict and the number of processes stay as they are.
+// abridge returns a copy of r with each text and list cut short. It does not change the
+// original, which other sinks share. The verdict and the number of processes stay the same.
 func abridge(r model.Result) *model.Result {
 	clipAll(&r.Reason, &r.Suite, &r.UnknownInterface, &r.Interpreter, &r.Backtrace)
 	r.Details, r.FilesLeft, r.Metadata = clipList(r.Details), clipList(r.FilesLeft), model.Metadata{}

@@ -16,7 +16,7 @@ import (
 
 // decode parses a line. The record's Event is nil if it is of an unknown kind.
 func decode(line []byte) (Record, error) {
-	// The decoder would make three bytes of each bad one.
+	// The JSON decoder would expand each invalid byte to three, past the size limit.
 	if !utf8.Valid(line) {
 		return Record{}, errors.New("not UTF-8")
 	}
@@ -101,8 +101,8 @@ func kindOf(line []byte) (string, error) {
 	return kind.Event, nil
 }
 
-// brief shortens an error, which may quote the whole of a huge value.
-func brief(err error) error {
+// shortenError shortens an error, which may quote the whole of a huge value.
+func shortenError(err error) error {
 	if bad, ok := errors.AsType[*time.ParseError](err); ok {
 		return fmt.Errorf("parsing time %.40q: want the form of RFC 3339", bad.Value)
 	}

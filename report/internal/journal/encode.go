@@ -37,7 +37,7 @@ func (e *Encoder) Event(event model.Event, body any) ([]byte, error) {
 
 func (e *Encoder) reset() {
 	if e.buffer.Cap() > 4<<20 {
-		e.buffer = bytes.Buffer{} // do not hold a huge plan's room for the whole run
+		e.buffer = bytes.Buffer{} // release the memory of a huge line, such as the plan
 	}
 	e.buffer.Reset()
 }
@@ -51,7 +51,8 @@ func (e *Encoder) encode(value any) ([]byte, error) {
 	return escapeControls(e.buffer.Bytes()), nil
 }
 
-// escapeControls escapes what JSON allows in a string but a terminal obeys.
+// escapeControls escapes the characters that JSON allows in a string but that a
+// terminal would act on.
 func escapeControls(line []byte) []byte {
 	var out []byte
 	copied := 0

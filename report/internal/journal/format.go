@@ -1,9 +1,9 @@
 // Package journal reads and writes the two files of a stored run.
 //
-// The journal holds one JSON object per line: a header, then the events. The
-// output file holds the captured streams back to back, and a finished case's
-// line says where its own lie. Both are only ever appended to, output first,
-// so whatever instant the writer dies at, each whole line is true.
+// The journal holds one JSON object per line: a header, then the events. The output
+// file holds the captured streams back to back, and a finished case's line gives the
+// offsets of its streams. Both files are only appended to, and output is written first.
+// So whenever the writer dies, every complete line refers to output that exists.
 package journal
 
 import (
@@ -20,8 +20,8 @@ const (
 	OutputFile = "output.bin"
 )
 
-// Version rises only when an older reader would misread a run. New events and
-// fields do not raise it, since readers pass over what they do not know.
+// Version rises only when an older reader would misread a run. New events, fields and kinds
+// of program do not raise it: readers skip the first two and report the last by name.
 const Version = 1
 
 const (
@@ -46,7 +46,7 @@ var errMisplaced = errors.New("its output cannot lie where it says")
 
 func (s span) kept() int32 { return int32(s.Head + s.Tail) }
 
-func (s span) plausible() bool {
+func (s span) valid() bool {
 	return min(s.Offset, s.Head, s.Omitted, s.Tail) >= 0 &&
 		max(s.Head, s.Tail) <= maxPiece && max(s.Offset, s.Omitted) <= math.MaxInt64/2
 }
@@ -65,8 +65,8 @@ type anyInterfaceResult struct {
 	Interface string `json:"interface"`
 }
 
-// eventKey opens each line that we write, so that the reader learns the kind
-// of event without parsing the line twice.
+// eventKey starts each line that a Writer writes, so that the reader learns the
+// kind of event without parsing the line twice.
 const eventKey = `{"event":"`
 
 func eventName(event model.Event) string {

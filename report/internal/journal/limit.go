@@ -7,9 +7,9 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// A limit bounds a line, for the writer and the reader alike. Its size alone
-// would not bound the memory to decode it: the three bytes "{}," can stand for
-// a whole [model.Process].
+// A limit bounds a line, for both the writer and the reader. It counts JSON values
+// as well as bytes, because bytes alone do not bound the memory needed to decode a
+// line: the three bytes "{}," decode to a whole [model.Process].
 type limit struct{ bytes, values int }
 
 // maxLine is for the plan, at some 60 bytes a case.
@@ -36,8 +36,8 @@ func (l limit) check(line []byte) error {
 	return nil
 }
 
-// countValues returns at least the number of elements and members in JSON text:
-// each comes after a comma or an opening bracket.
+// countValues returns an upper bound on the number of elements and members in JSON
+// text: each comes after a comma or an opening bracket.
 func countValues(line []byte) int {
 	count, quoted := 0, false
 	for at := 0; at < len(line); at++ {

@@ -9,13 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openAsNamed keeps a file that is swapped for a link or a FIFO, after it was
-// looked at, from being followed or waited on.
-const openAsNamed = unix.O_NOFOLLOW | unix.O_NONBLOCK
+// safeOpenFlags keep open from following a link or blocking on a FIFO, should one
+// replace the file after it was checked.
+const safeOpenFlags = unix.O_NOFOLLOW | unix.O_NONBLOCK
 
-// lock marks a journal as being written until it is closed or we die. It waits
-// only for a reader that is in the middle of calling locked. A file system
-// without locks is no reason to refuse to store a run.
+// lock marks a journal as being written until it is closed or this process dies.
+// It blocks only while a reader is inside locked. Errors are ignored, so that a
+// run can be stored on a file system without locks.
 func lock(file *os.File) {
 	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX), unix.EINTR) {
 		continue

@@ -7,14 +7,14 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const openAsNamed = 0
+const safeOpenFlags = 0
 
 // lockedByte lies past the end of any journal, because a lock on Windows also
 // keeps others from reading the bytes that it covers.
 func lockedByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: 1 << 30} }
 
-// lock marks a journal as being written until it is closed or we die. A file
-// system without locks is no reason to refuse to store a run.
+// lock marks a journal as being written until it is closed or this process dies.
+// Errors are ignored, so that a run can be stored on a file system without locks.
 func lock(file *os.File) {
 	_ = windows.LockFileEx(windows.Handle(file.Fd()), windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, lockedByte())
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// A Reader reads a stored run as it stood when it was opened. It trusts
-// nothing: a run may have come from anywhere.
+// A Reader reads a stored run as it was when it was opened. It validates all that
+// it reads, because a run may have come from anywhere.
 type Reader struct {
-	// InProgress says that the run's writer was still at work.
+	// InProgress says that the run was still being written.
 	InProgress bool
 
 	events     *os.File
@@ -45,7 +45,7 @@ type Position struct {
 	Kept [2]int32
 }
 
-// A DamageError tells of a line that could not be used. The rest still can.
+// A DamageError reports a line that could not be used. Other lines are unaffected.
 type DamageError struct {
 	Line int
 	// Torn says that it is the last line, and was not written to its end.
@@ -63,8 +63,8 @@ func Open(dir string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The lock is tested before the journal is measured, and that before the
-	// output, so that a run which ends meanwhile is not taken for a dead one.
+	// The order matters: test the lock, then take the journal's size, then the output's.
+	// Otherwise a run that finishes meanwhile could look as if it had been killed.
 	r := &Reader{events: events, InProgress: locked(events)}
 	if r.end, err = events.Seek(0, io.SeekEnd); err == nil {
 		err = r.readHeader()
@@ -79,8 +79,8 @@ func Open(dir string) (*Reader, error) {
 	return r, nil
 }
 
-// openRegular refuses a link, which could copy any of the reader's files into
-// a report, and a FIFO or device, which could keep the reader for ever.
+// openRegular refuses a link, which could copy any of the user's files into a
+// report, and a FIFO or device, which could block the reader for ever.
 func openRegular(path string) (file *os.File, size int64, err error) {
 	named, err := os.Lstat(path)
 	if err != nil {
@@ -89,7 +89,7 @@ func openRegular(path string) (file *os.File, size int64, err error) {
 	if !named.Mode().IsRegular() {
 		return nil, 0, fmt.Errorf("%s: not a regular file; a stored run holds no links or special files", path)
 	}
-	if file, err = os.OpenFile(path, os.O_RDONLY|openAsNamed, 0); err != nil {
+	if file, err = os.OpenFile(path, os.O_RDONLY|safeOpenFlags, 0); err != nil {
 		return nil, 0, err
 	}
 	return file, named.Size(), nil
@@ -128,7 +128,7 @@ func (r *Reader) readHeader() error {
 func (r *Reader) Records() iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		lines := bufio.NewReaderSize(io.NewSectionReader(r.events, r.start, r.end-r.start), 64<<10)
-		var claimed int64
+		var outputEnd int64
 		for offset, number := r.start, 2; offset < r.end; number++ {
 			line, size, err := r.readLine(lines, offset)
 			if err != nil {
@@ -138,7 +138,7 @@ func (r *Reader) Records() iter.Seq2[Record, error] {
 				yield(Record{}, err)
 				return
 			}
-			record, err := parse(line, size, &claimed)
+			record, err := parse(line, size, &outputEnd)
 			record.Line = number
 			record.At = Position{offset, size, [...]int32{record.stdout.kept(), record.stderr.kept()}}
 			offset += size
@@ -153,8 +153,8 @@ func (r *Reader) Records() iter.Seq2[Record, error] {
 	}
 }
 
-// readLine returns the next line, which is at offset, and its size. A long one is
-// measured before it is held, and one past the limit is not held at all.
+// readLine returns the next line, which is at offset, and its size. It measures a
+// long line before it allocates memory for it, and returns nil for one over maxLine.
 func (r *Reader) readLine(lines *bufio.Reader, offset int64) (line []byte, size int64, err error) {
 	line, err = lines.ReadSlice('\n')
 	for size = int64(len(line)); errors.Is(err, bufio.ErrBufferFull); size += int64(len(line)) {
@@ -170,10 +170,10 @@ func (r *Reader) readLine(lines *bufio.Reader, offset int64) (line []byte, size 
 	return line, size, err
 }
 
-// parse decodes and checks a line. claimed is how much of the output file
-// earlier lines account for: if lines could share output, a small run could
-// make a report of any size.
-func parse(line []byte, size int64, claimed *int64) (Record, error) {
+// parse decodes and checks a line. outputEnd is where the output of earlier lines
+// ends. A line's output must not start before that: if lines could share output, a
+// small run could make a report of any size.
+func parse(line []byte, size int64, outputEnd *int64) (Record, error) {
 	if size > maxLine {
 		return Record{}, errLongerThan(maxLine)
 	}
@@ -182,16 +182,16 @@ func parse(line []byte, size int64, claimed *int64) (Record, error) {
 	}
 	record, err := decode(line)
 	if err != nil {
-		return Record{}, brief(err)
+		return Record{}, shortenError(err)
 	}
 	for _, s := range [...]span{record.stdout, record.stderr} {
 		if s == (span{}) {
 			continue
 		}
-		if !s.plausible() || s.Offset < *claimed {
+		if !s.valid() || s.Offset < *outputEnd {
 			return Record{}, errMisplaced
 		}
-		*claimed = s.Offset + s.Head + s.Tail
+		*outputEnd = s.Offset + s.Head + s.Tail
 	}
 	return record, nil
 }
@@ -210,17 +210,17 @@ func (r *Reader) Result(at Position) (*model.Result, error) {
 	return &finished.Result, r.Fill(record)
 }
 
-// Fill gives a finished case its output. What the output file has lost reads
-// as omitted.
+// Fill reads a finished case's output into its event. Bytes that are missing from
+// the output file count as omitted.
 func (r *Reader) Fill(record Record) (err error) {
 	finished, ok := record.Event.(*model.CaseFinished)
 	if !ok {
 		return nil
 	}
-	if finished.Stdout, err = r.unpack(record.stdout); err != nil {
+	if finished.Stdout, err = r.readOutput(record.stdout); err != nil {
 		return err
 	}
-	finished.Stderr, err = r.unpack(record.stderr)
+	finished.Stderr, err = r.readOutput(record.stderr)
 	return err
 }
 
@@ -231,7 +231,7 @@ func (r *Reader) LostOutput(record Record) bool {
 
 func (r *Reader) lost(s span) bool { return s.Offset+s.Head+s.Tail > r.outputSize }
 
-func (r *Reader) unpack(s span) (model.Output, error) {
+func (r *Reader) readOutput(s span) (model.Output, error) {
 	if s.Head+s.Tail == 0 || r.lost(s) {
 		return model.Output{Omitted: s.Head + s.Omitted + s.Tail}, nil
 	}

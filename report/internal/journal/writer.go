@@ -11,8 +11,8 @@ import (
 
 // A Writer appends to a stored run, and holds its lock until it is closed.
 //
-// Each event goes to the kernel at once, so it outlives a SIGKILL. Nothing is
-// synced: that would cost more than running a case does, and a run that loses
+// Each event is written to the kernel at once, so it survives a SIGKILL. Nothing
+// is synced: that would cost more than running a case does, and a run that loses
 // its end to a power cut reads as incomplete.
 type Writer struct {
 	events, output *os.File
@@ -90,10 +90,10 @@ func (w *Writer) line(event model.Event, body any) ([]byte, error) {
 // resultLine stores a result's output, and returns the line that locates it.
 func (w *Writer) resultLine(finished *model.CaseFinished) (line []byte, err error) {
 	stored := storedResult{Result: &finished.Result}
-	if stored.Stdout, err = w.pack(finished.Stdout); err != nil {
+	if stored.Stdout, err = w.writeOutput(finished.Stdout); err != nil {
 		return nil, err
 	}
-	if stored.Stderr, err = w.pack(finished.Stderr); err != nil {
+	if stored.Stderr, err = w.writeOutput(finished.Stderr); err != nil {
 		return nil, err
 	}
 	encode := func() ([]byte, error) {
@@ -110,7 +110,7 @@ func (w *Writer) resultLine(finished *model.CaseFinished) (line []byte, err erro
 	return line, err
 }
 
-func (w *Writer) pack(output model.Output) (span, error) {
+func (w *Writer) writeOutput(output model.Output) (span, error) {
 	if output.Size() == 0 {
 		return span{}, nil
 	}
@@ -118,7 +118,7 @@ func (w *Writer) pack(output model.Output) (span, error) {
 	tail := output.Tail[max(0, len(output.Tail)-maxPiece):]
 	where := span{Offset: w.outputSize, Head: int64(len(head)), Tail: int64(len(tail))}
 	where.Omitted = output.Size() - where.Head - where.Tail
-	if !where.plausible() {
+	if !where.valid() {
 		return span{}, errMisplaced
 	}
 	for _, piece := range [...][]byte{head, tail} {

@@ -27,8 +27,8 @@ func Command(goos string, argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// bare reports whether word holds only letters, digits and the given marks.
-func bare(word, marks string) bool {
+// onlyAlphanumericOr reports whether word holds only letters, digits and the given marks.
+func onlyAlphanumericOr(word, marks string) bool {
 	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
 		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 		return !alphanumeric && !strings.ContainsRune(marks, r)
@@ -37,7 +37,7 @@ func bare(word, marks string) bool {
 
 func posixWord(word string) string {
 	// zsh expands a leading "=".
-	if bare(word, "_-+=:,./@%") && word[0] != '=' {
+	if onlyAlphanumericOr(word, "_-+=:,./@%") && word[0] != '=' {
 		return word
 	}
 	if Line(word) == word {
@@ -58,10 +58,10 @@ func posixWord(word string) string {
 func powerShellWord(word string) string {
 	// PowerShell splits a word such as -a.b or -a:b.
 	option := strings.HasPrefix(word, "-")
-	if option && bare(word, "_-=") && word != "--" || !option && bare(word, `_-=:./\`) {
+	if option && onlyAlphanumericOr(word, "_-=") && word != "--" || !option && onlyAlphanumericOr(word, `_-=:./\`) {
 		return word
 	}
-	// It takes typographic quotes for plain ones.
+	// PowerShell treats typographic quotes as plain ones.
 	const singles, doubles = "'‘’‚‛", "\"“”„"
 	var out strings.Builder
 	if Line(word) == word {

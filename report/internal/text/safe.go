@@ -1,5 +1,5 @@
-// Package text turns what tests and users wrote into text that is only text:
-// nothing in it drives a terminal, breaks a document or is run by a shell.
+// Package text escapes and formats what tests and users wrote, so that it cannot
+// control a terminal, break a document or be run by a shell.
 package text
 
 import (
@@ -8,12 +8,12 @@ import (
 	"unicode/utf8"
 )
 
-// Line returns s as one line of printable text. Control characters, line ends
-// and bytes that are not UTF-8 are spelt out as in Go: \x1b, \n, \u202e.
+// Line returns s as one line of printable text. Control characters, line ends and
+// bytes that are not UTF-8 are escaped as in Go: \x1b, \n, \u202e.
 func Line(s string) string { return escape(s, false) }
 
-// Block is [Line] for captured output. It keeps tabs and line ends, reads CRLF
-// as LF, and drops colour codes, which would only bury the words they wrap.
+// Block is [Line] for captured output. It keeps tabs and line ends, reads CRLF as
+// LF, and drops colour codes, which would make the text hard to read if escaped.
 func Block(s string) string { return escape(s, true) }
 
 func escape(s string, block bool) string {
@@ -24,10 +24,10 @@ func escape(s string, block bool) string {
 			at++
 			continue
 		}
-		spelling, size, replace := spell(s[at:], block)
+		replacement, size, replace := escapeNext(s[at:], block)
 		if replace {
 			out.WriteString(s[copied:at])
-			out.WriteString(spelling)
+			out.WriteString(replacement)
 			copied = at + size
 		}
 		at += size
@@ -39,8 +39,8 @@ func escape(s string, block bool) string {
 	return out.String()
 }
 
-// spell says what stands for the first size bytes of s, if they need replacing.
-func spell(s string, block bool) (spelling string, size int, replace bool) {
+// escapeNext returns the replacement for the first size bytes of s, if they need one.
+func escapeNext(s string, block bool) (replacement string, size int, replace bool) {
 	if block {
 		if strings.HasPrefix(s, "\r\n") {
 			return "", 1, true
@@ -97,9 +97,9 @@ func colourCode(s string) int {
 	return 0
 }
 
-// Undecided returns how many bytes at the end of s [Block] might read
-// differently once more has arrived.
-func Undecided(s string) int {
+// IncompleteSuffix returns the length of a possibly unfinished character, CRLF or colour code at
+// the end of s. A caller that streams through [Block] holds those bytes back until more arrive.
+func IncompleteSuffix(s string) int {
 	end := s[max(0, len(s)-maxColourCode+1):]
 	if at := strings.LastIndexByte(end, '\x1b'); at >= 0 {
 		if rest := end[at+1:]; rest == "" || rest[0] == '[' && strings.Trim(rest[1:], "0123456789:;") == "" {

@@ -11,7 +11,7 @@ import (
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
-func TestSpelling(t *testing.T) {
+func TestEscaping(t *testing.T) {
 	for _, test := range []struct{ in, line, block string }{
 		{"plain é 日本 \ufffd", "plain é 日本 \ufffd", "plain é 日本 \ufffd"},
 		{"a\tb\r\nc\rd", `a\tb\r\nc\rd`, "a\tb\nc" + `\rd`},

@@ -15,7 +15,7 @@ func Seconds(d time.Duration) string {
 	return strconv.FormatFloat(d.Seconds(), 'f', 3, 64)
 }
 
-// Duration returns d with as much precision as a reader cares for.
+// Duration formats d for people: the longer it is, the more it is rounded.
 func Duration(d time.Duration) string {
 	switch {
 	case d < time.Second:
@@ -71,8 +71,8 @@ func runeWidth(r rune) int {
 	return 1
 }
 
-// Fit shortens printable text to the columns given by dropping its start,
-// since the end of a case's name is what tells it from its neighbours.
+// Fit shortens printable text to the given number of columns. It drops the start,
+// since the names of cases usually differ at the end.
 func Fit(s string, columns int) string {
 	excess := Width(s) - columns
 	if excess <= 0 {

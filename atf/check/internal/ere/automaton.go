@@ -5,12 +5,12 @@ import (
 	"slices"
 )
 
-// maxCache bounds the bytes spent on remembered states. Past it they are
-// forgotten, and a byte costs at worst one pass over the program.
+// maxCache bounds the bytes spent on cached states. When it is exceeded the cache
+// is cleared, so an input byte costs at worst one pass over the program.
 const maxCache = 8 << 20
 
-// A state is every instruction that some attempt has reached, with the byte
-// before it, which anchors need.
+// A state is the set of instructions that the matches in progress have reached,
+// with the kind of the previous byte, which anchors need.
 type state struct {
 	waiting []int32
 	left    side
@@ -34,11 +34,11 @@ type automaton struct {
 
 func newAutomaton(prog *program) *automaton {
 	a := &automaton{prog: prog, matched: new(state), seen: make([]bool, len(prog.code))}
-	a.forget()
+	a.clearCache()
 	return a
 }
 
-func (a *automaton) forget() {
+func (a *automaton) clearCache() {
 	a.initial, a.states, a.cached = &state{left: edge}, map[string]*state{}, 0
 }
 
@@ -77,7 +77,7 @@ func (a *automaton) step(s *state, c byte) *state {
 	return a.intern(slices.Compact(waiting), sideOf(c))
 }
 
-// expand follows all paths that take no byte, from s and from a new attempt.
+// expand follows all paths that consume no byte, from s and from the program's start.
 // It reports whether one matches, and otherwise leaves their ends in a.reached.
 func (a *automaton) expand(s *state, right side) bool {
 	clear(a.seen)
@@ -120,7 +120,7 @@ func (a *automaton) intern(waiting []int32, left side) *state {
 		return s
 	}
 	if a.cached > maxCache {
-		a.forget()
+		a.clearCache()
 	}
 	s := &state{waiting: slices.Clone(waiting), left: left}
 	a.states[string(a.key)] = s

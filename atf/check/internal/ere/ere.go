@@ -38,9 +38,9 @@ func Compile(pattern string) (*Regexp, error) {
 	return re, nil
 }
 
-// Match reports whether any part of line matches. Without back-references it
-// takes time linear in the line and cannot fail. With them, all calls together
-// get a linear allowance, past which the error is ErrTooCostly.
+// Match reports whether any part of line matches. Without back-references it takes
+// time linear in the line and cannot fail. With them, all calls share a budget of
+// steps that grows linearly with the input, and exceeding it gives ErrTooCostly.
 func (re *Regexp) Match(line []byte) (bool, error) {
 	// The automaton lets a back-reference match anything, so its "no" is final.
 	possible := re.automaton.match(line)

@@ -74,7 +74,7 @@ func TestHardPatternsFinish(t *testing.T) {
 	}
 }
 
-func TestStatesAreForgotten(t *testing.T) {
+func TestStateCacheIsCleared(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	line := make([]byte, 20_000)
 	for i := range line {

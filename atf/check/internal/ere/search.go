@@ -2,7 +2,7 @@ package ere
 
 import "bytes"
 
-// Matching back-references is NP-hard, so a search gets an allowance.
+// Matching back-references is NP-hard, so a search has a budget.
 const (
 	initialSteps = 100_000_000
 	stepsPerByte = 200
@@ -11,9 +11,9 @@ const (
 
 const unset = -1
 
-// A retreat is what to do when a path fails: try pc at position, or, if pc is
-// unset, put position back into slot and retreat further.
-type retreat struct{ pc, slot, position int32 }
+// A backtrack is what to do when a path fails: try pc at position, or, if pc is
+// unset, restore slot to position and backtrack further.
+type backtrack struct{ pc, slot, position int32 }
 
 // A search tries a program's paths one at a time, so that it knows what each
 // group holds.
@@ -21,7 +21,7 @@ type search struct {
 	prog    *program
 	steps   int64
 	slots   []int32
-	pending []retreat
+	pending []backtrack
 }
 
 func newSearch(prog *program) *search {
@@ -34,7 +34,7 @@ func (s *search) match(line []byte) (bool, error) {
 		s.slots[i] = unset
 	}
 	for start := range len(line) + 1 {
-		s.pending = append(s.pending[:0], retreat{pc: s.prog.start, position: int32(start)})
+		s.pending = append(s.pending[:0], backtrack{pc: s.prog.start, position: int32(start)})
 		for len(s.pending) > 0 {
 			r := s.pending[len(s.pending)-1]
 			s.pending = s.pending[:len(s.pending)-1]
@@ -48,7 +48,7 @@ func (s *search) match(line []byte) (bool, error) {
 	return false, nil
 }
 
-// follow takes one path to its end, and notes the turns that it did not take.
+// follow runs one path to its end, and pushes the alternatives onto s.pending.
 func (s *search) follow(line []byte, pc, at int32) (bool, error) {
 	for ok := true; ok; {
 		if s.steps--; s.steps < 0 || len(s.pending) > maxPending {
@@ -65,9 +65,9 @@ func (s *search) follow(line []byte, pc, at int32) (bool, error) {
 		case opAnchor:
 			ok = in.anchor.holds(sideAt(line, at-1), sideAt(line, at))
 		case opFork:
-			s.pending = append(s.pending, retreat{pc: in.other, position: at})
+			s.pending = append(s.pending, backtrack{pc: in.other, position: at})
 		case opSave:
-			s.pending = append(s.pending, retreat{pc: unset, slot: in.slot, position: s.slots[in.slot]})
+			s.pending = append(s.pending, backtrack{pc: unset, slot: in.slot, position: s.slots[in.slot]})
 			s.slots[in.slot] = at
 		case opBackref:
 			at, ok = s.takeGroup(line, in.slot, at)

@@ -1,6 +1,6 @@
-// Package capture holds a command's output in a file. Unlike a pipe, a file
-// needs no reader, so nothing that a command leaves running can hold us up, and
-// a gigabyte of output costs no memory.
+// Package capture holds a command's output in a file. Unlike a pipe, a file needs
+// no reader, so a process that a command leaves running cannot block the runner,
+// and a gigabyte of output costs no memory.
 package capture
 
 import (
@@ -22,7 +22,7 @@ const keptAtEachEnd = 512 << 10
 // command cannot put another file in its place.
 type File struct {
 	file *os.File
-	// writer is the command's way to the file. On Unix it is the same.
+	// writer is the handle that the command writes to. On Unix it is the same as file.
 	writer *os.File
 }
 
@@ -89,7 +89,7 @@ func (f *File) Follow(w io.Writer) (stop func()) {
 			if size < copied { // `echo >/dev/stdout` truncates
 				copied = 0
 			}
-			// A reader that has left is no reason to disturb the case.
+			// A write error, such as a closed pipe, must not affect the case.
 			_, _ = io.Copy(w, io.NewSectionReader(f.file, copied, size-copied))
 			copied = size
 		}

@@ -9,9 +9,8 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/account"
 )
 
-// create opens the file twice, since a read on Windows moves the position that
-// the command writes at. A handle that may only append would have none, but the
-// programs of MSYS2 take such a handle for one that cannot be written.
+// create opens the file twice, since a read on Windows moves the position that the command writes
+// at. An append-only handle has no such position, but MSYS2's programs treat it as not writable.
 func create(path string, _ *account.Account) (*File, error) {
 	writer, err := open(path, windows.GENERIC_WRITE|windows.FILE_READ_ATTRIBUTES, windows.CREATE_NEW, windows.FILE_FLAG_DELETE_ON_CLOSE)
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 const blanks = " \t\n\v\f\r"
 
 // CreateCommand returns the command that makes a jail with a case's parameters.
-// The jail may have jails of its own, and stays when it has no process.
-// jail(8) refuses a second name, so the parameters cannot take the mark away.
+// The jail may have jails of its own, and stays when it has no process. jail(8)
+// refuses a second name, so the parameters cannot replace the name and its mark.
 func CreateCommand(name, params string) []string {
-	children := "children.max=" + strconv.Itoa(max(0, childrenAtMost()-1))
+	children := "children.max=" + strconv.Itoa(max(0, maxChildren()-1))
 	return slices.Concat([]string{"/usr/sbin/jail", "-qc", "name=" + name, children}, splitParams(params), []string{"persist"})
 }
 

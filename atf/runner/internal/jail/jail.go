@@ -2,11 +2,10 @@
 // jail(8) makes them, since it alone knows every parameter; this package only
 // writes its command line, and starts no process.
 //
-// The kernel keeps a jail until someone removes it, and gives its id to another
-// afterwards. So a jail is known by its name alone, which ends in a mark of the
-// job slot that made it. The mark is computed from the slot's path: it is there
-// from the jail's first moment, and no file that a case could write says which
-// jail is to be removed.
+// The kernel keeps a jail until someone removes it, and then reuses its id. So a
+// jail is identified only by its name, which ends in a mark: a suffix computed from
+// the path of the job slot that made it. The jail has the mark from its creation,
+// and the choice of jails to remove depends on no file that a case could write.
 //
 // Other systems have no jails, so there is none to enter or remove.
 package jail
@@ -21,17 +20,17 @@ import (
 // Limit is how long the making or the removal of a jail may take.
 const Limit = 300 * time.Second
 
-// errGone means that no jail has the name or id.
-var errGone = errors.New("it does not exist")
+// errNotFound means that no jail has the name or id.
+var errNotFound = errors.New("it does not exist")
 
 // Remove removes the jail and the jails inside it, and so kills every process in
 // them. It is no error if there is none.
 //
-// It does what is left of "jail -r" for a jail that has no configuration file and
-// whose processes have been ended.
+// It is equivalent to "jail -r" for a jail that has no configuration file and
+// whose processes have been killed.
 func Remove(name string) error {
 	removed := make(chan error, 1)
-	go func() { // taking a network stack apart can get stuck in the kernel
+	go func() { // destroying a network stack can get stuck in the kernel
 		id, err := find(name)
 		if err == nil {
 			err = remove(id)
@@ -44,7 +43,7 @@ func Remove(name string) error {
 	case <-time.After(Limit):
 		err = fmt.Errorf("the kernel has not removed it after %v", Limit)
 	}
-	if err == nil || errors.Is(err, errGone) {
+	if err == nil || errors.Is(err, errNotFound) {
 		return nil
 	}
 	return fmt.Errorf("the jail %[1]s is left behind: %[2]w (try jail -r %[1]s)", name, err)
@@ -66,7 +65,7 @@ func removeAll(isOurs func(name string) bool) error {
 		return fmt.Errorf("cannot list the jails: %w", err)
 	}
 	for _, name := range names {
-		// A name with a dot is that of a jail inside another, and goes with that one.
+		// A name with a dot is a nested jail's, which is removed with its parent.
 		if !strings.Contains(name, ".") && isOurs(name) {
 			err = errors.Join(err, Remove(name))
 		}

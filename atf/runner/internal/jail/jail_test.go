@@ -12,7 +12,7 @@ import (
 func TestNameIsKyuasWithAMark(t *testing.T) {
 	const slot = "/tmp/atfrun.x/3"
 	mark := slotMark(slot)
-	room := nameAtMost - len("kyua") - len(mark)
+	room := maxNameLength - len("kyua") - len(mark)
 	for _, row := range []struct{ program, name, want string }{
 		{"/usr/tests/sys/net/if_wg", "basic", "kyua_usr_tests_sys_net_if_wg_basic"},
 		{"/a b/t.sh", "x=1 *é", "kyua_a_b_t_sh_x_1____"},

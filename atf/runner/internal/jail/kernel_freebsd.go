@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Enter makes cmd start in the jail. It attaches before it changes its user and
-// its directory, so the first may be any and the second is found in the jail.
+// Enter makes cmd start in the jail. The child attaches before it changes its user and
+// directory, so it may run as any user, and its directory is looked up in the jail.
 func Enter(cmd *exec.Cmd, name string) error {
 	id, err := find(name)
 	if err != nil {
@@ -25,8 +25,8 @@ func Enter(cmd *exec.Cmd, name string) error {
 	return nil
 }
 
-// childrenAtMost returns how many jails the caller's own may hold.
-func childrenAtMost() int {
+// maxChildren returns how many jails the caller's own jail may hold.
+func maxChildren() int {
 	limit, _ := unix.SysctlUint32("security.jail.children.max") // a kernel without it allows none
 	return int(limit)
 }
@@ -36,9 +36,9 @@ func find(name string) (id int, err error) { return get(cString("name"), cString
 // list returns the names of the live jails below the caller's own.
 func list() (names []string, err error) {
 	for last := int32(0); ; {
-		name := make([]byte, nameAtMost+1)
+		name := make([]byte, maxNameLength+1)
 		id, err := get(cString("lastjid"), unsafe.Slice((*byte)(unsafe.Pointer(&last)), 4), cString("name"), name)
-		if errors.Is(err, errGone) {
+		if errors.Is(err, errNotFound) {
 			return names, nil
 		} else if err != nil {
 			return nil, err
@@ -59,7 +59,7 @@ func get(params ...[]byte) (id int, err error) {
 	case 0:
 		return int(result), nil
 	case unix.ENOENT:
-		return 0, errGone
+		return 0, errNotFound
 	}
 	return 0, os.NewSyscallError("jail_get", errno)
 }
@@ -70,7 +70,7 @@ func remove(id int) error {
 	case 0:
 		return nil
 	case unix.EINVAL:
-		return errGone
+		return errNotFound
 	}
 	return os.NewSyscallError("jail_remove", errno)
 }

@@ -10,7 +10,7 @@ import (
 // Enter fails, since there is no jail to enter.
 func Enter(*exec.Cmd, string) error { return errors.ErrUnsupported }
 
-func childrenAtMost() int      { return 0 }
-func find(string) (int, error) { return 0, errGone }
+func maxChildren() int         { return 0 }
+func find(string) (int, error) { return 0, errNotFound }
 func list() ([]string, error)  { return nil, nil }
-func remove(int) error         { return errGone }
+func remove(int) error         { return errNotFound }

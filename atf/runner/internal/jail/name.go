@@ -9,17 +9,17 @@ import (
 
 const (
 	namePrefix = "kyua"
-	// nameAtMost is the kernel's limit, in bytes.
-	nameAtMost = 255
+	// maxNameLength is the kernel's limit, in bytes.
+	maxNameLength = 255
 )
 
 // Name returns the name of the jail in which a slot runs a program's case. It is
-// kyua's name for it, followed by the slot's mark, so that a case can run beside
-// itself and no stranger's jail has the name. A slot's path ends in its number.
+// kyua's name followed by the slot's mark, so that a case can run in two slots at
+// once and no unrelated jail has the name. A slot's path ends in its number.
 func Name(program, caseName, slot string) string {
 	mark := slotMark(slot)
 	middle := []byte(program + "_" + caseName)
-	middle = middle[max(0, len(namePrefix)+len(middle)+len(mark)-nameAtMost):]
+	middle = middle[max(0, len(namePrefix)+len(middle)+len(mark)-maxNameLength):]
 	for i, c := range middle {
 		if (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') {
 			middle[i] = '_'

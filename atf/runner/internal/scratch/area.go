@@ -2,9 +2,9 @@
 //
 //	$TMPDIR/atfrun.XXXXXXXXXX/SLOT/CASE/work
 //
-// Paths are kept short, since that of a Unix socket is limited to about 100
-// bytes. Each level is searchable by all, for cases that change their user. A
-// run locks its top directory; one that is not locked is a dead run's.
+// Paths are kept short, since that of a Unix socket is limited to about 100 bytes.
+// Each level is searchable by all, for cases that change their user. A run locks
+// its top directory, so an unlocked one is stale: its run has died.
 //
 // A case may have done anything to its directory, perhaps as a less trusted
 // user, so nothing here follows a link or crosses a mount point.
@@ -33,18 +33,17 @@ const (
 type Area struct {
 	path string
 	lock io.Closer
-	// masked says that the umask takes bits from dirMode.
-	masked bool
-	// chores are the sweep, and what slots do while their cases run.
-	chores sync.WaitGroup
-	// unreleased is what the sweep could not release. It is read after the chores.
-	unreleased error
+	// needsChmod says that the umask removes bits from dirMode.
+	needsChmod bool
+	// background tracks the removal of stale areas, and slots that are preparing directories.
+	background sync.WaitGroup
+	// releaseErr holds the errors from releasing stale areas. Read it only after background.Wait.
+	releaseErr error
 }
 
-// NewArea makes an area in the temporary directory, and starts to sweep away
-// those of this user's dead runs. It gives each of those to release first, which
-// frees what else the run held. If that fails the area stays for the next sweep,
-// and [Area.Close] returns the error.
+// NewArea makes an area in the temporary directory, and starts removing this user's stale areas
+// in the background. It first calls release on each, to free whatever else the dead run held.
+// If release fails, the stale area stays for the next run and [Area.Close] returns the error.
 func NewArea(release func(deadArea string) error) (*Area, error) {
 	parent, err := filepath.Abs(os.TempDir())
 	if err == nil {
@@ -55,28 +54,28 @@ func NewArea(release func(deadArea string) error) (*Area, error) {
 		return nil, Explain(err)
 	}
 	a := &Area{}
-	// Between the mkdir and the lock, another run's sweep may take it for dead.
+	// Between the mkdir and the lock, another run may remove the directory as stale.
 	for try := 0; a.lock == nil; try++ {
 		a.path = filepath.Join(parent, areaName(rand.Uint32()))
 		if err := os.Mkdir(a.path, dirMode); err != nil {
 			return nil, Explain(err)
 		}
 		if a.lock, err = lockDir(a.path); errors.Is(err, errNoLocks) {
-			a.lock = io.NopCloser(nil) // no sweep can lock it either
+			a.lock = io.NopCloser(nil) // no other run can lock it, so none will remove it
 		} else if err != nil && (try == 10 || !errors.Is(err, errTaken)) {
 			_ = os.Remove(a.path)
 			return nil, Explain(err)
 		}
 	}
 	if info, err := os.Stat(a.path); err == nil && info.Mode().Perm()&dirMode != dirMode {
-		a.masked = true
+		a.needsChmod = true
 		_ = os.Chmod(a.path, dirMode) // a file system that refuses has no modes
 	}
-	a.chores.Go(func() { a.unreleased = sweep(parent, a.path, release) })
+	a.background.Go(func() { a.releaseErr = removeStale(parent, a.path, release) })
 	return a, nil
 }
 
-// Explain adds the remedy to a failure to make something in an area.
+// Explain adds advice to an error from creating something in an area.
 func Explain(err error) error {
 	return fmt.Errorf("cannot make a place for cases to work in: %w (set %s to a writable directory with free space)", err, tempVariable)
 }
@@ -103,8 +102,8 @@ var (
 	errNoLocks = errors.New("its file system cannot lock a directory")
 )
 
-// sweep does what it can; whatever stays is met again by the next run.
-func sweep(parent, own string, release func(string) error) (unreleased error) {
+// removeStale removes the areas of dead runs. The next run retries any that remain.
+func removeStale(parent, own string, release func(string) error) (releaseErr error) {
 	for _, name := range readNames(parent) {
 		path := filepath.Join(parent, name)
 		if !isAreaName(name) || path == own || !isOwnDir(path) {
@@ -116,12 +115,12 @@ func sweep(parent, own string, release func(string) error) (unreleased error) {
 		}
 		if err := release(path); err != nil {
 			lock.Close()
-			unreleased = errors.Join(unreleased, fmt.Errorf("after an earlier run died: %w", err))
+			releaseErr = errors.Join(releaseErr, fmt.Errorf("after an earlier run died: %w", err))
 			continue
 		}
 		_ = removeLocked(path, lock)
 	}
-	return unreleased
+	return releaseErr
 }
 
 func readNames(dir string) []string {
@@ -139,7 +138,7 @@ func (a *Area) Path() string { return a.path }
 
 func (a *Area) mkdir(path string) error {
 	err := os.Mkdir(path, dirMode)
-	if err == nil && a.masked {
+	if err == nil && a.needsChmod {
 		_ = os.Chmod(path, dirMode) // as for the area itself
 	}
 	return err
@@ -147,13 +146,13 @@ func (a *Area) mkdir(path string) error {
 
 // Close removes the area. It may be called twice.
 func (a *Area) Close() error {
-	a.chores.Wait()
+	a.background.Wait()
 	lock := a.lock
 	if a.lock = nil; lock == nil {
 		return nil
 	}
 	if err := removeLocked(a.path, lock); err != nil {
-		return errors.Join(a.unreleased, fmt.Errorf("%s is left behind: %w", a.path, err))
+		return errors.Join(a.releaseErr, fmt.Errorf("%s is left behind: %w", a.path, err))
 	}
-	return a.unreleased
+	return a.releaseErr
 }

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// listedAtMost is how many names [Case.List] gives.
-	listedAtMost = 100
-	resultName   = "result"
+	// maxListed is how many names [Case.List] gives.
+	maxListed  = 100
+	resultName = "result"
 )
 
 // A Case is the directory of one case: its work directory and, beside that, its
@@ -31,7 +31,8 @@ func (s *Slot) NewCase(owner *account.Account) (*Case, error) {
 	c, err := s.takeCase()
 	if err == nil && owner != nil {
 		c.owner = owner
-		// The inner one first: once the outer is another's, its entries can change.
+		// Change the inner directory first: once the outer one belongs to another user,
+		// that user can replace its entries.
 		err = errors.Join(os.Lchown(c.WorkDir(), int(owner.UID), int(owner.GID)), os.Lchown(c.path, int(owner.UID), int(owner.GID)))
 	}
 	if err != nil {
@@ -46,8 +47,8 @@ func (c *Case) WorkDir() string { return c.path + string(filepath.Separator) + "
 // ResultFile returns where the case is to write its result.
 func (c *Case) ResultFile() string { return c.path + string(filepath.Separator) + resultName }
 
-// ReadResult returns the result file, unless it is longer than limit or anything
-// but a regular file of the case's own making.
+// ReadResult returns the content of the result file. It refuses a file that is
+// longer than limit, is not regular, or does not belong to the case's owner.
 func (c *Case) ReadResult(limit int64) ([]byte, error) {
 	file, size, err := openRegular(c.ResultFile(), c.owner)
 	if err != nil {
@@ -65,29 +66,29 @@ func (c *Case) ReadResult(limit int64) ([]byte, error) {
 	return content[:n], err
 }
 
-// List returns the sorted names in the work directory, or some of a great many.
+// List returns up to maxListed names in the work directory, sorted, and "..." if there are more.
 func (c *Case) List() []string {
 	dir, err := openDir(c.WorkDir())
 	if err != nil {
 		return nil
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(listedAtMost + 1) // an empty directory is io.EOF
+	names, _ := dir.Readdirnames(maxListed + 1) // an empty directory is io.EOF
 	slices.Sort(names)
-	if len(names) > listedAtMost {
-		names[listedAtMost] = "..."
+	if len(names) > maxListed {
+		names[maxListed] = "..."
 	}
 	return names
 }
 
-// Keep moves the work directory to a private place beside the area, which
-// nothing sweeps, and returns its new path.
+// Keep moves the work directory to a private directory beside the area, which no
+// run removes, and returns its new path.
 func (c *Case) Keep() (string, error) {
 	parent, err := os.MkdirTemp(filepath.Dir(c.slot.area.path), keptPrefix)
 	if err != nil {
 		return "", err
 	}
-	// The case's own directory is moved, since the case cannot have replaced that.
+	// Move the work directory's parent, which the case cannot have replaced with a link.
 	kept := filepath.Join(parent, "case")
 	if err := os.Rename(c.path, kept); err != nil {
 		_ = os.Remove(parent)
@@ -100,7 +101,7 @@ func (c *Case) Keep() (string, error) {
 // case's own directory may stay until the next case has begun.
 func (c *Case) Remove() (unmounted []string, err error) {
 	if c.owner == nil && removeIfEmpty(c.WorkDir()) {
-		c.slot.husk = c
+		c.slot.reusable = c
 		return nil, nil
 	}
 	return removeTree(c.path)

@@ -25,7 +25,7 @@ func protect(t *testing.T, path string, flag uint32) {
 	t.Helper()
 	var info unix.Stat_t
 	succeed(t, unix.Lstat(path, &info))
-	err := setFlags(place{fd: unix.AT_FDCWD}, path, &info, info.Flags|flag)
+	err := setFlags(directory{fd: unix.AT_FDCWD}, path, &info, info.Flags|flag)
 	if errors.Is(err, unix.EOPNOTSUPP) {
 		t.Skipf("the file system of %s lacks the flag %#x", path, flag)
 	}
@@ -45,13 +45,13 @@ func TestRemovalClearsFlagsInsideAlone(t *testing.T) {
 	}
 	for name, flag := range flags {
 		t.Run(name, func(t *testing.T) {
-			c, precious := caseBeside(t)
+			c, outsideFile := caseBeside(t)
 			at := func(name string) string { return filepath.Join(c.WorkDir(), name) }
 			deep := at("a/b/c/d/e/f/g/h/i/j/k/l/m/n/o/p/q/r")
 			succeed(t, os.MkdirAll(deep, 0o755), os.Mkdir(at("empty"), 0o755), os.Mkdir(at("closed"), 0o755),
 				os.WriteFile(at("file"), nil, 0o644), os.WriteFile(at("unreadable"), nil, 0), os.WriteFile(at("closed/file"), nil, 0o644),
-				os.Link(at("file"), at("twin")), os.Link(precious, at("hard")), os.Symlink(precious, at("link")), unix.Mkfifo(at("fifo"), 0o644))
-			t.Cleanup(func() { succeed(t, unix.Chflags(precious, 0)) })
+				os.Link(at("file"), at("twin")), os.Link(outsideFile, at("hard")), os.Symlink(outsideFile, at("link")), unix.Mkfifo(at("fifo"), 0o644))
+			t.Cleanup(func() { succeed(t, unix.Chflags(outsideFile, 0)) })
 			for _, name := range []string{"file", "unreadable", "closed/file", "hard", "link", "fifo", "empty"} {
 				protect(t, at(name), flag)
 			}
@@ -64,7 +64,7 @@ func TestRemovalClearsFlagsInsideAlone(t *testing.T) {
 				t.Fatalf("the flag does not protect a file (%v), so this proves nothing", err)
 			}
 
-			if removeAll(t, c); flagsOf(t, precious)&flag == 0 {
+			if removeAll(t, c); flagsOf(t, outsideFile)&flag == 0 {
 				t.Error("the file outside lost its flag")
 			}
 		})

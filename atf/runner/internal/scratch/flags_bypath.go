@@ -8,10 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// setFlags sets the flags of a file that cannot be opened. These systems take
-// only a whole path for that, and another user could lead it through a link, so
-// another user's file is left alone.
-func setFlags(in place, name string, info *unix.Stat_t, flags uint32) error {
+// setFlags sets the flags of a file that cannot be opened. These systems can do that only by full
+// path, which another user could redirect with a link, so another user's file is left alone.
+func setFlags(in directory, name string, info *unix.Stat_t, flags uint32) error {
 	if int(info.Uid) != os.Geteuid() {
 		return unix.EPERM
 	}

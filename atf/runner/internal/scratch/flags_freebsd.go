@@ -7,7 +7,7 @@ import (
 )
 
 // setFlags sets the flags of a file that cannot be opened, and follows no link.
-func setFlags(in place, name string, _ *unix.Stat_t, flags uint32) error {
+func setFlags(in directory, name string, _ *unix.Stat_t, flags uint32) error {
 	text, err := unix.BytePtrFromString(name)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
 package scratch
 
-// unprotected has nothing to clear: Linux has no flags that a file's owner may set.
-func unprotected(_ place, _ string, do func() error) error { return do() }
+// withFlagsCleared has nothing to clear: Linux has no flags that a file's owner may set.
+func withFlagsCleared(_ directory, _ string, do func() error) error { return do() }

@@ -33,25 +33,25 @@ func caseIn(t *testing.T, area *Area, slotNumber int) *Case {
 	succeed(t, err)
 	c, err := slot.NewCase(nil)
 	succeed(t, err)
-	area.chores.Wait()
+	area.background.Wait()
 	return c
 }
 
 // caseBeside returns a case, and a file outside it that must come to no harm.
-func caseBeside(t *testing.T) (c *Case, precious string) {
+func caseBeside(t *testing.T) (c *Case, outsideFile string) {
 	t.Helper()
-	precious = filepath.Join(t.TempDir(), "precious")
-	succeed(t, os.WriteFile(precious, []byte("passed\n"), 0o400))
-	before, err := os.Stat(precious)
+	outsideFile = filepath.Join(t.TempDir(), "precious")
+	succeed(t, os.WriteFile(outsideFile, []byte("passed\n"), 0o400))
+	before, err := os.Stat(outsideFile)
 	succeed(t, err)
 	t.Setenv(tempVariable, t.TempDir())
 	c = caseIn(t, openArea(t), 0)
 	t.Cleanup(func() {
-		if info, err := os.Stat(precious); err != nil || info.Mode() != before.Mode() {
+		if info, err := os.Stat(outsideFile); err != nil || info.Mode() != before.Mode() {
 			t.Errorf("the file outside was harmed: %v", err)
 		}
 	})
-	return c, precious
+	return c, outsideFile
 }
 
 func removeAll(t *testing.T, c *Case) (unmounted []string) {

@@ -31,7 +31,7 @@ func isOwnDir(path string) bool {
 	return unix.Lstat(path, &info) == nil && info.Mode&unix.S_IFMT == unix.S_IFDIR && int(info.Uid) == os.Geteuid()
 }
 
-// lockDir returns errTaken if the directory is not there to be had.
+// lockDir returns errTaken if the directory is locked or gone.
 func lockDir(path string) (io.Closer, error) {
 	dir, err := openDir(path)
 	if errors.Is(err, fs.ErrNotExist) {

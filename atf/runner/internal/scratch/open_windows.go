@@ -14,12 +14,12 @@ import (
 
 const (
 	tempVariable = "TMP"
-	// lockName is the file in an area that its run keeps open, and shares with nobody.
+	// lockName is the file in an area that its run keeps open with no sharing.
 	lockName = "lock"
 )
 
-// isPlain reports whether there is something at path that leads nowhere else,
-// as a junction, a symbolic link and a mounted volume all do.
+// isPlain reports whether path exists and is not a reparse point: a junction, a
+// symbolic link or a mounted volume.
 func isPlain(path string) (plain, dir bool, err error) {
 	attributes, err := attributesOf(verbatim(path))
 	return err == nil && attributes&windows.FILE_ATTRIBUTE_REPARSE_POINT == 0, attributes&windows.FILE_ATTRIBUTE_DIRECTORY != 0, err
@@ -52,7 +52,7 @@ func isOwnDir(path string) bool {
 	return ours
 }
 
-// lockDir returns errTaken if the directory is not there to be had.
+// lockDir returns errTaken if the directory is locked or gone.
 func lockDir(path string) (io.Closer, error) {
 	path = filepath.Join(path, lockName)
 	name, err := windows.UTF16PtrFromString(verbatim(path))
@@ -69,8 +69,8 @@ func lockDir(path string) (io.Closer, error) {
 	return os.NewFile(uintptr(handle), path), nil
 }
 
-// removeLocked must let go of the lock to remove it, and so does that last.
-// Whoever takes it in that moment gets an empty directory, to use or to remove.
+// removeLocked removes the lock file last, because it must close the file first. A
+// run that takes the lock in between gets an empty directory, to use or to remove.
 func removeLocked(path string, lock io.Closer) (err error) {
 	for _, name := range readNames(path) {
 		if name != lockName {
@@ -80,7 +80,7 @@ func removeLocked(path string, lock io.Closer) (err error) {
 	}
 	lock.Close()
 	if os.Remove(filepath.Join(path, lockName)) == nil {
-		_ = os.Remove(path) // if anything is left, err or the lock's next holder tells
+		_ = os.Remove(path) // if anything is left, err or the lock's next holder reports it
 	}
 	return err
 }

@@ -15,20 +15,20 @@ import (
 )
 
 const (
-	// depthAtMost bounds the directories that are open at once. A deeper one is
+	// maxDepth bounds the directories that are open at once. A deeper one is
 	// moved to the top, and removed from there.
-	depthAtMost = 16
-	// stackedMountsAtMost bounds the unmounts at one path.
-	stackedMountsAtMost = 64
+	maxDepth = 16
+	// maxStackedMounts bounds the unmounts at one path.
+	maxStackedMounts = 64
 )
 
-// removeIfEmpty and clearHusk are short cuts for a case that left nothing, as
-// most do. Neither follows a link.
+// removeIfEmpty and clearForReuse are the fast path for a case that left no files,
+// as most do. Neither follows a link.
 func removeIfEmpty(dir string) bool { return unix.Rmdir(dir) == nil }
 
-// clearHusk removes the result file, and reports whether the case's directory is
-// then as it was made.
-func clearHusk(c *Case) bool {
+// clearForReuse removes the result file, and reports whether the case's directory
+// is then empty, with its original mode and owner.
+func clearForReuse(c *Case) bool {
 	dir, err := openDir(c.path)
 	if err != nil {
 		return false
@@ -47,33 +47,33 @@ func clearHusk(c *Case) bool {
 // A remover removes one tree. It works relative to open directories, so that no
 // path is too long and none can be redirected, and it goes on past a failure.
 type remover struct {
-	top place
-	// lifted are the names of deep directories that were moved into top.
-	lifted    []string
+	top directory
+	// moved are the names of deep directories that were moved into top.
+	moved     []string
 	unmounted []string
 	err       error
 }
 
-// A place is an open directory. Its path is for messages.
-type place struct {
+// A directory is an open directory. Its path is for messages.
+type directory struct {
 	fd    int
 	path  string
 	depth int
 }
 
-func (p place) join(name string) string { return filepath.Join(p.path, name) }
+func (p directory) join(name string) string { return filepath.Join(p.path, name) }
 
 func removeTree(path string) (unmounted []string, err error) {
 	var r remover
-	r.remove(place{fd: unix.AT_FDCWD}, path)
+	r.remove(directory{fd: unix.AT_FDCWD}, path)
 	return r.unmounted, r.err
 }
 
-func (r *remover) remove(in place, name string) {
+func (r *remover) remove(in directory, name string) {
 	err := unlink(in, name)
-	// The kernel refuses to remove a mount point before it looks inside, and
-	// that is the one sign of a bind mount from the same file system.
-	for range stackedMountsAtMost {
+	// The kernel returns EBUSY for a mount point before it checks for entries. That is
+	// the only way to detect a bind mount from the same file system.
+	for range maxStackedMounts {
 		if !errors.Is(err, unix.EBUSY) {
 			break
 		}
@@ -85,29 +85,29 @@ func (r *remover) remove(in place, name string) {
 		err = unlink(in, name)
 	}
 	if errors.Is(err, unix.EPERM) {
-		err = unprotected(in, name, func() error { return unlink(in, name) })
+		err = withFlagsCleared(in, name, func() error { return unlink(in, name) })
 	}
 	if errors.Is(err, unix.ENOTEMPTY) || errors.Is(err, unix.EEXIST) {
-		err = unprotected(in, name, func() error { return r.removeFull(in, name) })
+		err = withFlagsCleared(in, name, func() error { return r.removeNonEmpty(in, name) })
 	}
 	r.fail("remove", in.join(name), err)
 }
 
-// removeFull removes a directory that is not empty.
-func (r *remover) removeFull(in place, name string) error {
-	if in.depth >= depthAtMost {
-		return r.lift(in, name)
+// removeNonEmpty removes a directory that is not empty.
+func (r *remover) removeNonEmpty(in directory, name string) error {
+	if in.depth >= maxDepth {
+		return r.moveToTop(in, name)
 	}
-	if err := r.empty(in, name); err != nil {
+	if err := r.removeEntries(in, name); err != nil {
 		return err
 	}
 	return unix.Unlinkat(in.fd, name, unix.AT_REMOVEDIR)
 }
 
 // unlink removes a file, a link or an empty directory.
-func unlink(in place, name string) error {
+func unlink(in directory, name string) error {
 	err := unix.Unlinkat(in.fd, name, 0)
-	if errors.Is(err, unix.EISDIR) || errors.Is(err, unix.EPERM) { // Linux says one, the BSDs the other
+	if errors.Is(err, unix.EISDIR) || errors.Is(err, unix.EPERM) { // for a directory: EISDIR on Linux, EPERM on the BSDs
 		if dirErr := unix.Unlinkat(in.fd, name, unix.AT_REMOVEDIR); !errors.Is(dirErr, unix.ENOTDIR) {
 			return dirErr
 		}
@@ -115,11 +115,11 @@ func unlink(in place, name string) error {
 	return err
 }
 
-// enter opens a directory and makes it one that its owner may empty.
-func enter(in place, name string) (*os.File, error) {
+// openForRemoval opens a directory and gives its owner permission to empty it.
+func openForRemoval(in directory, name string) (*os.File, error) {
 	fd, err := unix.Openat(in.fd, name, dirFlags, 0)
-	// This chmod could be led through a link, so root, who has no need of it and
-	// may be clearing up after another user, never makes it.
+	// This chmod could be redirected by a link, so root never makes it. Root does not
+	// need it, and may be cleaning up after another user.
 	if errors.Is(err, unix.EACCES) && os.Geteuid() != 0 && unix.Fchmodat(in.fd, name, 0o700, 0) == nil {
 		fd, err = unix.Openat(in.fd, name, dirFlags, 0)
 	}
@@ -137,18 +137,18 @@ func enter(in place, name string) (*os.File, error) {
 		return nil, err
 	}
 	if inner.Mode&0o700 != 0o700 {
-		_ = unix.Fchmod(fd, 0o700) // if it mattered, the removal says so
+		_ = unix.Fchmod(fd, 0o700) // if this was needed, the removal fails
 	}
 	return os.NewFile(uintptr(fd), name), nil
 }
 
-func (r *remover) empty(in place, name string) error {
-	dir, err := enter(in, name)
+func (r *remover) removeEntries(in directory, name string) error {
+	dir, err := openForRemoval(in, name)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	here := place{fd: int(dir.Fd()), path: in.join(name), depth: in.depth + 1}
+	here := directory{fd: int(dir.Fd()), path: in.join(name), depth: in.depth + 1}
 	if in.depth == 0 {
 		r.top = here
 	}
@@ -158,29 +158,29 @@ func (r *remover) empty(in place, name string) error {
 	for _, name := range names {
 		r.remove(here, name)
 	}
-	for in.depth == 0 && len(r.lifted) > 0 {
-		next := r.lifted[0]
-		r.lifted = r.lifted[1:]
+	for in.depth == 0 && len(r.moved) > 0 {
+		next := r.moved[0]
+		r.moved = r.moved[1:]
 		r.remove(here, next)
 	}
 	return err
 }
 
-func (r *remover) lift(in place, name string) error {
-	dir, err := enter(in, name) // to be moved, a directory must be writable
+func (r *remover) moveToTop(in directory, name string) error {
+	dir, err := openForRemoval(in, name) // to be moved, a directory must be writable
 	if err != nil {
 		return err
 	}
 	dir.Close()
-	lifted := "deep-" + strconv.FormatUint(rand.Uint64(), 36)
-	if err := unix.Renameat(in.fd, name, r.top.fd, lifted); err != nil {
+	moved := "deep-" + strconv.FormatUint(rand.Uint64(), 36)
+	if err := unix.Renameat(in.fd, name, r.top.fd, moved); err != nil {
 		return err
 	}
-	r.lifted = append(r.lifted, lifted)
+	r.moved = append(r.moved, moved)
 	return nil
 }
 
-// fail keeps the first failure, which is the cause of those above it.
+// fail keeps only the first error, which also causes those of the parent directories.
 func (r *remover) fail(op, path string, err error) {
 	if r.err == nil && err != nil && !errors.Is(err, unix.ENOENT) {
 		r.err = &fs.PathError{Op: op, Path: path, Err: err}

@@ -11,17 +11,17 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// busyPatience is what a tree gets to come free. Virus scanners and indexers
-// open new files for a moment, and an open file cannot be removed.
-const busyPatience = time.Second
+// busyTimeout is how long removeTree retries. Virus scanners and indexers open new
+// files for a moment, and an open file cannot be removed.
+const busyTimeout = time.Second
 
-// These have no shorter way to offer than removeTree's.
+// Windows has no fast path, so removeTree does all the work.
 func removeIfEmpty(string) bool { return false }
-func clearHusk(*Case) bool      { return false }
+func clearForReuse(*Case) bool  { return false }
 
 // removeTree removes a junction or a link itself, and never what it leads to.
 func removeTree(path string) (unmounted []string, err error) {
-	deadline := time.Now().Add(busyPatience)
+	deadline := time.Now().Add(busyTimeout)
 	for pause := time.Millisecond; ; pause *= 2 {
 		if err = remove(verbatim(path), errors.Is(err, fs.ErrPermission)); err == nil || time.Now().After(deadline) {
 			return nil, err
@@ -60,7 +60,7 @@ func remove(path string, force bool) error {
 	const kind = windows.FILE_ATTRIBUTE_DIRECTORY | windows.FILE_ATTRIBUTE_REPARSE_POINT
 	if attributes&kind == windows.FILE_ATTRIBUTE_DIRECTORY {
 		if force {
-			reclaim(path) // its rights decide whether what is in it can be removed
+			grantOwnerAccess(path) // its rights decide whether what is in it can be removed
 		}
 		if err := removeEntries(path, force); err != nil {
 			return err
@@ -91,7 +91,7 @@ func unlink(path string, attributes uint32) error {
 		return err
 	}
 	if attributes&windows.FILE_ATTRIBUTE_READONLY != 0 {
-		_ = windows.SetFileAttributes(name, windows.FILE_ATTRIBUTE_NORMAL) // if it mattered, the removal says so
+		_ = windows.SetFileAttributes(name, windows.FILE_ATTRIBUTE_NORMAL) // if this was needed, the removal fails
 	}
 	if attributes&windows.FILE_ATTRIBUTE_DIRECTORY != 0 {
 		return windows.RemoveDirectory(name)
@@ -99,9 +99,9 @@ func unlink(path string, attributes uint32) error {
 	return windows.DeleteFile(name)
 }
 
-// reclaim gives a directory's owner every right to it, if it can. Unlike
-// SetNamedSecurityInfo, it touches nothing below.
-func reclaim(path string) {
+// grantOwnerAccess gives a directory's owner full access to it, if it can. Unlike
+// SetNamedSecurityInfo, it changes nothing below the directory.
+func grantOwnerAccess(path string) {
 	name, nameErr := syscall.UTF16PtrFromString(path)
 	rights, err := windows.SecurityDescriptorFromString("D:P(A;;FA;;;OW)")
 	if nameErr != nil || err != nil {

@@ -16,8 +16,8 @@ import (
 )
 
 func TestRemovalFollowsNoLink(t *testing.T) {
-	c, precious := caseBeside(t)
-	succeed(t, os.Remove(c.WorkDir()), os.Symlink(filepath.Dir(precious), c.WorkDir()), os.Symlink(precious, c.ResultFile()))
+	c, outsideFile := caseBeside(t)
+	succeed(t, os.Remove(c.WorkDir()), os.Symlink(filepath.Dir(outsideFile), c.WorkDir()), os.Symlink(outsideFile, c.ResultFile()))
 	if names := c.List(); names != nil {
 		t.Errorf("listed %q through a link", names)
 	}
@@ -25,11 +25,11 @@ func TestRemovalFollowsNoLink(t *testing.T) {
 }
 
 func TestRemovalCopesWithDeepAndUnreadableDirectories(t *testing.T) {
-	c, precious := caseBeside(t)
+	c, outsideFile := caseBeside(t)
 	dir, err := unix.Open(c.WorkDir(), dirFlags, 0)
 	succeed(t, err)
 	for range unix.PathMax * 3 / 4 { // several times PATH_MAX
-		succeed(t, unix.Mkdirat(dir, "level", 0o700), unix.Symlinkat(filepath.Dir(precious), dir, "link"))
+		succeed(t, unix.Mkdirat(dir, "level", 0o700), unix.Symlinkat(filepath.Dir(outsideFile), dir, "link"))
 		inner, err := unix.Openat(dir, "level", dirFlags, 0)
 		succeed(t, err, unix.Fchmod(dir, 0), unix.Close(dir))
 		dir = inner
@@ -39,7 +39,7 @@ func TestRemovalCopesWithDeepAndUnreadableDirectories(t *testing.T) {
 }
 
 func TestResultMustBeASmallFileOfTheCasesOwn(t *testing.T) {
-	c, precious := caseBeside(t)
+	c, outsideFile := caseBeside(t)
 	path := c.ResultFile()
 	if _, err := c.ReadResult(10); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("with no file: %v", err)
@@ -47,7 +47,7 @@ func TestResultMustBeASmallFileOfTheCasesOwn(t *testing.T) {
 	for want, create := range map[string]func() error{
 		"passed\n":           func() error { return os.WriteFile(path, []byte("passed\n"), 0o644) },
 		"larger than 10":     func() error { return os.WriteFile(path, make([]byte, 11), 0o644) },
-		"symbolic link":      func() error { return os.Symlink(precious, path) },
+		"symbolic link":      func() error { return os.Symlink(outsideFile, path) },
 		"not a regular file": func() error { return unix.Mkfifo(path, 0o644) },
 	} {
 		succeed(t, create())
@@ -57,22 +57,22 @@ func TestResultMustBeASmallFileOfTheCasesOwn(t *testing.T) {
 		succeed(t, os.Remove(path))
 	}
 	c.owner = &account.Account{UID: uint32(os.Geteuid() + 1)}
-	succeed(t, os.Link(precious, path))
+	succeed(t, os.Link(outsideFile, path))
 	if content, err := c.ReadResult(10); err == nil {
 		t.Errorf("read %q through a hard link to another user's file", content)
 	}
 }
 
-func TestOnlyADeadRunsAreaIsSwept(t *testing.T) {
+func TestOnlyADeadRunsAreaIsRemoved(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	live, dead := openArea(t), openArea(t)
-	live.chores.Wait()
+	live.background.Wait()
 	kept, err := caseIn(t, dead, 0).Keep()
 	lookalike := filepath.Join(temporary, areaPrefix+"8000000000")
 	succeed(t, err, os.Mkdir(lookalike, 0o755), dead.lock.Close())
 
-	openArea(t).chores.Wait()
+	openArea(t).background.Wait()
 	if exists(dead.path) || !exists(live.path) || !exists(lookalike) || !exists(kept) {
 		t.Errorf("left %q; the dead run's is %s", readNames(temporary), dead.path)
 	}
@@ -81,8 +81,8 @@ func TestOnlyADeadRunsAreaIsSwept(t *testing.T) {
 func TestDeadRunsAreaStaysUntilItIsReleased(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	live, dead := openArea(t), openArea(t)
-	live.chores.Wait()
-	dead.chores.Wait()
+	live.background.Wait()
+	dead.background.Wait()
 	succeed(t, dead.lock.Close())
 	for _, refusal := range []error{errors.New("it is stuck"), nil} {
 		var asked []string
@@ -97,7 +97,7 @@ func TestDeadRunsAreaStaysUntilItIsReleased(t *testing.T) {
 	}
 }
 
-func TestLastAbandonedSlotTakesTheArea(t *testing.T) {
+func TestAbandoningTheLastSlotRemovesTheArea(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	area := openArea(t)
 	first, second := caseIn(t, area, 0), caseIn(t, area, 1)
@@ -149,7 +149,7 @@ func TestEachCaseFindsItsDirectoriesNewAndTheLastOnesGo(t *testing.T) {
 			}
 			c, err = last.slot.NewCase(nil)
 			succeed(t, err)
-			area.chores.Wait()
+			area.background.Wait()
 			info, err := os.Stat(c.path)
 			if succeed(t, err); exists(last.path) || len(readNames(c.path)) != 1 || len(c.List()) != 0 || info.Mode().Perm() != dirMode {
 				t.Errorf("after %s the slot has %q, and the case %q with mode %v", what, readNames(c.slot.path), readNames(c.path), info.Mode())

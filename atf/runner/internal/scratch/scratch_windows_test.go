@@ -44,9 +44,9 @@ func onHost(t *testing.T, path string, argv ...string) {
 }
 
 func TestRemovalFollowsNoJunction(t *testing.T) {
-	c, precious := caseBeside(t)
+	c, outsideFile := caseBeside(t)
 	link := filepath.Join(c.WorkDir(), "out")
-	linkDir(t, link, filepath.Dir(precious))
+	linkDir(t, link, filepath.Dir(outsideFile))
 	if !exists(filepath.Join(link, "precious")) {
 		t.Fatal("the junction leads nowhere")
 	}
@@ -110,14 +110,14 @@ func TestResultMustBeARegularFile(t *testing.T) {
 	}
 }
 
-func TestOnlyAnUnlockedAreaIsSwept(t *testing.T) {
+func TestOnlyAnUnlockedAreaIsRemoved(t *testing.T) {
 	t.Setenv(tempVariable, t.TempDir())
 	live, dead := openArea(t), openArea(t)
 	liveCase, deadCase := caseIn(t, live, 0), caseIn(t, dead, 0)
-	dead.chores.Wait()
+	dead.background.Wait()
 	succeed(t, dead.lock.Close()) // as the death of its run does
 	dead.lock = nil
-	openArea(t).chores.Wait()
+	openArea(t).background.Wait()
 	if !exists(liveCase.WorkDir()) || exists(deadCase.WorkDir()) || exists(dead.path) {
 		t.Errorf("the live area is there: %v; the dead one: %v", exists(liveCase.WorkDir()), exists(dead.path))
 	}

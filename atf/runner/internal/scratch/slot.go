@@ -15,11 +15,11 @@ type Slot struct {
 	area  *Area
 	path  string
 	cases int
-	// ahead brings the next case's directory, or nil if it could not be made.
-	// That is a tenth of the cost of a short case, so it is done while one runs.
-	ahead chan *Case
-	// husk is the last case's directory, once its work directory is gone.
-	husk *Case
+	// prepared delivers the next case's directory, or nil if it could not be made.
+	// Making it is a tenth of the cost of a short case, so it is done while a case runs.
+	prepared chan *Case
+	// reusable is the previous case's directory, once its work directory is gone.
+	reusable *Case
 }
 
 // NewSlot makes the directory of the job with that number.
@@ -34,33 +34,33 @@ func (a *Area) NewSlot(number int) (*Slot, error) {
 // Path returns the slot's directory.
 func (s *Slot) Path() string { return s.path }
 
-// takeCase returns a new case's directory, and starts on the next.
+// takeCase returns a new case's directory, and starts preparing the next.
 func (s *Slot) takeCase() (c *Case, err error) {
-	if s.ahead != nil {
-		c, s.ahead = <-s.ahead, nil
+	if s.prepared != nil {
+		c, s.prepared = <-s.prepared, nil
 	}
 	if c == nil {
 		if c, err = s.makeCase(nil); err != nil {
 			return nil, err
 		}
 	}
-	ahead, husk := make(chan *Case, 1), s.husk
-	s.ahead, s.husk = ahead, nil
-	s.area.chores.Go(func() {
-		next, _ := s.makeCase(husk) // its case tries again, and gets the error
-		ahead <- next
+	prepared, reusable := make(chan *Case, 1), s.reusable
+	s.prepared, s.reusable = prepared, nil
+	s.area.background.Go(func() {
+		next, _ := s.makeCase(reusable) // on failure the next takeCase retries, and returns the error
+		prepared <- next
 	})
 	return c, nil
 }
 
-// makeCase does away with the husk, which may be nil. If it can it renames it,
-// since making and removing a directory cost a disk block each.
-func (s *Slot) makeCase(husk *Case) (*Case, error) {
+// makeCase makes a case's directory. If it can, it renames reusable, since making and removing
+// a directory cost a disk block each; otherwise it removes reusable, which may be nil.
+func (s *Slot) makeCase(reusable *Case) (*Case, error) {
 	s.cases++
 	c := &Case{slot: s, path: filepath.Join(s.path, strconv.Itoa(s.cases))}
-	if husk == nil || !clearHusk(husk) || syscall.Rename(husk.path, c.path) != nil {
-		if husk != nil {
-			_, _ = removeTree(husk.path) // if it stays, closing the area says so
+	if reusable == nil || !clearForReuse(reusable) || syscall.Rename(reusable.path, c.path) != nil {
+		if reusable != nil {
+			_, _ = removeTree(reusable.path) // if it stays, Area.Close reports it
 		}
 		if err := s.area.mkdir(c.path); err != nil {
 			return nil, err
@@ -73,15 +73,15 @@ func (s *Slot) makeCase(husk *Case) (*Case, error) {
 	return c, nil
 }
 
-// Abandon removes the directory of a slot whose runner has died, and with the
-// last slot the area. It ignores a path that is no slot's.
+// Abandon removes the directory of a slot whose runner has died, and the area too
+// if that was its last slot. It ignores a path that is not a slot's.
 func Abandon(slot string) {
 	area := filepath.Dir(slot)
 	if !isSlotName(filepath.Base(slot)) || !isAreaName(filepath.Base(area)) || !isOwnDir(area) {
 		return
 	}
 	if _, err := removeTree(slot); err == nil && !slices.ContainsFunc(readNames(area), isSlotName) {
-		_, _ = removeTree(area) // nobody is left to tell
+		_, _ = removeTree(area) // the runner is dead, so an error cannot be reported
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // unmount unmounts a file system, after those below it.
-func unmount(in place, name string) error {
+func unmount(in directory, name string) error {
 	path := in.join(name)
 	if unix.Unmount(path, 0) == nil {
 		return nil
@@ -27,9 +27,9 @@ func unmount(in place, name string) error {
 		return nil
 	})
 	for _, dir := range slices.Backward(below) {
-		for range stackedMountsAtMost {
+		for range maxStackedMounts {
 			if unix.Unmount(dir, 0) != nil {
-				break // if one stays, so does the one above, which says so
+				break // if a mount stays, the final unmount fails
 			}
 		}
 	}

@@ -39,8 +39,8 @@ func TestMountsAreUnmountedAndNeverEmptied(t *testing.T) {
 		}
 	})
 	t.Run("of a directory outside", func(t *testing.T) {
-		c, precious := caseBeside(t)
-		outside, bound := filepath.Dir(precious), filepath.Join(c.WorkDir(), "bound")
+		c, outsideFile := caseBeside(t)
+		outside, bound := filepath.Dir(outsideFile), filepath.Join(c.WorkDir(), "bound")
 		mount(t, "tmpfs", "tmpfs", outside+"/nested")
 		succeed(t, os.WriteFile(outside+"/nested/data", nil, 0o644), os.Mkdir(outside+"/plain", 0o755))
 		mount(t, map[string]string{"freebsd": "nullfs", "netbsd": "null"}[runtime.GOOS], outside, bound)

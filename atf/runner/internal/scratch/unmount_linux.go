@@ -7,7 +7,7 @@ import (
 )
 
 // unmount detaches a mount, and those below it.
-func unmount(in place, name string) error {
+func unmount(in directory, name string) error {
 	path := name
 	if in.depth > 0 {
 		path = "/proc/self/fd/" + strconv.Itoa(in.fd) + "/" + name

@@ -25,14 +25,14 @@ func TestMountsAreUnmountedAndNeverEmptied(t *testing.T) {
 		}
 		return
 	}
-	c, precious := caseBeside(t)
-	outside := filepath.Dir(precious)
+	c, outsideFile := caseBeside(t)
+	outside := filepath.Dir(outsideFile)
 	nested, bound, file := filepath.Join(outside, "nested"), filepath.Join(c.WorkDir(), "bound"), filepath.Join(c.WorkDir(), "file")
 	// The outside is shared, so that a careless unmount of the copy would reach it.
 	succeed(t, unix.Mount(outside, outside, "", unix.MS_BIND, ""), unix.Mount("", outside, "", unix.MS_SHARED, ""),
 		os.Mkdir(nested, 0o755), unix.Mount("none", nested, "tmpfs", 0, ""), os.WriteFile(nested+"/data", nil, 0o644),
 		os.Mkdir(bound, 0o755), unix.Mount(outside, bound, "", unix.MS_BIND|unix.MS_REC, ""),
-		os.WriteFile(file, nil, 0o644), unix.Mount(precious, file, "", unix.MS_BIND, ""))
+		os.WriteFile(file, nil, 0o644), unix.Mount(outsideFile, file, "", unix.MS_BIND, ""))
 	defer func() { succeed(t, unix.Unmount(outside, unix.MNT_DETACH)) }()
 
 	if unmounted := removeAll(t, c); len(unmounted) != 2 {

@@ -1,10 +1,8 @@
-// Package getopt reads options as kyua and atf-run do: they end at the first
-// other word, short ones may be run together, and long ones abbreviated.
+// Package getopt reads options as kyua and atf-run do. Options end at the first
+// word that is not one, short ones may be combined, and long ones abbreviated.
 package getopt
 
-import (
-	"strings"
-)
+import "strings"
 
 // An Option is one that a command takes. It has a Short name, a Long one or both.
 type Option struct {

@@ -21,8 +21,8 @@ const surveyPart = "survey"
 type kit struct {
 	options
 	dir string
-	// Programs are run from copies in temp. Tests put their paths on #! lines and
-	// run them as other users, and the kit's path may have a blank or be private.
+	// Programs are run from copies in temp. Tests put their paths on #! lines and run
+	// them as other users, and the kit's own path may contain a space or be private.
 	temp   string
 	atfrun string
 }
@@ -87,13 +87,13 @@ func (k *kit) test(ctx context.Context, pkg string) []result {
 	defer os.Remove(binary)
 	argv := append([]string{binary, "-test.v=test2json", "-test.paniconexit0", "-test.timeout=" + k.timeout.String()}, k.testFlags...)
 	logFile := filepath.Join(k.results, strings.ReplaceAll(pkg, "/", "-")+".log")
-	// The binary's own limit comes first, because it names the test that hangs.
-	ended := k.execute(ctx, k.timeout+k.timeout/10, filepath.Join(k.dir, "src", pkg), logFile, logFile, argv)
+	// Let the binary's own timeout expire first, because it names the test that hangs.
+	exitErr := k.execute(ctx, k.timeout+k.timeout/10, filepath.Join(k.dir, "src", pkg), logFile, logFile, argv)
 	log, err := os.ReadFile(logFile)
 	if err == nil {
 		err = os.WriteFile(logFile, []byte(strings.ReplaceAll(string(log), marker, "")), 0o644)
 	}
-	results := readLog(pkg, string(log), errors.Join(ended, err))
+	results := readLog(pkg, string(log), errors.Join(exitErr, err))
 	if len(results) == 0 && !k.filtered {
 		return []result{{part: pkg, verdict: failed, text: "it ran no tests"}}
 	}
@@ -136,12 +136,12 @@ func (k *kit) execute(ctx context.Context, limit time.Duration, dir, stdout, std
 	defer out.Close()
 	cmd.Stdout, cmd.Stderr = out, out
 	if stderr != stdout {
-		complaints, err := os.Create(stderr)
+		errFile, err := os.Create(stderr)
 		if err != nil {
 			return err
 		}
-		defer complaints.Close()
-		cmd.Stderr = complaints
+		defer errFile.Close()
+		cmd.Stderr = errFile
 	}
 	switch err = cmd.Run(); {
 	case ctx.Err() != nil:

@@ -21,7 +21,7 @@ const (
 	statusSkip    testStatus = "SKIP:"
 )
 
-// A startedTest is one run of a test, as far as the log has told of it.
+// A startedTest is what the log has shown so far of one run of a test.
 type startedTest struct {
 	name        string
 	parent      *startedTest
@@ -32,7 +32,7 @@ type startedTest struct {
 }
 
 // readLog returns the results in a test binary's output, given how it ended.
-func readLog(pkg, log string, ended error) (results []result) {
+func readLog(pkg, log string, exitErr error) (results []result) {
 	var (
 		tests    []*startedTest
 		byName   = map[string]*startedTest{}
@@ -41,7 +41,7 @@ func readLog(pkg, log string, ended error) (results []result) {
 		complete bool
 	)
 	for line := range strings.Lines(log) {
-		// A marker follows at once on output that lacks its line feed.
+		// The marker is in mid-line if a test's output did not end with a newline.
 		output, framing, _ := strings.Cut(line, marker)
 		current.output.WriteString(output)
 		switch words := append(strings.Fields(framing), "", "", ""); words[0] {
@@ -71,13 +71,13 @@ func readLog(pkg, log string, ended error) (results []result) {
 			results = append(results, r)
 		}
 	}
-	if complete && (ended == nil || count(results, failed) > 0) {
+	if complete && (exitErr == nil || count(results, failed) > 0) {
 		return results
 	}
-	if ended == nil {
-		ended = errors.New("exit status 0")
+	if exitErr == nil {
+		exitErr = errors.New("exit status 0")
 	}
-	text := "the test binary did not finish cleanly: " + ended.Error() + "\n"
+	text := "the test binary did not finish cleanly: " + exitErr.Error() + "\n"
 	for _, test := range tests {
 		if test.status == statusRunning {
 			text += test.name + " had not ended\n"
@@ -97,7 +97,8 @@ func parentOf(name string, byName map[string]*startedTest) *startedTest {
 	return nil
 }
 
-// result counts a test with subtests only if it has something to add to theirs.
+// result returns a test's result. A test with subtests is counted only if it was
+// skipped, or failed with output of its own or with no failed subtest.
 func (t *startedTest) result(pkg string) (r result, counted bool) {
 	switch t.status {
 	case statusPass:

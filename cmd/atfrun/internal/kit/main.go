@@ -1,5 +1,5 @@
-// Kit is the program "run" in the folder that .ci/kit makes. It runs the tests
-// and the survey that lie beside it, on a machine that needs no Go:
+// Kit is the program "run" in the folder that .ci/kit makes. On a machine without Go, it
+// runs the tests and the survey (atfrun strategies, probe and bench). The folder holds:
 //
 //	atfrun      the command
 //	parts       what there is to run, one a line: packages, and "survey"

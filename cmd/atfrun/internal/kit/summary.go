@@ -55,7 +55,7 @@ func summary(results []result) string {
 	return text.String() + counts(results) + "\n"
 }
 
-// excerpt keeps both ends: a panic gives its cause first, and a script last.
+// excerpt keeps both ends of the output: a panic prints its cause first, and a script last.
 func excerpt(output string) []string {
 	const kept = 12
 	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")

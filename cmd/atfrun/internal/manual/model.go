@@ -1,5 +1,5 @@
 // Package manual writes help, the man page and shell completions, all from the
-// model that kong parses with, so that none can fall behind the flags.
+// model that kong parses with, so that they always match the flags.
 //
 // A command's Help method returns paragraphs that blank lines separate. Lines
 // that start with a tab are shown as they are. The tag complete:"..." on a flag

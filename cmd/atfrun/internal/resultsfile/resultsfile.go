@@ -2,10 +2,10 @@
 // Scripts written for "kyua test -r FILE" test, copy, upload and remove that
 // path as a file, and a directory would break each of those.
 //
-// The first line names the format. The second, "running DIRECTORY", lets the
-// results of a run that is killed be read. When the run is over there follow
-// the directory's files, each a line "file SIZE NAME" and its bytes, and the
-// line "end"; and a "#" strikes out the second line.
+// The first line names the format. The second, "running DIRECTORY", says where the run is being
+// stored, so that its results can be read if it is killed. When the run is over, each of the
+// directory's files is appended as a line "file SIZE NAME" and its bytes, followed by the line
+// "end". Then a "#" overwrites the first byte of the second line, which makes it a comment.
 package resultsfile
 
 import (
@@ -30,8 +30,9 @@ const (
 type Writer struct {
 	*report.Journal
 	file *os.File
-	// pointing says that the file has its first two lines. A pipe or device has neither.
-	pointing bool
+	// hasHeader says that the first two lines are written. A pipe or device does not
+	// get them in advance.
+	hasHeader bool
 }
 
 // Create starts a results file at path, which must be new or empty. The run is
@@ -53,7 +54,7 @@ func Create(path string, start func() (*report.Journal, error)) (*Writer, error)
 		if _, err := fmt.Fprintf(file, "%srunning %q\n", header, dir); err != nil {
 			return nil, errors.Join(err, file.Close(), journal.Close(), os.RemoveAll(dir))
 		}
-		w.pointing = true
+		w.hasHeader = true
 	}
 	return w, nil
 }
@@ -77,15 +78,15 @@ func (w *Writer) Close() error {
 	return errors.Join(journalErr, os.RemoveAll(w.Dir()))
 }
 
-// pack writes in place, to keep the file's owner and links. It leaves the line
-// "running" standing until all else is written, and then strikes it out.
+// pack appends the run to the open file, to keep its owner and links. It comments out
+// the "running" line last, so that the run stays readable if pack is interrupted.
 func (w *Writer) pack() error {
 	entries, err := os.ReadDir(w.Dir())
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(w.file)
-	if !w.pointing {
+	if !w.hasHeader {
 		_, _ = out.WriteString(header)
 	}
 	for _, entry := range entries {
@@ -94,7 +95,7 @@ func (w *Writer) pack() error {
 		}
 	}
 	_, _ = out.WriteString("end\n")
-	if err := out.Flush(); err != nil || !w.pointing {
+	if err := out.Flush(); err != nil || !w.hasHeader {
 		return err
 	}
 	_, err = w.file.WriteAt([]byte("#"), int64(len(header)))
@@ -120,7 +121,7 @@ func packFile(out io.Writer, path string) error {
 // file or already such a directory. Call release when it is no longer needed.
 func Unpack(path string) (dir string, release func(), err error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
-		return path, func() {}, nil // Opening it as a run tells what is wrong.
+		return path, func() {}, nil // report.Open gives the error, if there is one
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -9,11 +9,11 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-const incompleteLead = "This run is incomplete: "
+const incompletePrefix = "This run is incomplete: "
 
 // incompleteText says in a line that the run is incomplete, and why.
 func (r *Run) incompleteText() string {
-	return incompleteLead + strings.Join(r.problems, "; ")
+	return incompletePrefix + strings.Join(r.problems, "; ")
 }
 
 // unmatchedText says in a line which filters selected nothing.
@@ -21,9 +21,9 @@ func unmatchedText(filters []string) string {
 	return "No case matches the " + choose(len(filters) == 1, "filter", "filters") + " '" + strings.Join(filters, "', '") + "'"
 }
 
-// leftOut lists the cases that have no result.
-func (r *Run) leftOut() []line {
-	const mostNamed = 1000
+// missingResultLines lists the cases that have no result.
+func (r *Run) missingResultLines() []line {
+	const maxNamed = 1000
 	var lines []line
 	began := make(map[model.CaseID]bool)
 	for _, attempt := range r.unfinished() {
@@ -31,7 +31,7 @@ func (r *Run) leftOut() []line {
 		lines = append(lines, labelled("started, with no result", text.Line(attempt.Case.String())))
 	}
 	for i, id := range r.notRun {
-		if i == mostNamed {
+		if i == maxNamed {
 			return append(lines, line{{plain, fmt.Sprintf("and %d more", len(r.notRun)-i)}})
 		}
 		if !began[id] {
@@ -41,11 +41,13 @@ func (r *Run) leftOut() []line {
 	return lines
 }
 
-// distinct returns filters sorted and each once, since every shard has the same ones.
+// distinct sorts filters and removes duplicates, since every shard reports the same ones.
 func distinct(filters []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(filters)))
 }
 
+// endingProblem says why a run with this ending and this many missing results is
+// incomplete, or returns "".
 func endingProblem(finished *model.RunFinished, missing int) string {
 	if finished == nil {
 		return "the run was cut off before its end"
