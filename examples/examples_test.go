@@ -32,6 +32,7 @@ func TestExamples(t *testing.T) {
 		"sharding": m.underEachShell("sharding", counts{}), // and testdata/script/parallel.txtar
 		"go":       m.goProgram,
 		"c":        m.cProgram,
+		"driver":   m.driverProgram,
 		"killtree": m.killtreeProgram,
 	}
 	entries, err := os.ReadDir(".")
@@ -119,6 +120,14 @@ func (m machine) cProgram(t *testing.T) {
 	m.runSuite(t, dir, "", counts{hangs: 1})
 }
 
+func (m machine) driverProgram(t *testing.T) {
+	program, stored := filepath.Join(t.TempDir(), "driver"), t.TempDir()
+	testenv.Build(t, "examples/driver", program)
+	cmd := exec.Command(program, "shell", stored)
+	cmd.Env = append(os.Environ(), "PATH="+m.path, "ATF_SHELL=")
+	m.checkStored(t, stored, run(t, cmd), "", counts{hangs: 1})
+}
+
 func (m machine) killtreeProgram(t *testing.T) {
 	if runtime.GOOS == "darwin" {
 		if terminal, err := os.Open("/dev/tty"); err == nil {
@@ -138,8 +147,12 @@ func (m machine) runSuite(t *testing.T, dir, shell string, want counts) {
 	stored := t.TempDir()
 	cmd := exec.Command(m.atfrun, "test", "-c", "none", "-k", dir, "-j", "4", "-r", stored)
 	cmd.Env = append(os.Environ(), "PATH="+m.path, "ATF_SHELL="+shell)
-	console := run(t, cmd)
+	m.checkStored(t, stored, run(t, cmd), shell, want)
+}
 
+// checkStored reads a run back with "atfrun report", which fails unless the run
+// is complete and green.
+func (m machine) checkStored(t *testing.T, stored, console, shell string, want counts) {
 	var document struct {
 		Cases []struct {
 			ID, Verdict, Interpreter string

@@ -82,6 +82,8 @@ type CaseFinished struct{ Result }
 // A Warning is a message for the user that belongs to no single attempt.
 type Warning struct {
 	Text string `json:"text"`
+	// Filter is the filter that selected nothing, if that is what Text says.
+	Filter *string `json:"filter,omitempty"`
 }
 
 // RunFinished closes a run.

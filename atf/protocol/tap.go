@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -13,6 +16,9 @@ import (
 type tapKind struct{ plainKind }
 
 func (tapKind) judge(c model.Case, e Evidence) model.Outcome {
+	if e.Stdout != nil {
+		e.Stdout = transform.NewReader(e.Stdout, unicode.BOMOverride(transform.Nop))
+	}
 	outcome := judgeExited(e, func(stdout *lineReader) model.Outcome { return judgeTAP(e.Exit, stdout) })
 	if outcome.Verdict == model.Failed {
 		return withLineEndDetail(c, outcome) // its exit code may be its count of failures
@@ -44,12 +50,8 @@ func (p *tapPlan) empty() bool    { return p.first == 1 && p.last == 0 }
 
 func judgeTAP(exit model.Exit, stdout *lineReader) model.Outcome {
 	var s tapStream
-	for first := true; !s.bailedOut && s.problem == "" && stdout.next(); first = false {
-		line := stdout.line()
-		if first {
-			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
-		}
-		s.read(line)
+	for !s.bailedOut && s.problem == "" && stdout.next() {
+		s.read(stdout.line())
 	}
 	outcome := s.outcome(exit)
 	if !outcome.Verdict.Good() {

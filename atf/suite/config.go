@@ -49,7 +49,7 @@ func LoadConfig(ctx context.Context, file string) (*Config, error) {
 	case "none":
 		return &Config{noFiles: true}, nil
 	case "":
-		if file, read = findConfig(), textfile.ReadRegular; file == "" {
+		if file, read = FindConfig(), textfile.ReadRegular; file == "" {
 			return &Config{}, nil
 		}
 	}
@@ -74,7 +74,8 @@ func LoadConfig(ctx context.Context, file string) (*Config, error) {
 	return c, nil
 }
 
-func findConfig() string {
+// FindConfig returns the file that [LoadConfig] reads by default, or "" if there is none.
+func FindConfig() string {
 	for _, dir := range slices.Backward(configDirs("KYUA_CONFDIR", "kyua")) {
 		if file := filepath.Join(dir, "kyua.conf"); exists(file) {
 			return file

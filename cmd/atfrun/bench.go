@@ -12,7 +12,7 @@ import (
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/killtree/bench"
 )
 
@@ -37,9 +37,9 @@ type benchCmd struct {
 	List    bool `xor:"mode" help:"List the shapes and the baselines."`
 	Compare bool `xor:"mode" help:"Run nothing; show one saved run, or several side by side."`
 
-	Grow     string         `xor:"mode" placeholder:"SHAPE" help:"Measure nothing; become the root of one tree, for another killer to try."`
-	Ready    string         `placeholder:"FILE" help:"With --grow, write the pids to FILE once the tree is grown."`
-	Lifetime value.Duration `placeholder:"DURATION" help:"With --grow, when the tree ends by itself; by default after a minute."`
+	Grow     string           `xor:"mode" placeholder:"SHAPE" help:"Measure nothing; become the root of one tree, for another killer to try."`
+	Ready    string           `placeholder:"FILE" help:"With --grow, write the pids to FILE once the tree is grown."`
+	Lifetime setting.Duration `placeholder:"DURATION" help:"With --grow, when the tree ends by itself; by default after a minute."`
 }
 
 func (*benchCmd) Help() string {

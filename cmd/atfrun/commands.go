@@ -156,8 +156,12 @@ func newParser(commands ...command) (*kong.Kong, error) {
 		kong.NoDefaultHelp(),
 		kong.WithHyphenPrefixedParameters(true), // as getopt does
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
+		kong.Vars{"interfaces": manual.Interfaces()},
 	}
 	for _, c := range commands {
+		if withSettings, ok := c.grammar.(interface{ declare(command string) }); ok {
+			withSettings.declare(c.name)
+		}
 		options = append(options, kong.DynamicCommand(c.name, c.summary, "", c.grammar))
 	}
 	var root struct {

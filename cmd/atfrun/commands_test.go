@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+	"github.com/atfrun/atfrun/internal/setting"
 )
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
@@ -18,7 +18,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			t.Errorf("%s has no examples", c.name)
 		}
 		for _, match := range example.FindAllStringSubmatch(examples, -1) {
-			words, err := value.Words(match[1])
+			words, err := setting.Words(match[1])
 			if err != nil {
 				t.Fatal(err)
 			}

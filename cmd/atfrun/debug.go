@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"time"
 
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
@@ -21,9 +23,7 @@ type debugCmd struct {
 	Raw            bool `help:"Pass the output on byte for byte, control sequences included."`
 	colorFlag
 
-	suiteFlags   `group:"The suite"`
-	variableFlag `group:"The suite"`
-	caseFlags    `group:"Hangs and leaks"`
+	settingFlags
 }
 
 func (*debugCmd) Help() string {
@@ -41,29 +41,22 @@ func (c *debugCmd) Run() error {
 }
 
 func (c *debugCmd) run(s *session.Session) error {
-	plan, err := c.plan(s, []string{c.Case}, nil, c.Variable)
+	settings := c.settings(c.Case)
+	settings.Jobs, settings.SlowAfter = new(1), new(time.Duration(0))
+	source, err := load(s, settings)
 	if err != nil {
 		return err
 	}
-	if err := c.apply(&plan); err != nil {
-		return err
-	}
 	stdout, stderr := c.live(os.Stdout), c.live(os.Stderr)
-	plan.Options.Jobs, plan.Options.Stdout, plan.Options.Stderr = 1, stdout, stderr
-	plan.Options.BeforeCleanup = c.pause
-	plan.Narrow = func(cases []model.Case) ([]model.Case, error) {
-		if unmatched := s.Unmatched(); len(unmatched) > 0 {
-			return nil, exit.Bad.With(errors.New(session.DescribeUnmatched(unmatched[0])))
-		}
-		return onlyCase(c.Case, cases)
-	}
-	if err := s.Prepare(plan); err != nil {
+	d, err := s.NewDriver(source, settings, driver.Options{Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause})
+	if err != nil {
 		return err
 	}
 	var tally report.Tally
 	console := report.NewConsole(os.Stdout, report.ConsoleOptions{Color: c.enabled(os.Stdout), Warnings: os.Stderr, Bare: true})
 	sink := report.Tee(&tally, console)
-	if err := cmp.Or(s.Run(sink, console), stdout.Close(), stderr.Close(), sink.Close()); err != nil {
+	s.ShowSignals(console)
+	if err := cmp.Or(d.Run(s.Context(), sink.Event), stdout.Close(), stderr.Close(), sink.Close()); err != nil {
 		return err
 	}
 	if !tally.Summary().Green() {
@@ -72,11 +65,15 @@ func (c *debugCmd) run(s *session.Session) error {
 	return nil
 }
 
-func onlyCase(filter string, cases []model.Case) ([]model.Case, error) {
+func (c *debugCmd) onlyCase(listing driver.Listing) ([]model.Case, error) {
+	if len(listing.Unmatched) > 0 {
+		return nil, exit.Bad.With(errors.New(listing.Unmatched[0].Text))
+	}
+	cases := listing.Cases
 	for _, other := range cases {
 		// A program that is registered twice has each of its cases twice.
 		if other.ID() != cases[0].ID() {
-			return nil, exit.Usagef("'%s' matches %d cases, such as %s and %s; name one", filter, len(cases), cases[0].ID(), other.ID())
+			return nil, exit.Usagef("'%s' matches %d cases, such as %s and %s; name one", c.Case, len(cases), cases[0].ID(), other.ID())
 		}
 	}
 	return cases[:min(len(cases), 1)], nil

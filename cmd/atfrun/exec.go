@@ -12,8 +12,7 @@ import (
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/guard"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/report"
 )
@@ -29,8 +28,8 @@ const (
 type execCmd struct {
 	Command []string `arg:"" passthrough:"partial" placeholder:"COMMAND" complete:"command" help:"The command and its arguments."`
 
-	Timeout value.Duration `short:"t" placeholder:"DURATION" help:"The limit: 90, 90s, 1.5m, 2h, 1d or 250ms. 0, the default, is none."`
-	treeFlags
+	Timeout setting.Duration `short:"t" placeholder:"DURATION" help:"The limit: 90, 90s, 1.5m, 2h, 1d or 250ms. 0, the default, is none."`
+	settingFlags
 	Config string `short:"c" placeholder:"FILE" help:"Take the strategy from this kyua.conf. Default: none is read."`
 	colorFlag
 }
@@ -74,14 +73,15 @@ func (c *execCmd) Run() error {
 		return exit.Status(outcome.Exit.Code)
 	case outcome.Survivors.Count() > 0:
 		return execFailed
-	case outcome.Leaks.Count() > 0 && c.Leaks == runner.LeaksFail:
+	case outcome.Leaks.Count() > 0 && c.leaks() == runner.LeaksFail:
 		return exit.Bad
 	}
 	return nil
 }
 
 func (c *execCmd) options() (options guard.Options, err error) {
-	options = guard.Options{Argv: c.Command, Timeout: c.Timeout.Get(), Grace: c.Grace.Get()}
+	settings := c.settings()
+	options = guard.Options{Argv: c.Command, Timeout: c.Timeout.Get(), Grace: setting.Or(settings.Grace, 0)}
 	if options.Argv[0] == "--" {
 		options.Argv = options.Argv[1:]
 	}
@@ -94,18 +94,22 @@ func (c *execCmd) options() (options guard.Options, err error) {
 			return options, err
 		}
 	}
-	if options.Strategy, err = session.ChooseStrategy(c.Strategy, config); err != nil {
+	if options.Strategy, err = setting.Strategy(settings.Strategy, config); err != nil {
 		return options, err
 	}
-	options.Expected, err = c.expected()
+	options.Expected, err = setting.ExpectedProcesses(settings.ExpectProcess)
 	return options, err
+}
+
+func (c *execCmd) leaks() runner.LeakPolicy {
+	return setting.Or(c.settings().Leaks, runner.LeaksReport)
 }
 
 func (c *execCmd) tell(outcome guard.Outcome) {
 	if outcome.TimedOut {
 		c.draw(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(outcome.Hang.Count())), outcome.Hang)
 	}
-	if n := outcome.Leaks.Count(); n > 0 && c.Leaks != runner.LeaksIgnore {
+	if n := outcome.Leaks.Count(); n > 0 && c.leaks() != runner.LeaksIgnore {
 		c.draw("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
 	}
 	if n := outcome.Survivors.Count(); n > 0 {
@@ -129,7 +133,7 @@ func (c *execCmd) translate(err error) error {
 	case message == "":
 		return err
 	case errors.Is(err, guard.ErrNotFound):
-		if first := c.Command[0]; new(value.Duration).UnmarshalText([]byte(first)) == nil {
+		if first := c.Command[0]; new(setting.Duration).UnmarshalText([]byte(first)) == nil {
 			err = fmt.Errorf("%w; for a limit, write --timeout %s", err, first)
 		}
 		return execNotFound.With(err)

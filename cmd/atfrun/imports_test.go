@@ -17,6 +17,8 @@ const module = "github.com/atfrun/atfrun/"
 // directory belongs to the longest entry above it.
 var mayImport = map[string][]string{
 	"internal/shebang":   {},
+	"internal/setting":   {"atf/model", "atf/suite", "killtree", "proclist"},
+	"internal/buildinfo": {},
 	"internal/treewatch": {"atf/model", "killtree", "proclist"},
 	"proclist":           {"internal/shebang"},
 	"killtree":           {"proclist"},
@@ -30,7 +32,7 @@ var mayImport = map[string][]string{
 	"atf/protocol":       {"atf/internal", "atf/model", "internal/shebang"},
 	"atf/suite":          {"atf/internal", "atf/model", "atf/protocol", "internal/shebang"},
 	"atf/runner":         {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/treewatch", "killtree", "proclist"},
-	"atf/driver":         {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "killtree", "proclist"},
+	"atf/driver":         {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/buildinfo", "killtree"},
 	"report":             {"atf/model"},
 }
 

@@ -5,22 +5,22 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
 
 type listCmd struct {
 	Filters []string `arg:"" optional:"" placeholder:"FILTER" complete:"case" help:"As for \"atfrun test\"."`
 
-	suiteFlags `group:"The suite"`
-	Variable   []string `group:"The suite" sep:"none" placeholder:"NAME=VALUE" help:"Set a variable for every program, or a key of kyua.conf. Repeatable."`
-	shardFlags `group:"Choosing cases"`
+	settingFlags
+	timingsFlag
 
-	Verbose bool       `short:"v" help:"Add each case's suite and its properties, as kyua does."`
-	Jobs    value.Jobs `short:"j" placeholder:"N" default:"auto" complete:"auto" help:"Programs to list at once."`
+	Verbose bool         `short:"v" help:"Add each case's suite and its properties, as kyua does."`
+	Jobs    setting.Jobs `short:"j" placeholder:"N" default:"auto" complete:"auto" help:"Programs to list at once."`
 }
 
 func (*listCmd) Help() string {
@@ -41,13 +41,13 @@ func (c *listCmd) Run() error {
 		return err
 	}
 	for _, warning := range listing.Warnings {
-		warn(warning)
+		warn(warning.Text)
 	}
 	if err := c.print(listing.Cases); err != nil {
 		return err
 	}
 	for _, unmatched := range listing.Unmatched {
-		warn(session.DescribeUnmatched(unmatched))
+		warn(unmatched.Text)
 	}
 	if len(listing.Unmatched) > 0 {
 		return exit.Bad
@@ -55,19 +55,22 @@ func (c *listCmd) Run() error {
 	return nil
 }
 
-func (c *listCmd) list(s *session.Session) (session.Listing, error) {
-	plan, err := c.plan(s, c.Filters, c.Exclude, c.Variable)
+func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
+	settings := c.settings(c.Filters...)
+	settings.Jobs = new(int(c.Jobs))
+	source, err := load(s, settings)
 	if err != nil {
-		return session.Listing{}, err
+		return driver.Listing{}, err
 	}
-	plan.Options.Jobs = int(c.Jobs)
-	if err := c.apply(&plan); err != nil {
-		return session.Listing{}, err
+	options, err := c.options(settings)
+	if err != nil {
+		return driver.Listing{}, err
 	}
-	if err := s.Prepare(plan); err != nil {
-		return session.Listing{}, err
+	d, err := s.NewDriver(source, settings, options)
+	if err != nil {
+		return driver.Listing{}, err
 	}
-	return s.List()
+	return d.List(s.Context())
 }
 
 func (c *listCmd) print(cases []model.Case) error {

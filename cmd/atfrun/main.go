@@ -11,9 +11,8 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/check"
-	"github.com/atfrun/atfrun/atf/runner"
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/shell"
-	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/atfrun"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/kyua"
@@ -24,8 +23,7 @@ import (
 
 func main() {
 	// This binary is also its own helpers. In one of those, Init does not return.
-	runner.Init()
-	suite.Init()
+	driver.Init()
 	bench.Init()
 	probe.Init()
 

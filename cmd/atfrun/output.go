@@ -8,17 +8,17 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/report"
 )
 
 // outputFlags say where the results of a run go.
 type outputFlags struct {
-	Results           string `short:"r" placeholder:"DIR" help:"Store the run in this new or empty directory. Default: among the user's runs."`
-	JUnit             string `name:"junit" placeholder:"FILE" help:"Write a JUnit report."`
-	HTML              string `name:"html" placeholder:"FILE" help:"Write a self-contained HTML report."`
-	Events            string `placeholder:"FILE" help:"Write each event as a line of JSON as it happens. With -, to stdout, and the console moves to stderr."`
-	RecordEnvironment bool   `help:"Store the environment with the run, secrets and all."`
+	Results string `short:"r" placeholder:"DIR" help:"Store the run in this new or empty directory. Default: among the user's runs."`
+	JUnit   string `name:"junit" placeholder:"FILE" help:"Write a JUnit report."`
+	HTML    string `name:"html" placeholder:"FILE" help:"Write a self-contained HTML report."`
+	Events  string `placeholder:"FILE" help:"Write each event as a line of JSON as it happens. With -, to stdout, and the console moves to stderr."`
 	colorFlag
 }
 
@@ -63,6 +63,22 @@ func (f *outputFlags) open(root string, rerun []string) (*output, error) {
 	}
 	out.sink = report.Tee(sinks...)
 	return out, nil
+}
+
+// withRerun tells a sink another rerun command than the one that is stored. The
+// user's own console may show the values of variables; a report may not.
+type withRerun struct {
+	report.Sink
+	rerun []string
+}
+
+func (s withRerun) Event(event model.Event) error {
+	if started, ok := event.(*model.RunStarted); ok {
+		own := *started
+		own.Rerun = s.rerun
+		event = &own
+	}
+	return s.Sink.Event(event)
 }
 
 // createJournal falls back on a temporary directory when the user's store cannot

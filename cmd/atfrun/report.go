@@ -12,7 +12,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/selection"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -49,7 +49,7 @@ func (c *reportCmd) Run() error {
 		}
 		dirs = []string{latest}
 	}
-	run, release, err := selection.Open(dirs)
+	run, release, err := history.Open(dirs)
 	if err != nil {
 		return err
 	}

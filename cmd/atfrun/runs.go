@@ -6,14 +6,14 @@ import (
 	"os"
 	"time"
 
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/value"
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
 
 type runsCmd struct {
-	Kyuafile string      `short:"k" placeholder:"FILE" help:"Only the runs of this suite."`
-	Limit    value.Count `short:"n" placeholder:"N" default:"20" help:"Show the newest N. 0 is all."`
-	Quiet    bool        `short:"q" help:"Print only each run's directory."`
+	Kyuafile string        `short:"k" placeholder:"FILE" help:"Only the runs of this suite."`
+	Limit    setting.Count `short:"n" placeholder:"N" default:"20" help:"Show the newest N. 0 is all."`
+	Quiet    bool          `short:"q" help:"Print only each run's directory."`
 }
 
 func (*runsCmd) Help() string {

@@ -1,26 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
-	"strings"
+
+	"github.com/atfrun/atfrun/internal/buildinfo"
 )
 
 // version is set by a release build: -ldflags "-X main.version=1.2.3".
 var version string
 
-// buildVersion falls back on what the go command recorded: the module's version
-// under "go install", and a pseudo-version in a checkout.
-func buildVersion() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version[1:]
-	}
-	return "devel"
-}
+func buildVersion() string { return cmp.Or(version, buildinfo.Version()) }
 
 type versionCmd struct{}
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
@@ -71,33 +72,33 @@ func say(kind, text string) {
 }
 
 func run(s *session.Session, args []string, variables map[string]string, version string) error {
-	plan, err := load(s, args, variables)
+	source, err := load(s, args, variables)
 	if err != nil {
 		return err
 	}
-	plan.Version = version
 	if dir := os.Getenv("ATF_WORKDIR"); dir != "" {
 		// The runner works under TMPDIR, and gives each case another.
 		if err := os.Setenv("TMPDIR", dir); err != nil {
 			return err
 		}
 	}
-	if err := s.Prepare(plan); err != nil {
+	d, err := s.NewDriver(source, driver.Settings{}, driver.Options{Version: version})
+	if err != nil {
 		return err
 	}
 	var tally report.Tally
 	out := withHooks(os.Stdout)
 	sink := report.Tee(&tally, report.NewTPSStream(out), warnings{})
-	if err := cmp.Or(s.Run(sink, nil), sink.Close(), out.Close()); err != nil {
+	if err := cmp.Or(d.Run(s.Context(), sink.Event), sink.Close(), out.Close()); err != nil {
 		return err
 	}
-	if !tally.Summary().Green() || len(plan.Filter.Unmatched()) > 0 {
+	if !tally.Summary().Green() {
 		return exit.Bad
 	}
 	return nil
 }
 
-func load(s *session.Session, args []string, variables map[string]string) (plan session.Plan, err error) {
+func load(s *session.Session, args []string, variables map[string]string) (source driver.Source, err error) {
 	var entries, filters []string
 	for _, arg := range args {
 		program, name := suite.SplitPattern(arg)
@@ -108,14 +109,14 @@ func load(s *session.Session, args []string, variables map[string]string) (plan 
 			entries = append(entries, program)
 		}
 	}
-	plan.Config = &suite.Config{}
-	if plan.Suite, err = suite.Load(s.Context(), "Atffile", suite.Options{Entries: entries}); err != nil {
-		return plan, err
+	source.Config = &suite.Config{}
+	if source.Suite, err = suite.Load(s.Context(), "Atffile", suite.Options{Entries: entries}); err != nil {
+		return source, err
 	}
-	if plan.Filter, err = suite.NewFilter(plan.Suite, filters, nil); err != nil {
-		return plan, err
+	if source.Filter, err = suite.NewFilter(source.Suite, filters, nil); err != nil {
+		return source, err
 	}
-	return plan, plan.Suite.Configure(plan.Config, variables)
+	return source, source.Suite.Configure(source.Config, variables)
 }
 
 // warnings is the sink for what the stream has no record for.

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
+	"github.com/atfrun/atfrun/internal/setting"
 )
 
 // A Status is an exit status. As an error it ends the process without a
@@ -65,6 +66,9 @@ func Classify(err error) (status Status, message string) {
 	}
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f.status, err.Error()
+	}
+	if _, ok := errors.AsType[setting.Error](err); ok {
+		return Usage, err.Error()
 	}
 	return Failure, err.Error()
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
@@ -15,7 +16,7 @@ import (
 	"github.com/atfrun/atfrun/report"
 )
 
-// A debugger runs one case, and is the sink for its events.
+// A debugger runs one case, and keeps its result.
 type debugger struct {
 	*workspace
 	caseOut, caseErr      debugOutput
@@ -68,18 +69,20 @@ func (k *invocation) debugCommand() command {
 	}
 }
 
-func (d *debugger) run(s *session.Session, plan session.Plan) error {
-	plan.Options.Jobs, plan.Options.Stdout, plan.Options.Stderr = 1, &d.caseOut, &d.caseErr
-	plan.Options.BeforeCleanup = d.beforeCleanup
-	plan.Narrow = func(cases []model.Case) ([]model.Case, error) {
-		if len(cases) == 0 {
-			return nil, failure("Unknown test case '" + d.id + "'")
-		}
-		return cases[:1], cmp.Or(d.caseOut.open(), d.caseErr.open())
-	}
-	err := s.Prepare(plan)
+func (d *debugger) run(s *session.Session, source driver.Source) error {
+	settings := runSettings()
+	settings.Jobs = new(1)
+	run, err := s.NewDriver(source, settings, driver.Options{
+		Stdout: &d.caseOut, Stderr: &d.caseErr, BeforeCleanup: d.beforeCleanup,
+		Narrow: func(listing driver.Listing) ([]model.Case, error) {
+			if len(listing.Cases) == 0 {
+				return nil, failure("Unknown test case '" + d.id + "'")
+			}
+			return listing.Cases[:1], cmp.Or(d.caseOut.open(), d.caseErr.open())
+		},
+	})
 	if err == nil {
-		err = s.Run(d, nil)
+		err = run.Run(s.Context(), d.event)
 	}
 	if d.result != nil {
 		writeAfterword(d.caseErr, d.result)
@@ -102,7 +105,7 @@ func (d *debugger) beforeCleanup(ctx context.Context, workDir string, body model
 	}
 }
 
-func (d *debugger) Event(event model.Event) error {
+func (d *debugger) event(event model.Event) error {
 	if finished, ok := event.(*model.CaseFinished); ok {
 		d.result = &finished.Result
 	} else {
@@ -110,8 +113,6 @@ func (d *debugger) Event(event model.Event) error {
 	}
 	return nil
 }
-
-func (d *debugger) Close() error { return nil }
 
 func outcomeText(outcome model.Outcome) string {
 	if outcome.Reason == "" {

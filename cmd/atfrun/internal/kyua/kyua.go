@@ -5,6 +5,7 @@ package kyua
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -48,12 +50,20 @@ func Main(args []string, version string) error {
 		fmt.Fprintf(os.Stderr, "Usage error%s: %s.\nType 'kyua help%s' for usage information.\n", name, report.Printable(mistake.Error()), topic)
 		return exit.Usage
 	}
-	_, message := exit.Classify(err)
-	for line := range strings.Lines(message) {
-		line = strings.Replace(strings.TrimSuffix(line, "\n"), "interrupted by signal", "Interrupted by signal", 1)
-		fmt.Fprintf(os.Stderr, "kyua: E: %s.\n", report.Printable(line))
+	if interrupted, ok := errors.AsType[*session.Interrupted](err); ok {
+		printError(interrupted.Earlier)
+		printError(failure("Interrupted by " + interrupted.Signal.Error()))
+	} else {
+		printError(err)
 	}
 	return err
+}
+
+func printError(err error) {
+	_, message := exit.Classify(err)
+	for line := range strings.Lines(message) {
+		fmt.Fprintf(os.Stderr, "kyua: E: %s.\n", report.Printable(strings.TrimSuffix(line, "\n")))
+	}
 }
 
 // dispatch also returns the name of the command, once that is known to exist.
@@ -137,12 +147,7 @@ func (k *invocation) addVariable(assignment string) error {
 func (k *invocation) loadConfig(ctx context.Context) (*suite.Config, error) {
 	config, err := suite.LoadConfig(ctx, k.configFile)
 	if err != nil {
-		file := k.configFile
-		if file == "" {
-			file, _, _ = strings.Cut(err.Error(), "kyua.conf")
-			file += "kyua.conf"
-		}
-		return nil, loadFailure(file, err)
+		return nil, loadFailure(cmp.Or(k.configFile, suite.FindConfig()), err)
 	}
 	for _, variable := range k.variables {
 		if err := config.Set(variable[0], variable[1]); err != nil {

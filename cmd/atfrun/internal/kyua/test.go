@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
@@ -20,22 +20,23 @@ func (k *invocation) testCommand() command {
 		name: "test", arguments: "[filter ...]", help: "Runs the cases and stores the results.", maxArgs: anyNumber,
 		options: w.options(getopt.Option{Short: "r", Long: "results-file", Argument: "file", Set: setPath(&results),
 			Help: "A new or empty file for the results (default: among the user's stored runs)."}),
-		run: w.inSession(func(s *session.Session, plan session.Plan) error { return k.test(s, plan, results) }),
+		run: w.inSession(func(s *session.Session, source driver.Source) error { return k.test(s, source, results) }),
 	}
 }
 
-func (k *invocation) test(s *session.Session, plan session.Plan, results string) error {
-	if err := s.Prepare(plan); err != nil {
+func (k *invocation) test(s *session.Session, source driver.Source, results string) error {
+	d, err := s.NewDriver(source, runSettings(), driver.Options{Version: k.version})
+	if err != nil {
 		return err
 	}
-	store, savedTo, err := k.createResults(results, plan.Suite.Root)
+	store, savedTo, err := k.createResults(results, source.Suite.Root)
 	if err != nil {
 		return err
 	}
 	var tally report.Tally
 	lines := &progress{invocation: k}
 	sink := report.Tee(store, &tally, lines)
-	if err := cmp.Or(s.Run(sink, nil), sink.Close()); err != nil || s.Context().Err() != nil {
+	if err := cmp.Or(d.Run(s.Context(), sink.Event), sink.Close()); err != nil || s.Context().Err() != nil {
 		return err
 	}
 
@@ -50,7 +51,7 @@ func (k *invocation) test(s *session.Session, plan session.Plan, results string)
 	if bad := summary.Failed + summary.Broken; summary.Total() > 0 {
 		fmt.Fprintf(k.stdout, "\n%d/%d passed (%d failed)\n", summary.Total()-bad, summary.Total(), bad)
 	}
-	if err := k.checkFilters(plan.Filter); err != nil || !summary.Green() {
+	if err := k.checkFilters(source.Filter); err != nil || !summary.Green() {
 		return exit.Bad
 	}
 	return nil
@@ -94,7 +95,7 @@ func (k *invocation) observe(event model.Event) {
 	switch event := event.(type) {
 	case *model.Warning:
 		// Filters that match nothing are told last, in kyua's words.
-		if !strings.HasPrefix(event.Text, strings.TrimSuffix(session.DescribeUnmatched(suite.Unmatched{}), "'")) {
+		if event.Filter == nil {
 			k.warn(event.Text)
 		}
 	case *model.CaseFinished:

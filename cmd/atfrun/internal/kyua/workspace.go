@@ -1,8 +1,11 @@
 package kyua
 
 import (
+	"context"
 	"fmt"
+	"time"
 
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
@@ -28,56 +31,58 @@ func (w *workspace) options(more ...getopt.Option) []getopt.Option {
 }
 
 // inSession makes a command of a function that is given the loaded suite.
-func (w *workspace) inSession(run func(*session.Session, session.Plan) error) func([]string) error {
+func (w *workspace) inSession(run func(*session.Session, driver.Source) error) func([]string) error {
 	return func(filters []string) error {
 		s := session.Begin()
-		plan, err := w.plan(s, filters)
+		source, err := w.load(s.Context(), filters)
 		if err == nil {
-			err = run(s, plan)
+			err = run(s, source)
 		}
 		return s.End(err)
 	}
 }
 
-func (w *workspace) plan(s *session.Session, filters []string) (session.Plan, error) {
-	plan := session.Plan{Version: w.version}
-	var err error
-	if plan.Config, err = w.loadConfig(s.Context()); err != nil {
-		return plan, err
+func (w *workspace) load(ctx context.Context, filters []string) (source driver.Source, err error) {
+	if source.Config, err = w.loadConfig(ctx); err != nil {
+		return source, err
 	}
-	if plan.Filter, err = suite.NewKyuaFilter(filters); err != nil {
-		return plan, err
+	if source.Filter, err = suite.NewKyuaFilter(filters); err != nil {
+		return source, err
 	}
-	plan.Suite, err = suite.Load(s.Context(), w.kyuafile, suite.Options{BuildRoot: w.buildRoot, Output: w.stdout})
+	source.Suite, err = suite.Load(ctx, w.kyuafile, suite.Options{BuildRoot: w.buildRoot, Output: w.stdout})
 	if flushErr := w.stdout.Flush(); err == nil && flushErr != nil {
-		return plan, flushErr
+		return source, flushErr
 	}
 	if err != nil {
-		return plan, loadFailure(w.kyuafile, err)
+		return source, loadFailure(w.kyuafile, err)
 	}
-	return plan, plan.Suite.Configure(plan.Config, nil)
+	return source, source.Suite.Configure(source.Config, nil)
 }
+
+// runSettings returns the settings of every run: kyua calls no case slow.
+func runSettings() driver.Settings { return driver.Settings{SlowAfter: new(time.Duration(0))} }
 
 func (k *invocation) listCommand() command {
 	w, verbose := k.newWorkspace(), false
 	return command{
 		name: "list", arguments: "[filter ...]", help: "Lists the cases.", maxArgs: anyNumber,
 		options: w.options(getopt.Option{Short: "v", Long: "verbose", Set: getopt.Flag(&verbose), Help: "Adds each case's suite and properties."}),
-		run: w.inSession(func(s *session.Session, plan session.Plan) error {
-			if err := s.Prepare(plan); err != nil {
+		run: w.inSession(func(s *session.Session, source driver.Source) error {
+			d, err := s.NewDriver(source, runSettings(), driver.Options{})
+			if err != nil {
 				return err
 			}
-			listing, err := s.List()
+			listing, err := d.List(s.Context())
 			if err != nil {
 				return err
 			}
 			for _, warning := range listing.Warnings {
-				k.warn(warning)
+				k.warn(warning.Text)
 			}
 			for _, c := range listing.Cases {
 				k.printCase(c, verbose)
 			}
-			return k.checkFilters(plan.Filter)
+			return k.checkFilters(source.Filter)
 		}),
 	}
 }

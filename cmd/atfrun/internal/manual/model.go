@@ -3,8 +3,8 @@
 //
 // A command's Help method returns paragraphs that blank lines separate. Lines
 // that start with a tab are shown as they are. The tag complete:"..." on a flag
-// or an argument offers "file", "dir", "case", "command", "strategy", or a list
-// of words.
+// or an argument offers "file", "dir", "case", "command", "strategy",
+// "interface", or a list of words.
 package manual
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -147,6 +148,8 @@ func completion(v *kong.Value) (kind completionKind, words []string) {
 			words = append(words, strategy.String())
 		}
 		return "", words
+	case "interface":
+		return "", interfaceNames()
 	case "":
 		if v.Enum != "" {
 			return "", v.EnumSlice()
@@ -158,6 +161,20 @@ func completion(v *kong.Value) (kind completionKind, words []string) {
 	default:
 		return "", strings.Split(string(tag), ",")
 	}
+}
+
+func interfaceNames() (names []string) {
+	for _, kind := range model.Interfaces() {
+		names = append(names, kind.String())
+	}
+	return names
+}
+
+// Interfaces names the kinds of test program, for use in a sentence.
+func Interfaces() string {
+	names := interfaceNames()
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 // firstSentence shortens a help text for a completion menu.

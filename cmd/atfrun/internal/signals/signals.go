@@ -21,7 +21,7 @@ const echo = 100 * time.Millisecond
 // An Interrupt is the cause of a context that a signal cancelled.
 type Interrupt struct{ Signal syscall.Signal }
 
-func (i Interrupt) Error() string { return fmt.Sprintf("interrupted by signal %d", int(i.Signal)) }
+func (i Interrupt) Error() string { return fmt.Sprintf("signal %d", int(i.Signal)) }
 
 // Catch relays the signals to c, except those that were ignored when the
 // process started: a run under nohup must outlive its terminal.

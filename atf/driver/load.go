@@ -1,6 +1,4 @@
-// Package selection works out, from the command line and from earlier runs,
-// which suite and which of its cases are meant.
-package selection
+package driver
 
 import (
 	"cmp"
@@ -15,67 +13,56 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/internal/setting"
 )
 
-// A Request is what the command line says about the suite.
-type Request struct {
-	// File is the suite file, or its directory; empty for the current one's.
-	File      string
-	BuildRoot string
-	// Interface, if not nil, says that Args are programs of this kind, whatever
-	// suite file there may be.
-	Interface *model.Interface
-	// Args are filters and programs.
-	Args, Exclude []string
-	// Config is as for [suite.LoadConfig]. Variables are NAME=VALUE.
-	Config    string
-	Variables []string
-	// Output takes what a Kyuafile prints.
-	Output io.Writer
-}
-
-// A Selection is a configured suite, and the filter to apply to it.
-type Selection struct {
+// A Source is where the cases of a run come from. [Load] makes one by atfrun's
+// rules. A front end with rules of its own fills in all three fields itself.
+type Source struct {
+	// Suite has been configured with Config.
 	Suite  *suite.Suite
 	Filter *suite.Filter
 	Config *suite.Config
-	// File is the suite file or directory that was named, by -k or by an argument.
-	File string
+
+	// file is the suite file or directory that the user named, if any.
+	file string
 }
 
-// Load reads the suite and the configuration.
+// Load reads the suite and the configuration that settings name. What a Kyuafile
+// prints goes to output.
 //
-// Every argument is a filter. One that names a file which no suite lists also
-// adds that file as a program, provided that it is spelt as a path or that there
-// is no suite file. Nothing is added to a suite that was named outright.
-func Load(ctx context.Context, r Request) (*Selection, error) {
-	config, overrides, err := configure(ctx, r.Config, r.Variables)
-	if err != nil {
-		return nil, err
+// A filter that names a file which the suite does not list also adds that file as
+// a program, provided that it is spelt as a path or that there is no suite file.
+// Nothing is added to a suite that [Settings.Kyuafile] names.
+func Load(ctx context.Context, settings Settings, output io.Writer) (Source, error) {
+	if err := settings.check(); err != nil {
+		return Source{}, err
 	}
-	loaded, err := r.load(ctx)
+	config, overrides, err := configure(ctx, settings.Config, settings.Variables)
 	if err != nil {
-		return nil, err
+		return Source{}, err
+	}
+	loaded, err := settings.loadSuite(ctx, suite.Options{BuildRoot: settings.BuildRoot, Output: output})
+	if err != nil {
+		return Source{}, err
 	}
 	if err := loaded.Configure(config, overrides); err != nil {
-		return nil, err
+		return Source{}, err
 	}
-	filter, err := suite.NewFilter(loaded, r.Args, r.Exclude)
+	filter, err := suite.NewFilter(loaded, settings.Filters, settings.Exclude)
 	if err != nil {
-		return nil, err
+		return Source{}, err
 	}
-	return &Selection{Suite: loaded, Filter: filter, Config: config, File: r.File}, nil
+	return Source{Suite: loaded, Filter: filter, Config: config, file: settings.Kyuafile}, nil
 }
 
-// load leaves in r.Args only those that are to be filters.
-func (r *Request) load(ctx context.Context) (*suite.Suite, error) {
-	options := suite.Options{BuildRoot: r.BuildRoot, Output: r.Output}
-	if r.File != "" {
-		return suite.Load(ctx, r.File, options)
+// loadSuite takes out of s.Filters what turns out to name the suite or its programs.
+func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite.Suite, error) {
+	if s.Kyuafile != "" {
+		return suite.Load(ctx, s.Kyuafile, options)
 	}
-	if r.Interface != nil {
-		return r.withoutSuite(exit.Usagef("--interface needs programs to run, as in: atfrun test --interface %s ./t_one", r.Interface))
+	if s.Interface != nil {
+		return s.withoutSuite(setting.Errorf("--interface needs programs to run, as in: atfrun test --interface %s ./t_one", s.Interface))
 	}
 	file, err := suite.Find(".")
 	switch {
@@ -84,14 +71,14 @@ func (r *Request) load(ctx context.Context) (*suite.Suite, error) {
 		if err != nil {
 			return nil, err
 		}
-		return loaded, addUnlisted(loaded, r.Args)
+		return loaded, addUnlisted(loaded, s.Filters)
 	case !errors.Is(err, suite.ErrNoSuite):
 		return nil, err
-	case len(r.Args) > 0 && isSuite(r.Args[0]):
-		r.File, r.Args = r.Args[0], r.Args[1:]
-		return suite.Load(ctx, r.File, options)
-	case len(r.Args) > 0:
-		return r.withoutSuite(fmt.Errorf("'%s' is neither a command nor a program, and there is %w", r.Args[0], err))
+	case len(s.Filters) > 0 && isSuite(s.Filters[0]):
+		s.Kyuafile, s.Filters = s.Filters[0], s.Filters[1:]
+		return suite.Load(ctx, s.Kyuafile, options)
+	case len(s.Filters) > 0:
+		return s.withoutSuite(fmt.Errorf("'%s' is neither a command nor a program, and there is %w", s.Filters[0], err))
 	}
 	return nil, fmt.Errorf("%w; name one with -k, name the programs to run, or write one with \"atfrun init\"", err)
 }
@@ -106,13 +93,13 @@ func isSuite(path string) bool {
 
 // withoutSuite makes a suite of the programs among the arguments, or returns
 // ifNone. A path that does not exist is a program too, and will show as broken.
-func (r *Request) withoutSuite(ifNone error) (*suite.Suite, error) {
+func (s *Settings) withoutSuite(ifNone error) (*suite.Suite, error) {
 	var paths []string
-	if len(r.Args) > 0 && !slices.ContainsFunc(r.Args, func(arg string) bool { return !isFile(arg) }) {
+	if len(s.Filters) > 0 && !slices.ContainsFunc(s.Filters, func(arg string) bool { return !isFile(arg) }) {
 		// There is nothing to filter, and a colon in a path then needs no escape.
-		paths, r.Args = r.Args, nil
+		paths, s.Filters = s.Filters, nil
 	}
-	for _, arg := range r.Args {
+	for _, arg := range s.Filters {
 		program, _ := suite.SplitPattern(arg)
 		matches, _ := filepath.Glob(program) // no shell on Windows does it for us
 		switch {
@@ -127,7 +114,7 @@ func (r *Request) withoutSuite(ifNone error) (*suite.Suite, error) {
 	if len(paths) == 0 {
 		return nil, ifNone
 	}
-	return suite.FromPrograms(paths, r.Interface)
+	return suite.FromPrograms(paths, s.Interface)
 }
 
 // addUnlisted adds the files that args name by path and that s does not list.
@@ -191,12 +178,12 @@ func configure(ctx context.Context, file string, assignments []string) (*suite.C
 		name, value, found := strings.Cut(assignment, "=")
 		switch {
 		case !found || name == "":
-			return nil, nil, exit.Usagef("-v '%s': want NAME=VALUE", cmp.Or(name, "="))
+			return nil, nil, setting.Errorf("-v '%s': want NAME=VALUE", cmp.Or(name, "="))
 		case !isConfigKey(name):
 			overrides[name] = value
 		default:
 			if err := config.Set(name, value); err != nil {
-				return nil, nil, exit.Usagef("-v %s: %w", name, err)
+				return nil, nil, setting.Errorf("-v %s: %w", name, err)
 			}
 		}
 	}

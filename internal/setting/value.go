@@ -1,6 +1,4 @@
-// Package value holds the types of the flags that are more than a string or a
-// number. Each reads itself from the text on the command line.
-package value
+package setting
 
 import (
 	"errors"
@@ -93,7 +91,7 @@ func (c *Count) UnmarshalText(text []byte) error {
 }
 
 // Jobs is a number of job slots, or "auto" for one for each processor that
-// this process may use. It is 0 if the flag was not given.
+// this process may use.
 type Jobs int
 
 // maxJobs is far above any use, and keeps a slip from exhausting the machine.

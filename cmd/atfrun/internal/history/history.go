@@ -1,4 +1,5 @@
-package selection
+// Package history reads stored runs for what they say about the next one.
+package history
 
 import (
 	"slices"
@@ -37,18 +38,18 @@ func Open(paths []string) (run *report.Run, release func(), err error) {
 	return run, release, nil
 }
 
-// Unsettled returns the cases that were last seen to fail, or that a run was
+// ToRerun returns the cases that were last seen to fail, or that a run was
 // stopped before it reached. runs holds the directories of each run, newest
-// first. The newest run that knows a case decides, so that running one case
-// again does not make the other failures forgotten.
-func Unsettled(cases []model.Case, runs [][]string) ([]model.Case, error) {
+// first. The newest run that knows a case decides, so after one case has been
+// run again, the earlier failures of the others are still returned.
+func ToRerun(cases []model.Case, runs [][]string) ([]model.Case, error) {
 	wanted := make(map[model.CaseID]bool, len(cases))
 	undecided := slices.Clone(cases)
 	for _, dirs := range runs {
 		if len(undecided) == 0 {
 			break
 		}
-		bad, err := standings(dirs)
+		bad, err := badCases(dirs)
 		if err != nil {
 			return nil, err
 		}
@@ -63,8 +64,8 @@ func Unsettled(cases []model.Case, runs [][]string) ([]model.Case, error) {
 	return slices.DeleteFunc(cases, func(c model.Case) bool { return !wanted[c.ID()] && c.ListFailure == nil }), nil
 }
 
-// standings tells, of each case that a run knows, whether it ended badly or not at all.
-func standings(dirs []string) (map[model.CaseID]bool, error) {
+// badCases tells, of each case that a run knows, whether it ended badly or not at all.
+func badCases(dirs []string) (map[model.CaseID]bool, error) {
 	run, release, err := Open(dirs)
 	if err != nil {
 		return nil, err

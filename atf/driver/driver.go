@@ -1,0 +1,114 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/runner"
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/internal/setting"
+)
+
+// Init must be called first in main, or in TestMain. A run starts the program
+// again as its helpers: atf-check, atf-sh, the supervisors and the reader of
+// Kyuafiles. In such a process Init does that job and never returns.
+func Init() {
+	runner.Init()
+	suite.Init()
+}
+
+// Run loads the suite that settings name and runs it, as [Driver.Run] does. What
+// a Kyuafile prints goes to stderr.
+func Run(ctx context.Context, settings Settings, emit func(model.Event) error) error {
+	source, err := Load(ctx, settings, os.Stderr)
+	if err != nil {
+		return err
+	}
+	d, err := New(source, settings, Options{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Run(ctx, emit), d.Close())
+}
+
+// Options are what a front end adds to the user's [Settings]. All may be left out.
+type Options struct {
+	// Version is recorded as the runner's. The default is this module's.
+	Version string
+	// Command is how the user starts a run, such as {"atfrun", "test"}. With the
+	// settings added as flags, reports show it as the way to run a case again.
+	Command []string
+	// Timings are how long the cases took before. They balance the shards.
+	Timings map[model.CaseID]time.Duration
+	// Narrow is given what the filters select, before it is sharded and
+	// shuffled, and returns the cases to keep. An error from it ends the run.
+	Narrow func(Listing) ([]model.Case, error)
+
+	// Stdout and Stderr get a copy of each case's output as it is written.
+	Stdout, Stderr io.Writer
+	// BeforeCleanup is called after each body. The case goes on when it returns.
+	BeforeCleanup func(ctx context.Context, workDir string, body model.Outcome)
+}
+
+// A Driver lists and runs one suite. List and Run must not overlap; SkipCleanups,
+// Pause and Resume may be called from any goroutine.
+type Driver struct {
+	source   Source
+	settings Settings
+	options  Options
+	jobs     int
+	// warnings are about the settings.
+	warnings []string
+	runner   *runner.Runner
+}
+
+// New returns a Driver, which the caller must close, or says why the settings
+// cannot work on this machine. It fails if the program has not called [Init].
+func New(source Source, settings Settings, options Options) (*Driver, error) {
+	if err := settings.check(); err != nil {
+		return nil, err
+	}
+	forRunner, err := settings.runnerOptions(source.Config)
+	if err != nil {
+		return nil, err
+	}
+	forRunner.Stdout, forRunner.Stderr, forRunner.BeforeCleanup = options.Stdout, options.Stderr, options.BeforeCleanup
+	settings.Kyuafile = source.file
+	if settings.Seed == nil && setting.Or(settings.Shuffle, false) {
+		settings.Seed = new(uint64(rand.Uint32())) // short to type, and exact in any JSON reader
+	}
+	d := &Driver{source: source, settings: settings, options: options, jobs: forRunner.Jobs}
+	// The user hears of this now, and not in the report of a hang that may not come again.
+	if command := forRunner.OnTimeout; command != nil && command[0] != "{exe}" {
+		if _, err := exec.LookPath(command[0]); err != nil {
+			d.warnings = append(d.warnings, "--on-timeout: "+err.Error())
+		}
+	}
+	if d.runner, err = runner.New(forRunner); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// RerunCommand returns [Options.Command] with the settings that bear on a verdict.
+// It runs one case again once the case's ID is appended. The one that
+// [model.RunStarted] has lacks the values of variables, which may be secrets.
+func (d *Driver) RerunCommand() []string { return d.settings.rerunCommand(d.options.Command, false) }
+
+// SkipCleanups kills the cleanup routines that are running, and starts no more.
+func (d *Driver) SkipCleanups() { d.runner.SkipCleanups() }
+
+// Pause stops every running case, and its deadline, until Resume.
+func (d *Driver) Pause() { d.runner.Pause() }
+
+// Resume undoes Pause.
+func (d *Driver) Resume() { d.runner.Resume() }
+
+// Close ends the helper processes and removes the run's temporary files.
+func (d *Driver) Close() error { return d.runner.Close() }
