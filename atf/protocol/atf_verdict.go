@@ -8,14 +8,12 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-const noResultFile = "Results file does not exist"
-
 func judgeATF(dialect model.Dialect, e Evidence, crlf bool) model.Outcome {
 	var c claim
 	var problem string
 	switch {
 	case errors.Is(e.ResultErr, fs.ErrNotExist):
-		problem = noResultFile
+		problem = "Results file does not exist"
 	case e.ResultErr != nil:
 		problem = "Cannot read the test result: " + e.ResultErr.Error()
 	default:
@@ -30,15 +28,15 @@ func judgeATF(dialect model.Dialect, e Evidence, crlf bool) model.Outcome {
 	if dialect == model.ATFRun {
 		return judgeAsATFRun(c, problem, e.Ending)
 	}
-	return judgeAsKyua(c, problem, e.Ending)
+	return judgeAsKyua(c, problem, e)
 }
 
-func judgeAsKyua(c claim, problem string, end Ending) model.Outcome {
-	exit := end.Exit
+func judgeAsKyua(c claim, problem string, e Evidence) model.Outcome {
+	exit := e.Exit
 	switch {
-	case end.TimedOut:
+	case e.TimedOut:
 		return broken("Test case body timed out")
-	case problem == noResultFile:
+	case errors.Is(e.ResultErr, fs.ErrNotExist):
 		return prematureExit(exit)
 	case problem != "":
 		// From ATF 0.22 a crash leaves an empty file, and the crash is the news.
