@@ -26,7 +26,7 @@ type Process struct {
 	Cause string `json:"cause,omitempty"`
 }
 
-// A Census lists processes, parents before their children. A huge tree is
+// A Census is a list of processes, parents before their children. A huge tree is
 // described up to a limit, and the rest is counted by name.
 type Census struct {
 	Processes []Process `json:"processes,omitempty"`

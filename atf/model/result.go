@@ -38,12 +38,13 @@ type Result struct {
 
 	// Hangs hold the process tree at each deadline that passed.
 	Hangs []Hang `json:"hangs,omitempty"`
-	// Leaks were still running when the case was over, and were then killed.
+	// Leaks are the processes that were still running when the case was over, and were
+	// then killed.
 	Leaks Census `json:"leaks,omitzero"`
-	// Ended were killed but are not leaks: the body's process group ahead of a
-	// cleanup, and helpers that the user declared.
+	// Ended are the processes that were killed but are not leaks: the body's process
+	// group ahead of a cleanup, and helpers that the user declared.
 	Ended Census `json:"ended,omitzero"`
-	// Survivors could not be killed. Each has a Cause.
+	// Survivors are the processes that could not be killed. Each has a Cause.
 	Survivors Census `json:"survivors,omitzero"`
 
 	// Backtrace is what a debugger printed for the body's core dump.

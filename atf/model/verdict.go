@@ -17,7 +17,8 @@ const (
 
 var verdictNames = []string{"broken", "failed", "expected_failure", "skipped", "passed"}
 
-// Good reports whether the verdict leaves a run green.
+// Good reports whether the verdict counts as a success: passed, skipped or an
+// expected failure.
 func (v Verdict) Good() bool { return v == Passed || v == Skipped || v == ExpectedFailure }
 
 // String returns the name under which the value is shown and stored.

@@ -10,15 +10,15 @@ import (
 // atf_*.go recognise one, and read its listing and its result.
 type atfKind struct{}
 
-// insideRunner keeps the ATF libraries from warning that they lack isolation.
-const insideRunner = "__RUNNING_INSIDE_ATF_RUN=internal-yes-value"
+// insideRunnerEnv keeps the ATF libraries from warning that they lack isolation.
+const insideRunnerEnv = "__RUNNING_INSIDE_ATF_RUN=internal-yes-value"
 
 func (atfKind) listInvocation(p *model.Program) (Invocation, bool) {
 	args := append(variables(p, "-v"), "-l")
 	if p.Dialect == model.ATFRun {
 		args = append([]string{"-l", sourceDirFlag(p)}, variables(p, "-v")...)
 	}
-	return Invocation{Args: args, Env: []string{insideRunner}}, true
+	return Invocation{Args: args, Env: []string{insideRunnerEnv}}, true
 }
 
 func (atfKind) readListing(l *listing) (problem string) {
@@ -33,7 +33,7 @@ func (atfKind) bodyInvocation(c model.Case, resultFile string) Invocation {
 	if c.Program.Dialect == model.ATFRun {
 		return atfRunInvocation(c.Program, resultFile, c.Name+":body")
 	}
-	return Invocation{Args: append(variables(c.Program, "-v"), "-r"+resultFile, c.Name), Env: []string{insideRunner}}
+	return Invocation{Args: append(variables(c.Program, "-v"), "-r"+resultFile, c.Name), Env: []string{insideRunnerEnv}}
 }
 
 func (atfKind) judge(c model.Case, e Evidence) model.Outcome {
@@ -42,7 +42,7 @@ func (atfKind) judge(c model.Case, e Evidence) model.Outcome {
 
 func atfRunInvocation(p *model.Program, resultFile, part string) Invocation {
 	args := append([]string{"-r" + resultFile, sourceDirFlag(p)}, variables(p, "-v")...)
-	return Invocation{Args: append(args, part), Env: []string{insideRunner}}
+	return Invocation{Args: append(args, part), Env: []string{insideRunnerEnv}}
 }
 
 func sourceDirFlag(p *model.Program) string { return "-s" + filepath.Dir(p.Path) }

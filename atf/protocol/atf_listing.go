@@ -15,10 +15,10 @@ const listingHeader = `Content-Type: application/X-atf-tp; version="1"`
 // An atfListing reads a header and then blocks of properties, one for each case.
 type atfListing struct {
 	*listing
-	// shared holds the metadata made so far by the text of its properties:
-	// generated cases mostly have the same ones.
+	// shared caches metadata, keyed by the text of its properties, because generated
+	// cases mostly have the same ones.
 	shared map[string]*model.Metadata
-	// unknown holds the properties that have been warned of.
+	// unknown holds the properties that already have a warning.
 	unknown map[string]bool
 }
 
@@ -120,7 +120,7 @@ func (l *atfListing) readMetadata() (metadata *model.Metadata, problem string) {
 	return metadata, problem
 }
 
-// apply lays a case's properties over the program's.
+// apply returns the program's metadata, overridden by a case's properties.
 func (l *atfListing) apply(properties []model.Property) (_ *model.Metadata, problem string) {
 	// Of several faults, kyua reports a repetition, or else the first by name.
 	slices.SortFunc(properties, func(a, b model.Property) int { return strings.Compare(a.Name, b.Name) })

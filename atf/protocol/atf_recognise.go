@@ -16,7 +16,8 @@ import (
 )
 
 func (atfKind) recognises(file string) bool {
-	// A script that was saved wrongly is still ATF's, and is told of that when it is run.
+	// A script with a byte order mark is still an ATF program. The mark is reported when
+	// the script is run.
 	head, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(headOf(file)))
 	line := shebang.Parse(head)
 	if !line.Script {
@@ -31,7 +32,8 @@ func (atfKind) recognises(file string) bool {
 	return name == "atf-sh" || name == "atfrun" && len(command.Args) > 0 && command.Args[0] == "sh"
 }
 
-// openRegular returns nil for what cannot be read, which running it will explain.
+// openRegular returns nil unless file is a readable regular file. Running the
+// program will report the cause.
 func openRegular(file string) *os.File {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -47,37 +49,40 @@ func isATFBinary(file string) bool {
 		return false
 	}
 	defer f.Close()
-	// A "|" in each keeps this program from holding the very strings it seeks.
+	// A "|" in each string, which newSearchString removes, keeps atfrun's own binary
+	// from matching.
 	var (
-		isGo    = newMark("\xff Go build|inf:")
-		goMain  = newMark("github.com/atfrun/atfrun/atf.|Main\x00") // in the table of functions
-		cMain   = newMark("atf_tp_|main\x00")                       // imported from the shared library
-		cxxMain = newMark("_ZN3atf5tests|6run_tpE")
-		header  = newMark("Content-Type: application/X-atf-|tp; version=") // printed by a static library
-		ident   = newMark("ident|: ")
-		binary  = newMark("\x00")
+		isGo    = newSearchString("\xff Go build|inf:")
+		goMain  = newSearchString("github.com/atfrun/atfrun/atf.|Main\x00") // in the table of functions
+		cMain   = newSearchString("atf_tp_|main\x00")                       // imported from the shared library
+		cxxMain = newSearchString("_ZN3atf5tests|6run_tpE")
+		header  = newSearchString("Content-Type: application/X-atf-|tp; version=") // printed by a static library
+		ident   = newSearchString("ident|: ")
+		binary  = newSearchString("\x00")
 	)
-	findMarks(f, isGo, goMain, cMain, cxxMain, header, ident, binary)
+	findStrings(f, isGo, goMain, cMain, cxxMain, header, ident, binary)
 	if isGo.found {
 		return goMain.found
 	}
 	return binary.found && (cMain.found || cxxMain.found || header.found && ident.found)
 }
 
-type mark struct {
+type searchString struct {
 	text  []byte
 	found bool
 }
 
-func newMark(text string) *mark { return &mark{text: []byte(strings.Replace(text, "|", "", 1))} }
+func newSearchString(text string) *searchString {
+	return &searchString{text: []byte(strings.Replace(text, "|", "", 1))}
+}
 
-func findMarks(r io.Reader, marks ...*mark) {
-	const overlap = 64 // No mark is longer.
+func findStrings(r io.Reader, wanted ...*searchString) {
+	const overlap = 64 // No search string is longer.
 	buffer := make([]byte, 256<<10)
-	for kept := 0; slices.ContainsFunc(marks, func(m *mark) bool { return !m.found }); kept = overlap {
+	for kept := 0; slices.ContainsFunc(wanted, func(s *searchString) bool { return !s.found }); kept = overlap {
 		n, err := io.ReadFull(r, buffer[kept:])
-		for _, m := range marks {
-			m.found = m.found || bytes.Contains(buffer[:kept+n], m.text)
+		for _, s := range wanted {
+			s.found = s.found || bytes.Contains(buffer[:kept+n], s.text)
 		}
 		if err != nil {
 			return

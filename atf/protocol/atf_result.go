@@ -15,66 +15,66 @@ const MaxResultSize = 1 << 20
 // a failure's message with newlines in it, which is worth keeping whole.
 const maxQuotedResult = 64 << 10
 
-// A claim is the line of a result file: the outcome that the case asks for,
-// which stands only if the process ended accordingly.
-type claim struct {
+// A reportedResult is the parsed line of a result file. It becomes the verdict only
+// if the process ended in a way that agrees with it.
+type reportedResult struct {
 	model.Outcome
 	// number is the expected exit code or signal, if hasNumber is set.
 	number    int
 	hasNumber bool
 }
 
-func (c claim) allows(number int) bool { return !c.hasNumber || c.number == number }
+func (r reportedResult) allows(number int) bool { return !r.hasNumber || r.number == number }
 
-// parseClaim reads a result file, or says what is wrong with it.
-func parseClaim(content string, crlf bool) (c claim, problem string) {
+// parseResultFile reads a result file, or says what is wrong with it.
+func parseResultFile(content string, crlf bool) (r reportedResult, problem string) {
 	if len(content) > MaxResultSize {
-		return c, fmt.Sprintf("Test result is larger than %d MiB", MaxResultSize>>20)
+		return r, fmt.Sprintf("Test result is larger than %d MiB", MaxResultSize>>20)
 	}
 	if crlf {
 		content = strings.ReplaceAll(content, "\r\n", "\n")
 	}
 	line, more, terminated := strings.Cut(content, "\n")
 	if !terminated {
-		return c, "Empty test result or no new line"
+		return r, "Empty test result or no new line"
 	}
 	if more != "" {
 		lines := shorten(strings.TrimSuffix(content, "\n"), maxQuotedResult)
-		return c, "Test result contains multiple lines: " + strings.ReplaceAll(lines, "\n", "<<NEWLINE>>")
+		return r, "Test result contains multiple lines: " + strings.ReplaceAll(lines, "\n", "<<NEWLINE>>")
 	}
 	rest := strings.TrimLeft(line, "abcdefghijklmnopqrstuvwxyz_")
 	status := line[:len(line)-len(rest)]
-	if strings.HasPrefix(status, "expected_") && c.Expectation.UnmarshalText([]byte(status)) == nil {
-		c.Verdict = model.ExpectedFailure
-	} else if c.Verdict.UnmarshalText([]byte(status)) != nil {
-		return claim{}, fmt.Sprintf("Unknown test result '%s'", excerpt(status))
+	if strings.HasPrefix(status, "expected_") && r.Expectation.UnmarshalText([]byte(status)) == nil {
+		r.Verdict = model.ExpectedFailure
+	} else if r.Verdict.UnmarshalText([]byte(status)) != nil {
+		return reportedResult{}, fmt.Sprintf("Unknown test result '%s'", excerpt(status))
 	}
-	if problem := c.parseRest(status, rest); problem != "" {
-		return claim{}, problem
+	if problem := r.parseRest(status, rest); problem != "" {
+		return reportedResult{}, problem
 	}
-	return c, ""
+	return r, ""
 }
 
 // parseRest reads what follows the status.
-func (c *claim) parseRest(status, rest string) (problem string) {
+func (r *reportedResult) parseRest(status, rest string) (problem string) {
 	switch {
-	case c.Verdict == model.Passed && rest == "":
+	case r.Verdict == model.Passed && rest == "":
 		return ""
-	case c.Verdict == model.Passed:
+	case r.Verdict == model.Passed:
 		return "passed cannot have a reason"
-	case c.Expectation == model.ExpectExit || c.Expectation == model.ExpectSignal:
-		return c.parseNumbered(status, rest)
+	case r.Expectation == model.ExpectExit || r.Expectation == model.ExpectSignal:
+		return r.parseNumbered(status, rest)
 	}
 	reason, ok := strings.CutPrefix(rest, ": ")
 	if !ok || reason == "" {
 		return status + " must be followed by ': <reason>'"
 	}
-	c.Reason = reason
+	r.Reason = reason
 	return ""
 }
 
 // parseNumbered reads "(N): REASON" or ": REASON", as loosely as kyua does.
-func (c *claim) parseNumbered(status, rest string) (problem string) {
+func (r *reportedResult) parseNumbered(status, rest string) (problem string) {
 	start := strings.IndexAny(rest, ":(")
 	if start < 0 {
 		return fmt.Sprintf("Invalid format for '%s' test case result; must be followed by '[(num)]: <reason>' but found '%s'", status, excerpt(rest))
@@ -86,8 +86,8 @@ func (c *claim) parseNumbered(status, rest string) (problem string) {
 		if err != nil || !closed {
 			return fmt.Sprintf("Invalid integer argument '%s' to '%s' test case result", excerpt(digits), status)
 		}
-		c.number, c.hasNumber, reason = int(number), true, after
+		r.number, r.hasNumber, reason = int(number), true, after
 	}
-	c.Reason = strings.TrimPrefix(reason, " ")
+	r.Reason = strings.TrimPrefix(reason, " ")
 	return ""
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func judgeATF(dialect model.Dialect, e Evidence, crlf bool) model.Outcome {
-	var c claim
+	var r reportedResult
 	var problem string
 	switch {
 	case errors.Is(e.ResultErr, fs.ErrNotExist):
@@ -17,21 +17,21 @@ func judgeATF(dialect model.Dialect, e Evidence, crlf bool) model.Outcome {
 	case e.ResultErr != nil:
 		problem = "Cannot read the test result: " + e.ResultErr.Error()
 	default:
-		c, problem = parseClaim(string(e.Result), crlf)
+		r, problem = parseResultFile(string(e.Result), crlf)
 	}
-	if c.Expectation == model.ExpectSignal {
+	if r.Expectation == model.ExpectSignal {
 		e.Exit = crashAsSignal(e.Exit)
 	}
-	if e.TimedOut && c.Expectation == model.ExpectTimeout {
-		return c.Outcome
+	if e.TimedOut && r.Expectation == model.ExpectTimeout {
+		return r.Outcome
 	}
 	if dialect == model.ATFRun {
-		return judgeAsATFRun(c, problem, e.Ending)
+		return judgeAsATFRun(r, problem, e.Ending)
 	}
-	return judgeAsKyua(c, problem, e)
+	return judgeAsKyua(r, problem, e)
 }
 
-func judgeAsKyua(c claim, problem string, e Evidence) model.Outcome {
+func judgeAsKyua(r reportedResult, problem string, e Evidence) model.Outcome {
 	exit := e.Exit
 	switch {
 	case e.TimedOut:
@@ -39,45 +39,45 @@ func judgeAsKyua(c claim, problem string, e Evidence) model.Outcome {
 	case errors.Is(e.ResultErr, fs.ErrNotExist):
 		return prematureExit(exit)
 	case problem != "":
-		// From ATF 0.22 a crash leaves an empty file, and the crash is the news.
+		// From ATF 0.22 a crash leaves an empty file, so the details say how the body ended.
 		outcome := broken("%s", problem)
-		outcome.Details = []string{"the body " + describe(exit)}
+		outcome.Details = []string{"the body " + describeExit(exit)}
 		return outcome
-	case c.Verdict == model.Broken:
-		return c.Outcome
+	case r.Verdict == model.Broken:
+		return r.Outcome
 	}
-	switch c.Expectation {
+	switch r.Expectation {
 	case model.ExpectDeath:
 	case model.ExpectTimeout:
-		return broken("Expected timeout but %s", describe(exit))
+		return broken("Expected timeout but %s", describeExit(exit))
 	case model.ExpectExit:
 		if exit.Signal != 0 {
-			return broken("Expected clean exit but %s", describe(exit))
+			return broken("Expected clean exit but %s", describeExit(exit))
 		}
-		if !c.allows(exit.Code) {
-			return failed("Test case expected to exit with code %d but got code %s", c.number, exitCode(exit))
+		if !r.allows(exit.Code) {
+			return failed("Test case expected to exit with code %d but got code %s", r.number, formatExitCode(exit))
 		}
 	case model.ExpectSignal:
 		if exit.Signal == 0 {
-			return broken("Expected signal but %s", describe(exit))
+			return broken("Expected signal but %s", describeExit(exit))
 		}
-		if !c.allows(exit.Signal) {
-			return failed("Test case expected to receive signal %d but got %d", c.number, exit.Signal)
+		if !r.allows(exit.Signal) {
+			return failed("Test case expected to receive signal %d but got %d", r.number, exit.Signal)
 		}
 	default:
-		return confirm(c.Outcome, exit)
+		return checkAgainstExit(r.Outcome, exit)
 	}
-	return c.Outcome
+	return r.Outcome
 }
 
 // judgeAsATFRun gives atf-run's reasons. atf-run calls every bad outcome failed;
 // here a breach of the protocol stays broken.
-func judgeAsATFRun(c claim, problem string, end Ending) model.Outcome {
-	if problem == "" && c.Verdict == model.Broken {
+func judgeAsATFRun(r reportedResult, problem string, end Ending) model.Outcome {
+	if problem == "" && r.Verdict == model.Broken {
 		problem = "Unknown test result 'broken'"
 	}
-	if c.number == -1 { // atf-run's own spelling of "any".
-		c.hasNumber = false
+	if r.number == -1 { // atf-run's own spelling of "any".
+		r.hasNumber = false
 	}
 	switch {
 	case end.TimedOut:
@@ -89,33 +89,33 @@ func judgeAsATFRun(c claim, problem string, end Ending) model.Outcome {
 	case end.Exit.Signal == 0 && problem != "":
 		return broken("Test case exited normally but failed to create the results file: %s", problem)
 	case end.Exit.Signal == 0:
-		return judgeExitAsATFRun(c, end.Exit)
+		return judgeExitAsATFRun(r, end.Exit)
 	case problem != "":
-		return broken("Test program %s", describe(end.Exit))
-	case c.Expectation != model.ExpectDeath && c.Expectation != model.ExpectSignal:
-		return broken("Test program %s and created a bogus results file", describe(end.Exit))
-	case !c.allows(end.Exit.Signal):
-		return failed("Test case was expected to exit due to a %d signal but got %d", c.number, end.Exit.Signal)
+		return broken("Test program %s", describeExit(end.Exit))
+	case r.Expectation != model.ExpectDeath && r.Expectation != model.ExpectSignal:
+		return broken("Test program %s and created a bogus results file", describeExit(end.Exit))
+	case !r.allows(end.Exit.Signal):
+		return failed("Test case was expected to exit due to a %d signal but got %d", r.number, end.Exit.Signal)
 	}
-	return c.Outcome
+	return r.Outcome
 }
 
-func judgeExitAsATFRun(c claim, exit model.Exit) model.Outcome {
+func judgeExitAsATFRun(r reportedResult, exit model.Exit) model.Outcome {
 	switch {
-	case c.Verdict == model.Failed && exit.Code == 0:
+	case r.Verdict == model.Failed && exit.Code == 0:
 		return broken("Test case exited successfully but reported failure")
-	case (c.Verdict == model.Passed || c.Verdict == model.Skipped) && exit.Code != 0:
-		return broken("Test case exited as %s but reported an error", c.Verdict)
-	case c.Expectation == model.ExpectFailure && exit.Code != 0:
+	case (r.Verdict == model.Passed || r.Verdict == model.Skipped) && exit.Code != 0:
+		return broken("Test case exited as %s but reported an error", r.Verdict)
+	case r.Expectation == model.ExpectFailure && exit.Code != 0:
 		return broken("Test case returned an error in expected_failure mode but it should not have")
-	case c.Expectation == model.ExpectExit && !c.allows(exit.Code):
-		return failed("Test case was expected to exit with a %d error code but returned %s", c.number, exitCode(exit))
-	case c.Expectation == model.ExpectSignal:
+	case r.Expectation == model.ExpectExit && !r.allows(exit.Code):
+		return failed("Test case was expected to exit with a %d error code but returned %s", r.number, formatExitCode(exit))
+	case r.Expectation == model.ExpectSignal:
 		return broken("Test case exited cleanly but was expected to receive a signal")
-	case c.Expectation == model.ExpectTimeout:
+	case r.Expectation == model.ExpectTimeout:
 		return broken("Test case was expected to hang but it continued execution")
 	}
-	return c.Outcome
+	return r.Outcome
 }
 
 // crashAsSignal gives a crash on Windows, which has no signals, the number that

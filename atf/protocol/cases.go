@@ -29,7 +29,7 @@ func Cases(p *model.Program, end Ending, stdout io.Reader, stderr model.Output) 
 		if p.Dialect == model.ATFRun {
 			problem = "Invalid format for test case list: " + problem
 		}
-		return []model.Case{unlisted(p, withCause(problem, lineEndCause(p.Path)), stderr)}, nil
+		return []model.Case{listFailureCase(p, withCause(problem, explainCRLF(p.Path)), stderr)}, nil
 	}
 	slices.SortFunc(l.cases, func(a, b model.Case) int { return strings.Compare(a.Name, b.Name) })
 	for _, warning := range l.warnings.list() {
@@ -38,7 +38,7 @@ func Cases(p *model.Program, end Ending, stdout io.Reader, stderr model.Output) 
 	return l.cases, warnings
 }
 
-func unlisted(p *model.Program, reason string, stderr model.Output) model.Case {
+func listFailureCase(p *model.Program, reason string, stderr model.Output) model.Case {
 	return model.Case{
 		Program:     p,
 		Name:        model.ListingCase,
@@ -64,12 +64,12 @@ type listing struct {
 	// crlf says that lines may end in CRLF even where the protocol wants LF.
 	crlf        bool
 	wroteStderr bool
-	// overrun is the limit that stopped the reading, as a problem.
-	overrun string
+	// limitProblem says which size limit stopped the reading, or is "".
+	limitProblem string
 
 	cases    []model.Case
 	names    map[string]bool
-	warnings notes
+	warnings cappedList
 }
 
 func newListing(p *model.Program, stdout io.Reader, crlf bool) *listing {
@@ -95,8 +95,8 @@ func (l *listing) read(end Ending) (problem string) {
 		return "Test program did not exit cleanly"
 	case l.lines.err != nil:
 		return "Cannot read the test case list: " + l.lines.err.Error()
-	case l.overrun != "":
-		return l.overrun
+	case l.limitProblem != "":
+		return l.limitProblem
 	case problem == "" && len(l.cases) == 0:
 		return "No test cases"
 	}
@@ -105,11 +105,11 @@ func (l *listing) read(end Ending) (problem string) {
 
 // next reads a line, unless a limit has been passed.
 func (l *listing) next() bool {
-	more := l.overrun == "" && l.lines.next()
-	if more && l.lines.cut {
-		l.overrun = fmt.Sprintf("Test case list has a line longer than %d MiB", maxLine>>20)
+	more := l.limitProblem == "" && l.lines.next()
+	if more && l.lines.truncated {
+		l.limitProblem = fmt.Sprintf("Test case list has a line longer than %d MiB", maxLine>>20)
 	}
-	return more && l.overrun == ""
+	return more && l.limitProblem == ""
 }
 
 // add records a case, and reports false if its name was taken.
@@ -120,7 +120,7 @@ func (l *listing) add(name string, metadata *model.Metadata) bool {
 	l.names[name] = true
 	l.cases = append(l.cases, model.Case{Program: l.program, Name: name, Metadata: metadata})
 	if len(l.cases) > maxCases {
-		l.overrun = fmt.Sprintf("Test case list has more than %d cases", maxCases)
+		l.limitProblem = fmt.Sprintf("Test case list has more than %d cases", maxCases)
 	}
 	return true
 }

@@ -15,7 +15,7 @@ func FuzzListing(f *testing.F) {
 			program(model.ATF, model.Kyua), program(model.ATF, model.ATFRun), program(model.GoogleTest, model.Kyua), program(model.GoTest, model.Kyua),
 		} {
 			cases, warnings := Cases(p, Ending{}, strings.NewReader(stdout), model.Output{})
-			if len(cases) == 0 || len(warnings) > maxNotes+1 {
+			if len(cases) == 0 || len(warnings) > maxListed+1 {
 				t.Fatalf("%d cases and %d warnings", len(cases), len(warnings))
 			}
 			for i, c := range cases {
@@ -68,7 +68,7 @@ func checkOutcome(t *testing.T, o model.Outcome) {
 	case o.Verdict != model.ExpectedFailure && (o.Reason == "") != (o.Verdict == model.Passed),
 		(o.Verdict == model.ExpectedFailure) != (o.Expectation != model.NoExpectation),
 		strings.Contains(o.Reason, "\n"),
-		len(o.Details) > maxNotes+2:
+		len(o.Details) > maxListed+2:
 		t.Fatalf("outcome %+v", o)
 	}
 }

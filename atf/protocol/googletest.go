@@ -19,7 +19,7 @@ func (googleTestKind) bodyInvocation(c model.Case, _ string) Invocation {
 }
 
 func (googleTestKind) judge(c model.Case, e Evidence) model.Outcome {
-	return withLineEndCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
+	return withCRLFCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
 		return judgeGoogleTest(c.Name, e.Exit, stdout)
 	}))
 }
@@ -27,7 +27,7 @@ func (googleTestKind) judge(c model.Case, e Evidence) model.Outcome {
 func googleTestInvocation(p *model.Program, flag string) Invocation {
 	// Brief output would hide the marker of a pass. It is turned off through the
 	// environment because versions before 1.11 refuse the flag.
-	return Invocation{Args: []string{"--gtest_color=no", flag}, Env: append(environment(p), "GTEST_BRIEF=0")}
+	return Invocation{Args: []string{"--gtest_color=no", flag}, Env: append(variablesAsEnv(p), "GTEST_BRIEF=0")}
 }
 
 // googleTestFilter returns the narrowest pattern for a name. Filters have no
@@ -65,7 +65,7 @@ func (googleTestKind) readListing(l *listing) (problem string) {
 type googleTestRun struct {
 	started, passed, failed, skipped bool
 
-	failures   notes
+	failures   cappedList
 	skipReason string
 
 	// message gathers the lines that follow "FILE:LINE: Failure" or "Skipped".
@@ -89,11 +89,11 @@ func judgeGoogleTest(name string, exit model.Exit, stdout *lineReader) model.Out
 		if len(failures) > 0 {
 			outcome.Reason, outcome.Details = failures[0], failures[1:]
 		}
-		return confirm(outcome, exit)
+		return checkAgainstExit(outcome, exit)
 	case run.passed:
-		return confirm(model.Outcome{Verdict: model.Passed}, exit)
+		return checkAgainstExit(model.Outcome{Verdict: model.Passed}, exit)
 	case run.skipped:
-		return confirm(skipped(run.skipReason), exit)
+		return checkAgainstExit(skipped(run.skipReason), exit)
 	case run.started || exit.Code != 0:
 		outcome := prematureExit(exit)
 		outcome.Details = failures

@@ -12,16 +12,16 @@ import (
 type goTestKind struct{ plainKind }
 
 func (goTestKind) listInvocation(p *model.Program) (Invocation, bool) {
-	return Invocation{Args: []string{"-test.list=."}, Env: environment(p)}, true
+	return Invocation{Args: []string{"-test.list=."}, Env: variablesAsEnv(p)}, true
 }
 
 func (goTestKind) bodyInvocation(c model.Case, _ string) Invocation {
 	// A listed name is a Go identifier, so it needs no quoting.
-	return Invocation{Args: []string{"-test.v", "-test.run=^" + c.Name + "$"}, Env: environment(c.Program)}
+	return Invocation{Args: []string{"-test.v", "-test.run=^" + c.Name + "$"}, Env: variablesAsEnv(c.Program)}
 }
 
 func (goTestKind) judge(c model.Case, e Evidence) model.Outcome {
-	return withLineEndCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
+	return withCRLFCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
 		return judgeGoTest(c.Name, e.Exit, stdout)
 	}))
 }
@@ -50,8 +50,8 @@ func isGoTestName(name string) bool {
 	return false
 }
 
-// maxRemembered is the number of subtests whose last message is kept.
-const maxRemembered = 4096
+// maxLastMessages is the number of subtests whose last message is kept.
+const maxLastMessages = 4096
 
 // goPanicCode is the exit status of a Go program that panics.
 const goPanicCode = 2
@@ -67,7 +67,7 @@ type goTestRun struct {
 	// lastMessage is by test: the output does not tell an error from a log
 	// line, but a fatal error and the reason for a skip come last.
 	lastMessage    map[string]string
-	failedSubtests notes
+	failedSubtests cappedList
 }
 
 func judgeGoTest(name string, exit model.Exit, stdout *lineReader) model.Outcome {
@@ -78,10 +78,10 @@ func judgeGoTest(name string, exit model.Exit, stdout *lineReader) model.Outcome
 	message := run.lastMessage[name]
 	switch {
 	case run.status == "PASS":
-		return confirm(model.Outcome{Verdict: model.Passed}, exit)
+		return checkAgainstExit(model.Outcome{Verdict: model.Passed}, exit)
 	case run.status == "SKIP":
 		_, reason, _ := strings.Cut(message, ": ")
-		return confirm(skipped(reason), exit)
+		return checkAgainstExit(skipped(reason), exit)
 	case run.status == "FAIL" && exit.Code == goPanicCode:
 		return model.Outcome{Verdict: model.Failed, Reason: "Test case panicked; see its stderr", Details: run.failedSubtests.list()}
 	case run.status == "FAIL":
@@ -91,7 +91,7 @@ func judgeGoTest(name string, exit model.Exit, stdout *lineReader) model.Outcome
 		} else if message != "" {
 			outcome.Reason = message
 		}
-		return confirm(outcome, exit)
+		return checkAgainstExit(outcome, exit)
 	case run.started || exit.Code != 0:
 		return prematureExit(exit)
 	}
@@ -101,7 +101,7 @@ func judgeGoTest(name string, exit model.Exit, stdout *lineReader) model.Outcome
 func (r *goTestRun) read(line []byte) {
 	// A marker is not at column 0 if the test's last line had no newline.
 	if message, ok := bytes.CutPrefix(line, []byte("    ")); ok && isGoMessage(message) {
-		if _, known := r.lastMessage[r.current]; known || r.current == r.name || len(r.lastMessage) < maxRemembered {
+		if _, known := r.lastMessage[r.current]; known || r.current == r.name || len(r.lastMessage) < maxLastMessages {
 			r.lastMessage[r.current] = excerpt(message)
 		}
 	} else if _, rest, ok := bytes.Cut(line, []byte("=== ")); ok {

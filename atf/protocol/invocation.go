@@ -35,7 +35,7 @@ func CleanupInvocation(c model.Case, resultFile string) Invocation {
 	if c.Program.Dialect == model.ATFRun {
 		return atfRunInvocation(c.Program, resultFile, c.Name+":cleanup")
 	}
-	return Invocation{Args: append(variables(c.Program, "-v"), c.Name+":cleanup"), Env: []string{insideRunner}}
+	return Invocation{Args: append(variables(c.Program, "-v"), c.Name+":cleanup"), Env: []string{insideRunnerEnv}}
 }
 
 // CleanupLimit returns how long a cleanup routine may run; 0 means without limit.
@@ -46,8 +46,8 @@ func CleanupLimit(c model.Case) time.Duration {
 	return kyuaCleanupLimit
 }
 
-// environment carries the variables to a program that takes no -v.
-func environment(p *model.Program) []string { return variables(p, "TEST_ENV_") }
+// variablesAsEnv returns the variables as environment entries, for a program that takes no -v.
+func variablesAsEnv(p *model.Program) []string { return variables(p, "TEST_ENV_") }
 
 // variables returns prefix+NAME=VALUE for each variable, sorted by name.
 func variables(p *model.Program, prefix string) []string {

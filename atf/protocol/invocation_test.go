@@ -10,7 +10,7 @@ import (
 )
 
 func TestInvocations(t *testing.T) {
-	const inside, vars = " | " + insideRunner, " | TEST_ENV_a=1=2 TEST_ENV_a-b=x"
+	const inside, vars = " | " + insideRunnerEnv, " | TEST_ENV_a=1=2 TEST_ENV_a-b=x"
 	for _, row := range []struct {
 		kind                model.Interface
 		dialect             model.Dialect

@@ -9,16 +9,17 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// An Ending is how one run of a test program came to its end.
+// An Ending is how one process of a test program ended. (A [model.Ending] is why a
+// whole run stopped.)
 type Ending struct {
 	Exit model.Exit
-	// TimedOut says that the deadline passed, which outranks Exit.
+	// TimedOut says that the deadline passed, which takes priority over Exit.
 	TimedOut bool
 	// Limit is how long the program was allowed.
 	Limit time.Duration
 }
 
-// Evidence is what a body left behind.
+// Evidence is what a body is judged by: how it ended, and what it wrote.
 type Evidence struct {
 	Ending
 	// Result is the content of the result file, which only an ATF program writes.
@@ -51,31 +52,31 @@ func judgeExited(e Evidence, byOutput func(stdout *lineReader) model.Outcome) mo
 	return outcome
 }
 
-// withLineEndCause adds to a bad outcome that the program is a script with CRLF
+// withCRLFCause adds to a bad outcome that the program is a script with CRLF
 // line ends, if it is. env and shells exit with these codes when they meet a CR.
 // Perl and Python read CRLF, so with any other code it is only a possible cause.
-func withLineEndCause(c model.Case, exit model.Exit, outcome model.Outcome) model.Outcome {
+func withCRLFCause(c model.Case, exit model.Exit, outcome model.Outcome) model.Outcome {
 	if outcome.Verdict.Good() || exit.Code != 2 && exit.Code != 126 && exit.Code != 127 {
-		return withLineEndDetail(c, outcome)
+		return withCRLFDetail(c, outcome)
 	}
-	outcome.Reason = withCause(outcome.Reason, lineEndCause(c.Program.Path))
+	outcome.Reason = withCause(outcome.Reason, explainCRLF(c.Program.Path))
 	return outcome
 }
 
-// withLineEndDetail mentions such line ends among the details of a bad outcome.
-func withLineEndDetail(c model.Case, outcome model.Outcome) model.Outcome {
+// withCRLFDetail mentions CRLF line ends among the details of a bad outcome.
+func withCRLFDetail(c model.Case, outcome model.Outcome) model.Outcome {
 	if outcome.Verdict.Good() {
 		return outcome
 	}
-	if cause := lineEndCause(c.Program.Path); cause != "" {
+	if cause := explainCRLF(c.Program.Path); cause != "" {
 		outcome.Details = append(outcome.Details, cause)
 	}
 	return outcome
 }
 
-// JudgeCleanup returns the verdict on a case once its cleanup routine has run.
-// A bad verdict on the body stands, and atf-run's suites were never held to
-// clean exits, so in both cases a failed cleanup only adds a detail.
+// JudgeCleanup returns the verdict on a case once its cleanup routine has run. A bad
+// verdict on the body stands, and atf-run never required a cleanup to succeed, so in
+// both cases a failed cleanup only adds a detail.
 func JudgeCleanup(c model.Case, body model.Outcome, end Ending) model.Outcome {
 	if !end.TimedOut && exitedWith(end.Exit, 0) {
 		return body
@@ -84,7 +85,7 @@ func JudgeCleanup(c model.Case, body model.Outcome, end Ending) model.Outcome {
 	detail := "the cleanup timed out"
 	if !end.TimedOut {
 		outcome = broken("Test case cleanup did not terminate successfully")
-		detail = "the cleanup " + describe(end.Exit)
+		detail = "the cleanup " + describeExit(end.Exit)
 	}
 	if !body.Verdict.Good() || c.Program.Dialect == model.ATFRun {
 		outcome = body
@@ -112,11 +113,12 @@ func skipped(reason string) model.Outcome {
 }
 
 func prematureExit(exit model.Exit) model.Outcome {
-	return broken("Premature exit; test case %s", describe(exit))
+	return broken("Premature exit; test case %s", describeExit(exit))
 }
 
-// confirm holds what a case reported against how it exited.
-func confirm(reported model.Outcome, exit model.Exit) model.Outcome {
+// checkAgainstExit returns the reported outcome if the exit status agrees with it,
+// and a broken one otherwise.
+func checkAgainstExit(reported model.Outcome, exit model.Exit) model.Outcome {
 	subject, code := "Passed test case should have reported success", 0
 	switch reported.Verdict {
 	case model.Skipped:
@@ -129,23 +131,24 @@ func confirm(reported model.Outcome, exit model.Exit) model.Outcome {
 	if exitedWith(exit, code) {
 		return reported
 	}
-	return broken("%s but %s", subject, describe(exit))
+	return broken("%s but %s", subject, describeExit(exit))
 }
 
 func exitedWith(exit model.Exit, code int) bool { return exit.Signal == 0 && exit.Code == code }
 
-func describe(exit model.Exit) string {
+func describeExit(exit model.Exit) string {
 	switch {
 	case exit.Signal == 0:
-		return "exited with code " + exitCode(exit)
+		return "exited with code " + formatExitCode(exit)
 	case exit.CoreDumped:
 		return fmt.Sprintf("received signal %d (core dumped)", exit.Signal)
 	}
 	return fmt.Sprintf("received signal %d", exit.Signal)
 }
 
-// exitCode writes the status of a crash on Windows in the form it is known by.
-func exitCode(exit model.Exit) string {
+// formatExitCode writes an exit code in decimal, or in hexadecimal if it is the
+// status of a crash on Windows.
+func formatExitCode(exit model.Exit) string {
 	if status := uint32(exit.Code); status >= 1<<31 {
 		return fmt.Sprintf("0x%X", status)
 	}

@@ -4,7 +4,7 @@ import "github.com/atfrun/atfrun/atf/model"
 
 // A kind is all that differs between the kinds of test program.
 type kind interface {
-	// recognises tells from a file's content, never by running it, that it is of this kind.
+	// recognises reports whether a file is of this kind. It reads the file, and never runs it.
 	recognises(path string) bool
 	// listInvocation reports false for a program whose one case is [model.MainCase].
 	listInvocation(p *model.Program) (Invocation, bool)

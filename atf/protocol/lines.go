@@ -18,8 +18,8 @@ type lineReader struct {
 	source *bufio.Reader
 	// text is the current line without its LF, valid until the next one is read.
 	text []byte
-	// cut says that the line was longer than maxLine.
-	cut bool
+	// truncated says that the line was longer than maxLine.
+	truncated bool
 	// unterminated says that the stream ended before the line did.
 	unterminated bool
 	err          error
@@ -34,12 +34,12 @@ func newLineReader(r io.Reader) *lineReader {
 
 // next reads a line. It reports false at the end, and after an error.
 func (r *lineReader) next() bool {
-	r.text, r.cut, r.unterminated = r.text[:0], false, false
+	r.text, r.truncated, r.unterminated = r.text[:0], false, false
 	for {
 		piece, err := r.source.ReadSlice('\n')
 		piece = bytes.TrimSuffix(piece, []byte("\n"))
 		if room := maxLine - len(r.text); len(piece) > room {
-			piece, r.cut = piece[:room], true
+			piece, r.truncated = piece[:room], true
 		}
 		r.text = append(r.text, piece...)
 		switch {
@@ -71,26 +71,26 @@ func shorten[T string | []byte](text T, limit int) string {
 	return strings.ToValidUTF8(string(text[:limit]), "") + "..."
 }
 
-// maxNotes is how many details or warnings one program is worth.
-const maxNotes = 20
+// maxListed is how many details or warnings are kept for one program.
+const maxListed = 20
 
-// notes keeps the first few of many remarks, and counts the rest.
-type notes struct {
+// A cappedList keeps the first few of many messages, and counts the rest.
+type cappedList struct {
 	kept []string
 	more int
 }
 
-func (n *notes) add(text string) {
-	if len(n.kept) == maxNotes {
-		n.more++
+func (l *cappedList) add(text string) {
+	if len(l.kept) == maxListed {
+		l.more++
 		return
 	}
-	n.kept = append(n.kept, text)
+	l.kept = append(l.kept, text)
 }
 
-func (n *notes) list() []string {
-	if n.more == 0 {
-		return n.kept
+func (l *cappedList) list() []string {
+	if l.more == 0 {
+		return l.kept
 	}
-	return append(n.kept, fmt.Sprintf("and %d more", n.more))
+	return append(l.kept, fmt.Sprintf("and %d more", l.more))
 }

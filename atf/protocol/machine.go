@@ -7,7 +7,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// A Machine is what requirements are held against.
+// A Machine is what a case's requirements are checked against.
 type Machine struct {
 	// Architecture and Platform are the system's own names, as in "uname -p" and
 	// "uname -m", and not Go's.
@@ -18,7 +18,7 @@ type Machine struct {
 	HasJails bool
 	// Root says that the runner has all privileges.
 	Root bool
-	// HasUnprivilegedUser says that an account is configured to drop them to.
+	// HasUnprivilegedUser says that an account is configured for cases that must not run as root.
 	HasUnprivilegedUser bool
 	// Path is the PATH that the case will have.
 	Path string

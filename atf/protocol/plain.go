@@ -13,13 +13,13 @@ func (plainKind) listInvocation(*model.Program) (Invocation, bool) { return Invo
 func (plainKind) readListing(*listing) (problem string) { return "" }
 
 func (plainKind) bodyInvocation(c model.Case, _ string) Invocation {
-	return Invocation{Env: environment(c.Program)}
+	return Invocation{Env: variablesAsEnv(c.Program)}
 }
 
 func (plainKind) judge(c model.Case, e Evidence) model.Outcome {
-	return withLineEndCause(c, e.Exit, judgeExited(e, func(*lineReader) model.Outcome {
+	return withCRLFCause(c, e.Exit, judgeExited(e, func(*lineReader) model.Outcome {
 		if e.Exit.Code != 0 {
-			return failed("Returned non-success exit status %s", exitCode(e.Exit))
+			return failed("Returned non-success exit status %s", formatExitCode(e.Exit))
 		}
 		return model.Outcome{Verdict: model.Passed}
 	}))

@@ -14,41 +14,41 @@ import (
 // has all that the case requires. It asks the system only about what the case
 // names, and does so as the calling user.
 func Unmet(c model.Case, m Machine) (reason string) {
-	type check func(needs) string
+	type check func(requirements) string
 	order := [...]check{
-		needs.configs, needs.architecture, needs.execEnv, needs.platform, needs.user,
-		needs.files, needs.programs, needs.memory, needs.diskSpace, needs.kernelModules,
+		requirements.configs, requirements.architecture, requirements.execEnv, requirements.platform, requirements.user,
+		requirements.files, requirements.programs, requirements.memory, requirements.diskSpace, requirements.kernelModules,
 	}
-	n := needs{Metadata: c.Metadata, variables: c.Program.Variables, on: m, atfRun: c.Program.Dialect == model.ATFRun}
-	if n.atfRun { // It goes by the names of the properties.
+	r := requirements{Metadata: c.Metadata, variables: c.Program.Variables, machine: m, atfRun: c.Program.Dialect == model.ATFRun}
+	if r.atfRun { // atf-run checks in the order of the properties' names.
 		order = [...]check{
-			needs.execEnv, needs.architecture, needs.configs, needs.diskSpace, needs.files,
-			needs.kernelModules, needs.platform, needs.memory, needs.programs, needs.user,
+			requirements.execEnv, requirements.architecture, requirements.configs, requirements.diskSpace, requirements.files,
+			requirements.kernelModules, requirements.platform, requirements.memory, requirements.programs, requirements.user,
 		}
 	}
 	for _, check := range order {
-		if reason := check(n); reason != "" {
+		if reason := check(r); reason != "" {
 			return reason
 		}
 	}
 	return ""
 }
 
-// needs are one case's requirements. Each check returns a reason to skip, or "".
-type needs struct {
+// requirements checks one case against a machine. Each check returns a reason to skip, or "".
+type requirements struct {
 	*model.Metadata
 	variables map[string]string
-	on        Machine
+	machine   Machine
 	atfRun    bool
 }
 
-func (n needs) configs() string {
-	for _, name := range n.Configs {
-		_, defined := n.variables[name]
+func (r requirements) configs() string {
+	for _, name := range r.Configs {
+		_, defined := r.variables[name]
 		switch {
 		case defined:
-		case n.on.HasUnprivilegedUser && (name == "unprivileged-user" || name == "unprivileged_user"):
-		case n.atfRun:
+		case r.machine.HasUnprivilegedUser && (name == "unprivileged-user" || name == "unprivileged_user"):
+		case r.atfRun:
 			return fmt.Sprintf("Required configuration variable '%s' not defined", name)
 		default:
 			return fmt.Sprintf("Required configuration property '%s' not defined", name)
@@ -57,19 +57,19 @@ func (n needs) configs() string {
 	return ""
 }
 
-func (n needs) architecture() string {
-	return n.oneOf(n.Architectures, n.on.Architecture, "architecture", "architecture")
+func (r requirements) architecture() string {
+	return r.oneOf(r.Architectures, r.machine.Architecture, "architecture", "architecture")
 }
 
-func (n needs) platform() string {
-	return n.oneOf(n.Platforms, n.on.Platform, "platform", "machine type")
+func (r requirements) platform() string {
+	return r.oneOf(r.Platforms, r.machine.Platform, "platform", "machine type")
 }
 
-func (n needs) oneOf(allowed []string, current, kyuaNoun, atfRunNoun string) string {
+func (r requirements) oneOf(allowed []string, current, kyuaNoun, atfRunNoun string) string {
 	switch {
 	case len(allowed) == 0 || slices.Contains(allowed, current):
 		return ""
-	case !n.atfRun:
+	case !r.atfRun:
 		return fmt.Sprintf("Current %s '%s' not supported", kyuaNoun, current)
 	case len(allowed) == 1:
 		return fmt.Sprintf("Requires the '%s' %s", allowed[0], atfRunNoun)
@@ -78,33 +78,33 @@ func (n needs) oneOf(allowed []string, current, kyuaNoun, atfRunNoun string) str
 }
 
 // execEnv skips a case whose environment the system lacks, whatever is allowed.
-func (n needs) execEnv() string {
-	name := n.ExecEnv
+func (r requirements) execEnv() string {
+	name := r.ExecEnv
 	if name == "" {
 		name = "host"
 	}
-	supported := name == "host" || name == "jail" && n.on.HasJails
-	if supported && (len(n.on.ExecEnvs) == 0 || slices.Contains(n.on.ExecEnvs, name)) {
+	supported := name == "host" || name == "jail" && r.machine.HasJails
+	if supported && (len(r.machine.ExecEnvs) == 0 || slices.Contains(r.machine.ExecEnvs, name)) {
 		return ""
 	}
 	return fmt.Sprintf("'%s' execenv is not supported or not allowed by the runtime user configuration", name)
 }
 
-func (n needs) user() string {
+func (r requirements) user() string {
 	switch {
-	case n.User == model.Root && !n.on.Root:
+	case r.User == model.Root && !r.machine.Root:
 		return "Requires root privileges"
-	case n.User != model.Unprivileged || !n.on.Root || n.on.HasUnprivilegedUser:
+	case r.User != model.Unprivileged || !r.machine.Root || r.machine.HasUnprivilegedUser:
 		return ""
-	case n.atfRun:
+	case r.atfRun:
 		return "Requires an unprivileged user and the 'unprivileged-user' configuration variable is not set"
 	}
 	return "Requires an unprivileged user but the unprivileged-user configuration variable is not defined"
 }
 
-func (n needs) files() string {
-	for _, file := range n.Files {
-		if _, err := os.Stat(n.resolve(file)); err != nil {
+func (r requirements) files() string {
+	for _, file := range r.Files {
+		if _, err := os.Stat(r.resolve(file)); err != nil {
 			return fmt.Sprintf("Required file '%s' not found", file)
 		}
 	}
@@ -112,24 +112,24 @@ func (n needs) files() string {
 }
 
 // resolve returns a path as the case would find it from its work directory.
-func (n needs) resolve(path string) string {
+func (r requirements) resolve(path string) string {
 	if isRooted(path) {
 		return path
 	}
-	return filepath.Join(n.on.WorkDir, path)
+	return filepath.Join(r.machine.WorkDir, path)
 }
 
 func isRooted(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "/") }
 
-func (n needs) programs() string {
-	for _, program := range n.Programs {
-		inDir := func(dir string) bool { return n.isProgram(n.resolve(filepath.Join(dir, program))) }
+func (r requirements) programs() string {
+	for _, program := range r.Programs {
+		inDir := func(dir string) bool { return r.isProgram(r.resolve(filepath.Join(dir, program))) }
 		switch {
-		case isRooted(program) && n.isProgram(program):
+		case isRooted(program) && r.isProgram(program):
 		case isRooted(program):
 			return fmt.Sprintf("Required program '%s' not found", program)
-		case slices.ContainsFunc(filepath.SplitList(n.on.Path), inDir):
-		case n.atfRun:
+		case slices.ContainsFunc(filepath.SplitList(r.machine.Path), inDir):
+		case r.atfRun:
 			return fmt.Sprintf("Required program '%s' not found in the PATH", program)
 		default:
 			return fmt.Sprintf("Required program '%s' not found in PATH", program)
@@ -139,36 +139,36 @@ func (n needs) programs() string {
 }
 
 // isProgram follows kyua in asking only that the file exist.
-func (n needs) isProgram(path string) bool {
+func (r requirements) isProgram(path string) bool {
 	return slices.ContainsFunc(programSuffixes(), func(suffix string) bool {
 		info, err := os.Stat(path + suffix)
-		return err == nil && (!n.atfRun || isExecutable(info))
+		return err == nil && (!r.atfRun || isExecutable(info))
 	})
 }
 
-func (n needs) memory() string {
+func (r requirements) memory() string {
 	switch {
-	case n.on.Memory == 0 || n.Memory <= n.on.Memory:
+	case r.machine.Memory == 0 || r.Memory <= r.machine.Memory:
 		return ""
-	case n.atfRun:
-		return fmt.Sprintf("Not enough memory; needed %d, available %d", n.Memory, n.on.Memory)
+	case r.atfRun:
+		return fmt.Sprintf("Not enough memory; needed %d, available %d", r.Memory, r.machine.Memory)
 	}
-	return fmt.Sprintf("Requires %s bytes of physical memory but only %s available", n.Memory, n.on.Memory)
+	return fmt.Sprintf("Requires %s bytes of physical memory but only %s available", r.Memory, r.machine.Memory)
 }
 
-func (n needs) diskSpace() string {
-	if n.DiskSpace == 0 {
+func (r requirements) diskSpace() string {
+	if r.DiskSpace == 0 {
 		return ""
 	}
-	if free, err := freeSpace(n.on.WorkDir); err == nil && free < n.DiskSpace {
-		return fmt.Sprintf("Requires %s bytes of free disk space but only %s available", n.DiskSpace, free)
+	if free, err := freeSpace(r.machine.WorkDir); err == nil && free < r.DiskSpace {
+		return fmt.Sprintf("Requires %s bytes of free disk space but only %s available", r.DiskSpace, free)
 	}
 	return ""
 }
 
-func (n needs) kernelModules() string {
+func (r requirements) kernelModules() string {
 	var missing []string
-	for _, name := range n.KernelModules {
+	for _, name := range r.KernelModules {
 		if lacksKernelModule(name) {
 			missing = append(missing, name)
 		}

@@ -21,9 +21,9 @@ func (tapKind) judge(c model.Case, e Evidence) model.Outcome {
 	}
 	outcome := judgeExited(e, func(stdout *lineReader) model.Outcome { return judgeTAP(e.Exit, stdout) })
 	if outcome.Verdict == model.Failed {
-		return withLineEndDetail(c, outcome) // its exit code may be its count of failures
+		return withCRLFDetail(c, outcome) // its exit code may be its count of failures
 	}
-	return withLineEndCause(c, e.Exit, outcome)
+	return withCRLFCause(c, e.Exit, outcome)
 }
 
 // A tapStream is what the lines read so far amount to. Only lines at column 0
@@ -33,8 +33,8 @@ type tapStream struct {
 	total, bad  uint64
 	bailedOut   bool
 	problem     string
-	details     notes
-	inSubtest   notes // the failures of the subtest that is not summed up yet
+	details     cappedList
+	inSubtest   cappedList // the failures of the subtest that is not summed up yet
 	yamlEndLine string
 }
 
@@ -72,12 +72,12 @@ func (s *tapStream) outcome(exit model.Exit) model.Outcome {
 		return skipped(s.plan.reason)
 	case s.total != s.plan.last+1-s.plan.first:
 		outcome := invalidTAP("Reported plan differs from actual executed tests")
-		outcome.Details = []string{fmt.Sprintf("the plan is %s, but %d ran and the program %s", s.plan, s.total, describe(exit))}
+		outcome.Details = []string{fmt.Sprintf("the plan is %s, but %d ran and the program %s", s.plan, s.total, describeExit(exit))}
 		return outcome
 	case s.bad > 0:
 		return failed("%d of %d tests failed", s.bad, s.total)
 	case exit.Code != 0:
-		return broken("Dubious test program: reported all tests as passed but returned exit code %s", exitCode(exit))
+		return broken("Dubious test program: reported all tests as passed but returned exit code %s", formatExitCode(exit))
 	case s.plan.empty():
 		return skipped(s.plan.reason)
 	}
@@ -134,7 +134,7 @@ func (s *tapStream) count(line []byte, bad bool) {
 		}
 		s.details.more += s.inSubtest.more
 	}
-	s.inSubtest = notes{}
+	s.inSubtest = cappedList{}
 }
 
 func (s *tapStream) bailOut(line []byte) {

@@ -14,12 +14,12 @@ import (
 // Unlistable returns the case that stands for a program whose [ListInvocation]
 // could not be started. The reason is as for [Unstartable].
 func Unlistable(p *model.Program, startErr error) model.Case {
-	return unlisted(p, Unstartable(p, startErr).Reason, model.Output{})
+	return listFailureCase(p, Unstartable(p, startErr).Reason, model.Output{})
 }
 
-// Unstartable returns the verdict on a case whose program could not be started.
-// The reason is kyua's, followed by the cause: the kernel's errors mislead.
-// For a missing interpreter, it says that the program itself does not exist.
+// Unstartable returns the verdict on a case whose program could not be started. The
+// reason is kyua's, followed by the cause: the kernel's errors mislead. For a
+// missing interpreter, the kernel says that the program itself does not exist.
 func Unstartable(p *model.Program, startErr error) model.Outcome {
 	var reason, cause string
 	switch {
@@ -52,7 +52,7 @@ func whyNotFound(path string) string {
 		}
 		return path + " does not exist"
 	}
-	if cause := lineEndCause(path); cause != "" {
+	if cause := explainCRLF(path); cause != "" {
 		return cause
 	}
 	if interpreter := firstLineOf(path).Interpreter(); interpreter != "" {
@@ -102,9 +102,9 @@ func whyBadFormat(path string) string {
 	return "it is not a program for this system and architecture"
 }
 
-// lineEndCause tells of a script with CRLF line ends, which fails in many
-// obscure ways, and is otherwise "".
-func lineEndCause(path string) string {
+// explainCRLF returns an explanation if path is a script with CRLF line ends, which
+// fails in many obscure ways. Otherwise it returns "".
+func explainCRLF(path string) string {
 	if crlfIsNative {
 		return ""
 	}

@@ -13,8 +13,8 @@ func embeddedMain(args []string) (code int, ok bool) {
 	return embedded.Main(args[1:], scriptCommand), true
 }
 
-// scriptCommand returns the command that runs a shell script for the embedded
-// shell, or nil if the file is none.
+// scriptCommand returns the command that runs a shell script for the embedded shell,
+// or nil if the file is not a shell script.
 func scriptCommand(script string) []string {
 	first, err := readFirstLine(script)
 	if err != nil {

@@ -27,29 +27,29 @@ type Launch struct {
 // A Launcher tells a runner how to start shell test programs. It is safe for
 // concurrent use.
 type Launcher struct {
-	mode  Mode
-	tools string
-	// install fills tools, when the first script needs it.
-	install func() (checker, error)
+	mode     Mode
+	toolsDir string
+	// install puts atf-check and atf-sh in toolsDir, when the first script needs them.
+	install func() (checkCommand, error)
 }
 
 // NewLauncher returns a Launcher that keeps its atf-check and atf-sh below dir.
 // That directory must outlive the scripts, and be searchable by every user who
 // is to run one. The caller removes it.
 func NewLauncher(mode Mode, dir string) *Launcher {
-	l := &Launcher{mode: mode, tools: filepath.Join(dir, "atf-tools")}
-	l.install = sync.OnceValues(func() (checker, error) {
+	l := &Launcher{mode: mode, toolsDir: filepath.Join(dir, "atf-tools")}
+	l.install = sync.OnceValues(func() (checkCommand, error) {
 		var err error
-		if l.tools, err = filepath.Abs(l.tools); err != nil {
-			return checker{}, err
+		if l.toolsDir, err = filepath.Abs(l.toolsDir); err != nil {
+			return checkCommand{}, err
 		}
-		if err := os.MkdirAll(l.tools, 0o755); err != nil {
-			return checker{}, err
+		if err := os.MkdirAll(l.toolsDir, 0o755); err != nil {
+			return checkCommand{}, err
 		}
-		if err := os.Chmod(l.tools, 0o755); err != nil { // whatever the umask
-			return checker{}, err
+		if err := os.Chmod(l.toolsDir, 0o755); err != nil { // whatever the umask
+			return checkCommand{}, err
 		}
-		return installTools(l.tools)
+		return installTools(l.toolsDir)
 	})
 	return l
 }
@@ -65,7 +65,7 @@ func (l *Launcher) Launch(program string) (launch Launch, ok bool, err error) {
 		return Launch{}, false, nil //nolint:nilerr // executing it gives the better error, or even works
 	}
 	launch, ok = launchScript(program, first)
-	builtin := first.namesAtfSh() && l.replaces(first)
+	builtin := first.namesAtfSh() && l.usesBuiltin(first)
 	if first.EnvGetsTrailingBlank() && !builtin {
 		return Launch{}, false, fmt.Errorf("%s:1: the line ends in a blank, which on this system env takes for part of the name %s; remove it", program, first.Name)
 	}
@@ -82,8 +82,8 @@ func (l *Launcher) Launch(program string) (launch Launch, ok bool, err error) {
 	return launch, ok, nil
 }
 
-// replaces reports whether the built-in atf-sh is to run in place of the one that first names.
-func (l *Launcher) replaces(first firstLine) bool {
+// usesBuiltin reports whether the built-in atf-sh is to run in place of the one that first names.
+func (l *Launcher) usesBuiltin(first firstLine) bool {
 	switch {
 	case l.mode != Auto:
 		return l.mode == Builtin
@@ -113,13 +113,13 @@ func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error
 	if _, err := exec.LookPath(sh.Argv[0]); err != nil {
 		return Launch{}, shellError(sh, err)
 	}
-	tool, err := l.install()
+	atfCheck, err := l.install()
 	if err != nil {
 		return Launch{}, fmt.Errorf("cannot set up the built-in atf-sh: %s", err.Error())
 	}
-	launch := withLibrary(sh, tool, program)
+	launch := launchWithLibrary(sh, atfCheck, program)
 	launch.Env = slices.Concat(launch.Env, first.Env)
-	launch.appendToPath(l.tools)
+	launch.appendToPath(l.toolsDir)
 	if chosen := hostshell.Default(); os.Getenv(hostshell.Variable) != "" && !chosen.Embedded {
 		// A relative name would mean something else to atf-check -x.
 		launch.Env = append(launch.Env, hostshell.Variable+"="+chosen.Argv[0])
@@ -137,7 +137,7 @@ func (l *Launch) appendToPath(dir string) {
 			return
 		}
 	}
-	if path := os.Getenv("PATH"); path != "" { // without one, the shell's default must stand
+	if path := os.Getenv("PATH"); path != "" { // without one, the shell must keep its default
 		l.Env = append(l.Env, prefix+path+suffix)
 	}
 }

@@ -17,8 +17,9 @@ var (
 	rareSource string
 )
 
-// The library travels in the environment. That needs no file, so atf-sh can
-// replace itself with the shell, and it keeps hang reports and ps readable.
+// The library is passed to the shell in the environment. That needs no file, so
+// atf-sh can replace itself with the shell, and it keeps hang reports and ps
+// readable.
 const (
 	coreVariable = "__atf_sh"
 	rareVariable = "__atf_sh_rare"
@@ -36,35 +37,35 @@ func compact(source string) string {
 	return out.String()
 }
 
-// A checker is how the library reaches atf-check.
-type checker struct {
+// A checkCommand is how the library runs atf-check.
+type checkCommand struct {
 	argv []string
 	// path is a file that does the same as argv, if there is one. Scripts see
 	// it as $Atf_Check.
 	path string
 }
 
-func checkerAt(path string) checker { return checker{argv: []string{path}, path: path} }
+func checkCommandAt(path string) checkCommand { return checkCommand{argv: []string{path}, path: path} }
 
-func (c checker) definitions() string {
+func (c checkCommand) definitions() string {
 	// Go starts a tenth faster if it has one processor to manage. The library
 	// asks for that unless the test has a GOMAXPROCS of its own.
 	plain, lean := hostshell.CallerVariable+"=1 ", hostshell.CallerVariable+"="+hostshell.Lean+" GOMAXPROCS=1 "
 	if dir := os.Getenv("ATF_LIBEXECDIR"); dir != "" {
-		c, plain, lean = checkerAt(filepath.Join(dir, "atf-check")), "", ""
+		c, plain, lean = checkCommandAt(filepath.Join(dir, "atf-check")), "", ""
 	}
-	return function("__atf_check", plain, c.argv) + function("__atf_lean_check", lean, c.argv) +
+	return shellFunction("__atf_check", plain, c.argv) + shellFunction("__atf_lean_check", lean, c.argv) +
 		"Atf_Check=" + quote(filepath.ToSlash(cmp.Or(c.path, "__atf_check"))) + "\n__atf_own_check=$Atf_Check\n"
 }
 
-// withLibrary returns the launch of an atf-sh script under sh.
-func withLibrary(sh hostshell.Shell, check checker, script string) Launch {
+// launchWithLibrary returns the launch of an atf-sh script under sh.
+func launchWithLibrary(sh hostshell.Shell, check checkCommand, script string) Launch {
 	core := "__atf_rare_code=$" + rareVariable + "\nunset " + coreVariable + " " + rareVariable + "\n" +
 		check.definitions() +
 		shellGlobal(hostshell.Default()) +
 		compact(coreSource) +
 		`. "$__atf_program"` + "\n" + `__atf_main "$@"`
-	launch := underShell(sh, "-c", bootstrap, filepath.ToSlash(script))
+	launch := launchUnderShell(sh, "-c", bootstrap, filepath.ToSlash(script))
 	launch.Env = append(launch.Env, coreVariable+"="+core, rareVariable+"="+compact(rareSource)+libraryAdditions(sh))
 	launch.Interpreter = "built-in atf-sh under " + launch.Interpreter
 	return launch
@@ -73,13 +74,13 @@ func withLibrary(sh hostshell.Shell, check checker, script string) Launch {
 // shellGlobal sets $Atf_Shell, which must be a single word.
 func shellGlobal(sh hostshell.Shell) string {
 	if len(sh.Argv) > 1 {
-		return function("__atf_shell", "", sh.Argv) + "Atf_Shell=__atf_shell\n"
+		return shellFunction("__atf_shell", "", sh.Argv) + "Atf_Shell=__atf_shell\n"
 	}
 	return "Atf_Shell=" + quote(filepath.ToSlash(sh.Argv[0])) + "\n"
 }
 
-// function defines a shell function that runs argv with further arguments.
-func function(name, assignments string, argv []string) string {
+// shellFunction defines a shell function that runs argv with further arguments.
+func shellFunction(name, assignments string, argv []string) string {
 	code := name + "() { " + assignments
 	for _, word := range argv {
 		code += quote(filepath.ToSlash(word)) + " "
@@ -87,7 +88,8 @@ func function(name, assignments string, argv []string) string {
 	return code + `"$@"; }` + "\n"
 }
 
-// quote does without a backslash, which the embedded shell keeps in an assignment.
+// quote quotes a word for the shell. It uses no backslash, because the embedded
+// shell keeps one in an assignment.
 func quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 }

@@ -11,9 +11,9 @@
 # No assignment may read another of the same command: in the sh of NetBSD and
 # FreeBSD, "a=1 b=$a" gives b the old value of a.
 #
-# Every case pays for each byte here, though not for whole-line comments and
-# indentation, which library.go drops. What a passing case seldom needs is in
-# rare.sh. Nothing forks but atf_check and atf_require_kmod.
+# The shell parses this file for every case, so keep it small. Whole-line comments
+# and indentation cost nothing, since library.go drops them. What a passing case
+# seldom needs is in rare.sh. Nothing forks but atf_check and atf_require_kmod.
 
 Prog_Name=${0##*/}
 case $0 in
@@ -59,7 +59,7 @@ __atf_print_words() {
 	__atf_print "$__atf_text"
 }
 
-# Sets __atf_key to $1, made fit to end a variable's name.
+# Sets __atf_key to $1, with "_" for each character that a variable's name cannot hold.
 __atf_make_key() {
 	case $1 in
 	*.*) __atf_make_key "${1%%.*}_${1#*.}" ;;
@@ -172,8 +172,8 @@ atf_check() {
 }
 
 # These expand one value again, splitting it first as ATF does. Both get all the
-# arguments, so that a $1 in a value, as in a password hash, means the same on
-# each side. If its quotes spoil the assignment, the variable is left alone. mksh
+# arguments, so that a $1 in a value, as in a password hash, means the same on each
+# side. If a value's quotes break the assignment, the variable is left alone. mksh
 # then also leaves the function, which is why these are functions.
 __atf_expand_left() {
 	__atf_return "$__atf_status"

@@ -12,7 +12,7 @@ import (
 // The sh of NetBSD and FreeBSD expands all of "a=1 b=$a" before it assigns any.
 // No shell on Linux does, so the code is read instead.
 func TestNoAssignmentReadsItsNeighbour(t *testing.T) {
-	launch := withLibrary(hostshell.Default(), checkerAt("/atf-check"), "script")
+	launch := launchWithLibrary(hostshell.Default(), checkCommandAt("/atf-check"), "script")
 	commands := 0
 	for _, entry := range launch.Env {
 		name, code, _ := strings.Cut(entry, "=")

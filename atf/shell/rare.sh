@@ -38,7 +38,7 @@ __atf_bad_config_get() {
 	esac
 }
 
-# Leaves in place the result that atf_expect_exit and its like have written.
+# Exits with an error, keeping the result that an atf_expect_* function wrote.
 __atf_refuse() { __atf_error 128 "$1 was called while the case expects its $__atf_expected"; }
 
 __atf_warn() {
@@ -86,7 +86,8 @@ __atf_bad_body() { __atf_finish 1 "failed: Test case body returned a non-ok exit
 
 __atf_mismatch() { atf_fail "${2-} $1 ${3-} ($__atf_left $1 $__atf_right)"; }
 
-# The reason is fixed, so the check is named beside atf-check's explanation.
+# The failure's reason is a fixed text, so the check that failed is named on stderr,
+# after atf-check's explanation.
 __atf_check_failed() {
 	__atf_value=$Prog_Name
 	case ${BASH_VERSION-} in ?*) eval '__atf_value=${BASH_SOURCE[3]##*/}:${BASH_LINENO[2]}' ;; esac

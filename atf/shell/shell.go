@@ -93,13 +93,13 @@ func interpret(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	tool, err := findChecker()
+	atfCheck, err := findCheckCommand()
 	if err != nil {
 		return 0, err
 	}
-	launch := withLibrary(sh, tool, script)
+	launch := launchWithLibrary(sh, atfCheck, script)
 	launch.Args = append(launch.Args, args[1:]...)
-	code, err := become(launch)
+	code, err := execShell(launch)
 	if err != nil {
 		return 0, shellError(sh, err)
 	}
@@ -130,30 +130,30 @@ func parseOptions(args []string) (sh hostshell.Shell, rest []string, err error) 
 }
 
 func shellError(sh hostshell.Shell, cause error) error {
-	// The cause is not wrapped, lest it be taken for a fault of the script.
+	// The cause is not wrapped, so that it is not taken for a fault of the script.
 	return fmt.Errorf("cannot run the shell %s: %s (choose another with %s or atf-sh -s)",
 		sh.Argv[0], cause.Error(), hostshell.Variable)
 }
 
-// findChecker prefers a link to this program that is named atf-check, because
+// findCheckCommand prefers a link to this program that is named atf-check, because
 // other programs can run $Atf_Check only if it is a file.
-func findChecker() (checker, error) {
+func findCheckCommand() (checkCommand, error) {
 	argv, err := helper.Argv(helper.Check)
 	if err != nil {
-		return checker{}, err
+		return checkCommand{}, err
 	}
 	self := argv[0]
 	dirs := append([]string{filepath.Dir(os.Args[0]), filepath.Dir(self)}, filepath.SplitList(os.Getenv("PATH"))...)
 	for _, dir := range dirs {
 		if path := filepath.Join(dir, "atf-check"); filepath.IsAbs(path) && sameFile(path, self) {
-			return checkerAt(path), nil
+			return checkCommandAt(path), nil
 		}
 	}
 	if strings.TrimSuffix(filepath.Base(self), ".exe") == "atf-sh" {
 		// A copy under this name would take "check" for a script.
-		return checker{argv: []string{self, checkFlag}}, nil
+		return checkCommand{argv: []string{self, checkFlag}}, nil
 	}
-	return checker{argv: argv}, nil
+	return checkCommand{argv: argv}, nil
 }
 
 func sameFile(a, b string) bool {

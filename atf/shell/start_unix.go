@@ -14,7 +14,7 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
-func underShell(sh hostshell.Shell, args ...string) Launch {
+func launchUnderShell(sh hostshell.Shell, args ...string) Launch {
 	return Launch{Path: sh.Argv[0], Args: slices.Concat(sh.Argv, args), Interpreter: sh.Argv[0]}
 }
 
@@ -25,8 +25,9 @@ func libraryAdditions(hostshell.Shell) string { return "" }
 
 func embeddedMain([]string) (code int, ok bool) { return 0, false }
 
-// checkExecutable refuses what the kernel would, although the shell needs only
-// to read the script: the suite must not work under this runner alone.
+// checkExecutable refuses a script that the kernel would not execute, although the
+// shell needs only to read the script: the suite must not work under this runner
+// alone.
 func checkExecutable(script string) error {
 	err := unix.Access(script, unix.X_OK)
 	if err == nil {
@@ -38,9 +39,9 @@ func checkExecutable(script string) error {
 	return fmt.Errorf("%s may not be executed by this user, or its file system is mounted noexec: %w", script, err)
 }
 
-// become replaces this process, so that the script's signals and exit code are
-// the ones that its runner sees.
-func become(launch Launch) (int, error) {
+// execShell replaces this process with the shell, so that the script's signals and
+// exit code are the ones that its runner sees.
+func execShell(launch Launch) (int, error) {
 	for _, entry := range launch.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		os.Setenv(name, value)

@@ -14,7 +14,7 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
-func underShell(sh hostshell.Shell, args ...string) Launch {
+func launchUnderShell(sh hostshell.Shell, args ...string) Launch {
 	launch := Launch{Path: sh.Argv[0], Args: slices.Concat(sh.Argv, args), Interpreter: sh.Argv[0]}
 	if sh.Embedded {
 		launch.Interpreter = "the embedded shell"
@@ -34,16 +34,16 @@ func underShell(sh hostshell.Shell, args ...string) Launch {
 func launchScript(script string, first firstLine) (Launch, bool) {
 	script = filepath.ToSlash(script)
 	switch {
-	case first.namesAtfSh(): // not ours to replace, so the shell must find it
-		return underShell(hostshell.Default(), slices.Concat([]string{"-c", `"$0" "$@"`, first.Name}, first.Args, []string{script})...), true
+	case first.namesAtfSh(): // the system's atf-sh, which the shell must find
+		return launchUnderShell(hostshell.Default(), slices.Concat([]string{"-c", `"$0" "$@"`, first.Name}, first.Args, []string{script})...), true
 	case first.namesShell():
 		sh := hostshell.Named("/bin/" + path.Base(first.Name))
 		if os.Getenv(hostshell.Variable) != "" {
 			sh = hostshell.Default()
 		}
-		return underShell(sh, append(first.Args, script)...), true
+		return launchUnderShell(sh, append(first.Args, script)...), true
 	case first.Name == "" && hasShellExtension(script):
-		return underShell(hostshell.Default(), script), true
+		return launchUnderShell(hostshell.Default(), script), true
 	}
 	return Launch{}, false
 }
@@ -63,13 +63,13 @@ func checkExecutable(string) error { return nil }
 
 // installTools writes atf-check and atf-sh as scripts. A link to this program
 // could not be removed while it runs.
-func installTools(dir string) (checker, error) {
+func installTools(dir string) (checkCommand, error) {
 	check, err := installScript(helper.Check, filepath.Join(dir, "atf-check"))
 	if err != nil {
-		return checker{}, err
+		return checkCommand{}, err
 	}
 	_, err = installScript(helper.Shell, filepath.Join(dir, "atf-sh"))
-	return checker{argv: check, path: filepath.Join(dir, "atf-check")}, err
+	return checkCommand{argv: check, path: filepath.Join(dir, "atf-check")}, err
 }
 
 // installScript returns the command that the script runs.
@@ -82,9 +82,9 @@ func installScript(mode helper.Mode, path string) ([]string, error) {
 	return argv, os.WriteFile(path, []byte(script), 0o755)
 }
 
-// become runs the shell as a child, since Windows cannot replace a process.
-func become(launch Launch) (int, error) {
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the script to answer
+// execShell runs the shell as a child, since Windows cannot replace a process.
+func execShell(launch Launch) (int, error) {
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the script to handle
 	cmd := exec.Command(launch.Path, launch.Args[1:]...)
 	cmd.Env = append(os.Environ(), launch.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr

@@ -13,15 +13,15 @@ import (
 )
 
 // installTools gives this program the names atf-check and atf-sh in dir.
-func installTools(dir string) (checker, error) {
+func installTools(dir string) (checkCommand, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return checker{}, err
+		return checkCommand{}, err
 	}
 	return linkTools(self, dir)
 }
 
-func linkTools(self, dir string) (checker, error) {
+func linkTools(self, dir string) (checkCommand, error) {
 	// A case may run as another user, who cannot reach a program in root's home
 	// or in the build directory of "go run".
 	if os.Geteuid() == 0 && !executableByAll(self) {
@@ -31,7 +31,7 @@ func linkTools(self, dir string) (checker, error) {
 		}
 	}
 	path := filepath.Join(dir, "atf-check")
-	return checkerAt(path), errors.Join(os.Symlink(self, path), os.Symlink(self, filepath.Join(dir, "atf-sh")))
+	return checkCommandAt(path), errors.Join(os.Symlink(self, path), os.Symlink(self, filepath.Join(dir, "atf-sh")))
 }
 
 func executableByAll(path string) bool {

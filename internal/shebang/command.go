@@ -79,8 +79,8 @@ func cutWord(text string) (word, rest string) {
 	return text[:end], strings.TrimLeft(text[end:], blanks)
 }
 
-// splitEnvString splits as env -S does. It returns nil for what it cannot know,
-// such as the value that a variable had.
+// splitEnvString splits as env -S does. It returns nil if it cannot know the result,
+// as when the text uses a variable.
 func splitEnvString(text string) []string {
 	var (
 		words []string

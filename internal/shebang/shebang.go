@@ -12,8 +12,8 @@ import (
 // maxHead is the longest #! line that any of the kernels reads.
 const maxHead = 4096
 
-// Head returns the start of a regular file, and nil for any other kind: reading
-// a pipe would block, or take its text from the shell.
+// Head returns the start of a regular file, and nil for any other kind: reading a
+// pipe would block, or consume text that the shell is to read.
 func Head(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, err

@@ -33,9 +33,9 @@ var built struct {
 	dir, atfrun string
 }
 
-// prebuiltAtfrun names the command on a machine that cannot build it. Tests put
-// the path on #! lines and run it as other users, so it is absolute, has no
-// blank, and is open to all.
+// prebuiltAtfrun is the variable that gives atfrun's path on a machine that cannot
+// build it. Tests put the path on #! lines and run it as other users, so it is
+// absolute, has no blank, and is open to all.
 const prebuiltAtfrun = "ATFRUN_TEST_BINARY"
 
 // Atfrun returns the path of the real command: that in ATFRUN_TEST_BINARY, or
@@ -95,7 +95,7 @@ func Build(t testing.TB, pkg, path string) {
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}
-	dependOn(build.Dir)
+	statSources(build.Dir)
 }
 
 func copyProgram(from, to string) error {
@@ -109,9 +109,9 @@ func copyProgram(from, to string) error {
 	return errors.Join(os.WriteFile(to, content, 0o755), os.Chmod(to, 0o755))
 }
 
-// dependOn tells the cache of test results, which knows only the files that
-// this process looks at, about the sources.
-func dependOn(root string) {
+// statSources makes go test's cached results depend on every file under root. The
+// cache tracks only the files that this process looks at.
+func statSources(root string) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && entry.Name() == ".git" {
 			return filepath.SkipDir

@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// requirePeers is set by CI, which installs every peer, so that a test cannot
-// quietly stop running there.
+// requirePeers is set by CI, which installs every program that tests ask [Peer] for,
+// so that a test cannot quietly stop running there.
 const requirePeers = "ATFRUN_TEST_REQUIRE_PEERS"
 
 // Peer returns the path of another program that the test needs.
@@ -23,8 +23,9 @@ func Peer(t testing.TB, name string) string {
 	return path
 }
 
-// Kyua returns the path of the kyua whose words and Lua atfrun keeps to, which is
-// Debian's. FreeBSD's is newer: it sums up a run in other words, and has Lua 5.4.
+// Kyua returns the path of the kyua whose messages and Lua version atfrun follows,
+// which is Debian's. FreeBSD's is newer: it sums up a run in other words, and has
+// Lua 5.4.
 func Kyua(t testing.TB) string {
 	t.Helper()
 	path := Peer(t, "kyua")

@@ -18,7 +18,8 @@ import (
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// CanRun names a command of this shell, which succeeds if its argument names one.
+// CanRun is the name of a command in this shell that succeeds if its argument is a
+// command that the shell can run.
 const CanRun = "__atf_can_run"
 
 const (
@@ -36,7 +37,7 @@ func (c commands) handler(interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 		shell := interp.HandlerCtx(ctx)
 		name := args[0]
 		if name == CanRun && len(args) == 2 {
-			if c.find(shell, args[1]) == nil && utility(args[1]) == nil && !interp.IsBuiltin(args[1]) {
+			if c.find(shell, args[1]) == nil && fallbackUtility(args[1]) == nil && !interp.IsBuiltin(args[1]) {
 				return interp.ExitStatus(1)
 			}
 			return nil
@@ -44,7 +45,7 @@ func (c commands) handler(interp.ExecHandlerFunc) interp.ExecHandlerFunc {
 		if command := c.find(shell, name); command != nil {
 			return runProgram(ctx, shell, append(command, args[1:]...))
 		}
-		run := utility(name)
+		run := fallbackUtility(name)
 		if run == nil {
 			fmt.Fprintf(shell.Stderr, "%s: command not found (this is atfrun's embedded shell; Git for Windows or MSYS2 has the Unix tools)\n", name)
 			return interp.ExitStatus(exitNotFound)
@@ -75,13 +76,14 @@ func (c commands) find(shell interp.HandlerContext, name string) []string {
 	return nil
 }
 
-// runProgram goes through killtree, which keeps a batch file's arguments text.
+// runProgram builds the command with killtree, which keeps cmd.exe from interpreting
+// a batch file's arguments.
 func runProgram(ctx context.Context, shell interp.HandlerContext, command []string) error {
-	cmd := killtree.CommandIn(ctx, shell.Dir, exported(shell), command[0], command[1:]...)
+	cmd := killtree.CommandIn(ctx, shell.Dir, exportedEnv(shell), command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = shell.Stdin, shell.Stdout, shell.Stderr
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		// A Windows exit code has 32 bits, and must not become 0 for lack of room.
+		// A Windows exit code has 32 bits, and must not become 0 when it is cut to 8.
 		return interp.ExitStatus(min(uint32(exit.ExitCode()), math.MaxUint8))
 	}
 	if err != nil {
@@ -91,7 +93,7 @@ func runProgram(ctx context.Context, shell interp.HandlerContext, command []stri
 	return nil
 }
 
-func exported(shell interp.HandlerContext) []string {
+func exportedEnv(shell interp.HandlerContext) []string {
 	env := []string{}
 	for name := range shell.Env.Each { // also yields names that were since unset
 		if variable := shell.Env.Get(name); variable.Exported && variable.IsSet() {
@@ -108,9 +110,9 @@ func absolute(shell interp.HandlerContext, path string) string {
 	return filepath.Join(shell.Dir, path)
 }
 
-// utility returns a stand-in for one of the two programs that hardly any test
+// fallbackUtility returns a stand-in for one of the two programs that hardly any test
 // can do without, or nil.
-func utility(name string) func(interp.HandlerContext, []string) error {
+func fallbackUtility(name string) func(interp.HandlerContext, []string) error {
 	switch name {
 	case "cat":
 		return cat

@@ -32,7 +32,7 @@ func run(args []string, scriptCommand func(path string) []string) error {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "-c" {
 		options, args = append(options, args[0]), args[1:]
 	}
-	name, text, args, err := source(args)
+	name, text, args, err := readSource(args)
 	if err != nil {
 		return err
 	}
@@ -51,8 +51,8 @@ func run(args []string, scriptCommand func(path string) []string) error {
 	return runner.Run(context.Background(), program)
 }
 
-// source returns $0, the program's text and its arguments.
-func source(args []string) (name, text string, rest []string, err error) {
+// readSource returns $0, the program's text and its arguments.
+func readSource(args []string) (name, text string, rest []string, err error) {
 	switch {
 	case len(args) == 0, len(args) == 1 && args[0] == "-c":
 		return "", "", nil, errors.New("want a script, or -c and a command")
