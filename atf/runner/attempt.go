@@ -12,7 +12,8 @@ import (
 	"github.com/atfrun/atfrun/internal/treewatch"
 )
 
-// attempt takes one case through its whole life.
+// attempt runs a case once: it checks the requirements, runs the body and the
+// cleanup, and ends the process tree.
 func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error) {
 	result := &model.Result{Attempt: id, Suite: c.Program.Suite, Interface: c.Program.Interface, Strategy: r.strategy.String()}
 	if c.Metadata != nil {
@@ -38,11 +39,11 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, no
 		return nil, err
 	}
 
-	// A reader that is slow to take a notice must not delay the deadline.
-	var notices sync.WaitGroup
-	defer notices.Wait()
-	e.slow = func(elapsed, limit time.Duration) {
-		notices.Go(func() { notify(&model.CaseSlow{Attempt: id, Elapsed: elapsed, Limit: limit}) })
+	// A slow receiver of CaseSlow events must not delay the deadline.
+	var slowEvents sync.WaitGroup
+	defer slowEvents.Wait()
+	e.onSlow = func(elapsed, limit time.Duration) {
+		slowEvents.Go(func() { notify(&model.CaseSlow{Attempt: id, Elapsed: elapsed, Limit: limit}) })
 	}
 	if err := e.runCase(ctx, c); err != nil {
 		return nil, fmt.Errorf("%v: %w", id.Case, err)
@@ -63,7 +64,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	willClean := c.Metadata.HasCleanup && (body.child != nil || body.lost != nil)
 	if willClean || e.options.BeforeCleanup != nil && body.child != nil {
 		// Daemons stay: a cleanup stops them by their pid files, and fails if they are gone.
-		e.endAttached(body)
+		e.endBodyProcesses(body)
 		last = step{}
 		if e.options.BeforeCleanup != nil {
 			e.options.BeforeCleanup(ctx, e.files.WorkDir(), result.Outcome)
@@ -81,17 +82,17 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	stopStdout()
 	stopStderr()
 	result.Stdout, result.Stderr = e.slot.stdout.Output(), e.slot.stderr.Output()
-	e.judgeRemains()
+	e.overrideIfLostOrLeaked()
 	if !result.Verdict.Good() {
 		if !bodyFailed {
 			result.FilesLeft = e.files.List()
 		}
-		// A case that could not write its output could not say that this was why.
+		// On a full disk a case cannot write why it failed, so the runner says it.
 		if protocol.Unmet(model.Case{Program: c.Program, Metadata: &model.Metadata{DiskSpace: 1}}, e.runner.machine) != "" {
 			result.Warnings = append(result.Warnings, "the disk of its work directory is full (free some space, or set TMPDIR)")
 		}
 	}
-	e.release(body.child != nil && (e.options.Keep == KeepAll || e.options.Keep == KeepFailed && !result.Verdict.Good()))
+	e.releaseFiles(body.child != nil && (e.options.Keep == KeepAll || e.options.Keep == KeepFailed && !result.Verdict.Good()))
 	return err
 }
 
@@ -116,10 +117,10 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 		result.Outcome = lostOutcome(body.lost)
 	case body.stop == treewatch.Interrupt:
 		result.Outcome, result.Interrupted = interruptedOutcome(), true
-	case body.stop == treewatch.TooMuchOutput || e.overflowing():
-		result.Outcome = e.overflowOutcome()
+	case body.stop == treewatch.TooMuchOutput || e.hasTooMuchOutput():
+		result.Outcome = e.tooMuchOutputOutcome()
 	default:
-		// Read now, before a process that was left behind can change the answer.
+		// Read the result now, before a process that was left behind can change it.
 		evidence := protocol.Evidence{Ending: body.Ending, Stdout: e.slot.stdout.Reader()}
 		evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
 		result.Outcome = protocol.Judge(c, evidence)
@@ -127,19 +128,20 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	return body, err
 }
 
-// runCleanup goes on after the first interrupt, since the interrupted body needs it most.
+// runCleanup runs the case's cleanup routine. It does so even after the first
+// interrupt, since an interrupted body needs its cleanup most.
 func (e *execution) runCleanup(c model.Case) (step, error) {
 	result := e.result
-	if e.runner.cleanups.Err() != nil {
+	if e.runner.cleanupCtx.Err() != nil {
 		e.recordUnfinishedCleanup()
 		return step{stop: treewatch.Interrupt}, nil
 	}
 	// If the body passed the limit on output, the cleanup gets some room of its own.
-	if e.overflowing() {
+	if e.hasTooMuchOutput() {
 		e.outputLimit = max(e.slot.stdout.Size(), e.slot.stderr.Size()) + int64(min(e.options.OutputLimit, 1<<20))
 	}
 	limit := e.options.limit(protocol.CleanupLimit(c), e.options.CleanupTimeout)
-	cleanup, err := e.run(e.runner.cleanups, model.Cleanup, protocol.CleanupInvocation(c, e.files.ResultFile()), limit)
+	cleanup, err := e.run(e.runner.cleanupCtx, model.Cleanup, protocol.CleanupInvocation(c, e.files.ResultFile()), limit)
 	if cause, ok := errors.AsType[startError](err); ok {
 		e.warn("cannot start the cleanup", cause.error)
 		cleanup.Exit, err = model.Exit{Code: 1}, nil
@@ -150,7 +152,7 @@ func (e *execution) runCleanup(c model.Case) (step, error) {
 	case cleanup.stop == treewatch.Interrupt:
 		e.recordUnfinishedCleanup()
 	case cleanup.stop == treewatch.TooMuchOutput:
-		e.overrideGoodVerdict(e.overflowOutcome())
+		e.overrideGoodVerdict(e.tooMuchOutputOutcome())
 	case err == nil:
 		result.Outcome = protocol.JudgeCleanup(c, result.Outcome, cleanup.Ending)
 	}
@@ -163,13 +165,14 @@ func (e *execution) recordUnfinishedCleanup() {
 	e.result.Warnings = append(e.result.Warnings, "its cleanup routine did not run to the end")
 }
 
-// judgeRemains applies what was learnt in ending the tree.
-func (e *execution) judgeRemains() {
-	if e.lost != nil {
-		e.overrideGoodVerdict(lostOutcome(e.lost))
+// overrideIfLostOrLeaked overrides a good verdict if the supervisor died, or if the case
+// leaked under LeaksFail.
+func (e *execution) overrideIfLostOrLeaked() {
+	if e.supervisorErr != nil {
+		e.overrideGoodVerdict(lostOutcome(e.supervisorErr))
 	}
 	if e.options.Leaks == LeaksFail && e.result.Leaks.Count() > 0 {
-		e.overrideGoodVerdict(model.Outcome{Verdict: model.Failed, Reason: "Test case leaked " + nameProcesses(e.result.Leaks)})
+		e.overrideGoodVerdict(model.Outcome{Verdict: model.Failed, Reason: "Test case leaked " + summariseProcesses(e.result.Leaks)})
 	}
 }
 
@@ -180,7 +183,7 @@ func (e *execution) overrideGoodVerdict(outcome model.Outcome) {
 	}
 }
 
-func (e *execution) overflowOutcome() model.Outcome {
+func (e *execution) tooMuchOutputOutcome() model.Outcome {
 	return broken(fmt.Sprintf("Test case wrote more than %v bytes of output", e.options.OutputLimit))
 }
 

@@ -14,36 +14,36 @@ import (
 	"github.com/atfrun/atfrun/atf/shell"
 )
 
-// commands turns a program and an invocation into an isolated command.
-type commands struct {
+// A commandBuilder turns a program and an invocation into an isolated command.
+type commandBuilder struct {
 	launcher *shell.Launcher
 	// inherited is the runner's environment without what a case must not see.
 	inherited []string
 
 	mu sync.Mutex
-	// launches has the programs met lately. Cases come program by program, so a
-	// few entries save as much as one for each of a huge suite's would.
+	// launches caches how to start the most recent programs, by path. Cases run program
+	// by program, so a small cache is enough even for a huge suite.
 	launches map[string]launch
 }
 
-const launchesKept = 256
+const maxCachedLaunches = 256
 
-// A launch is how one program is started.
+// A launch is how one program is started, or why it cannot be.
 type launch struct {
 	shell.Launch
 	err error
 }
 
-func newCommands(launcher *shell.Launcher) *commands {
+func newCommandBuilder(launcher *shell.Launcher) *commandBuilder {
 	unset := []string{"LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"}
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(unset, name)
 	})
-	return &commands{launcher: launcher, inherited: append(inherited, "TZ=UTC"), launches: map[string]launch{}}
+	return &commandBuilder{launcher: launcher, inherited: append(inherited, "TZ=UTC"), launches: map[string]launch{}}
 }
 
-func (c *commands) launch(p *model.Program) launch {
+func (c *commandBuilder) launch(p *model.Program) launch {
 	c.mu.Lock()
 	l, known := c.launches[p.Path]
 	c.mu.Unlock()
@@ -56,18 +56,18 @@ func (c *commands) launch(p *model.Program) launch {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.launches) >= launchesKept {
+	if len(c.launches) >= maxCachedLaunches {
 		clear(c.launches)
 	}
 	c.launches[p.Path] = l
 	return l
 }
 
-// isolated returns the command for one step of a case. Of two variables with
+// isolatedCommand returns the command for one step of a case. Of two variables with
 // one name, the later wins.
-func (c *commands) isolated(l shell.Launch, step protocol.Invocation, workDir string, user *account.Account) *exec.Cmd {
-	env := slices.Concat(c.inherited, workDirVariables(workDir), l.Env, step.Env)
-	return systemCommand(l.Path, slices.Concat(l.Args, step.Args), env, workDir, user)
+func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Invocation, workDir string, user *account.Account) *exec.Cmd {
+	env := slices.Concat(c.inherited, workDirVariables(workDir), l.Env, invocation.Env)
+	return systemCommand(l.Path, slices.Concat(l.Args, invocation.Args), env, workDir, user)
 }
 
 // unprivilegedUser returns the name of the account that the program's cases may

@@ -9,7 +9,7 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/account"
 )
 
-const limitsRemedy = "if processes or descriptors ran out, run fewer jobs or raise ulimit -u and -n"
+const limitsHint = "if processes or descriptors ran out, run fewer jobs or raise ulimit -u and -n"
 
 func workDirVariables(dir string) []string { return []string{"HOME=" + dir, "TMPDIR=" + dir} }
 
@@ -23,6 +23,6 @@ func systemCommand(path string, argv, env []string, dir string, user *account.Ac
 	return cmd
 }
 
-func isExhaustion(errno syscall.Errno) bool {
+func isOutOfResources(errno syscall.Errno) bool {
 	return errno == syscall.EAGAIN || errno == syscall.ENOMEM || errno == syscall.EMFILE || errno == syscall.ENFILE
 }

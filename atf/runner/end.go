@@ -7,36 +7,37 @@ import (
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// endAttached ends what belongs to a body, and spares daemons for its cleanup.
-func (e *execution) endAttached(body step) {
+// endBodyProcesses ends the body and the processes still attached to it. It leaves
+// daemons running, for the cleanup to stop.
+func (e *execution) endBodyProcesses(body step) {
 	if body.child == nil {
 		return
 	}
-	attached, _ := body.child.Processes() // the kill meets the same error
+	attached, _ := body.child.Processes() // Kill, below, reports the same error
 	e.result.Ended = treewatch.Describe(attached)
 	if body.stop != treewatch.Exited {
-		treewatch.GiveGrace(e.runner.cleanups, body.child.Terminate, &e.runner.clock, e.options.Grace)
+		treewatch.TerminateWithGrace(e.runner.cleanupCtx, body.child.Terminate, &e.runner.clock, e.options.Grace)
 	}
-	// Survivors are met again, and named, when the whole tree is ended.
+	// Survivors are ignored here, because endTree finds them again and records them.
 	_, err := body.child.Kill()
 	e.warn("the body's processes may not all be gone", err)
 }
 
-// endTree ends the whole tree after its last command. If that exited by itself,
-// whatever still runs is a leak; otherwise all of it is part of the hang.
+// endTree ends the whole tree after its last command. If that command exited by
+// itself, whatever still runs is a leak; otherwise all of it is part of the hang.
 func (e *execution) endTree(last step) {
 	options := treewatch.EndOptions{Grace: e.options.Grace}
 	if last.stop == treewatch.Exited {
 		options = treewatch.EndOptions{FindLeaks: last.lost == nil && e.options.Leaks != LeaksIgnore, Expected: e.options.Expected}
 	}
-	remains, err := treewatch.End(e.runner.cleanups, e.slot.supervisor, &e.runner.clock, options)
+	found, err := treewatch.End(e.runner.cleanupCtx, e.slot.supervisor, &e.runner.clock, options)
 	if errors.Is(err, killtree.ErrSupervisorDied) {
-		e.lost = err
+		e.supervisorErr = err
 	} else {
 		e.warn("some processes may have survived", err)
 	}
 	result := e.result
-	result.Leaks, result.Survivors = remains.Leaks, remains.Survivors
-	result.Ended = treewatch.Merge(result.Ended, remains.Ended)
-	result.Warnings = append(result.Warnings, remains.Warnings...)
+	result.Leaks, result.Survivors = found.Leaks, found.Survivors
+	result.Ended = treewatch.Merge(result.Ended, found.Ended)
+	result.Warnings = append(result.Warnings, found.Warnings...)
 }

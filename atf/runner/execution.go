@@ -26,10 +26,10 @@ type execution struct {
 	files       *scratch.Case
 	result      *model.Result
 	outputLimit int64
-	// slow reports that a command has run long. It may be nil.
-	slow func(elapsed, limit time.Duration)
-	// lost is set if the supervisor died.
-	lost error
+	// onSlow is called when a command has run for a long time. It may be nil.
+	onSlow func(elapsed, limit time.Duration)
+	// supervisorErr is set if the supervisor died.
+	supervisorErr error
 	// jail is the name of the jail that the commands run in, or "".
 	jail string
 }
@@ -40,9 +40,10 @@ type step struct {
 	protocol.Ending
 	// child is nil if it could not be started.
 	child   *killtree.Child
-	stop    treewatch.Stop
+	stop    treewatch.StopReason
 	elapsed time.Duration
-	// lost is why there is no Exit though the wait was not cut short.
+	// lost is the error that kept the runner from learning the exit status, such as the
+	// supervisor's death. It is nil if the wait was cut short.
 	lost error
 }
 
@@ -73,7 +74,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if e.launch.err != nil {
 		return step{}, startError{e.launch.err}
 	}
-	cmd := e.runner.commands.isolated(e.launch.Launch, invocation, e.files.WorkDir(), e.user)
+	cmd := e.runner.commands.isolatedCommand(e.launch.Launch, invocation, e.files.WorkDir(), e.user)
 	if cmd.Err != nil {
 		return step{}, startError{cmd.Err}
 	}
@@ -94,9 +95,9 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	}
 
 	s := step{child: child, Ending: protocol.Ending{Limit: limit}}
-	wait := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), Limit: limit, Overflowing: e.overflowing}
-	if e.slow != nil {
-		wait.SlowAfter, wait.Slow = e.options.SlowAfter, func(elapsed time.Duration) { e.slow(elapsed, limit) }
+	wait := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), Limit: limit, HasTooMuchOutput: e.hasTooMuchOutput}
+	if e.onSlow != nil {
+		wait.SlowAfter, wait.Slow = e.options.SlowAfter, func(elapsed time.Duration) { e.onSlow(elapsed, limit) }
 	}
 	switch s.stop, s.elapsed = wait.Wait(&e.runner.clock, began); s.stop {
 	case treewatch.Exited:
@@ -109,13 +110,13 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	return s, nil
 }
 
-func (e *execution) overflowing() bool {
+func (e *execution) hasTooMuchOutput() bool {
 	return e.slot.stdout.Size() > e.outputLimit || e.slot.stderr.Size() > e.outputLimit
 }
 
-// release removes or keeps the work directory, once the tree is gone.
-func (e *execution) release(keep bool) {
-	e.slot.releaseOutput(e.user == nil && e.lost == nil && e.result.Survivors.Count() == 0)
+// releaseFiles removes or keeps the work directory, once the tree is gone.
+func (e *execution) releaseFiles(keep bool) {
+	e.slot.releaseOutput(e.user == nil && e.supervisorErr == nil && e.result.Survivors.Count() == 0)
 	if keep {
 		var err error
 		if e.result.KeptDir, err = e.files.Keep(); err != nil {

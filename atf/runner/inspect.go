@@ -30,7 +30,7 @@ const (
 	toolOutputKept  = 32 << 10
 )
 
-// recordHang notes the tree as it stands, before anything is done to it.
+// recordHang adds the process tree to the result, before any of it is signalled.
 func (e *execution) recordHang(ctx context.Context, phase model.Phase, limit time.Duration) {
 	processes, err := e.slot.supervisor.Processes()
 	e.warn("the hung tree could not all be listed", err)
@@ -60,8 +60,8 @@ func inspectionArgv(template []string, p model.Process) []string {
 	return argv
 }
 
-// backtrace has a debugger read the body's core file, if there are both. It runs
-// as the case's user, who made the file and may have made it a link.
+// backtrace has a debugger read the body's core file, if both exist. The debugger
+// runs as the case's user, who made the file and may have made it a link.
 func (e *execution) backtrace(ctx context.Context, pid int) string {
 	workDir, name := e.files.WorkDir(), filepath.Base(e.launch.Path)
 	cores := []string{"core", "core." + strconv.Itoa(pid), name + ".core", name[:min(len(name), 16)] + ".core", name[:min(len(name), 19)] + ".core"}
@@ -88,8 +88,9 @@ func (e *execution) backtrace(ctx context.Context, pid int) string {
 	return ""
 }
 
-// runTool returns what cmd printed, or why it printed nothing. It gets a
-// supervisor of its own, so that it is neither part of the case nor outlives it.
+// runTool returns what cmd printed, or why it printed nothing. The command gets a
+// supervisor of its own, so that it is not part of the case's tree and does not
+// outlive the case.
 func (e *execution) runTool(ctx context.Context, cmd *exec.Cmd) string {
 	output, err := capture.New(e.slot.dir.Path(), nil)
 	if err != nil {
@@ -106,7 +107,7 @@ func (e *execution) runTool(ctx context.Context, cmd *exec.Cmd) string {
 	if err == nil {
 		stop, _ = treewatch.Watch{
 			Done: child.Done(), Interrupt: ctx.Done(), Limit: e.options.limit(toolLimit, nil),
-			Overflowing: func() bool { return output.Size() > toolOutputLimit },
+			HasTooMuchOutput: func() bool { return output.Size() > toolOutputLimit },
 		}.Wait(&e.runner.clock, e.runner.clock.Now())
 	}
 	e.warn("a debugger's processes may have survived", supervisor.Close())

@@ -42,12 +42,12 @@ func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, e
 	}
 
 	limit := e.options.limit(jail.Limit, nil)
-	stop, _ := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), Limit: limit, Overflowing: e.overflowing}.Wait(&e.runner.clock, e.runner.clock.Now())
+	stop, _ := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), Limit: limit, HasTooMuchOutput: e.hasTooMuchOutput}.Wait(&e.runner.clock, e.runner.clock.Now())
 	switch stop {
 	case treewatch.Interrupt:
 		e.result.Outcome, e.result.Interrupted = interruptedOutcome(), true
 	case treewatch.TooMuchOutput:
-		e.result.Outcome = e.overflowOutcome()
+		e.result.Outcome = e.tooMuchOutputOutcome()
 	case treewatch.Deadline:
 		e.result.Outcome = broken(fmt.Sprintf("Cannot create the jail: jail(8) had not finished after %v", limit))
 	case treewatch.Exited:
@@ -64,14 +64,14 @@ func (e *execution) createJail(ctx context.Context, c model.Case) (ready bool, e
 }
 
 // openJailSupervisor gives the slot a second supervisor, for jail(8). What a
-// parameter such as exec.start leaves running is then there for the case to use,
-// and is not its leak. If the runner dies, this supervisor removes the jail only
-// once jail(8) has been ended, and can no longer make one.
+// parameter such as exec.start leaves running is then there for the case to use, and
+// does not count as a leak. If the runner dies, this supervisor removes the jail
+// only once jail(8) has been ended, and can no longer make one.
 func (s *slot) openJailSupervisor() error {
 	if s.jailSupervisor.Load() != nil {
 		return nil
 	}
-	supervisor, err := killtree.NewSupervisor(s.supervisor.Strategy(), afterRunnerDeath(helper.RemoveJail, s.dir)...)
+	supervisor, err := killtree.NewSupervisor(s.supervisor.Strategy(), argvOnRunnerDeath(helper.RemoveJail, s.dir)...)
 	if err != nil {
 		return withLimitsHint(err)
 	}
@@ -79,9 +79,9 @@ func (s *slot) openJailSupervisor() error {
 	return nil
 }
 
-// startJailCommand starts jail(8) as the runner's user, whoever the case's is.
+// startJailCommand starts jail(8) as the runner's user, even if the case runs as another.
 func (e *execution) startJailCommand(argv []string) (*killtree.Child, error) {
-	defer e.runner.clock.Unpaused()()
+	defer e.runner.clock.BlockPause()()
 	cmd := systemCommand(argv[0], argv, e.runner.commands.inherited, e.files.WorkDir(), nil)
 	cmd.Stdout, cmd.Stderr = e.slot.stderr.OS(), e.slot.stderr.OS()
 	return e.slot.jailSupervisor.Load().Start(cmd)
@@ -123,7 +123,7 @@ func (e *execution) removeJail() {
 	}
 }
 
-// closeJails tries once more for any jail that its case could not remove.
+// closeJails tries again to remove any jail that its case could not remove.
 func (s *slot) closeJails() error {
 	supervisor := s.jailSupervisor.Load()
 	if supervisor == nil {

@@ -44,7 +44,7 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 }
 
 func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
-	step, mustRun := protocol.ListInvocation(p)
+	invocation, mustRun := protocol.ListInvocation(p)
 	if !mustRun {
 		cases, warnings = protocol.Cases(p, protocol.Ending{}, nil, model.Output{})
 		return cases, warnings, nil
@@ -56,7 +56,7 @@ func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []
 		return nil, nil, err
 	}
 	e.outputLimit = protocol.MaxListingSize
-	listing, err := e.run(ctx, model.Body, step, r.options.listingLimit())
+	listing, err := e.run(ctx, model.Body, invocation, r.options.listingLimit())
 	e.endTree(listing)
 	if cause, ok := errors.AsType[startError](err); ok {
 		cases, err = []model.Case{protocol.Unlistable(p, cause.error)}, nil
@@ -65,12 +65,12 @@ func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []
 	} else if err == nil {
 		cases, warnings = protocol.Cases(p, listing.Ending, e.slot.stdout.Reader(), e.slot.stderr.Output())
 	}
-	e.release(false)
+	e.releaseFiles(false)
 	if result.Leaks.Count() > 0 {
-		result.Warnings = append(result.Warnings, "it left behind "+nameProcesses(result.Leaks))
+		result.Warnings = append(result.Warnings, "it left behind "+summariseProcesses(result.Leaks))
 	}
 	if result.Survivors.Count() > 0 {
-		result.Warnings = append(result.Warnings, "could not end "+nameProcesses(result.Survivors))
+		result.Warnings = append(result.Warnings, "could not end "+summariseProcesses(result.Survivors))
 	}
 	for _, warning := range result.Warnings {
 		warnings = append(warnings, fmt.Sprintf("listing %s: %s", p.ID, warning))

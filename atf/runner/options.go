@@ -41,7 +41,7 @@ type Options struct {
 	OutputLimit model.Size
 
 	Leaks LeakPolicy
-	// Expected match helpers that are killed without being counted as leaks.
+	// Expected matches the helper processes that are killed without being counted as leaks.
 	Expected []*proclist.Matcher
 	// OnTimeout is a command to run for each process of a hung tree, before the
 	// kill. "{pid}" and "{exe}" are replaced; without "{pid}" the pid is appended.
@@ -92,8 +92,8 @@ func (o *Options) listingLimit() time.Duration {
 	return o.limit(limit, nil)
 }
 
-// A LeakPolicy says what follows from processes that outlive their case. They
-// are killed under every policy.
+// A LeakPolicy says how to treat processes that outlive their case. They are killed
+// under every policy.
 type LeakPolicy uint8
 
 const (

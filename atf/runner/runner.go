@@ -36,13 +36,13 @@ type Runner struct {
 	strategy killtree.Strategy
 	machine  protocol.Machine
 	area     *scratch.Area
-	commands *commands
+	commands *commandBuilder
 	clock    treewatch.Clock
-	// cleanups ends when the user will not wait for cleanup routines.
-	cleanups     context.Context
+	// cleanupCtx is the context of cleanup routines. SkipCleanups cancels it.
+	cleanupCtx   context.Context
 	skipCleanups context.CancelFunc
 
-	// mu guards the list. Each slot has one user at a time.
+	// mu guards the slice. Each slot is used by one goroutine at a time.
 	mu    sync.Mutex
 	slots []*slot
 }
@@ -67,8 +67,8 @@ func New(options Options) (*Runner, error) {
 	r.machine.Architecture = cmp.Or(options.Architecture, r.machine.Architecture)
 	r.machine.Platform = cmp.Or(options.Platform, r.machine.Platform)
 	r.machine.ExecEnvs, r.machine.WorkDir = options.ExecEnvs, area.Path()
-	r.commands = newCommands(shell.NewLauncher(options.Shell, area.Path()))
-	r.cleanups, r.skipCleanups = context.WithCancel(context.Background())
+	r.commands = newCommandBuilder(shell.NewLauncher(options.Shell, area.Path()))
+	r.cleanupCtx, r.skipCleanups = context.WithCancel(context.Background())
 	return r, nil
 }
 
@@ -96,7 +96,8 @@ func (r *Runner) Pause() { r.clock.Pause(func() { r.eachSupervisor((*killtree.Su
 // Resume undoes Pause.
 func (r *Runner) Resume() { r.clock.Resume(func() { r.eachSupervisor((*killtree.Supervisor).Resume) }) }
 
-// eachSupervisor drops errors: a tree that could not be listed is reported by its case.
+// eachSupervisor calls do on every supervisor, in parallel. It drops the errors: a
+// tree that could not be listed is reported by its case.
 func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -106,8 +107,8 @@ func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
 			continue
 		}
 		all.Go(func() { _ = do(s.supervisor) })
-		if inJail := s.jailSupervisor.Load(); inJail != nil {
-			all.Go(func() { _ = do(inJail) })
+		if jailSupervisor := s.jailSupervisor.Load(); jailSupervisor != nil {
+			all.Go(func() { _ = do(jailSupervisor) })
 		}
 	}
 	all.Wait()

@@ -14,14 +14,14 @@ import (
 type schedule struct {
 	options *Options
 	emit    func(model.Event) error
-	// attempt runs a case once, and may send notices until it returns.
+	// attempt runs a case once, and may send events through notify until it returns.
 	attempt func(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error)
 
 	abort context.CancelFunc
 	// failed says that a case has a bad verdict that no retry will replace.
 	failed atomic.Bool
-	// leftOut says that a case was not run, or not to its end.
-	leftOut atomic.Bool
+	// incomplete says that a case was not run, or not to its end.
+	incomplete atomic.Bool
 
 	// mu puts the events in one order.
 	mu  sync.Mutex
@@ -50,7 +50,7 @@ func (s *schedule) run(ctx context.Context, cases []model.Case) (model.Ending, e
 	switch {
 	case s.err != nil:
 		return model.Aborted, s.err
-	case !s.leftOut.Load():
+	case !s.incomplete.Load():
 		return model.Completed, nil
 	case errors.Is(context.Cause(ctx), context.DeadlineExceeded):
 		return model.OutOfTime, nil
@@ -63,9 +63,9 @@ func (s *schedule) run(ctx context.Context, cases []model.Case) (model.Ending, e
 
 func (s *schedule) needsRound(round int) bool {
 	if s.options.UntilFailure && s.options.Rounds == 0 {
-		return !s.leftOut.Load() && !s.failed.Load()
+		return !s.incomplete.Load() && !s.failed.Load()
 	}
-	return !s.leftOut.Load() && round <= max(1, s.options.Rounds)
+	return !s.incomplete.Load() && round <= max(1, s.options.Rounds)
 }
 
 // runQueue runs the queue in that many slots, and returns when all are idle.
@@ -76,7 +76,7 @@ func (s *schedule) runQueue(ctx context.Context, queue []*model.Case, round, slo
 		workers.Go(func() {
 			for next := taken.Add(1) - 1; next < int64(len(queue)); next = taken.Add(1) - 1 {
 				if ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure) {
-					s.leftOut.Store(true)
+					s.incomplete.Store(true)
 					return
 				}
 				s.runCase(ctx, *queue[next], model.Attempt{Case: queue[next].ID(), Round: round, Slot: slot})
@@ -102,7 +102,7 @@ func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) 
 		result.Flaky = good && id.Try > 1
 		result.Retried = !good && id.Try <= s.options.Retries && c.ListFailure == nil && ctx.Err() == nil
 		if result.Interrupted {
-			s.leftOut.Store(true)
+			s.incomplete.Store(true)
 		} else if !good && !result.Retried {
 			s.failed.Store(true)
 		}
@@ -113,8 +113,8 @@ func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) 
 	}
 }
 
-// send goes on emitting after a failure: with stdout closed, the journal can
-// still take the results of the cases that were running.
+// send emits an event, even after an earlier one failed: with stdout closed, the
+// journal can still take the results of the cases that were running.
 func (s *schedule) send(event model.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -127,6 +127,6 @@ func (s *schedule) fail(err error) {
 	if s.err == nil {
 		s.err = err
 	}
-	s.leftOut.Store(true)
+	s.incomplete.Store(true)
 	s.abort()
 }

@@ -32,7 +32,7 @@ func (r *Runner) openSlot(number int) (*slot, error) {
 	if err != nil {
 		return nil, err
 	}
-	supervisor, err := killtree.NewSupervisor(r.strategy, afterRunnerDeath(helper.RemoveSlot, dir)...)
+	supervisor, err := killtree.NewSupervisor(r.strategy, argvOnRunnerDeath(helper.RemoveSlot, dir)...)
 	if err != nil {
 		return nil, withLimitsHint(err)
 	}
@@ -69,7 +69,7 @@ func (s *slot) releaseOutput(noWriters bool) {
 
 // start starts a command of the case with its output captured.
 func (s *slot) start(cmd *exec.Cmd) (*killtree.Child, error) {
-	defer s.clock.Unpaused()()
+	defer s.clock.BlockPause()()
 	cmd.Stdout, cmd.Stderr = s.stdout.OS(), s.stderr.OS()
 	return s.supervisor.Start(cmd)
 }
@@ -80,13 +80,13 @@ func (s *slot) close() error {
 	return errors.Join(s.supervisor.Close(), s.closeJails())
 }
 
-// isRunnersFault reports whether a failure to start says nothing of the program, so
-// that going on would only break every other case as well.
+// isRunnersFault reports whether a failure to start is not the program's fault.
+// Going on would then only break every other case as well.
 func isRunnersFault(startErr error) bool {
 	errno, ok := errors.AsType[syscall.Errno](startErr)
-	return !ok || isExhaustion(errno)
+	return !ok || isOutOfResources(errno)
 }
 
 func withLimitsHint(err error) error {
-	return fmt.Errorf("%w (%s)", err, limitsRemedy)
+	return fmt.Errorf("%w (%s)", err, limitsHint)
 }

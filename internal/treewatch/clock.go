@@ -14,13 +14,13 @@ type Clock struct {
 	// stopped would run on, and the search for leaks would take a paused process
 	// for one that is not exiting.
 	gate sync.RWMutex
-	// switching orders pause and resume.
-	switching sync.Mutex
+	// pauseResume keeps calls of Pause and Resume from overlapping.
+	pauseResume sync.Mutex
 
 	mu sync.Mutex
 	// pausedAt is zero while the clock runs.
-	pausedAt time.Time
-	paused   time.Duration
+	pausedAt    time.Time
+	totalPaused time.Duration
 }
 
 // Now returns the time of day, less all the pauses so far.
@@ -28,15 +28,15 @@ func (c *Clock) Now() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pausedAt.IsZero() {
-		return time.Now().Add(-c.paused)
+		return time.Now().Add(-c.totalPaused)
 	}
-	return c.pausedAt.Add(-c.paused)
+	return c.pausedAt.Add(-c.totalPaused)
 }
 
 // Pause stops the clock and then calls stopCases, unless it is stopped already.
 func (c *Clock) Pause(stopCases func()) {
-	c.switching.Lock()
-	defer c.switching.Unlock()
+	c.pauseResume.Lock()
+	defer c.pauseResume.Unlock()
 	if !c.pausedAt.IsZero() {
 		return
 	}
@@ -49,26 +49,26 @@ func (c *Clock) Pause(stopCases func()) {
 
 // Resume calls continueCases and then starts the clock, if it is stopped.
 func (c *Clock) Resume(continueCases func()) {
-	c.switching.Lock()
-	defer c.switching.Unlock()
+	c.pauseResume.Lock()
+	defer c.pauseResume.Unlock()
 	if c.pausedAt.IsZero() {
 		return
 	}
 	continueCases()
 	c.mu.Lock()
-	c.paused += time.Since(c.pausedAt)
+	c.totalPaused += time.Since(c.pausedAt)
 	c.pausedAt = time.Time{}
 	c.mu.Unlock()
 	c.gate.Unlock()
 }
 
-// Unpaused waits for any pause to end, and holds off the next until release.
-func (c *Clock) Unpaused() (release func()) {
+// BlockPause waits for any pause to end, and blocks the next until release is called.
+func (c *Clock) BlockPause() (release func()) {
 	c.gate.RLock()
 	return c.gate.RUnlock
 }
 
-// WithTimeout is [context.WithTimeout] by this clock.
+// WithTimeout is [context.WithTimeout] with the time measured by this clock.
 func (c *Clock) WithTimeout(parent context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(parent)
 	began := c.Now()

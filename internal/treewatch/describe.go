@@ -23,7 +23,7 @@ const (
 // Describe reads the arguments, executable and usage of live processes. It takes
 // two seconds at most; past the first thousand it only counts them by name.
 func Describe(processes []proclist.Process) model.Census {
-	census := summarise(processes)
+	census := briefCensus(processes)
 	if len(processes) == 0 {
 		return census
 	}
@@ -62,13 +62,13 @@ func DescribeSurvivors(survivors []killtree.Survivor) model.Census {
 	return census
 }
 
-// summarise makes a census without asking the system again, as for processes
+// briefCensus makes a census without asking the system again, as for processes
 // that are gone.
-func summarise(processes []proclist.Process) model.Census {
+func briefCensus(processes []proclist.Process) model.Census {
 	var census model.Census
 	for _, p := range processes {
 		if len(census.Processes) < maxDescribed {
-			census.Processes = append(census.Processes, fromListing(p))
+			census.Processes = append(census.Processes, briefProcess(p))
 			continue
 		}
 		if census.More == nil {
@@ -79,7 +79,7 @@ func summarise(processes []proclist.Process) model.Census {
 	return census
 }
 
-func fromListing(p proclist.Process) model.Process {
+func briefProcess(p proclist.Process) model.Process {
 	brief := model.Process{PID: p.PID, Parent: p.Parent, Name: p.Name}
 	if p.State != proclist.Unknown {
 		brief.State = p.State.String()
@@ -87,16 +87,16 @@ func fromListing(p proclist.Process) model.Process {
 	return brief
 }
 
-// describe leaves empty whatever the system will not tell.
+// describe reads the details of one process. Those that the system does not report stay empty.
 func describe(p proclist.Process) model.Process {
-	described := fromListing(p)
+	described := briefProcess(p)
 	argv, _ := p.Argv()
 	described.Argv = clipArgv(argv)
 	described.Exe, _ = p.Exe()
 	usage, _ := p.Usage()
 	described.CPU, described.Memory = usage.CPU, usage.Memory
-	// A leak has been stopped by us since it was listed, and where it waits now
-	// says nothing of what it was doing.
+	// If the process is a leak, we have stopped it since it was listed, so where it
+	// waits now says nothing about what it was doing.
 	if now, err := proclist.Find(p.PID); err == nil && now.State == p.State {
 		described.WaitingIn = usage.WaitingIn
 	}

@@ -22,55 +22,55 @@ type Tree interface {
 type EndOptions struct {
 	// FindLeaks is for a tree whose command has exited by itself.
 	FindLeaks bool
-	// Expected match the processes that are killed without being leaks.
+	// Expected matches the processes that are killed without being leaks.
 	Expected []*proclist.Matcher
 	// Grace is the time between SIGTERM and the kill. At 0 no SIGTERM is sent.
 	Grace time.Duration
 }
 
-// Remains are what was found in ending a tree.
-type Remains struct {
+// An EndReport lists the processes that [End] found.
+type EndReport struct {
 	// Leaks outlived the command, and were killed.
 	Leaks model.Census
-	// Ended were killed and are no leaks: they were expected, or their supervisor died.
+	// Ended were killed and are not leaks: they were expected, or their supervisor died.
 	Ended     model.Census
 	Survivors model.Census
 	// Warnings are those of [killtree.Report].
 	Warnings []string
 }
 
-// End ends the whole tree. The end of ctx cuts the grace period short, and
-// nothing else. The error is that of the kill, and comes with what is known.
-func End(ctx context.Context, tree Tree, clock *Clock, options EndOptions) (Remains, error) {
-	var remains Remains
+// End ends the whole tree. Cancelling ctx only cuts the grace period short. The
+// error is the kill's; even with one, the report holds whatever was found.
+func End(ctx context.Context, tree Tree, clock *Clock, options EndOptions) (EndReport, error) {
+	var found EndReport
 	var leftovers []proclist.Process
 	if options.FindLeaks {
-		defer clock.Unpaused()()
-		leftovers, _ = tree.Leftovers() // the kill meets the same error
-		remains.Ended, remains.Leaks = describeLeftovers(leftovers, options.Expected)
+		defer clock.BlockPause()()
+		leftovers, _ = tree.Leftovers() // Kill, below, reports the same error
+		found.Ended, found.Leaks = describeLeftovers(leftovers, options.Expected)
 	}
-	GiveGrace(ctx, tree.Terminate, clock, options.Grace)
+	TerminateWithGrace(ctx, tree.Terminate, clock, options.Grace)
 
 	report, err := tree.Kill()
 	switch {
 	case errors.Is(err, killtree.ErrSupervisorDied):
-		remains.Ended = Merge(remains.Ended, summarise(report.Killed))
+		found.Ended = Merge(found.Ended, briefCensus(report.Killed))
 	case options.FindLeaks && len(leftovers) == 0:
 		// A process that keeps changing its pid may be caught only by the kill.
-		remains.Leaks = summarise(slices.DeleteFunc(report.Killed, func(p proclist.Process) bool {
+		found.Leaks = briefCensus(slices.DeleteFunc(report.Killed, func(p proclist.Process) bool {
 			return p.State >= proclist.Exiting
 		}))
 	}
-	remains.Survivors, remains.Warnings = DescribeSurvivors(report.Survivors), report.Warnings
-	return remains, err
+	found.Survivors, found.Warnings = DescribeSurvivors(report.Survivors), report.Warnings
+	return found, err
 }
 
-// GiveGrace calls terminate, and lets it wait for as long as grace. At 0 it does nothing.
-func GiveGrace(ctx context.Context, terminate func(context.Context) error, clock *Clock, grace time.Duration) {
+// TerminateWithGrace calls terminate, and lets it wait for as long as grace. At 0 it does nothing.
+func TerminateWithGrace(ctx context.Context, terminate func(context.Context) error, clock *Clock, grace time.Duration) {
 	if grace > 0 {
 		ctx, cancel := clock.WithTimeout(ctx, grace)
 		defer cancel()
-		_ = terminate(ctx) // a kill follows, and tells of whatever is left
+		_ = terminate(ctx) // a kill follows, and reports whatever is left
 	}
 }
 

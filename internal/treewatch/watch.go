@@ -4,12 +4,12 @@ package treewatch
 
 import "time"
 
-// A Stop is why the wait for a command ended.
-type Stop uint8
+// A StopReason is why the wait for a command ended.
+type StopReason uint8
 
-// After any Stop but Exited, the command still runs.
+// After any StopReason but Exited, the command still runs.
 const (
-	Exited Stop = iota
+	Exited StopReason = iota
 	Deadline
 	Interrupt
 	TooMuchOutput
@@ -25,23 +25,23 @@ type Watch struct {
 	Interrupt <-chan struct{}
 	// Limit is 0 for none.
 	Limit time.Duration
-	// Overflowing, if not nil, is asked regularly whether the output is past its limit.
-	Overflowing func() bool
+	// HasTooMuchOutput, if not nil, is asked regularly whether the output is past its limit.
+	HasTooMuchOutput func() bool
 	// Slow is called after SlowAfter, and again each time the wait has doubled.
 	SlowAfter time.Duration
 	Slow      func(elapsed time.Duration)
 }
 
 // Wait returns what ended the wait, and how long after began that was.
-func (w Watch) Wait(clock *Clock, began time.Time) (Stop, time.Duration) {
+func (w Watch) Wait(clock *Clock, began time.Time) (StopReason, time.Duration) {
 	var (
-		stop    Stop
+		stop    StopReason
 		stopped bool
 	)
 	for {
 		elapsed := clock.Now().Sub(began)
 		select {
-		case <-w.Done: // an exit that is known outranks whatever else is due
+		case <-w.Done: // an exit takes priority over every other reason to stop
 			return Exited, elapsed
 		default:
 		}
@@ -60,14 +60,14 @@ func (w Watch) Wait(clock *Clock, began time.Time) (Stop, time.Duration) {
 		case <-w.Interrupt:
 			stop, stopped = Interrupt, true
 		case <-w.nextCheck(elapsed):
-			stop, stopped = TooMuchOutput, w.Overflowing != nil && w.Overflowing()
+			stop, stopped = TooMuchOutput, w.HasTooMuchOutput != nil && w.HasTooMuchOutput()
 		}
 	}
 }
 
 // nextCheck returns nil if nothing depends on the time.
 func (w Watch) nextCheck(elapsed time.Duration) <-chan time.Time {
-	polls := w.Overflowing != nil || w.SlowAfter > 0
+	polls := w.HasTooMuchOutput != nil || w.SlowAfter > 0
 	switch left := w.Limit - elapsed; {
 	case w.Limit > 0 && (!polls || left < checkInterval):
 		return time.After(left)

@@ -12,7 +12,7 @@ func TestWatch(t *testing.T) {
 	const never = 24 * time.Hour
 	for name, c := range map[string]struct {
 		limit, exit, interrupt, overflow time.Duration
-		want                             Stop
+		want                             StopReason
 		elapsed                          time.Duration
 	}{
 		"exit":                 {time.Minute, time.Second, never, never, Exited, time.Second},
@@ -26,7 +26,7 @@ func TestWatch(t *testing.T) {
 				began := time.Now()
 				v := Watch{
 					Done: closedAfter(t, c.exit), Interrupt: closedAfter(t, c.interrupt), Limit: c.limit,
-					Overflowing: func() bool { return time.Since(began) > c.overflow },
+					HasTooMuchOutput: func() bool { return time.Since(began) > c.overflow },
 				}
 				if got, elapsed := v.Wait(new(Clock), began); got != c.want || elapsed != c.elapsed {
 					t.Errorf("got %v after %v, want %v after %v", got, elapsed, c.want, c.elapsed)
@@ -57,7 +57,7 @@ func TestPauseCountsAgainstNoDeadline(t *testing.T) {
 		}()
 		began := time.Now()
 		got, elapsed := Watch{
-			Limit: 10 * time.Second, Overflowing: func() bool { return false },
+			Limit: 10 * time.Second, HasTooMuchOutput: func() bool { return false },
 			SlowAfter: 2 * time.Second, Slow: func(elapsed time.Duration) { notices = append(notices, elapsed/time.Second) },
 		}.Wait(&c, began)
 		if got != Deadline || elapsed != 10*time.Second || time.Since(began) != 70*time.Second {

@@ -36,7 +36,7 @@ type Outcome struct {
 	TimedOut bool
 	// Hang is the tree as it stood at the deadline.
 	Hang model.Census
-	treewatch.Remains
+	treewatch.EndReport
 }
 
 // Run runs the command with our standard streams and inherited descriptors, and
@@ -65,12 +65,12 @@ func Run(opts Options) (Outcome, error) {
 		members, listErr = tree.Processes()
 		outcome.TimedOut, outcome.Hang = true, treewatch.Describe(members)
 	default:
-		end.Grace = 0 // it has had that
+		end.Grace = 0 // the grace period has already passed
 	}
 	var killErr, waitErr error
-	outcome.Remains, killErr = treewatch.End(context.Background(), tree, &clock, end)
+	outcome.EndReport, killErr = treewatch.End(context.Background(), tree, &clock, end)
 	if outcome.Survivors.Count() > 0 {
-		killErr = nil // the list of survivors says it better
+		killErr = nil // the list of survivors already reports this
 	}
 	outcome.Exit, waitErr = reap(tree, cmd, outcome.Survivors)
 	return outcome, errors.Join(listErr, killErr, waitErr)
@@ -78,8 +78,8 @@ func Run(opts Options) (Outcome, error) {
 
 // wait passes signals on until the command exits or the deadline comes. It
 // returns an interrupt if the command outlasts its grace after SIGTERM or SIGHUP.
-func wait(tree *killtree.Tree, relay *relay, clock *treewatch.Clock, opts Options) treewatch.Stop {
-	graceOver, stopped := make(chan struct{}), make(chan treewatch.Stop, 1)
+func wait(tree *killtree.Tree, relay *relay, clock *treewatch.Clock, opts Options) treewatch.StopReason {
+	graceOver, stopped := make(chan struct{}), make(chan treewatch.StopReason, 1)
 	startGrace := sync.OnceFunc(func() { time.AfterFunc(opts.Grace, func() { close(graceOver) }) })
 	go func() {
 		stop, _ := treewatch.Watch{Done: tree.Done(), Interrupt: graceOver, Limit: opts.Timeout}.Wait(clock, clock.Now())
@@ -90,7 +90,7 @@ func wait(tree *killtree.Tree, relay *relay, clock *treewatch.Clock, opts Option
 		case stop := <-stopped:
 			return stop
 		case sig := <-relay.signals:
-			relay.pass(tree, sig)
+			relay.forward(tree, sig)
 			if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && opts.Grace > 0 {
 				startGrace()
 			}

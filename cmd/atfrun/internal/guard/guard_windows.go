@@ -18,7 +18,7 @@ func newRelay() *relay {
 	return r
 }
 
-func (*relay) pass(*killtree.Tree, os.Signal) {}
+func (*relay) forward(*killtree.Tree, os.Signal) {}
 
 func (r *relay) close() { signal.Stop(r.signals) }
 

@@ -18,10 +18,10 @@ import (
 
 // A relay passes the signals that we receive on to the command.
 //
-// A terminal's keys signal a whole process group. A command in our group has
-// had its Ctrl-C, and a second one tells many programs to skip their cleanup.
-// Go does not say who sent a signal, so on a terminal we keep a witness in our
-// group: if it got the signal too, so did the command.
+// A terminal's keys signal a whole process group. A command in our group has already
+// received the Ctrl-C, and a second one tells many programs to skip their cleanup.
+// Go does not say who sent a signal, so on a terminal we keep an idle process, the
+// witness, in our group: if the witness got the signal too, so did the command.
 type relay struct {
 	signals chan os.Signal
 	witness *witness
@@ -37,8 +37,8 @@ func newRelay() *relay {
 	return r
 }
 
-func (r *relay) pass(tree *killtree.Tree, sig os.Signal) {
-	if r.witness.saw() {
+func (r *relay) forward(tree *killtree.Tree, sig os.Signal) {
+	if r.witness.gotSignal() {
 		r.witness.close()
 		r.witness = startWitness()
 		ours, _ := unix.Getpgid(0)
@@ -58,17 +58,18 @@ func (r *relay) close() {
 	signal.Stop(r.signals)
 }
 
-// A witness is a process that ends at any signal, and when we do. A nil one sees
-// nothing, so that at worst a signal arrives twice.
+// A witness is an idle process that exits on any signal, or when we exit and so
+// close its stdin. A nil witness reports no signal, so that at worst a signal
+// arrives twice.
 type witness struct {
-	tree     *killtree.Tree
-	lifeline io.Closer
+	tree  *killtree.Tree
+	stdin io.Closer
 }
 
 func startWitness() *witness {
 	cmd := exec.Command("/bin/sh", "-c", "trap exit QUIT; read line", "atfrun-witness")
 	cmd.Env = []string{}
-	lifeline, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil
 	}
@@ -76,10 +77,10 @@ func startWitness() *witness {
 	if err != nil {
 		return nil
 	}
-	return &witness{tree: tree, lifeline: lifeline}
+	return &witness{tree: tree, stdin: stdin}
 }
 
-func (w *witness) saw() bool {
+func (w *witness) gotSignal() bool {
 	if w == nil {
 		return false
 	}
@@ -93,7 +94,7 @@ func (w *witness) saw() bool {
 
 func (w *witness) close() {
 	if w != nil {
-		_ = w.lifeline.Close()
+		_ = w.stdin.Close()
 		_ = w.tree.Close()
 	}
 }

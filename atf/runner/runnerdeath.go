@@ -6,12 +6,12 @@ import (
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 )
 
-// afterRunnerDeath returns the command with which a supervisor clears up a slot
+// argvOnRunnerDeath returns the command with which a supervisor clears up a slot
 // if the runner dies.
-func afterRunnerDeath(mode helper.Mode, slot *scratch.Slot) []string {
+func argvOnRunnerDeath(mode helper.Mode, slot *scratch.Slot) []string {
 	argv, err := helper.Argv(mode)
 	if err != nil {
-		return nil // the next run sweeps up
+		return nil // the next run removes the slot
 	}
 	return append(argv, slot.Path())
 }
@@ -24,8 +24,9 @@ func removeJailMain(args []string) int {
 	return 0
 }
 
-// removeSlotMain also removes the slot's files. If the jail cannot be removed
-// they stay, so that the next run finds the jail through them.
+// removeSlotMain is the helper that removes a slot's jail and then its files. If the
+// jail cannot be removed the files stay, so that the next run finds the jail through
+// them.
 func removeSlotMain(args []string) int {
 	status := removeJailMain(args)
 	if status == 0 {
