@@ -77,7 +77,7 @@ func (c *benchCmd) Run() error {
 	return err
 }
 
-// checkFlags refuses those that the chosen mode would ignore.
+// checkFlags refuses the flags that the chosen mode would ignore.
 func (c *benchCmd) checkFlags() error {
 	growing := c.Grow != ""
 	choosing := len(c.Strategy)+len(c.Shape) > 0 || c.Repeat != nil || c.NoWarmup || c.Crowd != 0 || c.ReadyText != ""
@@ -113,7 +113,7 @@ func (*benchCmd) list() error {
 	for _, b := range bench.Baselines() {
 		fmt.Fprintf(&text, "  %-17s %s\n", b.Name, b.Summary)
 	}
-	return emit(text.String())
+	return writeStdout(text.String())
 }
 
 func (c *benchCmd) grow() error {
@@ -190,8 +190,8 @@ func (c *benchCmd) savePage(write func(io.Writer) error) error {
 	return errors.Join(write(&html), os.WriteFile(c.HTML, html.Bytes(), 0o666))
 }
 
-// benchProgress keeps one line up to date on a terminal, and elsewhere prints a
-// line now and then. Either is seldom enough not to disturb the timings.
+// benchProgress keeps one line up to date on a terminal, and elsewhere prints a line
+// now and then. Both happen seldom enough not to disturb the timings.
 type benchProgress struct {
 	live  bool
 	shown time.Time

@@ -8,12 +8,12 @@ import (
 	"github.com/atfrun/atfrun/report"
 )
 
-// colorFlag is embedded by every command that paints its output.
+// colorFlag is embedded by every command that colours its output.
 type colorFlag struct {
 	Color string `enum:"auto,always,never" default:"auto" placeholder:"WHEN" help:"auto, always or never. auto paints a terminal, unless NO_COLOR is set."`
 }
 
-// enabled reports whether to paint what is written to out.
+// enabled reports whether to colour what is written to out.
 func (f colorFlag) enabled(out *os.File) bool {
 	if f.Color != "auto" {
 		return f.Color == "always"

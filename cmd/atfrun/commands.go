@@ -57,7 +57,7 @@ func execute(args []string) error {
 	if len(args) > 0 {
 		hint = commandHint(args[0])
 	}
-	chosen, args := choose(args)
+	chosen, args := chooseCommand(args)
 	if test, ok := chosen.grammar.(*testCmd); ok {
 		test.commandHint = hint
 	}
@@ -66,12 +66,12 @@ func execute(args []string) error {
 	if err != nil {
 		return err
 	}
-	if err = checkFlags(parser.Model.Children[0], args); err == nil {
+	if err = checkFlagTypos(parser.Model.Children[0], args); err == nil {
 		_, err = parser.Parse(append([]string{chosen.name}, args...))
 	}
 	switch {
 	case errors.Is(err, errHelp):
-		return emit(manual.Help(parser.Model.Children[0]))
+		return writeStdout(manual.Help(parser.Model.Children[0]))
 	case err != nil && hint != "":
 		err = exit.Usagef("%w\n%s", err, hint)
 	case err != nil:
@@ -79,15 +79,15 @@ func execute(args []string) error {
 	default:
 		err = chosen.grammar.Run()
 	}
-	if own, ok := chosen.grammar.(interface{ translate(error) error }); ok {
-		return own.translate(err)
+	if own, ok := chosen.grammar.(interface{ withExitStatus(error) error }); ok {
+		return own.withExitStatus(err)
 	}
 	return err
 }
 
-// choose returns the command that the first word names, or else the default
+// chooseCommand returns the command that the first word names, or else the default
 // one, with the arguments that are left for it.
-func choose(args []string) (command, []string) {
+func chooseCommand(args []string) (command, []string) {
 	all := commands()
 	if len(args) == 0 {
 		return all[0], nil
@@ -110,9 +110,9 @@ func choose(args []string) (command, []string) {
 	return all[0], args
 }
 
-// splitAtFirstWord finds the first argument that is neither one of c's flags nor
-// its value, since kyua's users put -c and -v before the command. Those come back
-// spelt in full: to "list", -v means something else.
+// splitAtFirstWord finds the first argument that is neither one of c's flags nor its
+// value, since kyua's users put -c and -v before the command. It returns the leading
+// flags in their long form: to "list", -v means something else.
 func splitAtFirstWord(c command, args []string) (leading []string, word string, rest []string) {
 	parser, err := newParser(c)
 	if err != nil {
@@ -159,8 +159,8 @@ func newParser(commands ...command) (*kong.Kong, error) {
 		kong.Vars{"interfaces": manual.Interfaces()},
 	}
 	for _, c := range commands {
-		if withSettings, ok := c.grammar.(interface{ declare(command string) }); ok {
-			withSettings.declare(c.name)
+		if withSettings, ok := c.grammar.(interface{ declareFlags(command string) }); ok {
+			withSettings.declareFlags(c.name)
 		}
 		options = append(options, kong.DynamicCommand(c.name, c.summary, "", c.grammar))
 	}

@@ -22,7 +22,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			chosen, args := choose(words)
+			chosen, args := chooseCommand(words)
 			parser, err := newParser(chosen)
 			if err == nil {
 				_, err = parser.Parse(append([]string{chosen.name}, args...))
@@ -62,7 +62,7 @@ func TestTheManualNamesEveryFlag(t *testing.T) {
 // BenchmarkParseExec shows what reflecting on only the chosen command saves.
 func BenchmarkParseExec(b *testing.B) {
 	args := []string{"exec", "--timeout", "10", "--", "true"}
-	chosen, _ := choose(args)
+	chosen, _ := chooseCommand(args)
 	for name, table := range map[string][]command{"chosen": {chosen}, "all": commands()} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -43,11 +43,11 @@ func (c *debugCmd) Run() error {
 func (c *debugCmd) run(s *session.Session) error {
 	settings := c.settings(c.Case)
 	settings.Jobs, settings.SlowAfter = new(1), new(time.Duration(0))
-	source, err := load(s, settings)
+	source, err := loadSuite(s, settings)
 	if err != nil {
 		return err
 	}
-	stdout, stderr := c.live(os.Stdout), c.live(os.Stderr)
+	stdout, stderr := c.liveWriter(os.Stdout), c.liveWriter(os.Stderr)
 	d, err := s.NewDriver(source, settings, driver.Options{Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause})
 	if err != nil {
 		return err
@@ -79,16 +79,16 @@ func (c *debugCmd) onlyCase(listing driver.Listing) ([]model.Case, error) {
 	return cases[:min(len(cases), 1)], nil
 }
 
-func (c *debugCmd) live(out *os.File) io.WriteCloser {
+func (c *debugCmd) liveWriter(out *os.File) io.WriteCloser {
 	if c.Raw {
-		return keepOpen{out}
+		return nopCloser{out}
 	}
 	return report.NewPrintableWriter(out)
 }
 
-type keepOpen struct{ io.Writer }
+type nopCloser struct{ io.Writer }
 
-func (keepOpen) Close() error { return nil }
+func (nopCloser) Close() error { return nil }
 
 func (c *debugCmd) pause(ctx context.Context, workDir string, body model.Outcome) {
 	if c.Pause || (c.PauseOnFailure && !body.Verdict.Good()) {

@@ -59,7 +59,7 @@ func (c *execCmd) Run() error {
 	}
 	killtree.AdoptOrphans()
 	outcome, err := guard.Run(options)
-	c.tell(outcome)
+	c.printOutcome(outcome)
 	switch {
 	case err != nil:
 		return err
@@ -105,30 +105,30 @@ func (c *execCmd) leaks() runner.LeakPolicy {
 	return setting.Or(c.settings().Leaks, runner.LeaksReport)
 }
 
-func (c *execCmd) tell(outcome guard.Outcome) {
+func (c *execCmd) printOutcome(outcome guard.Outcome) {
 	if outcome.TimedOut {
-		c.draw(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(outcome.Hang.Count())), outcome.Hang)
+		c.printProcesses(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(outcome.Hang.Count())), outcome.Hang)
 	}
 	if n := outcome.Leaks.Count(); n > 0 && c.leaks() != runner.LeaksIgnore {
-		c.draw("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
+		c.printProcesses("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
 	}
 	if n := outcome.Survivors.Count(); n > 0 {
-		c.draw("could not end "+countProcesses(n), outcome.Survivors)
+		c.printProcesses("could not end "+countProcesses(n), outcome.Survivors)
 	}
 	for _, warning := range outcome.Warnings {
-		complain("warning: " + warning)
+		printError("warning: " + warning)
 	}
 }
 
-func (c *execCmd) draw(title string, census model.Census) {
-	const mostDrawn = 40
-	lines := report.DrawTree(census, report.TreeOptions{Limit: mostDrawn, Color: c.enabled(os.Stderr)})
+func (c *execCmd) printProcesses(title string, census model.Census) {
+	const maxShown = 40
+	lines := report.DrawTree(census, report.TreeOptions{Limit: maxShown, Color: c.enabled(os.Stderr)})
 	fmt.Fprintln(os.Stderr, strings.Join(append([]string{"atfrun: " + title + ":"}, lines...), "\n    "))
 }
 
-// translate gives atfrun's own errors, those of usage included, statuses that
-// will not be taken for the command's.
-func (c *execCmd) translate(err error) error {
+// withExitStatus gives atfrun's own errors, including usage errors, exit statuses
+// that will not be mistaken for the command's.
+func (c *execCmd) withExitStatus(err error) error {
 	switch _, message := exit.Classify(err); {
 	case message == "":
 		return err

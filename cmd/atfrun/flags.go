@@ -22,8 +22,8 @@ type settingFlags struct {
 	kong.Plugins
 }
 
-// declare makes the flags. It comes before the parser is built.
-func (f *settingFlags) declare(command string) {
+// declareFlags makes the flags. It must be called before the parser is built.
+func (f *settingFlags) declareFlags(command string) {
 	var fields []reflect.StructField
 	for field := range setting.Fields(&driver.Settings{}) {
 		if !field.IsFlagOf(command) {
@@ -53,8 +53,9 @@ func (f *settingFlags) settings(filters ...string) driver.Settings {
 	return settings
 }
 
-// load reads the suite. What its files print is no part of a command's output.
-func load(s *session.Session, settings driver.Settings) (driver.Source, error) {
+// loadSuite reads the suite. What its files print goes to stderr, to stay out of a
+// command's output.
+func loadSuite(s *session.Session, settings driver.Settings) (driver.Source, error) {
 	return driver.Load(s.Context(), settings, os.Stderr)
 }
 

@@ -48,8 +48,8 @@ func fullGrammar() (*kong.Node, error) {
 	return parser.Model.Node, nil
 }
 
-// emit writes text to standard output.
-func emit(text string) error {
+// writeStdout writes text to standard output.
+func writeStdout(text string) error {
 	_, err := os.Stdout.WriteString(text)
 	return err
 }
@@ -70,11 +70,11 @@ func (c *helpCmd) Run() error {
 		return err
 	}
 	if c.Command == "" {
-		return emit(manual.Overview(app, overview))
+		return writeStdout(manual.Overview(app, overview))
 	}
 	for _, command := range app.Children {
 		if command.Name == c.Command {
-			return emit(manual.Help(command))
+			return writeStdout(manual.Help(command))
 		}
 	}
 	return exit.Usagef("there is no command %q; \"atfrun help\" lists them", c.Command)
@@ -100,7 +100,7 @@ func (c *completionsCmd) Run() error {
 		return err
 	}
 	scripts := map[string]func(*kong.Node) string{"bash": manual.Bash, "zsh": manual.Zsh, "fish": manual.Fish}
-	return emit(scripts[c.Shell](app))
+	return writeStdout(scripts[c.Shell](app))
 }
 
 type manCmd struct{}
@@ -125,7 +125,7 @@ func (*manCmd) Run() error {
 		}
 		date = time.Unix(seconds, 0)
 	}
-	return emit(manual.Man(app, buildVersion(), date, []manual.Topic{
+	return writeStdout(manual.Man(app, buildVersion(), date, []manual.Topic{
 		{Title: "Other names", Text: namesTopic},
 		{Title: "Environment", Text: environmentTopic},
 		{Title: "Exit status", Text: exitStatusTopic},

@@ -23,5 +23,5 @@ func (c *initCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	return emit("Wrote " + strings.Join(paths, " and ") + ".\n")
+	return writeStdout("Wrote " + strings.Join(paths, " and ") + ".\n")
 }

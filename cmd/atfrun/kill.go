@@ -45,7 +45,7 @@ func (c *killCmd) Run() error {
 	} else if err != nil {
 		return err
 	}
-	// Arguments can only be read from the living.
+	// Arguments can be read only while a process is alive.
 	before := describeAll(members)
 	if c.DryRun {
 		return c.show(fmt.Sprintf("Would kill %s:", countProcesses(len(members))), before)
@@ -56,35 +56,36 @@ func (c *killCmd) Run() error {
 	outcome, err := killtree.Kill(root.ID)
 	sig, interrupted := release()
 
-	err = c.conclude(outcome, err, before)
+	err = c.printReport(outcome, err, before)
 	if interrupted && err == nil {
 		return exit.Signal(sig)
 	}
 	return err
 }
 
-func (c *killCmd) conclude(outcome killtree.Report, err error, before model.Census) error {
+func (c *killCmd) printReport(outcome killtree.Report, err error, before model.Census) error {
 	if len(outcome.Killed) > 0 {
 		title := fmt.Sprintf("Killed %s in %s:", countProcesses(len(outcome.Killed)), outcome.Elapsed.Round(10*time.Microsecond))
-		err = cmp.Or(c.show(title, recall(outcome.Killed, before)), err)
+		err = cmp.Or(c.show(title, describeKilled(outcome.Killed, before)), err)
 	}
 	if n := len(outcome.Survivors); n > 0 {
 		return cmp.Or(c.show(fmt.Sprintf("Could not end %s:", countProcesses(n)), treewatch.DescribeSurvivors(outcome.Survivors)), error(exit.Bad))
 	}
 	if err == nil && len(outcome.Killed) == 0 {
-		return emit(fmt.Sprintf("Process %d had already ended.\n", c.PID))
+		return writeStdout(fmt.Sprintf("Process %d had already ended.\n", c.PID))
 	}
 	return err
 }
 
-// recall describes the dead by what was read of them in life, or else by name.
-func recall(dead []proclist.Process, before model.Census) model.Census {
+// describeKilled describes killed processes from what was read before the kill, or
+// else by name.
+func describeKilled(killed []proclist.Process, before model.Census) model.Census {
 	known := make(map[int]model.Process, len(before.Processes))
 	for _, p := range before.Processes {
 		known[p.PID] = p
 	}
 	var census model.Census
-	for _, p := range dead {
+	for _, p := range killed {
 		census.Processes = append(census.Processes,
 			model.Process{PID: p.PID, Parent: p.Parent, Name: p.Name, Argv: known[p.PID].Argv, Exe: known[p.PID].Exe})
 	}
@@ -92,7 +93,7 @@ func recall(dead []proclist.Process, before model.Census) model.Census {
 }
 
 func (c *killCmd) show(title string, census model.Census) error {
-	if err := emit(title + "\n"); err != nil {
+	if err := writeStdout(title + "\n"); err != nil {
 		return err
 	}
 	return printTree(census, c.enabled(os.Stdout))

@@ -58,7 +58,7 @@ func (c *listCmd) Run() error {
 func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
 	settings := c.settings(c.Filters...)
 	settings.Jobs = new(int(c.Jobs))
-	source, err := load(s, settings)
+	source, err := loadSuite(s, settings)
 	if err != nil {
 		return driver.Listing{}, err
 	}

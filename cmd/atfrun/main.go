@@ -47,7 +47,7 @@ func main() {
 
 	err := execute(args)
 	if _, message := exit.Classify(err); message != "" {
-		complain(message)
+		printError(message)
 	}
 	exit.Now(err)
 }
@@ -60,8 +60,8 @@ func calledAs(argv []string) (name string, args []string) {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe"), argv[1:]
 }
 
-// complain prints an error, which may quote a suite's files or a program's output.
-func complain(message string) {
+// printError prints an error, which may quote a suite's files or a program's output.
+func printError(message string) {
 	prefix := "atfrun: "
 	for line := range strings.SplitSeq(message, "\n") {
 		fmt.Fprintln(os.Stderr, prefix+report.Printable(strings.ReplaceAll(line, "\t", "    ")))

@@ -27,8 +27,8 @@ func (f *outputFlags) files() []string {
 	return slices.DeleteFunc([]string{f.JUnit, f.HTML, f.Events}, func(path string) bool { return path == "" })
 }
 
-// An output is all that hears of a run.
-type output struct {
+// A runOutput holds every sink and file that a run is written to.
+type runOutput struct {
 	sink    report.Sink
 	console *report.Console
 	tally   report.Tally
@@ -40,7 +40,7 @@ type output struct {
 
 // open makes every file now. A wrong path is then found before the run and not
 // after it, and an earlier run's report cannot pass for that of a killed one.
-func (f *outputFlags) open(root string, rerun []string) (*output, error) {
+func (f *outputFlags) open(root string, rerun []string) (*runOutput, error) {
 	if files := f.files(); len(slices.Compact(slices.Sorted(slices.Values(files)))) < len(files) {
 		return nil, errSharedFile()
 	}
@@ -48,9 +48,9 @@ func (f *outputFlags) open(root string, rerun []string) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &output{dir: journal.Dir(), documents: make(map[report.Format]*os.File)}
+	out := &runOutput{dir: journal.Dir(), documents: make(map[report.Format]*os.File)}
 	if err := out.createFiles(f); err != nil {
-		return nil, errors.Join(err, out.closeFiles(), discard(journal))
+		return nil, errors.Join(err, out.closeFiles(), removeJournal(journal))
 	}
 	screen := os.Stdout
 	if slices.Contains(f.files(), "-") {
@@ -65,7 +65,7 @@ func (f *outputFlags) open(root string, rerun []string) (*output, error) {
 	return out, nil
 }
 
-// withRerun tells a sink another rerun command than the one that is stored. The
+// withRerun gives a sink a different rerun command from the one that is stored. The
 // user's own console may show the values of variables; a report may not.
 type withRerun struct {
 	report.Sink
@@ -102,9 +102,9 @@ func createJournal(dir, root string) (*report.Journal, error) {
 	return report.Create(dir)
 }
 
-// discard removes the files of a run that never began, so that its directory can
+// removeJournal removes the files of a run that never began, so that its directory can
 // be named again. The directory held nothing else a moment ago.
-func discard(journal *report.Journal) error {
+func removeJournal(journal *report.Journal) error {
 	err := journal.Close()
 	entries, _ := os.ReadDir(journal.Dir())
 	for _, entry := range entries {
@@ -113,7 +113,7 @@ func discard(journal *report.Journal) error {
 	return errors.Join(err, os.Remove(journal.Dir()))
 }
 
-func (o *output) createFiles(f *outputFlags) (err error) {
+func (o *runOutput) createFiles(f *outputFlags) (err error) {
 	for format, path := range map[report.Format]string{report.JUnit: f.JUnit, report.HTML: f.HTML} {
 		if path != "" {
 			if o.documents[format], err = createFile(path); err != nil {
@@ -137,9 +137,9 @@ func errSharedFile() error {
 	return exit.Usagef("--junit, --html and --events each need a file of their own")
 }
 
-// close ends the run's output and writes the documents. runErr is how the run
-// ended, and is the error to tell first: the others tend to follow from it.
-func (o *output) close(runErr error) error {
+// close ends the run's output and writes the documents. runErr is how the run ended,
+// and is the error to report first: the others tend to follow from it.
+func (o *runOutput) close(runErr error) error {
 	err := cmp.Or(runErr, o.sink.Close())
 	if err != nil {
 		err = fmt.Errorf("%w\nThe results that were stored are in %s", err, o.dir)
@@ -147,7 +147,7 @@ func (o *output) close(runErr error) error {
 	return errors.Join(err, o.writeDocuments(), o.closeFiles())
 }
 
-func (o *output) writeDocuments() error {
+func (o *runOutput) writeDocuments() error {
 	if len(o.documents) == 0 {
 		return nil
 	}
@@ -162,7 +162,7 @@ func (o *output) writeDocuments() error {
 	return err
 }
 
-func (o *output) closeFiles() error {
+func (o *runOutput) closeFiles() error {
 	err := closeFile(o.events)
 	for _, file := range o.documents {
 		err = errors.Join(err, closeFile(file))

@@ -42,7 +42,7 @@ func (c *probeCmd) Run() error {
 	case c.Compare:
 		return c.compare()
 	}
-	return c.ask()
+	return c.runProbes()
 }
 
 func (*probeCmd) list() error {
@@ -50,7 +50,7 @@ func (*probeCmd) list() error {
 	for _, p := range probe.Probes() {
 		fmt.Fprintf(&text, "%-21s %s\n", p.Name, p.Question)
 	}
-	return emit(text.String())
+	return writeStdout(text.String())
 }
 
 func (c *probeCmd) compare() error {
@@ -68,7 +68,7 @@ func (c *probeCmd) compare() error {
 	return c.show(reports...)
 }
 
-func (c *probeCmd) ask() error {
+func (c *probeCmd) runProbes() error {
 	opts := probe.Options{Names: c.Names}
 	if c.Trials != nil {
 		if opts.Trials = *c.Trials; opts.Trials < 1 || opts.Trials > probe.MaxTrials {

@@ -34,7 +34,7 @@ func (c *psCmd) Run() error {
 	}
 	var processes []proclist.Process
 	if c.PID == nil {
-		processes = forest(table)
+		processes = allInTreeOrder(table)
 	} else if root, found := table.Find(*c.PID); found {
 		processes = append([]proclist.Process{root}, table.Descendants(root)...)
 	} else {
@@ -43,8 +43,8 @@ func (c *psCmd) Run() error {
 	return printTree(describeAll(processes), c.enabled(os.Stdout))
 }
 
-// forest returns every process, parents before their children.
-func forest(table *proclist.Table) []proclist.Process {
+// allInTreeOrder returns every process, parents before their children.
+func allInTreeOrder(table *proclist.Table) []proclist.Process {
 	isChild := make(map[int]bool)
 	for _, p := range table.All() {
 		for _, child := range table.Children(p) {
@@ -54,7 +54,7 @@ func forest(table *proclist.Table) []proclist.Process {
 	var all []proclist.Process
 	for _, p := range table.All() {
 		if !isChild[p.PID] {
-			p.Parent = 0 // it may name a stranger who now has that pid
+			p.Parent = 0 // an unrelated process may now have that pid
 			all = append(append(all, p), table.Descendants(p)...)
 		}
 	}
@@ -62,7 +62,8 @@ func forest(table *proclist.Table) []proclist.Process {
 }
 
 // describeAll leaves no process out, however many there are. They are read one by
-// one, so that a stuck one costs its neighbours nothing, until that has taken too long.
+// one, so that a stuck one does not hide the details of the others. After ten
+// seconds the rest get only their names.
 func describeAll(processes []proclist.Process) model.Census {
 	var census model.Census
 	deadline := time.Now().Add(10 * time.Second)
@@ -80,7 +81,7 @@ func printTree(census model.Census, color bool) error {
 	if census.Count() == 0 {
 		return nil
 	}
-	return emit(strings.Join(report.DrawTree(census, report.TreeOptions{Color: color}), "\n") + "\n")
+	return writeStdout(strings.Join(report.DrawTree(census, report.TreeOptions{Color: color}), "\n") + "\n")
 }
 
 func noProcess(pid int) error { return exit.Bad.With(fmt.Errorf("there is no process %d", pid)) }

@@ -16,7 +16,7 @@ func createFile(path string) (*os.File, error) {
 	if path == "-" {
 		return os.Stdout, nil
 	}
-	if isSource(path) {
+	if isProgramOrSuiteFile(path) {
 		return nil, exit.Usagef("%s is a program or a suite file, and a report would replace it; name a file for the report", path)
 	}
 	if isPartOfRun(path) {
@@ -25,13 +25,13 @@ func createFile(path string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	// Not os.Create: opened for reading too, a FIFO would never tell that its reader has left.
+	// Not os.Create: opened for reading too, a FIFO would never report that its reader has gone.
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 }
 
-// isSource catches "--html t_one", where a switch and a filter were meant. It goes
+// isProgramOrSuiteFile catches "--html t_one", where a switch and a filter were meant. It goes
 // by content, since some file systems call every file executable.
-func isSource(path string) bool {
+func isProgramOrSuiteFile(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}

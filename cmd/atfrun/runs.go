@@ -55,7 +55,7 @@ func (c *runsCmd) Run() error {
 		if !c.Quiet {
 			text = describeRun(dir)
 		}
-		if err := emit(text); err != nil {
+		if err := writeStdout(text); err != nil {
 			return err
 		}
 	}

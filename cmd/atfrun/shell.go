@@ -6,8 +6,8 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 )
 
-// These two read their own flags, and main hands over to them before any parsing.
-// They are in the table for help, the man page and completions.
+// The sh and check commands read their own flags, and main hands over to them before
+// any parsing. They are in the table for help, the man page and completions.
 
 type shCmd struct {
 	Args []string `arg:"" optional:"" passthrough:"" placeholder:"ARGUMENT" complete:"file" help:"[-s SHELL] SCRIPT, and then the script's own: -l, or [-v NAME=VALUE] CASE."`

@@ -36,7 +36,7 @@ func (*strategiesCmd) Run() error {
 	if autoErr == nil {
 		fmt.Fprintf(&b, "\nauto picks %s\n", auto)
 	}
-	if err := emit(b.String()); err != nil {
+	if err := writeStdout(b.String()); err != nil {
 		return err
 	}
 	return autoErr

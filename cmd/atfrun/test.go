@@ -51,7 +51,7 @@ func (c *testCmd) Run() error {
 
 func (c *testCmd) run(s *session.Session) error {
 	settings := c.settings(c.Filters...)
-	source, err := load(s, settings)
+	source, err := loadSuite(s, settings)
 	if err != nil {
 		return err
 	}

@@ -21,5 +21,5 @@ func (*versionCmd) Help() string {
 }
 
 func (*versionCmd) Run() error {
-	return emit(fmt.Sprintf("atfrun %s (%s, %s/%s)\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH))
+	return writeStdout(fmt.Sprintf("atfrun %s (%s, %s/%s)\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH))
 }

@@ -62,12 +62,12 @@ func Main(args []string, version string) error {
 		return err
 	}
 	for line := range strings.SplitSeq(message, "\n") {
-		say("ERROR", line)
+		printMessage("ERROR", line)
 	}
 	return exit.Bad.With(err)
 }
 
-func say(kind, text string) {
+func printMessage(kind, text string) {
 	fmt.Fprintf(os.Stderr, "atf-run: %s: %s\n", kind, report.Printable(text))
 }
 
@@ -88,7 +88,7 @@ func run(s *session.Session, args []string, variables map[string]string, version
 	}
 	var tally report.Tally
 	out := withHooks(os.Stdout)
-	sink := report.Tee(&tally, report.NewTPSStream(out), warnings{})
+	sink := report.Tee(&tally, report.NewTPSStream(out), warningSink{})
 	if err := cmp.Or(d.Run(s.Context(), sink.Event), sink.Close(), out.Close()); err != nil {
 		return err
 	}
@@ -119,14 +119,14 @@ func load(s *session.Session, args []string, variables map[string]string) (sourc
 	return source, source.Suite.Configure(source.Config, variables)
 }
 
-// warnings is the sink for what the stream has no record for.
-type warnings struct{}
+// warningSink is the sink for what the stream has no record for.
+type warningSink struct{}
 
-func (warnings) Event(event model.Event) error {
+func (warningSink) Event(event model.Event) error {
 	if warning, ok := event.(*model.Warning); ok {
-		say("WARNING", warning.Text)
+		printMessage("WARNING", warning.Text)
 	}
 	return nil
 }
 
-func (warnings) Close() error { return nil }
+func (warningSink) Close() error { return nil }

@@ -32,8 +32,8 @@ for atf_script do atf_source "$atf_script"; done
 "$atf_hook"
 `
 
-// A hookWriter passes on a tps stream, and has the user's hooks write the runs
-// of "info:" lines at its start and end.
+// A hookWriter passes on a tps stream, and lets the user's hooks write the "info:"
+// lines at its start and end.
 type hookWriter struct {
 	out            io.Writer
 	files, scripts []string
@@ -45,7 +45,7 @@ type hookWriter struct {
 func withHooks(out io.Writer) io.WriteCloser {
 	files, scripts, err := suite.ATFHooks()
 	if err != nil {
-		say("WARNING", err.Error())
+		printMessage("WARNING", err.Error())
 	}
 	return &hookWriter{out: out, files: files, scripts: scripts}
 }
@@ -92,7 +92,7 @@ func (w *hookWriter) call(hook string) string {
 	w.info.Reset()
 	printed, err := w.runShell(hook, defaults)
 	if err != nil {
-		say("WARNING", fmt.Sprintf("%s in %s: %v", hook, strings.Join(w.files, " or "), err))
+		printMessage("WARNING", fmt.Sprintf("%s in %s: %v", hook, strings.Join(w.files, " or "), err))
 		if printed == "" {
 			return defaults
 		}
@@ -104,7 +104,7 @@ func (w *hookWriter) call(hook string) string {
 		if key, _, ok := strings.Cut(rest, ", "); isInfo && ok && key != "" && !strings.ContainsAny(key, " ,:") {
 			records.WriteString(line + "\n")
 		} else {
-			say("WARNING", fmt.Sprintf("%s printed a line that is not \"info: KEY, VALUE\": %s", hook, line))
+			printMessage("WARNING", fmt.Sprintf("%s printed a line that is not \"info: KEY, VALUE\": %s", hook, line))
 		}
 	}
 	return records.String()

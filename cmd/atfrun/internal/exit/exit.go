@@ -13,8 +13,8 @@ import (
 	"github.com/atfrun/atfrun/internal/setting"
 )
 
-// A Status is an exit status. As an error it ends the process without a
-// message, since whatever there was to say has been said.
+// A Status is an exit status. As an error it ends the process without a message,
+// since the command has already printed one if it had any.
 type Status int
 
 // The statuses are kyua's.
@@ -32,18 +32,18 @@ const (
 func (s Status) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
 // With returns an error that has the message of err and ends the process with s.
-func (s Status) With(err error) error { return &failure{status: s, err: err} }
+func (s Status) With(err error) error { return &statusError{status: s, err: err} }
 
 // Usagef returns an error that ends the process with [Usage].
 func Usagef(format string, args ...any) error { return Usage.With(fmt.Errorf(format, args...)) }
 
-type failure struct {
+type statusError struct {
 	status Status
 	err    error
 }
 
-func (f *failure) Error() string { return f.err.Error() }
-func (f *failure) Unwrap() error { return f.err }
+func (f *statusError) Error() string { return f.err.Error() }
+func (f *statusError) Unwrap() error { return f.err }
 
 // A Signal is an error that makes the process die of that signal, even when it
 // is wrapped. A shell tells an interrupted command from one that handled the
@@ -64,7 +64,7 @@ func Classify(err error) (status Status, message string) {
 	case Signal:
 		return Status(128 + bare), ""
 	}
-	if f, ok := errors.AsType[*failure](err); ok {
+	if f, ok := errors.AsType[*statusError](err); ok {
 		return f.status, err.Error()
 	}
 	if _, ok := errors.AsType[setting.Error](err); ok {

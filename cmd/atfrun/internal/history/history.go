@@ -1,4 +1,4 @@
-// Package history reads stored runs for what they say about the next one.
+// Package history reads stored runs, to choose the cases to rerun and to balance shards.
 package history
 
 import (
@@ -64,7 +64,7 @@ func ToRerun(cases []model.Case, runs [][]string) ([]model.Case, error) {
 	return slices.DeleteFunc(cases, func(c model.Case) bool { return !wanted[c.ID()] && c.ListFailure == nil }), nil
 }
 
-// badCases tells, of each case that a run knows, whether it ended badly or not at all.
+// badCases maps each case of a run to whether it had a bad verdict or was never run.
 func badCases(dirs []string) (map[model.CaseID]bool, error) {
 	run, release, err := Open(dirs)
 	if err != nil {

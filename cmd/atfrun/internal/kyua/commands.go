@@ -104,7 +104,7 @@ func (k *invocation) printConfig(keys []string) error {
 	if err != nil {
 		return err
 	}
-	values := settings(config)
+	values := configValues(config)
 	if len(keys) == 0 {
 		keys = slices.Sorted(maps.Keys(values))
 	}
@@ -119,7 +119,7 @@ func (k *invocation) printConfig(keys []string) error {
 	return err
 }
 
-func settings(config *suite.Config) map[string]string {
+func configValues(config *suite.Config) map[string]string {
 	machine := protocol.ThisMachine()
 	execEnvs := "host"
 	if machine.HasJails {

@@ -16,9 +16,9 @@ import (
 	"github.com/atfrun/atfrun/report"
 )
 
-// A debugger runs one case, and keeps its result.
-type debugger struct {
-	*workspace
+// A debugRun runs one case, and keeps its result.
+type debugRun struct {
+	*suiteLoader
 	caseOut, caseErr      debugOutput
 	pause, pauseOnFailure bool
 
@@ -26,8 +26,8 @@ type debugger struct {
 	result *model.Result
 }
 
-// A debugOutput takes one of the case's streams. It is opened once the case is
-// known to exist, so that a mistyped name costs no earlier output.
+// A debugOutput takes one of the case's streams. It is opened once the case is known
+// to exist, so that a mistyped name does not truncate an earlier output file.
 type debugOutput struct {
 	path string
 	io.WriteCloser
@@ -37,7 +37,7 @@ type debugOutput struct {
 func (o *debugOutput) open() error {
 	file, closeFile, err := openOutput(o.path)
 	if err == nil {
-		o.WriteCloser, o.closeFile = harmless(file), closeFile
+		o.WriteCloser, o.closeFile = escapeIfTerminal(file), closeFile
 	}
 	return err
 }
@@ -50,7 +50,7 @@ func (o *debugOutput) close() error {
 }
 
 func (k *invocation) debugCommand() command {
-	d := &debugger{workspace: k.newWorkspace(), caseOut: debugOutput{path: "/dev/stdout"}, caseErr: debugOutput{path: "/dev/stderr"}}
+	d := &debugRun{suiteLoader: k.newSuiteLoader(), caseOut: debugOutput{path: "/dev/stdout"}, caseErr: debugOutput{path: "/dev/stderr"}}
 	return command{
 		name: "debug", arguments: "program:case", help: "Runs one case and shows its output.", minArgs: 1, maxArgs: 1,
 		options: d.options(
@@ -69,14 +69,14 @@ func (k *invocation) debugCommand() command {
 	}
 }
 
-func (d *debugger) run(s *session.Session, source driver.Source) error {
+func (d *debugRun) run(s *session.Session, source driver.Source) error {
 	settings := runSettings()
 	settings.Jobs = new(1)
 	run, err := s.NewDriver(source, settings, driver.Options{
 		Stdout: &d.caseOut, Stderr: &d.caseErr, BeforeCleanup: d.beforeCleanup,
 		Narrow: func(listing driver.Listing) ([]model.Case, error) {
 			if len(listing.Cases) == 0 {
-				return nil, failure("Unknown test case '" + d.id + "'")
+				return nil, kyuaError("Unknown test case '" + d.id + "'")
 			}
 			return listing.Cases[:1], cmp.Or(d.caseOut.open(), d.caseErr.open())
 		},
@@ -85,31 +85,31 @@ func (d *debugger) run(s *session.Session, source driver.Source) error {
 		err = run.Run(s.Context(), d.event)
 	}
 	if d.result != nil {
-		writeAfterword(d.caseErr, d.result)
+		writeDiagnostics(d.caseErr, d.result)
 	}
 	if err := cmp.Or(err, d.caseOut.close(), d.caseErr.close()); err != nil || d.result == nil {
 		return cmp.Or[error](err, exit.Bad)
 	}
 
 	fmt.Fprintf(d.stdout, "%s  ->  %s\n", report.Printable(d.result.Case.String()), outcomeText(d.result.Outcome))
-	d.observe(&model.CaseFinished{Result: *d.result})
+	d.printWarnings(&model.CaseFinished{Result: *d.result})
 	if !d.result.Verdict.Good() {
 		return exit.Bad
 	}
 	return nil
 }
 
-func (d *debugger) beforeCleanup(ctx context.Context, workDir string, body model.Outcome) {
+func (d *debugRun) beforeCleanup(ctx context.Context, workDir string, body model.Outcome) {
 	if d.pause || d.pauseOnFailure && !body.Verdict.Good() {
 		session.AwaitEnter(ctx, workDir, body)
 	}
 }
 
-func (d *debugger) event(event model.Event) error {
+func (d *debugRun) event(event model.Event) error {
 	if finished, ok := event.(*model.CaseFinished); ok {
 		d.result = &finished.Result
 	} else {
-		d.observe(event)
+		d.printWarnings(event)
 	}
 	return nil
 }
@@ -121,8 +121,8 @@ func outcomeText(outcome model.Outcome) string {
 	return outcome.Verdict.String() + ": " + report.Printable(outcome.Reason)
 }
 
-// writeAfterword adds what kyua appends to a case's stderr, and the trees that hung.
-func writeAfterword(w io.Writer, r *model.Result) {
+// writeDiagnostics adds what kyua appends to a case's stderr, and the trees that hung.
+func writeDiagnostics(w io.Writer, r *model.Result) {
 	for _, hang := range r.Hangs {
 		fmt.Fprintf(w, "Processes when the %v timed out after %v:\n", hang.Phase, hang.Limit)
 		for _, line := range report.DrawTree(hang.Tree, report.TreeOptions{Limit: 40}) {

@@ -58,9 +58,9 @@ func makeOutputDir(dir string, force bool, results string) error {
 	if _, err := os.Lstat(dir); err == nil {
 		switch {
 		case !force:
-			return failure("Output directory '" + dir + "' already exists; maybe use --force?")
-		case holds(dir, ".") || holds(dir, results):
-			return failure("Output directory '" + dir + "' holds the current directory or the results, which --force would remove; name another")
+			return kyuaError("Output directory '" + dir + "' already exists; maybe use --force?")
+		case containsPath(dir, ".") || containsPath(dir, results):
+			return kyuaError("Output directory '" + dir + "' holds the current directory or the results, which --force would remove; name another")
 		}
 		if err := os.RemoveAll(dir); err != nil {
 			return err
@@ -69,8 +69,8 @@ func makeOutputDir(dir string, force bool, results string) error {
 	return os.MkdirAll(dir, 0o777)
 }
 
-// holds reports whether path is dir or lies below it.
-func holds(dir, path string) bool {
+// containsPath reports whether path is dir or lies below it.
+func containsPath(dir, path string) bool {
 	resolve := func(path string) string {
 		path, _ = filepath.Abs(path)
 		path, _ = filepath.EvalSymlinks(path)

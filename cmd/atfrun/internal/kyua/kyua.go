@@ -52,7 +52,7 @@ func Main(args []string, version string) error {
 	}
 	if interrupted, ok := errors.AsType[*session.Interrupted](err); ok {
 		printError(interrupted.Earlier)
-		printError(failure("Interrupted by " + interrupted.Signal.Error()))
+		printError(kyuaError("Interrupted by " + interrupted.Signal.Error()))
 	} else {
 		printError(err)
 	}
@@ -123,7 +123,7 @@ func (k *invocation) touchLog() {
 func setPath(into *string) func(string) error {
 	return func(value string) error {
 		if value == "" {
-			return failure("Invalid path '': Cannot be empty")
+			return kyuaError("Invalid path '': Cannot be empty")
 		}
 		*into = value
 		return nil
@@ -134,11 +134,11 @@ func (k *invocation) addVariable(assignment string) error {
 	key, value, found := strings.Cut(assignment, "=")
 	switch {
 	case !found:
-		return failure("Argument does not have the form 'K=V'")
+		return kyuaError("Argument does not have the form 'K=V'")
 	case key == "":
-		return failure("Empty property name")
+		return kyuaError("Empty property name")
 	case value == "":
-		return failure("Empty value")
+		return kyuaError("Empty value")
 	}
 	k.variables = append(k.variables, [2]string{key, value})
 	return nil
@@ -159,23 +159,24 @@ func (k *invocation) loadConfig(ctx context.Context) (*suite.Config, error) {
 
 func loadFailure(file string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return failure(fmt.Sprintf("Load of '%[1]s' failed: File '%[1]s' not found", file))
+		return kyuaError(fmt.Sprintf("Load of '%[1]s' failed: File '%[1]s' not found", file))
 	}
 	return fmt.Errorf("%s: %w", "Load of '"+file+"' failed", err)
 }
 
-// A failure is an error in kyua's words, capital letter and all.
-type failure string
+// A kyuaError is an error in kyua's words, capital letter and all.
+type kyuaError string
 
-func (f failure) Error() string { return string(f) }
+func (f kyuaError) Error() string { return string(f) }
 
-// warn follows whatever was printed before it.
+// warn prints a warning, after flushing stdout to keep the two in order.
 func (k *invocation) warn(text string) {
 	_ = k.stdout.Flush() // The writer keeps its error for Main.
 	fmt.Fprintf(os.Stderr, "kyua: W: %s.\n", report.Printable(strings.TrimSuffix(text, ".")))
 }
 
-// checkFilters warns of each filter that matched nothing, which is a bad end.
+// checkFilters warns of each filter that matched nothing, and returns [exit.Bad] if
+// there is one.
 func (k *invocation) checkFilters(filter *suite.Filter) error {
 	var err error
 	for _, unmatched := range filter.Unmatched() {
@@ -200,14 +201,15 @@ func openOutput(name string) (file *os.File, closeFile func() error, err error) 
 	return file, file.Close, nil
 }
 
-// harmless passes on a test's output byte for byte, except to a terminal.
-func harmless(file *os.File) io.WriteCloser {
+// escapeIfTerminal returns a writer for a test's output. It escapes control
+// characters if file is a terminal, and otherwise changes nothing.
+func escapeIfTerminal(file *os.File) io.WriteCloser {
 	if term.IsTerminal(int(file.Fd())) {
 		return report.NewPrintableWriter(file)
 	}
-	return unclosed{file}
+	return nopCloser{file}
 }
 
-type unclosed struct{ io.Writer }
+type nopCloser struct{ io.Writer }
 
-func (unclosed) Close() error { return nil }
+func (nopCloser) Close() error { return nil }

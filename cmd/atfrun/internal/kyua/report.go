@@ -36,7 +36,7 @@ func parseSections(list string) ([]section, error) {
 	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
 		i := slices.IndexFunc(all, func(s section) bool { return s.word == word })
 		if i < 0 {
-			return nil, failure("Unknown result type '" + word + "'")
+			return nil, kyuaError("Unknown result type '" + word + "'")
 		}
 		chosen = append(chosen, all[i])
 	}
@@ -82,14 +82,15 @@ func (k *invocation) reportCommand() command {
 	}
 }
 
-// writeReport opens the run before the output, so that a mistake costs no earlier report.
+// writeReport opens the run before the output, so that a mistake does not truncate
+// an earlier report.
 func (k *invocation) writeReport(results, output string, write func(io.Writer, *report.Run, string) error) error {
 	return withRun(results, func(run *report.Run, path string) error {
 		file, closeFile, err := openOutput(output)
 		if err != nil {
 			return err
 		}
-		out := harmless(file)
+		out := escapeIfTerminal(file)
 		k.warnIfIncomplete(run)
 		return cmp.Or(write(out, run, path), out.Close(), closeFile())
 	})
@@ -192,19 +193,19 @@ func writeCase(out io.Writer, r *model.Result) {
 		fmt.Fprintf(out, "    %s\n", report.Printable(line))
 	}
 	if r.Stdout.Size() > 0 {
-		fmt.Fprintf(out, "\nStandard output:\n%s", kept(r.Stdout))
+		fmt.Fprintf(out, "\nStandard output:\n%s", joinOutput(r.Stdout))
 	}
-	stderr := kept(r.Stderr)
-	writeAfterword(stderr, r)
-	for _, remark := range remarks(r) {
-		fmt.Fprintf(stderr, "atfrun: %s\n", remark)
+	stderr := joinOutput(r.Stderr)
+	writeDiagnostics(stderr, r)
+	for _, warning := range caseWarnings(r) {
+		fmt.Fprintf(stderr, "atfrun: %s\n", warning)
 	}
 	if stderr.Len() > 0 {
 		fmt.Fprintf(out, "\nStandard error:\n%s", stderr)
 	}
 }
 
-func kept(output model.Output) *bytes.Buffer {
+func joinOutput(output model.Output) *bytes.Buffer {
 	text := bytes.NewBuffer(slices.Clone(output.Head))
 	if output.Omitted > 0 {
 		fmt.Fprintf(text, "\n[%d bytes left out]\n", output.Omitted)

@@ -112,7 +112,7 @@ func findResults(results string) (string, error) {
 	} else if dir := findByID(store, id); dir != "" {
 		return dir, nil
 	}
-	return "", failure("No previous results file found for test suite " + id)
+	return "", kyuaError("No previous results file found for test suite " + id)
 }
 
 func isRun(dir string) bool {

@@ -15,12 +15,12 @@ import (
 )
 
 func (k *invocation) testCommand() command {
-	w, results := k.newWorkspace(), newResults
+	l, results := k.newSuiteLoader(), newResults
 	return command{
 		name: "test", arguments: "[filter ...]", help: "Runs the cases and stores the results.", maxArgs: anyNumber,
-		options: w.options(getopt.Option{Short: "r", Long: "results-file", Argument: "file", Set: setPath(&results),
+		options: l.options(getopt.Option{Short: "r", Long: "results-file", Argument: "file", Set: setPath(&results),
 			Help: "A new or empty file for the results (default: among the user's stored runs)."}),
-		run: w.inSession(func(s *session.Session, source driver.Source) error { return k.test(s, source, results) }),
+		run: l.inSession(func(s *session.Session, source driver.Source) error { return k.test(s, source, results) }),
 	}
 }
 
@@ -34,7 +34,7 @@ func (k *invocation) test(s *session.Session, source driver.Source, results stri
 		return err
 	}
 	var tally report.Tally
-	lines := &progress{invocation: k}
+	lines := &progressSink{invocation: k}
 	sink := report.Tee(store, &tally, lines)
 	if err := cmp.Or(d.Run(s.Context(), sink.Event), sink.Close()); err != nil || s.Context().Err() != nil {
 		return err
@@ -57,69 +57,69 @@ func (k *invocation) test(s *session.Session, source driver.Source, results stri
 	return nil
 }
 
-// progress is the sink that prints kyua's line for each case.
-type progress struct {
+// progressSink is the sink that prints kyua's line for each case.
+type progressSink struct {
 	*invocation
 	started model.RunStarted
-	// begun is the start of a line whose case is still running.
-	begun string
+	// partialLine is the start of a line whose case is still running.
+	partialLine string
 }
 
-func (p *progress) Event(event model.Event) error {
+func (p *progressSink) Event(event model.Event) error {
 	switch event := event.(type) {
 	case *model.RunStarted:
 		p.started = *event
 	case *model.CaseStarted:
 		if p.started.Jobs == 1 { // So a log shows which case hangs.
-			p.begun = report.Printable(event.Case.String()) + "  ->  "
-			fmt.Fprint(p.stdout, p.begun)
+			p.partialLine = report.Printable(event.Case.String()) + "  ->  "
+			fmt.Fprint(p.stdout, p.partialLine)
 		}
 	case *model.CaseFinished:
-		fmt.Fprintln(p.stdout, strings.TrimPrefix(report.ResultLine(&event.Result), p.begun))
-		p.begun = ""
+		fmt.Fprintln(p.stdout, strings.TrimPrefix(report.ResultLine(&event.Result), p.partialLine))
+		p.partialLine = ""
 	}
-	p.observe(event)
+	p.printWarnings(event)
 	return p.stdout.Flush()
 }
 
-func (p *progress) Close() error {
-	if p.begun != "" {
-		p.begun = ""
+func (p *progressSink) Close() error {
+	if p.partialLine != "" {
+		p.partialLine = ""
 		fmt.Fprintln(p.stdout)
 	}
 	return p.stdout.Flush()
 }
 
-// observe turns into warnings what kyua's lines have no room for.
-func (k *invocation) observe(event model.Event) {
+// printWarnings prints as warnings the parts of an event that kyua's output has no place for.
+func (k *invocation) printWarnings(event model.Event) {
 	switch event := event.(type) {
 	case *model.Warning:
-		// Filters that match nothing are told last, in kyua's words.
+		// Filters that match nothing are reported last, in kyua's words.
 		if event.Filter == nil {
 			k.warn(event.Text)
 		}
 	case *model.CaseFinished:
-		for _, remark := range remarks(&event.Result) {
-			k.warn(event.Case.String() + ": " + remark)
+		for _, warning := range caseWarnings(&event.Result) {
+			k.warn(event.Case.String() + ": " + warning)
 		}
 	}
 }
 
-func remarks(r *model.Result) []string {
+func caseWarnings(r *model.Result) []string {
 	all := slices.Clone(r.Warnings)
 	if r.Leaks.Count() > 0 {
-		all = append(all, "killed what it left running: "+describe(r.Leaks))
+		all = append(all, "killed what it left running: "+describeProcesses(r.Leaks))
 	}
 	if r.Survivors.Count() > 0 {
-		all = append(all, "could not kill: "+describe(r.Survivors))
+		all = append(all, "could not kill: "+describeProcesses(r.Survivors))
 	}
 	return all
 }
 
-func describe(census model.Census) string {
-	const most = 3
+func describeProcesses(census model.Census) string {
+	const maxShown = 3
 	var names []string
-	for _, p := range census.Processes[:min(most, len(census.Processes))] {
+	for _, p := range census.Processes[:min(maxShown, len(census.Processes))] {
 		names = append(names, fmt.Sprintf("%.100s (pid %d)", cmp.Or(strings.Join(p.Argv, " "), p.Name), p.PID))
 	}
 	if more := census.Count() - len(names); more > 0 {

@@ -7,8 +7,8 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// The script runs under bash 3.2, which macOS ships, and needs no
-// bash-completion. Bash ends a word at ":" and "=", so it reads the line itself.
+// The script runs under bash 3.2, which macOS ships, and needs no bash-completion.
+// Bash ends a word at ":" and "=", so the script reads the line itself.
 const bashScript = `# bash completion for atfrun
 
 _atfrun_offer() { # KIND, or else "" and the words; sets COMPREPLY

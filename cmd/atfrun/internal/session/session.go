@@ -21,7 +21,8 @@ import (
 	"github.com/atfrun/atfrun/report"
 )
 
-// A Session is the life of one run. Its methods are for one goroutine.
+// A Session holds the signal watcher and the driver of one run. Its methods are for
+// one goroutine.
 type Session struct {
 	ctx     context.Context
 	watcher *signals.Watcher
@@ -44,13 +45,13 @@ func (s *Session) NewDriver(source driver.Source, settings driver.Settings, opti
 	d, err := driver.New(source, settings, options)
 	if err == nil {
 		s.driver = d
-		s.watcher.SetHooks(signals.Hooks{Hurry: d.SkipCleanups, Pause: d.Pause, Resume: d.Resume})
+		s.watcher.SetHooks(signals.Hooks{SecondInterrupt: d.SkipCleanups, Pause: d.Pause, Resume: d.Resume})
 	}
 	return d, err
 }
 
-// ShowSignals makes the console tell of interrupts, and give the terminal back
-// for Ctrl-Z. It comes after NewDriver.
+// ShowSignals makes the console report interrupts, and give the terminal back for
+// Ctrl-Z. It must be called after NewDriver.
 func (s *Session) ShowSignals(console *report.Console) {
 	// The console may be stuck in a write to a pager that Ctrl-Z has just stopped,
 	// and the shell waits for us to stop too. So its calls queue up behind each other.
@@ -66,8 +67,8 @@ func (s *Session) ShowSignals(console *report.Console) {
 		}()
 	}
 	s.watcher.SetHooks(signals.Hooks{
-		Stopping: func() { console.Notice("Stopping after the cleanups. Interrupt again to skip them.") },
-		Hurry: func() {
+		FirstInterrupt: func() { console.Notice("Stopping after the cleanups. Interrupt again to skip them.") },
+		SecondInterrupt: func() {
 			s.driver.SkipCleanups()
 			console.Notice("Skipping the cleanups.")
 		},

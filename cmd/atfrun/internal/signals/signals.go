@@ -13,10 +13,10 @@ import (
 	"time"
 )
 
-// echo is how soon after an interrupt another one is the same request. GNU
-// timeout signals its child and then its group, and a closing terminal sends
-// SIGHUP by way of both the shell and the kernel.
-const echo = 100 * time.Millisecond
+// duplicateWindow is the time after an interrupt in which another one counts as the
+// same request. GNU timeout signals its child and then its group, and a closing
+// terminal sends SIGHUP by way of both the shell and the kernel.
+const duplicateWindow = 100 * time.Millisecond
 
 // An Interrupt is the cause of a context that a signal cancelled.
 type Interrupt struct{ Signal syscall.Signal }
@@ -37,17 +37,17 @@ func Interrupts() []os.Signal { return []os.Signal{syscall.SIGINT, syscall.SIGTE
 
 // Hooks say what a run does about signals. Any of them may be nil.
 type Hooks struct {
-	// Stopping is called on the first interrupt, once the context is cancelled.
-	Stopping func()
-	// Hurry is called on the second.
-	Hurry func()
+	// FirstInterrupt is called once the first interrupt has cancelled the context.
+	FirstInterrupt func()
+	// SecondInterrupt is called on the next one.
+	SecondInterrupt func()
 	// Pause is called before atfrun stops for Ctrl-Z, and Resume afterwards.
 	Pause, Resume func()
 }
 
 // A Watcher escalates interrupts: the first cancels a context, the second calls
-// [Hooks.Hurry], and the third ends the process there and then, which is the
-// way out when output is blocked. The supervisors then end what still runs.
+// [Hooks.SecondInterrupt], and the third ends the process at once, which is the way
+// out when output is blocked. The supervisors then end what still runs.
 type Watcher struct {
 	cancel  context.CancelCauseFunc
 	signals chan os.Signal
@@ -66,7 +66,7 @@ func Watch(parent context.Context) (context.Context, *Watcher) {
 	w := &Watcher{cancel: cancel, signals: make(chan os.Signal, 8), quit: make(chan struct{})}
 	Catch(w.signals, Interrupts()...)
 	Catch(w.signals, syscall.SIGPIPE)
-	Catch(w.signals, suspensions()...)
+	Catch(w.signals, suspendSignals()...)
 	go w.watch()
 	return ctx, w
 }
@@ -106,7 +106,7 @@ func (w *Watcher) watch() {
 			case sig == syscall.SIGPIPE:
 			case !slices.Contains(Interrupts(), sig):
 				w.pause()
-			case count == 0 || time.Since(last) >= echo:
+			case count == 0 || time.Since(last) >= duplicateWindow:
 				count++
 				last = time.Now()
 				w.interrupt(sig.(syscall.Signal), count)
@@ -123,13 +123,13 @@ func (w *Watcher) interrupt(sig syscall.Signal, count int) {
 	hooks := w.hooks
 	w.mu.Unlock()
 
-	// A hook may print, and so block, but the next signal must still be heard.
+	// A hook may print, and so block, but the next signal must still be handled.
 	switch count {
 	case 1:
 		w.cancel(Interrupt{sig})
-		go call(hooks.Stopping)
+		go call(hooks.FirstInterrupt)
 	case 2:
-		go call(hooks.Hurry)
+		go call(hooks.SecondInterrupt)
 	default:
 		Die(sig)
 	}
@@ -151,12 +151,13 @@ func call(hook func()) {
 	}
 }
 
-// Hold keeps every signal that a user may send from ending or stopping the
-// process, until release is called. That returns the first interrupt that came.
+// Hold keeps every signal that a user may send from ending or stopping the process,
+// until release is called. The release function returns the first interrupt that
+// came.
 func Hold() (release func() (sig syscall.Signal, interrupted bool)) {
 	interrupts, others := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	Catch(interrupts, Interrupts()...)
-	Catch(others, append(suspensions(), syscall.SIGQUIT)...)
+	Catch(others, append(suspendSignals(), syscall.SIGQUIT)...)
 	return func() (syscall.Signal, bool) {
 		signal.Stop(interrupts)
 		signal.Stop(others)

@@ -18,10 +18,10 @@ func Die(sig syscall.Signal) {
 	os.Exit(128 + int(sig))
 }
 
-// suspensions returns the signal of Ctrl-Z, unless nobody could continue us:
-// when atfrun was given a terminal of its own, as by "ssh -t" or "docker run
-// -t", no shell stands above it. The kernel then discards the signal.
-func suspensions() []os.Signal {
+// suspendSignals returns the signal of Ctrl-Z, unless nobody could continue us: when
+// atfrun was given a terminal of its own, as by "ssh -t" or "docker run -t", it has
+// no parent shell. The kernel then discards the signal.
+func suspendSignals() []os.Signal {
 	session, _ := unix.Getsid(0)
 	group, _ := unix.Getpgid(0)
 	if os.Getpid() == 1 || (session == group && InForeground()) {

@@ -18,7 +18,7 @@ func TestAnEchoIsNoSecondInterrupt(t *testing.T) {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		hurried := make(chan struct{}, 1)
 		w := &Watcher{cancel: cancel, signals: make(chan os.Signal), quit: make(chan struct{})}
-		w.SetHooks(Hooks{Hurry: func() { hurried <- struct{}{} }})
+		w.SetHooks(Hooks{SecondInterrupt: func() { hurried <- struct{}{} }})
 		go w.watch()
 		defer close(w.quit)
 
@@ -26,14 +26,14 @@ func TestAnEchoIsNoSecondInterrupt(t *testing.T) {
 		w.signals <- syscall.SIGTERM
 		synctest.Wait()
 		if cause := context.Cause(ctx); !errors.Is(cause, Interrupt{syscall.SIGTERM}) || len(hurried) > 0 {
-			t.Fatalf("after two at once: the cause is %v, and Hurry was called %d times", cause, len(hurried))
+			t.Fatalf("after two at once: the cause is %v, and SecondInterrupt was called %d times", cause, len(hurried))
 		}
 
-		time.Sleep(echo)
+		time.Sleep(duplicateWindow)
 		w.signals <- syscall.SIGINT
 		synctest.Wait()
 		if first, _ := w.Interrupted(); first != syscall.SIGTERM || len(hurried) != 1 {
-			t.Fatalf("after a later one: the first is %v, and Hurry was called %d times", first, len(hurried))
+			t.Fatalf("after a later one: the first is %v, and SecondInterrupt was called %d times", first, len(hurried))
 		}
 	})
 }

@@ -12,5 +12,5 @@ import (
 func Die(syscall.Signal) { windows.ExitProcess(uint32(windows.STATUS_CONTROL_C_EXIT)) }
 
 // Windows has no Ctrl-Z.
-func suspensions() []os.Signal { return nil }
-func suspend()                 {}
+func suspendSignals() []os.Signal { return nil }
+func suspend()                    {}

@@ -13,28 +13,29 @@ import (
 	"github.com/atfrun/atfrun/report"
 )
 
-// A workspace is the suite that test, list and debug act on.
-type workspace struct {
+// A suiteLoader holds the options that name the suite that test, list and debug act on.
+type suiteLoader struct {
 	*invocation
 	kyuafile, buildRoot string
 }
 
-func (k *invocation) newWorkspace() *workspace {
-	return &workspace{invocation: k, kyuafile: "Kyuafile"}
+func (k *invocation) newSuiteLoader() *suiteLoader {
+	return &suiteLoader{invocation: k, kyuafile: "Kyuafile"}
 }
 
-func (w *workspace) options(more ...getopt.Option) []getopt.Option {
+func (l *suiteLoader) options(more ...getopt.Option) []getopt.Option {
 	return append([]getopt.Option{
-		{Long: "build-root", Argument: "path", Set: setPath(&w.buildRoot), Help: "Where the programs are, if not beside their Kyuafiles."},
-		{Short: "k", Long: "kyuafile", Argument: "file", Set: setPath(&w.kyuafile), Help: "The top file of the suite (default: Kyuafile)."},
+		{Long: "build-root", Argument: "path", Set: setPath(&l.buildRoot), Help: "Where the programs are, if not beside their Kyuafiles."},
+		{Short: "k", Long: "kyuafile", Argument: "file", Set: setPath(&l.kyuafile), Help: "The top file of the suite (default: Kyuafile)."},
 	}, more...)
 }
 
-// inSession makes a command of a function that is given the loaded suite.
-func (w *workspace) inSession(run func(*session.Session, driver.Source) error) func([]string) error {
+// inSession returns a command's run function, which begins a session, loads the
+// suite and calls run.
+func (l *suiteLoader) inSession(run func(*session.Session, driver.Source) error) func([]string) error {
 	return func(filters []string) error {
 		s := session.Begin()
-		source, err := w.load(s.Context(), filters)
+		source, err := l.load(s.Context(), filters)
 		if err == nil {
 			err = run(s, source)
 		}
@@ -42,19 +43,19 @@ func (w *workspace) inSession(run func(*session.Session, driver.Source) error) f
 	}
 }
 
-func (w *workspace) load(ctx context.Context, filters []string) (source driver.Source, err error) {
-	if source.Config, err = w.loadConfig(ctx); err != nil {
+func (l *suiteLoader) load(ctx context.Context, filters []string) (source driver.Source, err error) {
+	if source.Config, err = l.loadConfig(ctx); err != nil {
 		return source, err
 	}
 	if source.Filter, err = suite.NewKyuaFilter(filters); err != nil {
 		return source, err
 	}
-	source.Suite, err = suite.Load(ctx, w.kyuafile, suite.Options{BuildRoot: w.buildRoot, Output: w.stdout})
-	if flushErr := w.stdout.Flush(); err == nil && flushErr != nil {
+	source.Suite, err = suite.Load(ctx, l.kyuafile, suite.Options{BuildRoot: l.buildRoot, Output: l.stdout})
+	if flushErr := l.stdout.Flush(); err == nil && flushErr != nil {
 		return source, flushErr
 	}
 	if err != nil {
-		return source, loadFailure(w.kyuafile, err)
+		return source, loadFailure(l.kyuafile, err)
 	}
 	return source, source.Suite.Configure(source.Config, nil)
 }
@@ -63,11 +64,11 @@ func (w *workspace) load(ctx context.Context, filters []string) (source driver.S
 func runSettings() driver.Settings { return driver.Settings{SlowAfter: new(time.Duration(0))} }
 
 func (k *invocation) listCommand() command {
-	w, verbose := k.newWorkspace(), false
+	l, verbose := k.newSuiteLoader(), false
 	return command{
 		name: "list", arguments: "[filter ...]", help: "Lists the cases.", maxArgs: anyNumber,
-		options: w.options(getopt.Option{Short: "v", Long: "verbose", Set: getopt.Flag(&verbose), Help: "Adds each case's suite and properties."}),
-		run: w.inSession(func(s *session.Session, source driver.Source) error {
+		options: l.options(getopt.Option{Short: "v", Long: "verbose", Set: getopt.Flag(&verbose), Help: "Adds each case's suite and properties."}),
+		run: l.inSession(func(s *session.Session, source driver.Source) error {
 			d, err := s.NewDriver(source, runSettings(), driver.Options{})
 			if err != nil {
 				return err

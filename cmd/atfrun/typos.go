@@ -10,9 +10,9 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// checkFlags catches two slips that would parse: "-retries" stores the run in
-// "etries", and "--junit --shuffle" writes the file "--shuffle".
-func checkFlags(command *kong.Node, args []string) error {
+// checkFlagTypos catches two typos that would otherwise parse: "-retries" stores the run
+// in "etries", and "--junit --shuffle" writes the file "--shuffle".
+func checkFlagTypos(command *kong.Node, args []string) error {
 	if slices.ContainsFunc(command.Positional, func(p *kong.Positional) bool { return p.Passthrough }) {
 		return nil // the words may be another program's
 	}
@@ -40,8 +40,8 @@ func checkFlags(command *kong.Node, args []string) error {
 
 var errNoValue = errors.New("needs a value")
 
-// commandHint returns a remark if the first argument may be a mistyped command,
-// which the default command takes for a filter; otherwise "".
+// commandHint returns a hint if the first argument may be a mistyped command, which
+// the default command takes for a filter; otherwise "".
 func commandHint(first string) string {
 	isWord := first != "" && strings.TrimLeft(first, "abcdefghijklmnopqrstuvwxyz") == ""
 	if !isWord || slices.ContainsFunc(commands(), func(c command) bool { return c.name == first }) {
