@@ -26,6 +26,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # What is deprecated because it exists only for the command is still the command's to use.
+      - path: ^cmd/
+        linters: [staticcheck]
+        text: 'SA1019: .* exists only for the \S+ command'
 
 formatters:
   enable:

@@ -32,7 +32,7 @@ type ConsoleOptions struct {
 
 // A Console is the [Sink] that people watch. Each result is shown at once, a bad one with its
 // details and output, and Close adds a summary. On a terminal the last lines show what is
-// running; anywhere else each result is one [ResultLine] with its details indented below it.
+// running; anywhere else each result is one line, as in kyua, with its details indented below it.
 //
 // Its methods may be called from any goroutine.
 type Console struct {

@@ -155,6 +155,8 @@ func outcomeText(outcome model.Outcome) string {
 // ResultLine returns a result as kyua prints it, without a line end:
 //
 //	dir/prog:case  ->  failed: Some reason  [0.012s]
+//
+// Deprecated: ResultLine exists only for the kyua command. A [Console] prints these lines.
 func ResultLine(r *model.Result) string { return resultLine(r, false) }
 
 func resultLine(r *model.Result, colours palette) string {

@@ -43,19 +43,20 @@ type Config struct {
 // LoadConfig reads a kyua.conf. If file is empty it reads the first that exists
 // of ~/.kyua/kyua.conf and kyua.conf in $KYUA_CONFDIR or /etc/kyua. If file is
 // "none" it reads nothing, and [Suite.Configure] will not either.
+// With an error, only File is set in the result: it names the file at fault.
 func LoadConfig(ctx context.Context, file string) (*Config, error) {
 	read := textfile.Read
 	switch file {
 	case "none":
 		return &Config{noFiles: true}, nil
 	case "":
-		if file, read = FindConfig(), textfile.ReadRegular; file == "" {
+		if file, read = findConfig(), textfile.ReadRegular; file == "" {
 			return &Config{}, nil
 		}
 	}
 	text, err := read(file)
 	if err != nil {
-		return nil, err
+		return &Config{File: file}, err
 	}
 	machine := protocol.ThisMachine()
 	result, err := luafile.Config(ctx, file, text, map[string][]byte{
@@ -63,19 +64,18 @@ func LoadConfig(ctx context.Context, file string) (*Config, error) {
 		"platform":     []byte(machine.Platform),
 	})
 	if err != nil {
-		return nil, err
+		return &Config{File: file}, err
 	}
 	c := &Config{File: file}
 	for _, setting := range result.Settings {
 		if err := c.Set(string(setting.Key), string(setting.Value)); err != nil {
-			return nil, fmt.Errorf("%s: %w", setting.Position, err)
+			return &Config{File: file}, fmt.Errorf("%s: %w", setting.Position, err)
 		}
 	}
 	return c, nil
 }
 
-// FindConfig returns the file that [LoadConfig] reads by default, or "" if there is none.
-func FindConfig() string {
+func findConfig() string {
 	for _, dir := range slices.Backward(configDirs("KYUA_CONFDIR", "kyua")) {
 		if file := filepath.Join(dir, "kyua.conf"); exists(file) {
 			return file

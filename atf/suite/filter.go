@@ -46,6 +46,8 @@ func NewFilter(s *Suite, include, exclude []string) (*Filter, error) {
 
 // NewKyuaFilter returns a filter with exactly kyua's rules and errors: there
 // are no globs, "./p" is not "p", and patterns may not overlap.
+//
+// Deprecated: NewKyuaFilter exists only for the kyua command. Use [NewFilter].
 func NewKyuaFilter(patterns []string) (*Filter, error) {
 	f := &Filter{strict: true}
 	for _, text := range patterns {

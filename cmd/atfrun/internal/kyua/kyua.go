@@ -5,7 +5,6 @@ package kyua
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,7 +146,7 @@ func (k *invocation) addVariable(assignment string) error {
 func (k *invocation) loadConfig(ctx context.Context) (*suite.Config, error) {
 	config, err := suite.LoadConfig(ctx, k.configFile)
 	if err != nil {
-		return nil, loadFailure(cmp.Or(k.configFile, suite.FindConfig()), err)
+		return nil, loadFailure(config.File, err)
 	}
 	for _, variable := range k.variables {
 		if err := config.Set(variable[0], variable[1]); err != nil {
