@@ -73,8 +73,8 @@ func promises() []promise {
 func TestContractOnEveryShape(t *testing.T) {
 	for _, p := range promises() {
 		t.Run(p.strategy.String()+map[bool]string{true: " leaking"}[p.leak], func(t *testing.T) {
+			needs(t, p.strategy) // it may fork, so it goes before the parallel part: see forkMu
 			t.Parallel()
-			needs(t, p.strategy)
 			unharmed := startBystander(t)
 			for _, shape := range shapes.Available() {
 				if !slices.Contains(strings.Fields(p.unsure), shape.Name) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -109,8 +110,16 @@ func awaitGrowth(t *testing.T, witness *shapes.Witness) {
 	}
 }
 
+// forkMu keeps parallel tests from forking while another's tree grows. Until its
+// root has connected, a witness holds a writing end of its own pipe. A child forked
+// meanwhile has a copy of that end until it execs, which on a busy machine can be
+// after the tree was killed, and the witness would take the child for a survivor.
+var forkMu sync.Mutex
+
 func grow(t *testing.T, strategy killtree.Strategy, spec shapes.Spec) (*killtree.Tree, *shapes.Witness) {
 	t.Helper()
+	forkMu.Lock()
+	defer forkMu.Unlock()
 	needs(t, strategy)
 	witness := newWitness(t)
 	tree := start(t, shapeCommand(t, witness, spec), strategy)
@@ -149,6 +158,8 @@ func readProcess(t *testing.T, output *bufio.Reader) proclist.Process {
 // startBystander starts a process that must be neither stopped nor killed.
 func startBystander(t *testing.T) (unharmed func()) {
 	t.Helper()
+	forkMu.Lock()
+	defer forkMu.Unlock()
 	bystander := exec.Command("sleep", "600")
 	check(t, bystander.Start())
 	t.Cleanup(func() { _, _ = bystander.Process.Kill(), bystander.Wait() })
