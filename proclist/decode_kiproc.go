@@ -46,8 +46,8 @@ func decodeKiProc(r record) (kinfo, error) {
 	}, nil
 }
 
-// freebsdState does not take "stopped" at its word. The kernel says that of any
-// thread that is off the processor once a stop has been asked for, even if it
+// freebsdState does not trust the state "stopped". Once a stop has been requested,
+// the kernel reports it for any thread that is off the processor, even one that
 // waits in the middle of a fork and will finish it.
 func freebsdState(r record) State {
 	const interruptWait, lockWait = 6, 7

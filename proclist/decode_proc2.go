@@ -48,10 +48,11 @@ func decodeProc2(r record) (kinfo, error) {
 	return k, nil
 }
 
-// forgetCopiedTimes mends a table. NetBSD fills all its records in one buffer and
-// does not clear it, so a process in an exec or an exit, whose times it withholds,
-// shows those of the record before. A record that is asked for by pid is right.
-func forgetCopiedTimes(all []kinfo) {
+// clearCopiedTimes corrects a table. NetBSD fills all its records in one buffer
+// and does not clear it. So a process in an exec or an exit, whose times it
+// withholds, shows the times of the record before. A record that is asked for by
+// pid is right.
+func clearCopiedTimes(all []kinfo) {
 	for i := len(all) - 1; i > 0; i-- {
 		if k, before := &all[i], all[i-1]; k.Start == before.Start && k.cpu == before.cpu && k.pages == before.pages {
 			k.Start, k.cpu = 0, 0

@@ -69,14 +69,14 @@ func decodeStat(data []byte) (stat, error) {
 		pages:  uint64(max(number(fields[statResident]), 0)),
 		leader: number(fields[statExitSignal]) >= 0,
 	}
-	doomed := number(fields[statFlags])&(linuxExiting|linuxSignaled) != 0 || number(fields[statPending])&linuxKill != 0
+	dying := number(fields[statFlags])&(linuxExiting|linuxSignaled) != 0 || number(fields[statPending])&linuxKill != 0
 	if !ok {
 		return stat{}, badStat(data)
 	}
 	if s.Group < 0 {
 		return stat{}, ErrGone // it was reaped while the kernel wrote the line
 	}
-	if s.State = linuxState(fields[statState][0]); doomed && s.State != Zombie {
+	if s.State = linuxState(fields[statState][0]); dying && s.State != Zombie {
 		s.State = Exiting
 	}
 	return s, nil

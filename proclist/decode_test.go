@@ -105,7 +105,7 @@ func TestKernelRecords(t *testing.T) {
 			}
 			// A kernel that had moved its fields would fail the self-check.
 			moved, err := c.layout.decodeAll(slices.Concat(one[:16], make([]byte, 8), one[16:c.size-8]))
-			if err == nil && len(moved) > 0 && agree(moved[0].Process, c.want.Process) == nil {
+			if err == nil && len(moved) > 0 && compareRecords(moved[0].Process, c.want.Process) == nil {
 				t.Error("a shifted record passes for the real one")
 			}
 			if got, _ := c.layout.decodeAll(make([]byte, c.size)); len(got) > 0 {
@@ -118,7 +118,7 @@ func TestKernelRecords(t *testing.T) {
 func TestNetBSDRecordWithoutTimes(t *testing.T) {
 	c := kernelCases()[0]
 	got := must(c.layout.decodeAll(c.fields.lay(c.size, fields{448: int64(0)})))(t)[0]
-	if got.Start != 0 || got.cpu != 0 || !c.want.is(got.ID) {
+	if got.Start != 0 || got.cpu != 0 || !c.want.matches(got.ID) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -129,7 +129,7 @@ func TestNetBSDRecordWithItsNeighboursTimes(t *testing.T) {
 	all := must(c.layout.decodeAll(slices.Concat(
 		c.fields.lay(c.size, nil), c.fields.lay(c.size, fields{116: int32(502)}), c.fields.lay(c.size, fields{116: int32(503)}), c.fields.lay(c.size, sameTick),
 	)))(t)
-	forgetCopiedTimes(all)
+	clearCopiedTimes(all)
 	for i, want := range []uint64{c.want.Start, 0, 0, c.want.Start} {
 		if all[i].Start != want {
 			t.Errorf("record %d starts at %d, want %d", i, all[i].Start, want)
@@ -294,7 +294,7 @@ func TestFetchOutlastsAKernelsExcuses(t *testing.T) {
 	answer := bytes.Repeat([]byte("word\x00"), 1000)
 	for _, short := range []error{nil, syscall.ENOMEM, syscall.ENOSPC} {
 		busy := 2
-		got, err := fetch(10, func(buf []byte) (int, error) {
+		got, err := readGrowing(10, func(buf []byte) (int, error) {
 			if busy--; busy >= 0 {
 				return 0, syscall.EBUSY
 			}
@@ -308,7 +308,7 @@ func TestFetchOutlastsAKernelsExcuses(t *testing.T) {
 		}
 	}
 	for _, lasting := range []error{syscall.EBUSY, syscall.EINVAL} {
-		if _, err := fetch(10, func([]byte) (int, error) { return 0, lasting }); !errors.Is(err, lasting) {
+		if _, err := readGrowing(10, func([]byte) (int, error) { return 0, lasting }); !errors.Is(err, lasting) {
 			t.Errorf("got %v, want %v", err, lasting)
 		}
 	}
@@ -317,7 +317,7 @@ func TestFetchOutlastsAKernelsExcuses(t *testing.T) {
 func TestFetchDoesNotGrowForMemoryThatTheKernelCannotRead(t *testing.T) {
 	for _, written := range []int{0, 9} {
 		calls := 0
-		_, err := fetch(10, func([]byte) (int, error) {
+		_, err := readGrowing(10, func([]byte) (int, error) {
 			calls++
 			return written, syscall.ENOMEM
 		})

@@ -35,9 +35,9 @@ const (
 	taskRunning    = 88
 )
 
-// complete adds what the record lacks: the session, which a zombie has lost,
+// fillMissing adds what the record lacks: the session, which a zombie has lost,
 // and whether any thread is awake, since a sleeper is recorded as running.
-func complete(p *Process) error {
+func fillMissing(p *Process) error {
 	if session, err := unix.Getsid(p.PID); err == nil {
 		p.Session = session
 	}

@@ -19,8 +19,8 @@ const (
 	askWorkDir = 42
 )
 
-func recordOf(pid int) ([]kinfo, error)        { return records(2, aboutProcess(pid, askRecord)) }
-func allRecords(expected int) ([]kinfo, error) { return records(expected, aboutProcess(0, askAll)) }
+func recordOf(pid int) ([]kinfo, error)        { return records(2, processMIB(pid, askRecord)) }
+func allRecords(expected int) ([]kinfo, error) { return records(expected, processMIB(0, askAll)) }
 
 // records gives start times from boot. The kernel keeps them so, and adds the
 // time of boot as it answers; that moves whenever the clock is set, and would
@@ -55,26 +55,26 @@ func bootTime() (uint64, error) {
 	return microseconds(uint64(boot.Sec), uint32(boot.Usec)), nil
 }
 
-// complete looks at every thread of a stopped process, since the record shows
+// fillMissing looks at every thread of a stopped process, since the record shows
 // the state of just one.
-func complete(p *Process) error {
+func fillMissing(p *Process) error {
 	if p.State != Stopped || p.Threads <= 1 {
 		return nil
 	}
-	threads, err := records(p.Threads+1, aboutProcess(p.PID, askThreads))
+	threads, err := records(p.Threads+1, processMIB(p.PID, askThreads))
 	for _, thread := range threads {
-		p.State = livelier(p.State, thread.State)
+		p.State = moreActive(p.State, thread.State)
 	}
 	return err
 }
 
-func aboutProcess(pid int, what int32) []int32 {
+func processMIB(pid int, what int32) []int32 {
 	return []int32{ctlKern, kernProc, what, int32(pid)}
 }
 
 func workDir(pid int) (string, error) {
 	const pathOffset = 368 // of kf_path in struct kinfo_file
-	data, err := sysctl(4<<10, aboutProcess(pid, askWorkDir)...)
+	data, err := sysctl(4<<10, processMIB(pid, askWorkDir)...)
 	if err != nil {
 		return "", err
 	}

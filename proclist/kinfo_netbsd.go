@@ -21,22 +21,22 @@ func allRecords(expected int) ([]kinfo, error) { return records(expected, select
 // records reads kern.proc2, as libkvm does on a live kernel. The kernel cuts
 // each record to the size that we name, so fields added later do no harm.
 func records(expected int, selector int32, arg int) ([]kinfo, error) {
-	data, err := sysctl(expected*proc2Size, ctlKern, kernProc2, selector, int32(arg), proc2Size, maxFetch/proc2Size)
+	data, err := sysctl(expected*proc2Size, ctlKern, kernProc2, selector, int32(arg), proc2Size, maxBufferSize/proc2Size)
 	if err != nil {
 		return nil, err
 	}
 	all, err := layout{proc2Size, decodeProc2}.decodeAll(data)
-	forgetCopiedTimes(all)
+	clearCopiedTimes(all)
 	return all, err
 }
 
-// complete asks again about a live process that has no start time. The kernel
+// fillMissing asks again about a live process that has no start time. The kernel
 // withholds it for a moment, and without it the process could not be told from
 // a later one.
-func complete(p *Process) error {
-	const patience = 100 * time.Millisecond
+func fillMissing(p *Process) error {
+	const timeout = 100 * time.Millisecond
 	began := time.Now()
-	for pause := time.Duration(0); p.Start == 0 && p.State < Exiting && time.Since(began) < patience; pause = time.Millisecond {
+	for pause := time.Duration(0); p.Start == 0 && p.State < Exiting && time.Since(began) < timeout; pause = time.Millisecond {
 		time.Sleep(pause)
 		again, err := recordOf(p.PID)
 		if err != nil {
@@ -50,11 +50,11 @@ func complete(p *Process) error {
 	return nil
 }
 
-func aboutProcess(pid int, what int32) []int32 {
+func processMIB(pid int, what int32) []int32 {
 	return []int32{ctlKern, kernProcArgs, int32(pid), what}
 }
 
 func workDir(pid int) (string, error) {
-	data, err := sysctl(4<<10, aboutProcess(pid, askWorkDir)...)
+	data, err := sysctl(4<<10, processMIB(pid, askWorkDir)...)
 	return cString(data), err
 }

@@ -4,7 +4,7 @@ package proclist
 
 import "errors"
 
-func checkSelf() error { return checkOwnRecord() }
+func checkReliable() error { return checkOwnRecord() }
 
 func find(pid int) (Process, error) {
 	k, err := findRecord(pid)
@@ -22,7 +22,7 @@ func findRecord(pid int) (kinfo, error) {
 		return kinfo{}, ErrGone
 	}
 	k := found[0]
-	err = complete(&k.Process)
+	err = fillMissing(&k.Process)
 	return k, err
 }
 
@@ -34,7 +34,7 @@ func list() ([]Process, error) {
 	}
 	all := make([]Process, 0, len(records))
 	for _, k := range records {
-		if err := complete(&k.Process); err == nil {
+		if err := fillMissing(&k.Process); err == nil {
 			all = append(all, k.Process)
 		} else if !errors.Is(err, ErrGone) {
 			return nil, err

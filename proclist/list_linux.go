@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// checkSelf refuses a /proc of another PID namespace, as after `unshare -p`
+// checkReliable refuses a /proc of another PID namespace, as after `unshare -p`
 // without a new mount: its numbers would name other processes in kill(2).
-func checkSelf() error {
+func checkReliable() error {
 	status, err := readFile("/proc/self/status")
 	if err != nil && !errors.Is(err, ErrGone) {
 		return err
@@ -103,7 +103,7 @@ func stateOfThreads(pid int) (State, error) {
 			} else if err != nil {
 				return Unknown, err
 			}
-			state = livelier(state, s.State)
+			state = moreActive(state, s.State)
 			seen++
 		}
 		if state < Stopped {
@@ -119,7 +119,7 @@ func stateOfThreads(pid int) (State, error) {
 			return leader.State, nil
 		}
 		if seen == len(dirs) && seen == leader.Threads {
-			return livelier(state, leader.State), nil
+			return moreActive(state, leader.State), nil
 		}
 	}
 	return Running, nil // threads keep coming and going

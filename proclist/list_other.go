@@ -8,14 +8,14 @@ import (
 	"runtime"
 )
 
-func checkSelf() error {
+func checkReliable() error {
 	return fmt.Errorf("listing processes on %s: %w", runtime.GOOS, errors.ErrUnsupported)
 }
 
-func find(int) (Process, error)     { return Process{}, checkSelf() }
-func list() ([]Process, error)      { return nil, checkSelf() }
-func argv(int) ([]string, error)    { return nil, checkSelf() }
-func environ(int) ([]string, error) { return nil, checkSelf() }
-func exe(int) (string, error)       { return "", checkSelf() }
-func usage(int) (Usage, error)      { return Usage{}, checkSelf() }
-func workDir(int) (string, error)   { return "", checkSelf() }
+func find(int) (Process, error)     { return Process{}, checkReliable() }
+func list() ([]Process, error)      { return nil, checkReliable() }
+func argv(int) ([]string, error)    { return nil, checkReliable() }
+func environ(int) ([]string, error) { return nil, checkReliable() }
+func exe(int) (string, error)       { return "", checkReliable() }
+func usage(int) (Usage, error)      { return Usage{}, checkReliable() }
+func workDir(int) (string, error)   { return "", checkReliable() }

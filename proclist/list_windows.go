@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// checkSelf compares our own entry in the table with what our handle says.
-func checkSelf() error {
+// checkReliable compares our own entry in the table with what our handle says.
+func checkReliable() error {
 	listed, err := findInTable(os.Getpid())
 	if errors.Is(err, ErrGone) {
 		return fmt.Errorf("%w: it lacks our own process", ErrUnreliable)
@@ -25,7 +25,7 @@ func checkSelf() error {
 	if listed.Start != direct.Start {
 		return fmt.Errorf("%w: it gives our own start as %d, and the kernel says %d", ErrUnreliable, listed.Start, direct.Start)
 	}
-	return agree(listed, direct)
+	return compareRecords(listed, direct)
 }
 
 // find asks the process itself, which costs far less than the table.
@@ -117,7 +117,7 @@ func readTable() ([]byte, error) {
 		buf := make([]byte, size)
 		var needed uint32
 		err := windows.NtQuerySystemInformation(windows.SystemProcessInformation, unsafe.Pointer(&buf[0]), size, &needed)
-		if !errors.Is(err, windows.STATUS_INFO_LENGTH_MISMATCH) || size > maxFetch/4 {
+		if !errors.Is(err, windows.STATUS_INFO_LENGTH_MISMATCH) || size > maxBufferSize/4 {
 			return buf, os.NewSyscallError("NtQuerySystemInformation", err)
 		}
 		size = max(2*size, needed+needed/4)
@@ -128,11 +128,11 @@ func stateOfEntry(entry *windows.SYSTEM_PROCESS_INFORMATION) State {
 	if entry.NumberOfThreads == 0 {
 		return Zombie
 	}
-	const untold, waiting, suspended = 0, 5, 5
+	const unreported, waiting, suspended = 0, 5, 5
 	state := Stopped
 	for _, thread := range unsafe.Slice((*threadInfo)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))), entry.NumberOfThreads) {
 		switch {
-		case thread.state == untold: // as Wine has them all
+		case thread.state == unreported: // as Wine has them all
 			return Unknown
 		case thread.state != waiting:
 			return Running

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// matchLimit bounds the time that a Matcher waits for an answer.
-const matchLimit = time.Second
+// matchTimeout bounds the time that a Matcher waits for an answer.
+const matchTimeout = time.Second
 
 // selectedShell links to the shell that macOS's /bin/sh replaces itself with,
 // keeping its arguments. No other system has it.
@@ -28,7 +28,7 @@ type Matcher struct {
 	search  string // the PATH on which env finds an interpreter
 	shell   string // selectedShell, but in tests
 
-	// stuck counts comparisons that overran matchLimit and have not returned.
+	// stuck counts comparisons that overran matchTimeout and have not returned.
 	stuck atomic.Int32
 }
 
@@ -61,14 +61,15 @@ func NewMatcher(argv []string) (*Matcher, error) {
 // A script matches while it runs under the interpreter of its #! line, named
 // there directly, by "env NAME" or by "env -S".
 //
-// Whatever cannot be read does not match. Reading another process's memory can
-// hang, so Match gives up after a second, and matches nothing more until that
-// read returns: one stuck process, or a thousand, cost a census one second.
+// A process that cannot be read does not match. Reading another process's memory
+// can hang, so Match gives up after a second, and matches nothing more until that
+// read returns. Any number of stuck processes thus delay the caller by one second
+// in all.
 func (m *Matcher) Match(id ID) bool {
-	return m.bounded(func() bool { return m.match(id) })
+	return m.withTimeout(func() bool { return m.match(id) })
 }
 
-func (m *Matcher) bounded(compare func() bool) bool {
+func (m *Matcher) withTimeout(compare func() bool) bool {
 	if m.stuck.Load() > 0 {
 		return false
 	}
@@ -77,7 +78,7 @@ func (m *Matcher) bounded(compare func() bool) bool {
 	select {
 	case matched := <-answer:
 		return matched
-	case <-time.After(matchLimit):
+	case <-time.After(matchTimeout):
 		m.stuck.Add(1)
 		go func() {
 			<-answer
@@ -128,7 +129,7 @@ func (c candidate) runs(program string, words []string, depth int) bool {
 		return last == 0 && sameName(words[0], program)
 	}
 	// Only its path tells which script an interpreter is reading.
-	if depth == 0 || !c.leadsTo(words[last], file) {
+	if depth == 0 || !c.resolvesTo(words[last], file) {
 		return false
 	}
 	for _, command := range interpreters(readShebang(program)) {
@@ -140,8 +141,8 @@ func (c candidate) runs(program string, words []string, depth int) bool {
 	return false
 }
 
-// leadsTo reports whether path, as the process would read it, is file.
-func (c candidate) leadsTo(path string, file fs.FileInfo) bool {
+// resolvesTo reports whether path, as the process would read it, is file.
+func (c candidate) resolvesTo(path string, file fs.FileInfo) bool {
 	if !filepath.IsAbs(path) {
 		dir, err := workDir(c.pid)
 		if err != nil {

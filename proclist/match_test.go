@@ -77,16 +77,16 @@ func TestStuckReadsCostOneLimitInAll(t *testing.T) {
 		var m Matcher
 		release, began := make(chan struct{}), time.Now()
 		for range 1000 {
-			if m.bounded(func() bool { <-release; return true }) {
+			if m.withTimeout(func() bool { <-release; return true }) {
 				t.Fatal("an unread process matches")
 			}
 		}
-		if took := time.Since(began); took != matchLimit {
+		if took := time.Since(began); took != matchTimeout {
 			t.Errorf("the census took %v", took)
 		}
 		close(release)
 		synctest.Wait()
-		if !m.bounded(func() bool { return true }) {
+		if !m.withTimeout(func() bool { return true }) {
 			t.Error("the matcher does not recover")
 		}
 	})

@@ -1,4 +1,4 @@
-// Package proclist tells who is running, from the kernel's own records.
+// Package proclist lists the running processes, from the kernel's own records.
 //
 // A process is named by an [ID], its pid and start time, so that a reused pid
 // is not taken for its earlier owner. [Find] and [Snapshot] read what is cheap
@@ -57,7 +57,7 @@ type Usage struct {
 // On Windows only a [Snapshot] sees threads, so Find gives no count of them and
 // leaves the state of a live process Unknown.
 func Find(pid int) (Process, error) {
-	if err := selfCheck(); err != nil {
+	if err := ensureReliable(); err != nil {
 		return Process{}, err
 	}
 	if pid <= 0 || pid > math.MaxInt32 {
@@ -69,7 +69,7 @@ func Find(pid int) (Process, error) {
 // Snapshot lists every process that the caller may see. It is not atomic: one
 // that starts or ends meanwhile may be missing.
 func Snapshot() (*Table, error) {
-	if err := selfCheck(); err != nil {
+	if err := ensureReliable(); err != nil {
 		return nil, err
 	}
 	all, err := list()
@@ -86,7 +86,8 @@ func Snapshot() (*Table, error) {
 // Windows keeps one string, which is split here as C programs split it.
 func (id ID) Argv() ([]string, error) { return inspect(id, "arguments", argv) }
 
-// Exe returns the kernel's own word on which file the process is running. On
+// Exe returns the path of the file that the process is running. The path comes
+// from the kernel, not from the arguments, which the process can rewrite. On
 // Linux, " (deleted)" follows the path of a file that has been removed.
 func (id ID) Exe() (string, error) { return inspect(id, "executable", exe) }
 
@@ -109,7 +110,7 @@ func inspect[T any](id ID, what string, read func(pid int) (T, error)) (T, error
 	switch {
 	case err != nil:
 		return none, err
-	case !id.is(now.ID) || now.State == Zombie || readErr != nil && now.State == Exiting:
+	case !id.matches(now.ID) || now.State == Zombie || readErr != nil && now.State == Exiting:
 		return none, ErrGone
 	case readErr != nil:
 		return none, fmt.Errorf("%s of process %d: %w", what, id.PID, readErr)
@@ -117,8 +118,9 @@ func inspect[T any](id ID, what string, read func(pid int) (T, error)) (T, error
 	return value, nil
 }
 
-// is allows for an unknown start time: NetBSD withholds it from a live process
-// whose lock happens to be held.
-func (id ID) is(other ID) bool {
+// matches reports whether two IDs may name one process. It allows for an unknown
+// start time, which NetBSD withholds from a live process whose lock happens to be
+// held.
+func (id ID) matches(other ID) bool {
 	return id.PID == other.PID && (id.Start == other.Start || id.Start == 0 || other.Start == 0)
 }

@@ -177,7 +177,7 @@ func TestAgreesWithGopsutil(t *testing.T) {
 
 func TestSelfCheckRefusesAnyDisagreement(t *testing.T) {
 	right := Process{ID: ID{PID: 10}, Parent: 9, Group: 8, Session: 7, UID: 6, State: Running}
-	if err := agree(right, right); err != nil {
+	if err := compareRecords(right, right); err != nil {
 		t.Error(err)
 	}
 	for name, spoil := range map[string]func(*Process){
@@ -190,7 +190,7 @@ func TestSelfCheckRefusesAnyDisagreement(t *testing.T) {
 	} {
 		listed := right
 		spoil(&listed)
-		if err := agree(listed, right); !errors.Is(err, ErrUnreliable) || !strings.Contains(err.Error(), "own "+name) {
+		if err := compareRecords(listed, right); !errors.Is(err, ErrUnreliable) || !strings.Contains(err.Error(), "own "+name) {
 			t.Errorf("a wrong %s: %v", name, err)
 		}
 	}

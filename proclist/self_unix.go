@@ -21,7 +21,7 @@ func checkOwnRecord() error {
 	// Neither call can fail for the caller.
 	group, _ := unix.Getpgid(0)
 	session, _ := unix.Getsid(0)
-	return agree(listed, Process{
+	return compareRecords(listed, Process{
 		ID: ID{PID: unix.Getpid()}, Parent: unix.Getppid(), Group: group, Session: session, UID: unix.Geteuid(),
 	})
 }

@@ -10,24 +10,24 @@ import (
 // direct answers about the caller, so that its pids must not be signalled.
 var ErrUnreliable = errors.New("the process list cannot be trusted")
 
-// trusted remembers success alone, since a failure may pass: descriptors can
-// run out, and the parent can die between two questions.
+// trusted caches only success, since a failure may be temporary: descriptors can
+// run out, and the parent can die between two system calls.
 var trusted atomic.Bool
 
-func selfCheck() error {
+func ensureReliable() error {
 	if trusted.Load() {
 		return nil
 	}
-	err := checkSelf()
+	err := checkReliable()
 	if errors.Is(err, ErrUnreliable) {
-		err = checkSelf()
+		err = checkReliable()
 	}
 	trusted.Store(err == nil)
 	return err
 }
 
-// agree compares the caller's own record with the kernel's direct answers.
-func agree(listed, direct Process) error {
+// compareRecords compares the caller's own record with the kernel's direct answers.
+func compareRecords(listed, direct Process) error {
 	for _, field := range []struct {
 		name           string
 		listed, direct int

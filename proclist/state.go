@@ -24,8 +24,9 @@ func (s State) String() string {
 	return names[s]
 }
 
-// livelier returns whichever of two threads' states speaks for their process.
-func livelier(a, b State) State {
+// moreActive returns the more active of two threads' states, which is their
+// process's state.
+func moreActive(a, b State) State {
 	if a == Unknown || b == Unknown {
 		return Unknown
 	}

@@ -13,7 +13,7 @@ func TestLiveliestThreadSpeaksForItsProcess(t *testing.T) {
 		{Blocked, Running, Running},
 		{Stopped, Unknown, Unknown},
 	} {
-		if got, swapped := livelier(c.a, c.b), livelier(c.b, c.a); got != c.want || swapped != c.want {
+		if got, swapped := moreActive(c.a, c.b), moreActive(c.b, c.a); got != c.want || swapped != c.want {
 			t.Errorf("%s and %s: got %s and %s, want %s", c.a, c.b, got, swapped, c.want)
 		}
 	}

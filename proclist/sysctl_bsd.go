@@ -14,7 +14,7 @@ const ctlKern = 1
 
 // sysctl reads a node by number, starting with a buffer of size bytes.
 func sysctl(size int, mib ...int32) ([]byte, error) {
-	data, err := fetch(size, func(buf []byte) (int, error) {
+	data, err := readGrowing(size, func(buf []byte) (int, error) {
 		n := uintptr(len(buf))
 		_, _, errno := unix.Syscall6(unix.SYS___SYSCTL, uintptr(unsafe.Pointer(&mib[0])), uintptr(len(mib)),
 			uintptr(unsafe.Pointer(&buf[0])), uintptr(unsafe.Pointer(&n)), 0, 0)
@@ -30,12 +30,12 @@ func sysctl(size int, mib ...int32) ([]byte, error) {
 }
 
 func argv(pid int) ([]string, error) {
-	data, err := sysctl(4<<10, aboutProcess(pid, askArgv)...)
+	data, err := sysctl(4<<10, processMIB(pid, askArgv)...)
 	return splitWords(data), err
 }
 
 func environ(pid int) ([]string, error) {
-	data, err := sysctl(16<<10, aboutProcess(pid, askEnviron)...)
+	data, err := sysctl(16<<10, processMIB(pid, askEnviron)...)
 	if errors.Is(err, unix.ENOMEM) {
 		err = errors.New("it is empty, or the kernel cannot read it")
 	}
@@ -43,7 +43,7 @@ func environ(pid int) ([]string, error) {
 }
 
 func exe(pid int) (string, error) {
-	data, err := sysctl(4<<10, aboutProcess(pid, askExe)...)
+	data, err := sysctl(4<<10, processMIB(pid, askExe)...)
 	if err == nil && cString(data) == "" {
 		err = errors.New("it has none")
 	}

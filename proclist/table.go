@@ -45,7 +45,7 @@ func (t *Table) Find(pid int) (Process, bool) {
 // earlier owner of the pid.
 func (t *Table) Children(parent Process) []Process {
 	listed, ok := t.Find(parent.PID)
-	if !ok || !parent.is(listed.ID) {
+	if !ok || !parent.matches(listed.ID) {
 		return nil
 	}
 	start := max(parent.Start, listed.Start)
