@@ -77,8 +77,8 @@ func locate(name, dir string, search []string) (string, error) {
 	return "", failure
 }
 
-// errNotExecutable is for a file that exists; a directory on the PATH that we
-// may not search is no reason to say that a command is there.
+// errNotExecutable is only for a file that is known to exist. A directory on the
+// PATH that we may not search does not show that the command is there.
 var errNotExecutable error = notExecutable{}
 
 type notExecutable struct{}

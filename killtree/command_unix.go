@@ -29,5 +29,5 @@ func findProgram(dir, path string) (string, error) {
 	return path, nil
 }
 
-// chooseInterpreter leaves that to the kernel.
+// chooseInterpreter does nothing, since the kernel reads a script's #! line.
 func chooseInterpreter(*exec.Cmd) error { return nil }

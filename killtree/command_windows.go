@@ -54,8 +54,9 @@ func extension(path string) string {
 	return strings.ToLower(filepath.Ext(strings.TrimRight(path, ". ")))
 }
 
-// chooseInterpreter names each shell by its place in the system, since ComSpec
-// and PATH are the command's to set.
+// chooseInterpreter makes cmd run a script under its shell. It takes the shell
+// from the system directory, since the command's environment may set ComSpec and
+// PATH to anything.
 func chooseInterpreter(cmd *exec.Cmd) error {
 	ext := extension(cmd.Path)
 	if ext != ".bat" && ext != ".cmd" && ext != ".ps1" {

@@ -113,7 +113,7 @@ func winWitness(t *testing.T) *shapes.Witness {
 func winSurvivors(t *testing.T, w *shapes.Witness) int {
 	t.Helper()
 	count, err := w.Survivors()
-	if errors.Is(err, shapes.ErrStillborn) {
+	if errors.Is(err, shapes.ErrNeverRan) {
 		return count
 	}
 	return winMust(count, err)(t)

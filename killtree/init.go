@@ -15,5 +15,6 @@ func Init() { initSupervisor() }
 // So it is only for a program that starts all its children through this package,
 // and it comes after [Init] and before any is started. Elsewhere it does nothing.
 //
-// Without it, such a tree is still ended as far as its sessions and marks give it away.
+// Without it, the processes of such a tree are still ended if their sessions or
+// marks identify them.
 func AdoptOrphans() { adoptOrphans() }

@@ -16,7 +16,7 @@ import (
 // It refuses pid 1, the caller and the caller's ancestors. If the process is
 // gone or its pid is another's, the error is [proclist.ErrGone].
 func Kill(id proclist.ID) (Report, error) {
-	seeds, err := target(id)
+	seeds, err := seedsToKill(id)
 	if err != nil {
 		return Report{}, err
 	}
@@ -25,14 +25,14 @@ func Kill(id proclist.ID) (Report, error) {
 
 // Preview returns what [Kill] would end, parents first, and refuses what it would.
 func Preview(id proclist.ID) ([]proclist.Process, error) {
-	seeds, err := target(id)
+	seeds, err := seedsToKill(id)
 	if err != nil {
 		return nil, err
 	}
-	return walk.Survey(kernel.New(), seeds, walk.Descendants)
+	return walk.List(kernel.New(), seeds, walk.Descendants)
 }
 
-func target(id proclist.ID) (walk.Seeds, error) {
+func seedsToKill(id proclist.ID) (walk.Seeds, error) {
 	if id.PID <= 1 {
 		return nil, fmt.Errorf("refusing to kill pid %d: that would end the whole system", id.PID)
 	}

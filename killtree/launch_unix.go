@@ -16,9 +16,9 @@ func initSupervisor()        { supervisor.Init() }
 func adoptOrphans()          { supervisor.AdoptOrphans() }
 func checkSupervisor() error { return supervisor.Check() }
 
-func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Keeper, *scope.Root, error) {
+func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
 	if checkSupervisor() != nil {
-		return startHere(cmd, strategy)
+		return startUnsupervised(cmd, strategy)
 	}
 	return supervisor.StandIn(cmd, strategy)
 }

@@ -22,8 +22,8 @@ func adoptOrphans()          {}
 func checkSupervisor() error { return nil }
 func hasTerminal() bool      { return false }
 
-func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Keeper, *scope.Root, error) {
-	return startHere(cmd, strategy)
+func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
+	return startUnsupervised(cmd, strategy)
 }
 
 // localSlot is a job slot in the caller's own process.
@@ -59,13 +59,14 @@ func (s *localSlot) Start(cmd *exec.Cmd) (*scope.Root, error) {
 	})
 }
 
-func (s *localSlot) Kill(extent scope.Extent) (walk.Outcome, error) {
-	outcome, err := s.Scope.Kill(extent)
-	if extent != scope.Whole || err != nil || len(outcome.Survivors) > 0 {
+func (s *localSlot) Kill(selection scope.Selection) (walk.Outcome, error) {
+	outcome, err := s.Scope.Kill(selection)
+	if selection != scope.WholeTree || err != nil || len(outcome.Survivors) > 0 {
 		return outcome, err
 	}
-	// The roots are gone, but the goroutines that wait for them may not know yet.
-	if !kernel.Poll(time.Now().Add(scope.KillBound), s.ResetIfIdle) {
+	// The roots have exited, but the goroutines that wait for them may not have
+	// noticed yet.
+	if !kernel.Poll(time.Now().Add(scope.KillTimeout), s.ResetIfIdle) {
 		err = s.Close()
 	}
 	return outcome, err

@@ -5,9 +5,10 @@ import (
 	"os"
 )
 
-// relayEnds are the files of a relay. What the command writes to inlet comes out
-// of from, and is copied to the caller's pipe.
-type relayEnds struct{ inlet, from, to *os.File }
+// relayFiles are the files of a relay, which passes a command's output on to the
+// caller. The command writes to commandEnd. The relay reads that output from
+// "from" and copies it to "to", the caller's pipe.
+type relayFiles struct{ commandEnd, from, to *os.File }
 
 func newRelay(pipe *os.File) (*relay, error) {
 	// exec.Cmd closes the original once the command has started.
@@ -17,7 +18,7 @@ func newRelay(pipe *os.File) (*relay, error) {
 	}
 	r := new(relay)
 	r.to = os.NewFile(fd, pipe.Name())
-	if r.from, r.inlet, err = os.Pipe(); err != nil {
+	if r.from, r.commandEnd, err = os.Pipe(); err != nil {
 		r.to.Close()
 		return nil, err
 	}
@@ -29,18 +30,18 @@ func newRelay(pipe *os.File) (*relay, error) {
 	return r, nil
 }
 
-// guardPipes puts a pipe of our own between the command and each that os.Pipe
-// made for its output, as StdoutPipe does. A process that escapes then holds
-// only ours, and cannot keep the caller from EOF. The caller starts the command
-// and then calls restore.
-func (t *Tree) guardPipes() (restore func(), err error) {
+// relayPipes puts a relay between the command and each output pipe that this
+// process made, as StdoutPipe does. A process that escapes then holds only the
+// relay's pipe, and cannot keep the caller from seeing EOF. The caller starts the
+// command and then calls restore.
+func (t *Tree) relayPipes() (restore func(), err error) {
 	cmd := t.cmd
 	stdout, stderr := cmd.Stdout, cmd.Stderr
 	relays := map[*os.File]*relay{}
 	restore = func() {
 		cmd.Stdout, cmd.Stderr = stdout, stderr
 		for _, r := range relays {
-			r.inlet.Close()
+			r.commandEnd.Close()
 		}
 	}
 	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
@@ -56,11 +57,11 @@ func (t *Tree) guardPipes() (restore func(), err error) {
 			}
 			relays[pipe] = r
 		}
-		*stream = relays[pipe].inlet
+		*stream = relays[pipe].commandEnd
 	}
-	t.cutPipes = func() {
+	t.stopRelays = func() {
 		for _, r := range relays {
-			r.cut()
+			r.stop()
 		}
 	}
 	return restore, nil

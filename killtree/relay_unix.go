@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-type relay struct{ relayEnds }
+type relay struct{ relayFiles }
 
 // isOwnPipe reports whether file is an anonymous pipe that this process made.
 func isOwnPipe(file *os.File) bool {
@@ -36,7 +36,7 @@ func (r *relay) copy() {
 	if _, err := io.Copy(struct{ io.Writer }{r.to}, struct{ io.Reader }{r.from}); !os.IsTimeout(err) {
 		return
 	}
-	// What the tree wrote before it died is still owed: at most one full pipe.
+	// Pass on what the tree wrote before it died: at most one full pipe.
 	raw, err := r.from.SyscallConn()
 	if err != nil {
 		return
@@ -49,4 +49,4 @@ func (r *relay) copy() {
 	})
 }
 
-func (r *relay) cut() { _ = r.from.SetReadDeadline(time.Now()) } // it may have reached EOF and closed
+func (r *relay) stop() { _ = r.from.SetReadDeadline(time.Now()) } // it may have reached EOF and closed

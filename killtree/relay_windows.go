@@ -11,8 +11,8 @@ import (
 )
 
 type relay struct {
-	relayEnds
-	isCut atomic.Bool
+	relayFiles
+	stopped atomic.Bool
 	// unblocked is set when copy will make no more reads that can block.
 	unblocked atomic.Bool
 }
@@ -33,24 +33,24 @@ func duplicate(pipe *os.File) (uintptr, error) {
 
 func (r *relay) copy() {
 	buf := make([]byte, 32<<10)
-	for !r.isCut.Load() {
+	for !r.stopped.Load() {
 		n, err := r.from.Read(buf)
 		if _, writeErr := r.to.Write(buf[:n]); err != nil || writeErr != nil {
 			break
 		}
 	}
 	r.unblocked.Store(true)
-	// What the tree wrote before it died is still owed.
+	// Pass on what the tree wrote before it died.
 	var waiting uint32
 	peek := windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
 	_, _, _ = peek.Call(r.from.Fd(), 0, 0, 0, uintptr(unsafe.Pointer(&waiting)), 0) // it fails at EOF
 	_, _ = io.CopyN(r.to, r.from, int64(waiting))                                   // the reader may have left
 }
 
-// cut cancels the read, as these pipes have no deadlines. It does so until copy
-// has noticed, since one that was just about to begin is not cancelled.
-func (r *relay) cut() {
-	r.isCut.Store(true)
+// stop cancels the read, as these pipes have no deadlines. It repeats that until
+// copy has noticed, since a read that was just about to begin is not cancelled.
+func (r *relay) stop() {
+	r.stopped.Store(true)
 	raw, err := r.from.SyscallConn()
 	if err != nil {
 		return

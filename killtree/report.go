@@ -40,7 +40,7 @@ func timeKill(kill func() (walk.Outcome, error)) (Report, error) {
 	return report, err
 }
 
-// err is for the calls that return no Report.
+// err turns the survivors into an error, for the calls that return no Report.
 func (r Report) err() error {
 	if len(r.Survivors) == 0 {
 		return nil

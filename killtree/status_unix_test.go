@@ -43,7 +43,7 @@ func TestStopUnderPtraceIsNoExit(t *testing.T) {
 		child := must(supervisor.Start(cmd))(t)
 		eventually(t, "it has stopped", func() bool { return must(proclist.Find(child.PID()))(t).State == proclist.Stopped })
 		report := must(supervisor.Kill())(t)
-		if len(report.Killed) != 1 || len(report.Survivors) > 0 || report.Elapsed >= scope.KillBound {
+		if len(report.Killed) != 1 || len(report.Survivors) > 0 || report.Elapsed >= scope.KillTimeout {
 			t.Fatalf("%v: got %+v", strategy, report)
 		}
 		if status := must(child.Wait())(t); !status.Signaled() || status.Signal() != syscall.SIGKILL {

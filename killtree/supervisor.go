@@ -32,17 +32,17 @@ type Supervisor struct {
 	mu     sync.Mutex
 	slot   slot
 	closed bool
-	// lost is what became of the part of this tree whose supervisor died and was
-	// replaced, and lostErr why. They are kept for Kill to tell.
-	lost    walk.Outcome
-	lostErr error
+	// previousOutcome and previousErr record what happened to the processes of a
+	// supervisor that died and was replaced. The next Kill reports them.
+	previousOutcome walk.Outcome
+	previousErr     error
 }
 
-// A slot is a keeper that takes any number of commands.
+// A slot is a controller in which any number of commands can be started.
 type slot interface {
-	scope.Keeper
+	scope.Controller
 	Start(*exec.Cmd) (*scope.Root, error)
-	// Alive reports whether it can take another.
+	// Alive reports whether the slot can start another command.
 	Alive() bool
 }
 
@@ -81,41 +81,43 @@ func (s *Supervisor) Start(cmd *exec.Cmd) (*Child, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.lost, s.lostErr = s.killAll()
+		s.previousOutcome, s.previousErr = s.killAll()
 		s.slot = fresh
 	}
 	root, err := s.slot.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
-	return &Child{keeper: s.slot, root: root}, nil
+	return &Child{controller: s.slot, root: root}, nil
 }
 
-func (s *Supervisor) keeper() scope.Keeper {
+func (s *Supervisor) controller() scope.Controller {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.slot
 }
 
 // Processes is as [Tree.Processes].
-func (s *Supervisor) Processes() ([]proclist.Process, error) { return s.keeper().Members(scope.Whole) }
+func (s *Supervisor) Processes() ([]proclist.Process, error) {
+	return s.controller().Members(scope.WholeTree)
+}
 
 // Leftovers is as [Tree.Leftovers].
-func (s *Supervisor) Leftovers() ([]proclist.Process, error) { return leftovers(s.keeper()) }
+func (s *Supervisor) Leftovers() ([]proclist.Process, error) { return leftovers(s.controller()) }
 
 // Terminate is as [Tree.Terminate].
 func (s *Supervisor) Terminate(ctx context.Context) error {
-	return terminate(ctx, s.keeper(), scope.Whole)
+	return terminate(ctx, s.controller(), scope.WholeTree)
 }
 
 // Pause stops every process of the tree until Resume, Start, Terminate or Kill.
 func (s *Supervisor) Pause() error {
-	_, err := s.keeper().Freeze()
+	_, err := s.controller().Freeze()
 	return err
 }
 
 // Resume continues the processes that Pause or Leftovers stopped.
-func (s *Supervisor) Resume() error { return s.keeper().Thaw() }
+func (s *Supervisor) Resume() error { return s.controller().Thaw() }
 
 // Kill is as [Tree.Kill], and leaves the slot ready for the next tree, which is
 // never blamed for this one's survivors.
@@ -124,19 +126,19 @@ func (s *Supervisor) Kill() (Report, error) {
 	defer s.mu.Unlock()
 	report, err := timeKill(s.killAll)
 	if err != nil || len(report.Survivors) > 0 {
-		_ = s.slot.Close() // its error only echoes the survivors
+		_ = s.slot.Close() // its error only repeats the survivors
 	}
 	return report, err
 }
 
-// killAll kills the slot's processes, and takes over the account of those lost.
+// killAll kills the slot's processes, and adds previousOutcome to the result.
 func (s *Supervisor) killAll() (walk.Outcome, error) {
-	outcome, err := s.slot.Kill(scope.Whole)
-	outcome.Killed = append(s.lost.Killed, outcome.Killed...)
-	outcome.Survivors = append(s.lost.Survivors, outcome.Survivors...)
-	outcome.Warnings = append(s.lost.Warnings, outcome.Warnings...)
-	err = errors.Join(s.lostErr, err)
-	s.lost, s.lostErr = walk.Outcome{}, nil
+	outcome, err := s.slot.Kill(scope.WholeTree)
+	outcome.Killed = append(s.previousOutcome.Killed, outcome.Killed...)
+	outcome.Survivors = append(s.previousOutcome.Survivors, outcome.Survivors...)
+	outcome.Warnings = append(s.previousOutcome.Warnings, outcome.Warnings...)
+	err = errors.Join(s.previousErr, err)
+	s.previousOutcome, s.previousErr = walk.Outcome{}, nil
 	return outcome, err
 }
 
@@ -147,14 +149,14 @@ func (s *Supervisor) Close() error {
 	s.closed = true
 	s.mu.Unlock()
 	report, err := s.Kill()
-	return errors.Join(err, report.err(), s.keeper().Close())
+	return errors.Join(err, report.err(), s.controller().Close())
 }
 
 // A Child is one command in a [Supervisor]. Attached to it are its process group
 // and, for as long as it lives, its descendants; a daemon is not.
 type Child struct {
-	keeper scope.Keeper
-	root   *scope.Root
+	controller scope.Controller
+	root       *scope.Root
 }
 
 // PID returns the command's process id.
@@ -167,14 +169,16 @@ func (c *Child) Done() <-chan struct{} { return c.root.Done() }
 func (c *Child) Wait() (syscall.WaitStatus, error) { return c.root.Status() }
 
 // Processes is as [Tree.Processes], for what is attached to the command.
-func (c *Child) Processes() ([]proclist.Process, error) { return c.keeper.Members(c.attached()) }
+func (c *Child) Processes() ([]proclist.Process, error) { return c.controller.Members(c.attached()) }
 
 // Terminate is as [Tree.Terminate], for what is attached to the command.
-func (c *Child) Terminate(ctx context.Context) error { return terminate(ctx, c.keeper, c.attached()) }
+func (c *Child) Terminate(ctx context.Context) error {
+	return terminate(ctx, c.controller, c.attached())
+}
 
 // Kill is as [Tree.Kill], for what is attached to the command.
 func (c *Child) Kill() (Report, error) {
-	return timeKill(func() (walk.Outcome, error) { return c.keeper.Kill(c.attached()) })
+	return timeKill(func() (walk.Outcome, error) { return c.controller.Kill(c.attached()) })
 }
 
-func (c *Child) attached() scope.Extent { return scope.Extent(c.root.PID) }
+func (c *Child) attached() scope.Selection { return scope.Selection(c.root.PID) }

@@ -10,7 +10,7 @@ import (
 
 func TestCgroupIsReusedOnlyAfterATreeThatLeftNothing(t *testing.T) {
 	supervisor := newSupervisor(t, killtree.Cgroup|killtree.Reaper)
-	// Each script runs in the directory of its own cgroup, and prints its inode.
+	// ForEach script runs in the directory of its own cgroup, and prints its inode.
 	// It refuses to run in the cgroup of its supervisor, which is not ours to change.
 	run := func(script string) string {
 		defer func() {
@@ -49,7 +49,7 @@ func TestKillReapsWhileItWaitsForAFrozenTree(t *testing.T) {
 	tree := start(t, sh(`exec "$1" --pid sh -c 'sleep 60 & sleep 60 & wait'`, unshare), killtree.Reaper)
 	eventually(t, "the tree has grown", func() bool { return len(must(tree.Processes())(t)) == 3 })
 	must(tree.Leftovers())(t)
-	if report := must(tree.Kill())(t); len(report.Killed) != 3 || report.Elapsed >= scope.KillBound {
+	if report := must(tree.Kill())(t); len(report.Killed) != 3 || report.Elapsed >= scope.KillTimeout {
 		t.Errorf("got %+v, want three killed before the bound", report)
 	}
 }

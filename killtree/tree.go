@@ -16,16 +16,16 @@ import (
 // A Tree is a command and all that it has started. Its methods are safe for
 // concurrent use.
 type Tree struct {
-	cmd      *exec.Cmd
-	strategy Strategy
-	keeper   scope.Keeper
-	root     *scope.Root
-	// cutPipes releases the readers of pipes that an escaped process may hold.
-	cutPipes func()
+	cmd        *exec.Cmd
+	strategy   Strategy
+	controller scope.Controller
+	root       *scope.Root
+	// stopRelays gives EOF to the readers of pipes that an escaped process may hold.
+	stopRelays func()
 
-	// mu makes a kill and the letting go that follows it one step.
+	// mu makes one step of killing the tree and closing its controller.
 	mu sync.Mutex
-	// ended is closed after that, and endErr is then what went wrong.
+	// ended is closed after that step. From then on endErr holds what went wrong.
 	ended     chan struct{}
 	endErr    error
 	survivors []Survivor
@@ -56,7 +56,7 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 	if strategy == Auto && resolved&Group != 0 && hasTerminal() {
 		resolved &^= Group
 	}
-	t := &Tree{cmd: cmd, strategy: resolved, ended: make(chan struct{}), cutPipes: func() {}}
+	t := &Tree{cmd: cmd, strategy: resolved, ended: make(chan struct{}), stopRelays: func() {}}
 	t.wait = sync.OnceValue(cmd.Wait)
 
 	// The context may end before Start returns; the lock makes Cancel wait.
@@ -65,8 +65,8 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 	if cmd.Cancel != nil {
 		cmd.Cancel = t.cancel
 	}
-	if !scope.Strategy(resolved).Sealed() {
-		restore, err := t.guardPipes()
+	if !scope.Strategy(resolved).Inescapable() {
+		restore, err := t.relayPipes()
 		if err != nil {
 			return nil, err
 		}
@@ -75,15 +75,15 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 			cmd.WaitDelay = time.Second // for the pipes that cmd makes itself
 		}
 	}
-	if t.keeper, t.root, err = startTree(cmd, scope.Strategy(resolved)); err != nil {
+	if t.controller, t.root, err = startTree(cmd, scope.Strategy(resolved)); err != nil {
 		close(t.ended)
 		return nil, err
 	}
 	return t, nil
 }
 
-// startHere starts cmd with no supervisor.
-func startHere(cmd *exec.Cmd, strategy scope.Strategy) (scope.Keeper, *scope.Root, error) {
+// startUnsupervised starts cmd with no supervisor.
+func startUnsupervised(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
 	s, err := scope.New(strategy, scope.NewTag(), scope.InOwner)
 	if err != nil {
 		return nil, nil, err
@@ -107,20 +107,22 @@ func (t *Tree) Strategy() Strategy { return t.strategy }
 func (t *Tree) Done() <-chan struct{} { return t.root.Done() }
 
 // Processes returns the live processes that the strategy can see, parents first.
-func (t *Tree) Processes() ([]proclist.Process, error) { return t.keeper.Members(scope.Whole) }
+func (t *Tree) Processes() ([]proclist.Process, error) { return t.controller.Members(scope.WholeTree) }
 
 // Leftovers returns what the command has left behind, once it is Done. It gives
-// processes that are already dying 100 ms to do so, more on a busy machine, and
-// freezes the rest, so that they can be described at leisure before they are killed.
-func (t *Tree) Leftovers() ([]proclist.Process, error) { return leftovers(t.keeper) }
+// processes that are already exiting 100 ms to finish, more on a busy machine. It
+// freezes the rest, so that the caller can inspect them before they are killed.
+func (t *Tree) Leftovers() ([]proclist.Process, error) { return leftovers(t.controller) }
 
 // Signal signals the command alone. After its exit the error is [os.ErrProcessDone].
-func (t *Tree) Signal(signal os.Signal) error { return t.keeper.Signal(t.root.PID, signal) }
+func (t *Tree) Signal(signal os.Signal) error { return t.controller.Signal(t.root.PID, signal) }
 
 // Terminate sends every process SIGTERM and SIGCONT, and waits until all are
 // gone or ctx is done, when it returns ctx's error. It guarantees nothing, so
 // follow it with Kill. Windows has no such request, and it only waits there.
-func (t *Tree) Terminate(ctx context.Context) error { return terminate(ctx, t.keeper, scope.Whole) }
+func (t *Tree) Terminate(ctx context.Context) error {
+	return terminate(ctx, t.controller, scope.WholeTree)
+}
 
 // Kill ends the tree and returns once it is seen to be gone, or after a few
 // seconds with the survivors. An error means that there may be more of those
@@ -134,11 +136,11 @@ func (t *Tree) Kill() (Report, error) {
 		return Report{Survivors: t.survivors, Warnings: t.warnings}, nil
 	default:
 	}
-	report, err := timeKill(func() (walk.Outcome, error) { return t.keeper.Kill(scope.Whole) })
-	if closeErr := t.keeper.Close(); len(report.Survivors) == 0 {
-		err = errors.Join(err, closeErr) // with survivors it only echoes them
+	report, err := timeKill(func() (walk.Outcome, error) { return t.controller.Kill(scope.WholeTree) })
+	if closeErr := t.controller.Close(); len(report.Survivors) == 0 {
+		err = errors.Join(err, closeErr) // with survivors it only repeats them
 	}
-	t.cutPipes()
+	t.stopRelays()
 	t.survivors, t.warnings, t.endErr = report.Survivors, report.Warnings, errors.Join(err, report.err())
 	close(t.ended)
 	return report, err
@@ -176,7 +178,7 @@ func (t *Tree) Close() error {
 	_, _ = t.Kill() // its errors are kept in endErr
 	if len(t.survivors) > 0 {
 		// A survivor may be the root, or hold a pipe, for ever.
-		go t.wait() //nolint:errcheck // nobody is left to ask
+		go t.wait() //nolint:errcheck // no caller needs the result
 	} else {
 		_ = t.wait() // the exit status is for Wait to tell
 	}

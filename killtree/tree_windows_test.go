@@ -119,7 +119,7 @@ func TestCallersOwnSuspendedStartIsKept(t *testing.T) {
 	if members := winMust(tree.Processes())(t); len(members) != 1 {
 		t.Fatalf("members: %+v", members)
 	}
-	winMust(0, kernel.Release(cmd.Process))(t)
+	winMust(0, kernel.ResumeProcess(cmd.Process))(t)
 	if err := tree.Wait(); cmd.ProcessState.ExitCode() != 3 {
 		t.Errorf("it ended with %v", err)
 	}

@@ -178,7 +178,7 @@ func (p *plan) chooseStrategies(names []string) error {
 func defaultStrategies() []string {
 	names := baselineNames()
 	var offered scope.Strategy
-	for _, s := range scope.Offered() {
+	for _, s := range scope.Implemented() {
 		names, offered = append(names, s.String()), offered|s
 	}
 	// This is what auto picks on a Unix that has nothing stronger.

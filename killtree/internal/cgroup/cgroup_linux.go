@@ -15,7 +15,7 @@ import (
 
 const prefix = "killtree-"
 
-// A Cgroup is one that the caller made, or has taken over, and holds the lock on.
+// A Cgroup is a control group that the caller has made or taken over, and has locked.
 type Cgroup struct {
 	path string
 	fd   int
@@ -28,7 +28,7 @@ func Create(tag string) (*Cgroup, error) {
 		return nil, err
 	}
 	path := filepath.Join(parent, prefix+tag)
-	// Between the mkdir and the lock, another run's sweep may take it for stale.
+	// Between the mkdir and the lock, another run's RemoveStale may remove the cgroup.
 	for range 100 {
 		if err := os.Mkdir(path, 0o755); err != nil {
 			return nil, err
@@ -118,8 +118,8 @@ func (c *Cgroup) hierarchy() []string {
 	return dirs
 }
 
-// Remove gives up the cgroup, and removes it with any that its processes made.
-// One that is not empty stays, unlocked, for a later sweep.
+// Remove unlocks the cgroup, and removes it with any that its processes made. A
+// cgroup that is not empty stays, for a later [RemoveStale].
 func (c *Cgroup) Remove() error {
 	defer unix.Close(c.fd)
 	if unix.Rmdir(c.path) == nil {

@@ -38,15 +38,15 @@ var ownDir = sync.OnceValues(func() (string, error) {
 	return dir, nil
 })
 
-// Check returns why cgroups cannot be used here. It finds out once, by making
-// one and starting a process in it, and then sweeps away those of dead runs.
+// Check returns why cgroups cannot be used here. It finds out once, by making one
+// and starting a process in it, and then removes the stale cgroups of dead runs.
 var Check = sync.OnceValue(func() error {
 	c, err := Create("trial-" + strconv.FormatUint(rand.Uint64(), 36))
 	if err != nil {
 		return err
 	}
 	err = errors.Join(c.try(), c.Remove())
-	Sweep("")
+	RemoveStale("")
 	return err
 })
 
@@ -54,7 +54,7 @@ func (c *Cgroup) try() error {
 	if unix.Faccessat(c.fd, "cgroup.kill", unix.W_OK, 0) != nil {
 		return errors.New("this kernel has no cgroup.kill, which came with Linux 5.14")
 	}
-	// The child is to fail at its exec, which it reaches only if it was born.
+	// The exec is meant to fail. Its ENOTDIR proves that the child started in the cgroup.
 	_, err := syscall.ForkExec("/dev/null/none", []string{"none"}, &syscall.ProcAttr{
 		Sys: &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: c.fd},
 	})
@@ -84,9 +84,9 @@ func CheckDelegated() error {
 	return fmt.Errorf("systemd has not delegated %s (systemd-run --scope -p Delegate=yes does)", dir)
 }
 
-// Sweep empties and removes the caller's unlocked cgroups whose tag starts so.
-// It does what it can: whatever stays is met again by the next sweep.
-func Sweep(tag string) {
+// RemoveStale empties and removes the caller's unlocked cgroups whose tag begins
+// with tag. It ignores failures, since the next call tries again.
+func RemoveStale(tag string) {
 	parent, err := ownDir()
 	if err != nil {
 		return

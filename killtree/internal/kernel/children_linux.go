@@ -28,7 +28,7 @@ func children(parents []proclist.Process) ([]int, error) {
 		return descendantsByTable(parents)
 	}
 	lists, errs := make([][]int, len(parents)), make([]error, len(parents))
-	Each(len(parents), func(i int) { lists[i], errs[i] = childrenOf(parents[i]) })
+	ForEach(len(parents), func(i int) { lists[i], errs[i] = childrenOf(parents[i]) })
 	return slices.Concat(lists...), cmp.Or(errs...)
 }
 

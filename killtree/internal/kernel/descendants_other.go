@@ -8,8 +8,8 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// Stranded returns nothing: only on FreeBSD does a zombie keep children.
-func Stranded() ([]proclist.Process, error) { return nil, nil }
+// ChildrenOfZombies returns nothing: only on FreeBSD does a zombie keep children.
+func ChildrenOfZombies() ([]proclist.Process, error) { return nil, nil }
 
 // CanKillDescendants says whether this system has [KillDescendants].
 const CanKillDescendants = false

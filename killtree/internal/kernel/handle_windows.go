@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// killedStatus is the exit code of what we end: a shell's for SIGKILL.
+	// killedStatus is the exit code of a process that we kill: what a shell reports
+	// for SIGKILL.
 	killedStatus = 137
 	// systemPID is the kernel's own process.
 	systemPID = 4
@@ -26,7 +27,7 @@ const (
 func Terminate(proclist.ID) error { return nil }
 
 // AwaitExit waits for a process to which the caller holds a handle, which keeps
-// its pid from passing to a stranger.
+// its pid from being reused.
 func AwaitExit(pid int) (syscall.WaitStatus, error) {
 	var status syscall.WaitStatus
 	process, err := windows.OpenProcess(windows.SYNCHRONIZE|windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
@@ -46,8 +47,8 @@ func pause(d time.Duration) { time.Sleep(d) }
 func closeHandle(h windows.Handle) { _ = windows.CloseHandle(h) } // it fails only for a bad handle
 
 type windowsKernel struct {
-	common
-	// table is read once at most, for what only it can tell.
+	commonKernel
+	// table is read once at most, for thread counts and states, which only it has.
 	table func() (*proclist.Table, error)
 }
 
@@ -77,7 +78,7 @@ func (k windowsKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
 		return nil, proclist.Process{}, proclist.ErrGone
 	}
 	// One that we may not open is still a member, to be named as a survivor.
-	h := &handle{process: process, refusal: os.NewSyscallError("OpenProcess", err)}
+	h := &handle{process: process, openErr: os.NewSyscallError("OpenProcess", err)}
 	p, err := proclist.Find(pid)
 	if err != nil {
 		h.Close()
@@ -88,7 +89,8 @@ func (k windowsKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
 }
 
 // withActivity adds whether a live process is running or asleep. It never says
-// stopped: a walk would then not undo its own suspension, and they are counted.
+// stopped: a walk would then not undo its own suspension, and Windows counts
+// suspensions.
 func (k windowsKernel) withActivity(p proclist.Process) proclist.Process {
 	if p.State >= proclist.Exiting {
 		return p
@@ -105,28 +107,28 @@ func (k windowsKernel) withActivity(p proclist.Process) proclist.Process {
 type handle struct {
 	id      proclist.ID
 	process windows.Handle
-	// refusal says why there is no process handle.
-	refusal   error
+	// openErr says why there is no process handle.
+	openErr   error
 	suspended suspension
 }
 
-func (h *handle) Look() (proclist.Process, error) {
+func (h *handle) Refresh() (proclist.Process, error) {
 	id := h.id
-	if h.refusal == nil {
+	if h.openErr == nil {
 		id.Start = 0 // the handle keeps the pid, and Wine revises a newborn's start
 	}
 	p, err := Lookup(id)
-	if p.ID = h.id; err == nil && p.State < proclist.Stopped && h.suspended.holds(h.process) {
+	if p.ID = h.id; err == nil && p.State < proclist.Stopped && h.suspended.allStopped(h.process) {
 		p.State = proclist.Stopped
 	}
 	return p, err
 }
 
 func (h *handle) Stop() error {
-	if h.refusal != nil {
-		return h.refusal
+	if h.openErr != nil {
+		return h.openErr
 	}
-	return h.suspended.extend(h.process)
+	return h.suspended.suspendNewThreads(h.process)
 }
 
 func (h *handle) Resume() error {
@@ -138,13 +140,13 @@ func (h *handle) Kill() error {
 	if h.Await(time.Time{}) {
 		return proclist.ErrGone
 	}
-	if h.refusal != nil {
-		return h.refusal
+	if h.openErr != nil {
+		return h.openErr
 	}
 	err := windows.TerminateProcess(h.process, killedStatus)
 	// Access is also denied to a process that is on its way out already.
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
-		if p, lookErr := h.Look(); lookErr != nil || p.State >= proclist.Exiting {
+		if p, lookErr := h.Refresh(); lookErr != nil || p.State >= proclist.Exiting {
 			return nil
 		}
 	}
@@ -152,7 +154,7 @@ func (h *handle) Kill() error {
 }
 
 func (h *handle) Await(deadline time.Time) bool {
-	if h.refusal != nil {
+	if h.openErr != nil {
 		return Poll(deadline, func() bool { return Exited(h.id) })
 	}
 	event, _ := windows.WaitForSingleObject(h.process, uint32(max(time.Until(deadline).Milliseconds(), 0)))
@@ -161,8 +163,8 @@ func (h *handle) Await(deadline time.Time) bool {
 
 func (h *handle) Close() {
 	h.suspended.end(false)
-	if h.refusal == nil {
+	if h.openErr == nil {
 		closeHandle(h.process)
-		h.refusal = os.ErrClosed
+		h.openErr = os.ErrClosed
 	}
 }

@@ -26,7 +26,7 @@ func NewJob() (*Job, error) {
 		return nil, os.NewSyscallError("CreateJobObject", err)
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	// The second keeps a crash from waiting on a dialog that nobody will see.
+	// The second flag keeps a crash from waiting on a dialog that nobody will see.
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
 	var pin runtime.Pinner // x/sys takes the address as a number
 	pin.Pin(&limits)
@@ -39,18 +39,18 @@ func NewJob() (*Job, error) {
 	return &Job{handle}, nil
 }
 
-// Admit puts a process that was created suspended into the job.
-func (j *Job) Admit(process *os.Process) error {
+// Assign puts a process that was created suspended into the job.
+func (j *Job) Assign(process *os.Process) error {
 	return withHandle(process, func(h windows.Handle) error {
 		return os.NewSyscallError("AssignProcessToJobObject", windows.AssignProcessToJobObject(j.handle, h))
 	})
 }
 
-// Release lets a process that was created suspended begin. It goes by the
-// process, since package os closes the handle of the first thread.
-func Release(process *os.Process) error {
+// ResumeProcess starts a process that was created suspended. It resumes the
+// process as a whole, since package os closes the handle of the first thread.
+func ResumeProcess(process *os.Process) error {
 	return withHandle(process, func(h windows.Handle) error {
-		if status, _, _ := calls().resumeProcess.Call(uintptr(h)); status != 0 {
+		if status, _, _ := lazyProcs().resumeProcess.Call(uintptr(h)); status != 0 {
 			return os.NewSyscallError("NtResumeProcess", windows.NTStatus(status))
 		}
 		return nil
@@ -58,8 +58,8 @@ func Release(process *os.Process) error {
 }
 
 func withHandle(process *os.Process, use func(windows.Handle) error) (err error) {
-	if lost := process.WithHandle(func(h uintptr) { err = use(windows.Handle(h)) }); lost != nil {
-		return lost
+	if handleErr := process.WithHandle(func(h uintptr) { err = use(windows.Handle(h)) }); handleErr != nil {
+		return handleErr
 	}
 	return err
 }

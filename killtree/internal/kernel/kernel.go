@@ -1,5 +1,6 @@
-// Package kernel is the running system as the walk and the strategies use it:
-// handles on processes, their children, and waiting for one without reaping it.
+// Package kernel wraps the system calls that the walk and the strategies need:
+// handles on processes, listing their children, and waiting for one without
+// reaping it.
 package kernel
 
 import (
@@ -68,16 +69,16 @@ func Exited(id proclist.ID) bool {
 	return errors.Is(err, proclist.ErrGone) || err == nil && p.State == proclist.Zombie
 }
 
-// common is what every real kernel does alike.
-type common struct{}
+// commonKernel has the methods of [walk.Kernel] that are the same on every system.
+type commonKernel struct{}
 
-func (common) Now() time.Time             { return time.Now() }
-func (common) Pause(d time.Duration)      { pause(d) }
-func (common) Each(n int, do func(i int)) { Each(n, do) }
+func (commonKernel) Now() time.Time                { return time.Now() }
+func (commonKernel) Pause(d time.Duration)         { pause(d) }
+func (commonKernel) ForEach(n int, do func(i int)) { ForEach(n, do) }
 
-// descendantsByTable answers for a kernel that cannot list one process's
-// children. It gives every level at once, or a deep tree would cost a reading
-// of the whole table for each.
+// descendantsByTable implements Children for a kernel that cannot list one
+// process's children. It returns every level at once; otherwise a deep tree would
+// cost a reading of the whole table for each level.
 func descendantsByTable(parents []proclist.Process) ([]int, error) {
 	table, err := proclist.Snapshot()
 	if err != nil {

@@ -41,10 +41,10 @@ type reaperStatus struct {
 
 var errNotReaper = errors.New("this process is not a reaper")
 
-// ownStatus must succeed before any other question or order. For a process that
-// is not a reaper the kernel applies them to its reaper, which is usually init:
-// a kill would then reach everything that the user may signal. A process stops
-// being a reaper only if it asks to, and this package never does.
+// ownStatus must succeed before any other reaper command is sent. For a process
+// that is not a reaper the kernel applies such commands to its reaper, which is
+// usually init: a kill would then reach everything that the user may signal. A
+// process stops being a reaper only if it asks to, and this package never does.
 func ownStatus() (reaperStatus, error) {
 	const owned = 1
 	var status reaperStatus
@@ -90,9 +90,9 @@ const (
 	descendantChild = 2
 )
 
-// listDescendants returns the pids of those that keep accepts. It lacks what a
-// reaper among them has started, and the oldest few if more are born during the
-// call. So only [Reap] says that none is left.
+// listDescendants returns the pids of the descendants that keep accepts. The list
+// lacks what a reaper among them has started, and the oldest few if more are born
+// during the call. So only [Reap] can show that none is left.
 func listDescendants(keep func(descendant) bool) ([]int, error) {
 	status, err := ownStatus()
 	if err != nil {
@@ -134,10 +134,10 @@ func Subtree(child int) ([]int, error) {
 	return listDescendants(func(d descendant) bool { return int(d.subtree) == child })
 }
 
-// Stranded returns the processes below the caller whose parent is a zombie,
+// ChildrenOfZombies returns the processes below the caller whose parent is a zombie,
 // which a walk does not look below. A reaper that has exited keeps its orphans
 // until it is itself reaped, and until then no procctl reaches them.
-func Stranded() ([]proclist.Process, error) {
+func ChildrenOfZombies() ([]proclist.Process, error) {
 	table, err := proclist.Snapshot()
 	if err != nil {
 		return nil, err

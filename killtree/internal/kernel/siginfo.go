@@ -4,7 +4,7 @@ package kernel
 
 import "syscall"
 
-// The values of si_code for a child that is no more, on Linux and macOS alike.
+// The values of si_code for a child that has ended, on Linux and macOS alike.
 const (
 	childExited = 1
 	childKilled = 2

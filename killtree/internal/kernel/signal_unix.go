@@ -40,9 +40,9 @@ func Terminate(id proclist.ID) error { return Signal(id, unix.SIGTERM, unix.SIGC
 // MaySignal reports whether the process exists and the caller may signal it.
 func MaySignal(pid int) bool { return checkTarget(pid) == nil && unix.Kill(pid, 0) == nil }
 
-// KillHeld kills a process whose pid the caller knows not to have been reused,
+// KillByPID kills a process whose pid the caller knows not to have been reused,
 // such as an unreaped child.
-func KillHeld(pid int) error {
+func KillByPID(pid int) error {
 	if err := checkTarget(pid); err != nil {
 		return err
 	}
@@ -57,8 +57,8 @@ func sendSignal(pid int, signal syscall.Signal) error {
 	return signalError(err)
 }
 
-// KillGroup kills the process group that an unreaped child of the caller
-// founded. Success proves nothing: one member in reach is enough for it.
+// KillGroup kills the process group that an unreaped child of the caller founded.
+// Success proves nothing: the call succeeds if even one member could be signalled.
 func KillGroup(leader int) error {
 	if err := checkTarget(leader); err != nil {
 		return err
@@ -69,8 +69,8 @@ func KillGroup(leader int) error {
 	return signalError(unix.Kill(-leader, unix.SIGKILL))
 }
 
-// checkTarget stands before every signal. To kill(2), 0 and -1 mean whole
-// crowds, and they are just what a misread record would hold.
+// checkTarget must be called before every signal. To kill(2), 0 and -1 mean many
+// processes at once, and they are just what a misread record would hold.
 func checkTarget(pid int) error {
 	if pid <= 1 || pid == os.Getpid() {
 		return fmt.Errorf("refusing to signal pid %d", pid)
@@ -85,7 +85,7 @@ func signalError(err error) error {
 	return err
 }
 
-type unixKernel struct{ common }
+type unixKernel struct{ commonKernel }
 
 // New returns the running kernel, for one walk.
 func New() walk.Kernel { return unixKernel{} }
@@ -102,35 +102,36 @@ func (unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
 
 type handle struct {
 	id proclist.ID
-	// nameless says that it was found exiting, with no start time to know it by.
-	nameless bool
-	// pin is nil where the kernel cannot tie a descriptor to a process.
-	pin *pin
+	// noStartTime says that the process was found exiting, with no start time to
+	// identify it.
+	noStartTime bool
+	// pidfd is nil where the kernel cannot tie a descriptor to a process.
+	pidfd *pidfd
 }
 
-// open pins first and reads second. The other way round, the pin could land on
-// a later owner of the pid than the one described.
+// open gets the pidfd first and looks the process up second. The other way round,
+// the pidfd could refer to a later owner of the pid than the one described.
 func open(pid int) (*handle, proclist.Process, error) {
 	if err := checkTarget(pid); err != nil {
 		return nil, proclist.Process{}, err
 	}
-	h := &handle{pin: pinProcess(pid)}
+	h := &handle{pidfd: openPidfd(pid)}
 	p, err := proclist.Find(pid)
 	if err != nil {
 		h.Close()
 		return nil, p, err
 	}
-	h.id, h.nameless = p.ID, p.Start == 0 && p.State >= proclist.Exiting
+	h.id, h.noStartTime = p.ID, p.Start == 0 && p.State >= proclist.Exiting
 	return h, p, nil
 }
 
-func (h *handle) Look() (proclist.Process, error) {
+func (h *handle) Refresh() (proclist.Process, error) {
 	p, err := Lookup(h.id)
-	if err == nil && h.nameless && p.State < proclist.Exiting {
+	if err == nil && h.noStartTime && p.State < proclist.Exiting {
 		return proclist.Process{}, proclist.ErrGone // an exit is never undone
 	}
-	// Start times are coarse; the pin settles whether this is the same process.
-	if err == nil && h.pin != nil && errors.Is(h.pin.signal(0), unix.ESRCH) {
+	// Start times are coarse; the pidfd settles whether this is the same process.
+	if err == nil && h.pidfd != nil && errors.Is(h.pidfd.signal(0), unix.ESRCH) {
 		return proclist.Process{}, proclist.ErrGone
 	}
 	return p, err
@@ -141,27 +142,27 @@ func (h *handle) Resume() error { return h.signal(unix.SIGCONT) }
 func (h *handle) Kill() error   { return h.signal(unix.SIGKILL) }
 
 func (h *handle) signal(signal syscall.Signal) error {
-	if h.pin != nil {
-		return signalError(h.pin.signal(signal))
+	if h.pidfd != nil {
+		return signalError(h.pidfd.signal(signal))
 	}
-	// Without a pin, the pid would have to be freed and handed out again
-	// between these two calls.
-	if _, err := h.Look(); err != nil {
+	// Without a pidfd, the signal reaches the wrong process only if the pid is freed
+	// and reused between these two calls.
+	if _, err := h.Refresh(); err != nil {
 		return err
 	}
 	return sendSignal(h.id.PID, signal)
 }
 
 func (h *handle) Await(deadline time.Time) bool {
-	if h.pin != nil {
-		return h.pin.await(deadline)
+	if h.pidfd != nil {
+		return h.pidfd.await(deadline)
 	}
 	return Poll(deadline, func() bool { return Exited(h.id) })
 }
 
 func (h *handle) Close() {
-	if h.pin != nil {
-		h.pin.close()
-		h.pin = nil
+	if h.pidfd != nil {
+		h.pidfd.close()
+		h.pidfd = nil
 	}
 }

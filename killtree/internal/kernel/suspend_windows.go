@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// calls are those that x/sys lacks.
-var calls = sync.OnceValue(func() (c struct {
+// lazyProcs holds the Windows functions that x/sys lacks.
+var lazyProcs = sync.OnceValue(func() (c struct {
 	nextThread, resumeProcess, suspendThread, threadContext, threadID *windows.LazyProc
 },
 ) {
@@ -28,26 +28,26 @@ var calls = sync.OnceValue(func() (c struct {
 // neither when they have stopped nor whether one started another meanwhile.
 type suspension struct {
 	threads map[uintptr]windows.Handle // by thread id
-	// landing counts the threads that have not been seen to stop.
-	landing atomic.Int32
+	// pending counts the batches of threads that have not yet been seen to stop.
+	pending atomic.Int32
 	watch   sync.WaitGroup
 }
 
-// extend suspends the threads that it does not hold yet.
-func (s *suspension) extend(process windows.Handle) error {
-	threads, err := s.strangers(process)
+// suspendNewThreads suspends the threads that it does not hold yet.
+func (s *suspension) suspendNewThreads(process windows.Handle) error {
+	threads, err := s.openNewThreads(process)
 	if s.threads == nil {
 		s.threads = map[uintptr]windows.Handle{}
 	}
 	for id, thread := range threads {
 		// This fails for a thread that is ending, which is as good as stopped.
-		_, _, _ = calls().suspendThread.Call(uintptr(thread))
+		_, _, _ = lazyProcs().suspendThread.Call(uintptr(thread))
 		s.threads[id] = thread
 	}
 	if len(threads) > 0 {
-		s.landing.Add(1)
+		s.pending.Add(1)
 		s.watch.Go(func() {
-			defer s.landing.Add(-1)
+			defer s.pending.Add(-1)
 			for _, thread := range threads {
 				awaitSuspension(thread)
 			}
@@ -56,19 +56,19 @@ func (s *suspension) extend(process windows.Handle) error {
 	return err
 }
 
-// holds reports whether every thread of the process has been seen to stop.
-func (s *suspension) holds(process windows.Handle) bool {
-	if len(s.threads) == 0 || s.landing.Load() > 0 {
+// allStopped reports whether every thread of the process has been seen to stop.
+func (s *suspension) allStopped(process windows.Handle) bool {
+	if len(s.threads) == 0 || s.pending.Load() > 0 {
 		return false
 	}
-	threads, err := s.strangers(process)
+	threads, err := s.openNewThreads(process)
 	for _, thread := range threads {
 		closeHandle(thread)
 	}
 	return err == nil && len(threads) == 0
 }
 
-// end lets go of the threads, and resumes them first if asked to.
+// end closes the threads' handles, and resumes the threads first if asked to.
 func (s *suspension) end(resume bool) {
 	threads := s.threads
 	if s.threads = nil; len(threads) == 0 {
@@ -84,7 +84,7 @@ func (s *suspension) end(resume bool) {
 			closeHandle(thread)
 		}
 	}
-	if s.landing.Load() == 0 {
+	if s.pending.Load() == 0 {
 		release()
 		return
 	}
@@ -94,19 +94,19 @@ func (s *suspension) end(resume bool) {
 	}()
 }
 
-// strangers opens the threads of the process that are not held.
-func (s *suspension) strangers(process windows.Handle) (map[uintptr]windows.Handle, error) {
+// openNewThreads opens the threads of the process that s has not suspended.
+func (s *suspension) openNewThreads(process windows.Handle) (map[uintptr]windows.Handle, error) {
 	const rights = windows.THREAD_SUSPEND_RESUME | windows.THREAD_GET_CONTEXT | windows.THREAD_QUERY_LIMITED_INFORMATION
 	found := map[uintptr]windows.Handle{}
 	for last := windows.Handle(0); ; {
 		var next windows.Handle
-		status, _, _ := calls().nextThread.Call(uintptr(process), uintptr(last), rights, 0, 0, uintptr(unsafe.Pointer(&next)))
+		status, _, _ := lazyProcs().nextThread.Call(uintptr(process), uintptr(last), rights, 0, 0, uintptr(unsafe.Pointer(&next)))
 		if err := windows.NTStatus(status); errors.Is(err, windows.STATUS_NO_MORE_ENTRIES) {
 			return found, nil
 		} else if err != windows.STATUS_SUCCESS {
 			return found, os.NewSyscallError("NtGetNextThread", err.Errno())
 		}
-		id, _, _ := calls().threadID.Call(uintptr(next))
+		id, _, _ := lazyProcs().threadID.Call(uintptr(next))
 		if held, ok := s.threads[id]; ok {
 			closeHandle(next)
 			last = held
@@ -130,5 +130,5 @@ func awaitSuspension(thread windows.Handle) {
 	buf := make([]byte, 4096)
 	context := unsafe.Pointer(&buf[-uintptr(unsafe.Pointer(&buf[0]))%alignment])
 	*(*uint32)(unsafe.Add(context, flagsAt)) = control
-	_, _, _ = calls().threadContext.Call(uintptr(thread), uintptr(context)) // it fails if the thread has ended
+	_, _, _ = lazyProcs().threadContext.Call(uintptr(thread), uintptr(context)) // it fails if the thread has ended
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // AwaitExit waits for a child of the caller to exit, and leaves it unreaped so
-// that its pid, group and session cannot pass to a stranger.
+// that its pid, group and session cannot be reused.
 func AwaitExit(pid int) (syscall.WaitStatus, error) {
 	_, status, err := waitForExit(pid, waitNoReap)
 	return status, err

@@ -9,9 +9,9 @@ import (
 )
 
 // AwaitExit waits for a child of the caller to exit, and leaves it unreaped so
-// that its pid, group and session cannot pass to a stranger.
+// that its pid, group and session cannot be reused.
 func AwaitExit(pid int) (syscall.WaitStatus, error) {
-	info, err := peek(unix.P_PID, pid)
+	info, err := waitWithoutReaping(unix.P_PID, pid)
 	if err != nil {
 		return 0, err
 	}
@@ -29,14 +29,14 @@ func AwaitExit(pid int) (syscall.WaitStatus, error) {
 // AwaitAnyExit waits until some child of the caller can be reaped, and reports
 // false if there are no children.
 func AwaitAnyExit() bool {
-	_, err := peek(unix.P_ALL, 0)
+	_, err := waitWithoutReaping(unix.P_ALL, 0)
 	return err == nil
 }
 
 // childTrapped is the si_code of a child that has stopped under ptrace.
 const childTrapped = 4
 
-func peek(idType, id int) (*unix.Siginfo, error) {
+func waitWithoutReaping(idType, id int) (*unix.Siginfo, error) {
 	var info unix.Siginfo
 	for {
 		err := unix.Waitid(idType, id, &info, unix.WEXITED|unix.WNOWAIT|unix.WALL, nil)

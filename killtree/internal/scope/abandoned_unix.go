@@ -10,7 +10,7 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// Abandoned is the scope of a supervisor that has died. The caller started it.
+// Abandoned describes the scope of a supervisor that the caller started and that has died.
 type Abandoned struct {
 	Supervisor int
 	Strategy   Strategy
@@ -21,39 +21,41 @@ type Abandoned struct {
 	Orphans func() []proclist.Process
 }
 
-// KillAbandoned ends the tree by all the evidence there is, whatever the strategy was.
+// KillAbandoned ends the tree, finding its processes by every means available,
+// whatever the strategy was.
 func KillAbandoned(a Abandoned) (walk.Outcome, error) {
-	search := markSearch{marks: marks{prefix: a.Tag + "."}, fromAbove: true}
+	search := markSearch{marks: marks{prefix: a.Tag + "."}, callerOwnsSupervisor: true}
 	if a.Strategy.Has(Marker) {
 		search.limit, _ = limitMarkOf(a.Supervisor, a.Tag) // the supervisor had none either
 	}
 	if a.Orphans == nil {
-		outcome, err := KillFrom(func() ([]proclist.Process, error) { return search.find(newView(a.Roots)) })
-		outcome.Warnings = search.describeUnread()
+		outcome, err := KillFrom(func() ([]proclist.Process, error) { return search.find(newSystemView(a.Roots)) })
+		outcome.Warnings = search.describeUnreadable()
 		return outcome, err
 	}
 	seeds := func() ([]proclist.Process, error) {
-		marked, err := search.find(newView(a.Roots))
+		marked, err := search.find(newSystemView(a.Roots))
 		return append(marked, a.Orphans()...), err
 	}
-	// One strike does not reach what an unreaped reaper in the tree still keeps.
-	var struck []proclist.Process
-	kernel.Poll(time.Now().Add(strikeBound), func() bool {
-		more := strikeDescendants(a.Supervisor, seeds)
-		struck = append(struck, more...)
+	// One bulk kill misses the orphans that an unreaped reaper inside the tree still
+	// keeps.
+	var signalled []proclist.Process
+	kernel.Poll(time.Now().Add(bulkKillTimeout), func() bool {
+		more := bulkKillDescendants(a.Supervisor, seeds)
+		signalled = append(signalled, more...)
 		return len(more) == 0
 	})
-	return KillFrom(seeds, struck...)
+	return KillFrom(seeds, signalled...)
 }
 
-// strikeDescendants describes the tree below seeds and calls
+// bulkKillDescendants lists the tree below seeds and then calls
 // [kernel.KillDescendants], on a system that has it. It does not wait.
-func strikeDescendants(child int, seeds walk.Seeds) []proclist.Process {
+func bulkKillDescendants(child int, seeds walk.Seeds) []proclist.Process {
 	if !kernel.CanKillDescendants {
 		return nil
 	}
 	// The walk that follows meets the same errors, and names whatever was not killed.
-	members, _ := walk.Survey(kernel.New(), seeds, walk.Descendants)
+	members, _ := walk.List(kernel.New(), seeds, walk.Descendants)
 	_ = kernel.KillDescendants(child)
 	return members
 }

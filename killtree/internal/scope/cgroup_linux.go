@@ -14,9 +14,9 @@ import (
 )
 
 func init() {
-	provide(Cgroup, implementation{
+	registerStrategy(Cgroup, implementation{
 		open:  func(s *Scope) (mechanism, error) { return &controlGroup{scope: s}, nil },
-		check: checkCgroups, checkAuto: cgroup.CheckDelegated, sweep: cgroup.Sweep,
+		check: checkCgroups, checkAuto: cgroup.CheckDelegated, removeStale: cgroup.RemoveStale,
 	})
 }
 
@@ -30,17 +30,17 @@ func checkCgroups() error {
 // controlGroup is the cgroup strategy. One cgroup serves tree after tree, since
 // making and removing one costs as much as a short command.
 type controlGroup struct {
-	passive
+	noopMechanism
 	scope *Scope
 	// group is nil until a command needs it.
 	group *cgroup.Cgroup
-	// spent says that its tree had to be killed, so it is not used again. The
-	// tree may have frozen it, and after a write to cgroup.kill some kernels go
-	// on to kill whatever is born into it.
-	spent bool
+	// mustReplace says that the cgroup's tree had to be killed, so the cgroup is not
+	// used again. The tree may have frozen it, and after a write to cgroup.kill some
+	// kernels go on to kill every process that starts in it.
+	mustReplace bool
 }
 
-func (c *controlGroup) prepare(cmd *exec.Cmd) (err error) {
+func (c *controlGroup) beforeStart(cmd *exec.Cmd) (err error) {
 	if cmd.SysProcAttr.UseCgroupFD {
 		return errors.New("strategy cgroup: the command is to start in another cgroup (choose walk, or leave UseCgroupFD unset)")
 	}
@@ -53,7 +53,7 @@ func (c *controlGroup) prepare(cmd *exec.Cmd) (err error) {
 	return nil
 }
 
-func (c *controlGroup) seeds(v view) ([]proclist.Process, error) {
+func (c *controlGroup) seeds(v systemView) ([]proclist.Process, error) {
 	if c.group == nil {
 		return nil, nil
 	}
@@ -61,16 +61,16 @@ func (c *controlGroup) seeds(v view) ([]proclist.Process, error) {
 	return append(members, v.roots...), err
 }
 
-func (c *controlGroup) strike(_ view, deadline time.Time) []proclist.Process {
-	if c.spent = c.group != nil; !c.mayHold() {
+func (c *controlGroup) bulkKill(_ systemView, deadline time.Time) []proclist.Process {
+	if c.mustReplace = c.group != nil; !c.mayHaveMembers() {
 		return nil
 	}
-	members, _ := c.seeds(view{}) // the walk that follows meets the same errors
+	members, _ := c.seeds(systemView{}) // the walk that follows meets the same errors
 	if c.group.Kill() != nil {
 		return nil
 	}
-	if c.scope.strategy.hasTrait(adopts) {
-		return members // the reaper awaits the dead at less cost, and names any that stay
+	if c.scope.strategy.hasTrait(adoptsOrphans) {
+		return members // the reaper waits for them more cheaply, and reports any that stay
 	}
 	kernel.Poll(deadline, c.group.Empty)
 	// A process leaves its cgroup a moment before it has exited.
@@ -79,23 +79,23 @@ func (c *controlGroup) strike(_ view, deadline time.Time) []proclist.Process {
 	})
 }
 
-func (c *controlGroup) mayHold() bool { return c.group != nil && !c.group.Empty() }
+func (c *controlGroup) mayHaveMembers() bool { return c.group != nil && !c.group.Empty() }
 
 func (c *controlGroup) reset() {
 	for _, root := range c.scope.roots {
 		// The tree may have written to its own cgroup.kill.
 		if status, _ := root.Status(); status.Signal() == syscall.SIGKILL {
-			c.spent = true
+			c.mustReplace = true
 		}
 	}
-	if c.spent || c.group != nil && c.group.HasNested() {
+	if c.mustReplace || c.group != nil && c.group.HasNested() {
 		_ = c.close() // if it stays, the next start says why
 	}
 }
 
 func (c *controlGroup) close() error {
 	group := c.group
-	if c.group, c.spent = nil, false; group == nil {
+	if c.group, c.mustReplace = nil, false; group == nil {
 		return nil
 	}
 	return group.Remove()

@@ -13,13 +13,13 @@ import (
 )
 
 func init() {
-	provide(Group, implementation{open: func(*Scope) (mechanism, error) { return processGroups{}, nil }})
+	registerStrategy(Group, implementation{open: func(*Scope) (mechanism, error) { return processGroups{}, nil }})
 }
 
 // processGroups is the group strategy: each root founds a process group.
-type processGroups struct{ passive }
+type processGroups struct{ noopMechanism }
 
-func (processGroups) prepare(cmd *exec.Cmd) error {
+func (processGroups) beforeStart(cmd *exec.Cmd) error {
 	attr := cmd.SysProcAttr
 	if attr.Pgid != 0 {
 		return errors.New("strategy group: the command is to join another process group (choose walk, or leave Pgid unset)")
@@ -28,7 +28,7 @@ func (processGroups) prepare(cmd *exec.Cmd) error {
 	return nil
 }
 
-func (processGroups) seeds(v view) ([]proclist.Process, error) {
+func (processGroups) seeds(v systemView) ([]proclist.Process, error) {
 	if len(v.roots) == 0 {
 		return nil, nil
 	}
@@ -46,11 +46,11 @@ func (processGroups) seeds(v view) ([]proclist.Process, error) {
 	return members, nil
 }
 
-func (g processGroups) strike(v view, deadline time.Time) []proclist.Process {
+func (g processGroups) bulkKill(v systemView, deadline time.Time) []proclist.Process {
 	members, _ := g.seeds(v) // the walk that follows meets the same error
 	members = slices.DeleteFunc(slices.Clone(members), isZombie)
 	for _, root := range v.roots {
-		_ = kernel.KillGroup(root.PID) // its answer says nothing either way
+		_ = kernel.KillGroup(root.PID) // neither success nor failure proves anything
 	}
 	return slices.DeleteFunc(members, func(p proclist.Process) bool {
 		return !kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })

@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	provide(Job, implementation{open: func(*Scope) (mechanism, error) { return &jobObject{}, nil }, check: checkJobs})
+	registerStrategy(Job, implementation{open: func(*Scope) (mechanism, error) { return &jobObject{}, nil }, check: checkJobs})
 }
 
 func checkJobs() error {
@@ -29,17 +29,17 @@ func checkJobs() error {
 // jobObject is the job strategy. A command is created suspended and begins only
 // once it is in the job, so nothing that it starts is ever outside.
 type jobObject struct {
-	passive
+	noopMechanism
 	// job is nil until a command needs it.
 	job *kernel.Job
 	// keepSuspended says that the caller wants to resume this command itself.
 	keepSuspended bool
-	// dying were struck and not seen gone. A process leaves its job before it
-	// has closed its files.
+	// dying holds the processes that were killed but not seen to exit. A process
+	// leaves its job before it has closed its files.
 	dying []proclist.Process
 }
 
-func (j *jobObject) prepare(cmd *exec.Cmd) (err error) {
+func (j *jobObject) beforeStart(cmd *exec.Cmd) (err error) {
 	if j.job == nil {
 		if j.job, err = kernel.NewJob(); err != nil {
 			return jobError(err)
@@ -50,10 +50,10 @@ func (j *jobObject) prepare(cmd *exec.Cmd) (err error) {
 	return nil
 }
 
-func (j *jobObject) admit(cmd *exec.Cmd) error {
-	err := j.job.Admit(cmd.Process)
+func (j *jobObject) afterStart(cmd *exec.Cmd) error {
+	err := j.job.Assign(cmd.Process)
 	if err == nil && !j.keepSuspended {
-		err = kernel.Release(cmd.Process)
+		err = kernel.ResumeProcess(cmd.Process)
 	}
 	if err != nil {
 		return jobError(err)
@@ -65,7 +65,7 @@ func jobError(err error) error {
 	return fmt.Errorf("strategy job: %v (the command was not run; choose walk)", err) //nolint:errorlint // its errno must not pass for the command's
 }
 
-func (j *jobObject) seeds(v view) ([]proclist.Process, error) {
+func (j *jobObject) seeds(v systemView) ([]proclist.Process, error) {
 	if j.job == nil {
 		return nil, nil
 	}
@@ -74,7 +74,8 @@ func (j *jobObject) seeds(v view) ([]proclist.Process, error) {
 }
 
 // isConsoleHost recognises the process that Windows adds to the job of a command
-// that needs a new console. It is struck with the rest, but is nobody's leak.
+// that needs a new console. It is killed with the rest, but is not reported as a
+// leak.
 func isConsoleHost(p proclist.Process) bool {
 	if !strings.EqualFold(p.Name, "conhost.exe") {
 		return false
@@ -84,11 +85,11 @@ func isConsoleHost(p proclist.Process) bool {
 	return strings.EqualFold(exe, filepath.Join(system, p.Name))
 }
 
-func (j *jobObject) strike(_ view, deadline time.Time) []proclist.Process {
-	if !j.mayHold() {
+func (j *jobObject) bulkKill(_ systemView, deadline time.Time) []proclist.Process {
+	if !j.mayHaveMembers() {
 		return nil
 	}
-	members, _ := j.seeds(view{}) // the walk that follows meets the same errors
+	members, _ := j.seeds(systemView{}) // the walk that follows meets the same errors
 	members = slices.DeleteFunc(members, isZombie)
 	if j.job.Kill() != nil {
 		return nil
@@ -106,7 +107,7 @@ func (j *jobObject) strike(_ view, deadline time.Time) []proclist.Process {
 	return dead
 }
 
-func (j *jobObject) mayHold() bool { return j.job != nil && !j.job.Empty() }
+func (j *jobObject) mayHaveMembers() bool { return j.job != nil && !j.job.Empty() }
 
 // reset drops the job, on which a tree may have left limits or a hierarchy.
 func (j *jobObject) reset() { _ = j.close() } // it is empty

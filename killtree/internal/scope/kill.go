@@ -11,93 +11,94 @@ import (
 )
 
 const (
-	// KillBound is how long killed processes get to go. Freeing many gigabytes
+	// KillTimeout is how long killed processes get to go. Freeing many gigabytes
 	// takes seconds; a process stuck on a dead file server takes for ever.
-	KillBound = 5 * time.Second
-	// strikeBound is how long a strike gets before a walk takes over. A tree
-	// that breeds faster than it is struck must be frozen first.
-	strikeBound = 250 * time.Millisecond
+	KillTimeout = 5 * time.Second
+	// bulkKillTimeout is how long a bulk kill gets before a walk takes over. A tree
+	// that forks faster than it is killed must be frozen first.
+	bulkKillTimeout = 250 * time.Millisecond
 )
 
-// Kill implements [Keeper].
-func (s *Scope) Kill(extent Extent) (walk.Outcome, error) {
+// Kill implements [Controller].
+func (s *Scope) Kill(selection Selection) (walk.Outcome, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer func() { s.asked = nil }()
-	deadline := time.Now().Add(KillBound)
-	if extent != Whole {
+	defer func() { s.terminated = nil }()
+	deadline := time.Now().Add(KillTimeout)
+	if selection != WholeTree {
 		s.thaw()
-		return s.newWalk(extent).Kill(deadline)
+		return s.newWalk(selection).Kill(deadline)
 	}
 
-	// A strike orphans what only parent links could have found, so they go first.
-	var t tally
+	// A bulk kill would orphan the processes that only parent links can find, so a
+	// walk kills those first.
+	var results killResults
 	if s.frozen == nil && s.strategy.hasTrait(needsParentLinks) {
-		s.frozen = s.newWalk(Whole)
+		s.frozen = s.newWalk(WholeTree)
 	}
 	if s.frozen != nil {
-		t.add(s.frozen.Kill(deadline))
+		results.add(s.frozen.Kill(deadline))
 		s.frozen = nil
 	}
 	for _, m := range s.mechanisms {
-		v := s.view()
-		v.killed = t.Killed
-		t.add(walk.Outcome{Killed: m.strike(v, time.Now().Add(strikeBound))}, nil)
+		v := s.systemView()
+		v.killed = results.Killed
+		results.add(walk.Outcome{Killed: m.bulkKill(v, time.Now().Add(bulkKillTimeout))}, nil)
 	}
-	if !t.finish(func() *walk.Walk { return s.newWalk(Whole) }, s.mayHold, deadline) {
-		if s.strategy.hasTrait(adopts) {
-			t.unseen = s.mayHold() // the last walk's dead are not survivors
+	if !results.walkUntilGone(func() *walk.Walk { return s.newWalk(WholeTree) }, s.mayHaveMembers, deadline) {
+		if s.strategy.hasTrait(adoptsOrphans) {
+			results.unconfirmed = s.mayHaveMembers() // reap what the last walk killed, which is not a survivor
 		}
-		for _, m := range s.consulted {
-			t.nameUnlisted(m.held())
+		for _, m := range s.memberSources {
+			results.addUnlistedSurvivors(m.memberPIDs())
 		}
 	}
-	t.Warnings = s.takeWarnings()
-	return t.result()
+	results.Warnings = s.takeWarnings()
+	return results.result()
 }
 
-// KillFrom ends the trees below seeds, which need not be in any scope. Struck
-// are those of their processes that the caller has just killed.
-func KillFrom(seeds walk.Seeds, struck ...proclist.Process) (walk.Outcome, error) {
-	t := tally{Outcome: walk.Outcome{Killed: struck}}
+// KillFrom ends the trees below seeds, which need not be in any scope. The outcome
+// includes signalled, the members that the caller has just killed.
+func KillFrom(seeds walk.Seeds, signalled ...proclist.Process) (walk.Outcome, error) {
+	results := killResults{Outcome: walk.Outcome{Killed: signalled}}
 	newWalk := func() *walk.Walk { return walk.New(kernel.New(), seeds, walk.Descendants) }
-	t.finish(newWalk, func() bool { return false }, time.Now().Add(KillBound))
-	return t.result()
+	results.walkUntilGone(newWalk, func() bool { return false }, time.Now().Add(KillTimeout))
+	return results.result()
 }
 
-// A tally adds up several attempts on one tree.
-type tally struct {
+// killResults adds up the outcomes of several attempts to kill one tree.
+type killResults struct {
 	walk.Outcome
 	err error
-	// unseen says that something is there which no walk could get hold of.
-	unseen bool
+	// unconfirmed says that the tree may still have a member that no walk could catch.
+	unconfirmed bool
 }
 
-func (t *tally) add(outcome walk.Outcome, err error) {
-	t.Killed = append(t.Killed, outcome.Killed...)
-	t.Survivors = append(t.Survivors, outcome.Survivors...)
-	if t.err == nil {
-		t.err = err
+func (r *killResults) add(outcome walk.Outcome, err error) {
+	r.Killed = append(r.Killed, outcome.Killed...)
+	r.Survivors = append(r.Survivors, outcome.Survivors...)
+	if r.err == nil {
+		r.err = err
 	}
 }
 
-// finish walks until a walk finds nothing, and reports whether the tree was
-// then seen gone or its survivors named.
-func (t *tally) finish(newWalk func() *walk.Walk, mayHold func() bool, deadline time.Time) bool {
-	t.unseen = !kernel.Poll(deadline, func() bool {
+// walkUntilGone repeats the kill until a walk finds nothing. It reports whether,
+// by the deadline, the tree was seen to be gone or its survivors were identified.
+func (r *killResults) walkUntilGone(newWalk func() *walk.Walk, mayHaveMembers func() bool, deadline time.Time) bool {
+	r.unconfirmed = !kernel.Poll(deadline, func() bool {
 		outcome, err := newWalk().Kill(deadline)
-		t.add(outcome, err)
-		return len(outcome.Survivors) > 0 || len(outcome.Killed) == 0 && !mayHold()
+		r.add(outcome, err)
+		return len(outcome.Survivors) > 0 || len(outcome.Killed) == 0 && !mayHaveMembers()
 	})
-	return !t.unseen
+	return !r.unconfirmed
 }
 
-// nameUnlisted records members that the process list does not show,
+// addUnlistedSurvivors records members that the process list does not show,
 // as under hidepid once they have changed their user.
-func (t *tally) nameUnlisted(pids []int) {
+func (r *killResults) addUnlistedSurvivors(pids []int) {
 	for _, pid := range pids {
-		t.unseen = false
-		t.Survivors = append(t.Survivors, walk.Survivor{
+		r.unconfirmed = false
+		r.Survivors = append(r.Survivors, walk.Survivor{
 			Process: proclist.Process{ID: proclist.ID{PID: pid}, UID: -1},
 			Cause:   "it could be neither ended nor looked up",
 		})
@@ -105,23 +106,23 @@ func (t *tally) nameUnlisted(pids []int) {
 }
 
 // result lists each process once, by what became of it in the end.
-func (t *tally) result() (walk.Outcome, error) {
-	listed := make(map[int][]proclist.ID, len(t.Killed))
+func (r *killResults) result() (walk.Outcome, error) {
+	listed := make(map[int][]proclist.ID, len(r.Killed))
 	repeated := func(id proclist.ID) bool {
 		earlier := listed[id.PID]
 		listed[id.PID] = append(earlier, id)
 		return slices.ContainsFunc(earlier, func(other proclist.ID) bool { return walk.Same(id, other) })
 	}
-	t.Survivors = slices.DeleteFunc(t.Survivors, func(s walk.Survivor) bool {
+	r.Survivors = slices.DeleteFunc(r.Survivors, func(s walk.Survivor) bool {
 		if s.Start != 0 && kernel.Exited(s.ID) {
-			t.Killed = append(t.Killed, s.Process)
+			r.Killed = append(r.Killed, s.Process)
 			return true
 		}
 		return repeated(s.ID)
 	})
-	t.Killed = slices.DeleteFunc(t.Killed, func(p proclist.Process) bool { return repeated(p.ID) })
-	if t.unseen {
-		t.err = errors.Join(t.err, errors.New("processes kept appearing, and the tree was not seen to be gone"))
+	r.Killed = slices.DeleteFunc(r.Killed, func(p proclist.Process) bool { return repeated(p.ID) })
+	if r.unconfirmed {
+		r.err = errors.Join(r.err, errors.New("processes kept appearing, and the tree was not seen to be gone"))
 	}
-	return t.Outcome, t.err
+	return r.Outcome, r.err
 }

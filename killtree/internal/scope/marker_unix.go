@@ -14,20 +14,20 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-func init() { provide(Marker, implementation{open: newMarker}) }
+func init() { registerStrategy(Marker, implementation{open: newMarker}) }
 
 // marker is the marker strategy. It recognises an orphan by the marks that it
 // inherited, or by a session that a member of the tree founded.
 type marker struct {
-	passive
+	noopMechanism
 	markSearch
 	tag string
-	// serial differs for each tree, so that one which escaped is not laid at the
-	// door of the next by its environment.
+	// serial is part of the mark and differs for each tree, so that a process that
+	// escaped one tree is not taken for a member of the next.
 	serial int
 	used   bool
-	// noLimit says why there is no mark in a limit, on a system that allows one.
-	// It is told once.
+	// noLimit says why there is no mark in a limit, on a system that allows one. It
+	// is reported once, as a warning.
 	noLimit []string
 }
 
@@ -67,15 +67,15 @@ func limitMarkOf(supervisor int, tag string) (*limitMark, error) {
 func (m *marker) reset() {
 	m.serial++
 	m.prefix, m.used = m.tag+"."+strconv.Itoa(m.serial)+".", false
-	m.unread, m.stuckInExec = nil, nil
+	m.unreadable, m.stuckInExec = nil, nil
 }
 
-func (m *marker) prepare(cmd *exec.Cmd) error {
+func (m *marker) beforeStart(cmd *exec.Cmd) error {
 	cmd.Env, m.used = withMark(cmd.Env, m.prefix), true
 	return nil
 }
 
-func (m *marker) seeds(v view) ([]proclist.Process, error) {
+func (m *marker) seeds(v systemView) ([]proclist.Process, error) {
 	if !m.used {
 		return nil, nil
 	}
@@ -83,50 +83,50 @@ func (m *marker) seeds(v view) ([]proclist.Process, error) {
 }
 
 func (m *marker) takeWarnings() []string {
-	warnings := slices.Concat(m.noLimit, m.describeUnread())
-	m.noLimit, m.unread = nil, nil
+	warnings := slices.Concat(m.noLimit, m.describeUnreadable())
+	m.noLimit, m.unreadable = nil, nil
 	return warnings
 }
 
 // A markSearch looks through all processes for those of one tree.
 type markSearch struct {
 	marks
-	// fromAbove says that the caller is the parent of the tree's supervisor.
-	fromAbove bool
-	// unread are the orphans that the last search could neither claim nor rule out.
-	unread []unreadProcess
+	// callerOwnsSupervisor says that the caller is the parent of the tree's supervisor.
+	callerOwnsSupervisor bool
+	// unreadable holds the orphans whose marks the last search could not read.
+	unreadable []unreadableProcess
 }
 
-type unreadProcess struct {
+type unreadableProcess struct {
 	proclist.Process
 	cause error
 }
 
-// find returns the roots and the processes that evidence ties to them.
-func (s *markSearch) find(v view) ([]proclist.Process, error) {
-	// A daemon that forks and exits during a search is in neither place when it
-	// is looked for, so a search that met a vanishing process proves nothing.
+// find returns the roots, and the processes that a mark or a session ties to them.
+func (s *markSearch) find(v systemView) ([]proclist.Process, error) {
+	// A search can miss both a daemon that forks and exits meanwhile and its child,
+	// so a search that saw a process vanish is repeated.
 	const searches = 3
 	for search := 1; ; search++ {
 		table, err := v.table()
 		if err != nil {
 			return v.roots, err
 		}
-		found, unsettled := s.searchTable(table, v)
-		if !unsettled || search == searches {
+		found, sawExit := s.searchTable(table, v)
+		if !sawExit || search == searches {
 			return append(found, v.roots...), nil
 		}
 		v.table = proclist.Snapshot
 	}
 }
 
-func (s *markSearch) searchTable(table *proclist.Table, v view) (found []proclist.Process, unsettled bool) {
+func (s *markSearch) searchTable(table *proclist.Table, v systemView) (found []proclist.Process, sawExit bool) {
 	sessions := map[int]bool{}
 	for _, root := range v.roots {
-		sessions[root.PID] = true // whether it leads one or not, no stranger can
+		sessions[root.PID] = true // no unrelated session can have this number
 	}
-	var unproven []unreadProcess
-	// Newest first, as near as pids tell: those are the likeliest to move on.
+	var unproven []unreadableProcess
+	// Highest pids first: the newest processes are the likeliest to fork and exit.
 	for _, p := range slices.Backward(table.All()) {
 		var marked bool
 		var err error
@@ -135,36 +135,37 @@ func (s *markSearch) searchTable(table *proclist.Table, v view) (found []proclis
 			continue
 		case sessions[p.Session]:
 			marked = true
-		case p.Start != 0 && p.Start < v.since:
-			// On NetBSD a member looks this old if the clock was set back, so
-			// what is cheap to read is read all the same.
+		case p.Start != 0 && p.Start < v.firstStart:
+			// On NetBSD a member looks this old if the clock was set back, so check the
+			// limit, which is cheap to read.
 			marked = s.inLimit(p)
 		default:
 			marked, err = s.foundOn(p)
 		}
 		if errors.Is(err, proclist.ErrGone) {
-			unsettled, err = true, nil
+			sawExit, err = true, nil
 		}
 		if !marked {
-			unproven = append(unproven, unreadProcess{p, err})
+			unproven = append(unproven, unreadableProcess{p, err})
 			continue
 		}
 		found = append(found, p)
-		// Everything in a session descends from its founder. A session that a
-		// marked process merely sits in may be a stranger's, or the caller's.
+		// Everything in a session descends from its leader, so a marked leader proves
+		// the whole session. A session that a marked process only belongs to may be
+		// unrelated, or the caller's.
 		if p.Session == p.PID {
 			sessions[p.Session] = true
 		}
 	}
-	s.unread = nil
+	s.unreadable = nil
 	for _, p := range unproven {
 		if sessions[p.Session] {
 			found = append(found, p.Process)
 		} else if p.cause != nil && s.mayBeOrphan(table, p.Process) && kernel.MaySignal(p.PID) {
-			s.unread = append(s.unread, p)
+			s.unreadable = append(s.unreadable, p)
 		}
 	}
-	return found, unsettled
+	return found, sawExit
 }
 
 // mayBeOrphan reports whether p's parent could have adopted it from the tree:
@@ -172,7 +173,7 @@ func (s *markSearch) searchTable(table *proclist.Table, v view) (found []proclis
 // other parent, p is of the tree only if that parent is.
 func (s *markSearch) mayBeOrphan(table *proclist.Table, p proclist.Process) bool {
 	ancestor := os.Getppid()
-	if s.fromAbove {
+	if s.callerOwnsSupervisor {
 		ancestor = os.Getpid()
 	}
 	for range table.All() { // stale links can form a loop
@@ -185,13 +186,13 @@ func (s *markSearch) mayBeOrphan(table *proclist.Table, p proclist.Process) bool
 	return p.Parent == ancestor || p.Parent == 1
 }
 
-func (s *markSearch) describeUnread() (warnings []string) {
-	const mostNamed = 5
-	for _, p := range s.unread[:min(mostNamed, len(s.unread))] {
+func (s *markSearch) describeUnreadable() (warnings []string) {
+	const maxNamed = 5
+	for _, p := range s.unreadable[:min(maxNamed, len(s.unreadable))] {
 		warnings = append(warnings, fmt.Sprintf("pid %d %q may be of the tree, but was left running because its marks cannot be read: %v",
 			p.PID, p.Name, p.cause))
 	}
-	if more := len(s.unread) - mostNamed; more > 0 {
+	if more := len(s.unreadable) - maxNamed; more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more processes were left running because their marks cannot be read", more))
 	}
 	return warnings

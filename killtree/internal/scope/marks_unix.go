@@ -18,7 +18,7 @@ import (
 // outermost first and separated by spaces.
 const marksVariable = "KILLTREE_MARKS"
 
-// WithTag returns env with a mark that [KillAbandoned] will know by the tag.
+// WithTag returns env with a mark that [KillAbandoned] can find, given the tag.
 func WithTag(env []string, tag string) []string { return withMark(env, tag+".") }
 
 func withMark(env []string, own string) []string {
@@ -47,7 +47,7 @@ type marks struct {
 	prefix string
 	// limit is nil if the tree has no mark in a limit.
 	limit *limitMark
-	// stuckInExec are the pids whose limit has been waited for in vain.
+	// stuckInExec holds the pids for which readLimit has already timed out.
 	stuckInExec []int
 }
 
@@ -60,8 +60,8 @@ func (m *marks) inLimit(p proclist.Process) bool {
 	return err == nil && m.limit.covers(limit)
 }
 
-// foundOn reports whether the process has one of the marks. After an error that
-// is not known.
+// foundOn reports whether the process has one of the marks. An error means that
+// the answer is unknown.
 func (m *marks) foundOn(p proclist.Process) (bool, error) {
 	if p.State == proclist.Zombie {
 		return false, nil
@@ -75,23 +75,24 @@ func (m *marks) foundOn(p proclist.Process) (bool, error) {
 	}
 	marked, err := m.inEnviron(p)
 	if limit >= lowestMark && !errors.Is(err, proclist.ErrGone) {
-		// It is unlimited, or another tree's. Only root can have raised ours to that.
+		// The limit is unlimited or another tree's mark, so an unreadable environment
+		// does not matter: only root could have raised our mark to that.
 		err = nil
 	}
 	return marked, err
 }
 
-// execPatience is how long the limit of a process in an exec is waited for.
-const execPatience = 500 * time.Millisecond
+// execTimeout is how long the limit of a process in an exec is waited for.
+const execTimeout = 500 * time.Millisecond
 
 func (m *marks) readLimit(p proclist.Process) (limit uint64, err error) {
-	deadline := time.Now().Add(execPatience)
+	deadline := time.Now().Add(execTimeout)
 	if slices.Contains(m.stuckInExec, p.PID) {
 		deadline = time.Time{}
 	}
 	read := kernel.Poll(deadline, func() bool {
 		limit, err = kernel.MarkLimit(p.PID)
-		if errors.Is(err, syscall.EBUSY) && isLeaving(p.ID) {
+		if errors.Is(err, syscall.EBUSY) && isExiting(p.ID) {
 			err = proclist.ErrGone
 		}
 		return !errors.Is(err, syscall.EBUSY)
@@ -102,7 +103,7 @@ func (m *marks) readLimit(p proclist.Process) (limit uint64, err error) {
 	return limit, err
 }
 
-func isLeaving(id proclist.ID) bool {
+func isExiting(id proclist.ID) bool {
 	now, err := kernel.Lookup(id)
 	return errors.Is(err, proclist.ErrGone) || now.State >= proclist.Exiting
 }

@@ -13,76 +13,77 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// A mechanism is one strategy at work. Its methods run under the scope's lock.
+// A mechanism implements one strategy for one scope. Its methods run under the
+// scope's lock.
 type mechanism interface {
-	// prepare readies a command that is about to start. Its SysProcAttr and Env
-	// are set, and are the scope's to change.
-	prepare(cmd *exec.Cmd) error
-	// admit takes in a command that has just started. On an error it is killed.
-	admit(cmd *exec.Cmd) error
-	// follow is told of a command once it is a root.
-	follow(cmd *exec.Cmd)
-	// seeds returns processes that it knows to belong to the tree.
-	seeds(view) ([]proclist.Process, error)
-	// learn is told of members that were found by any means.
-	learn(members []proclist.Process)
-	// strike kills what it can without a walk, and returns it. It waits until the
-	// deadline at most for that to die, or leaves the waiting to a reaper. It need
-	// not be thorough: a walk follows.
-	// Whatever kills a parent and its child at once must describe them first, as
-	// a parent that dies inside wait may yet reap the child.
-	strike(v view, deadline time.Time) []proclist.Process
-	// mayHold reports whether the kernel says that something is still there.
-	// Unlike a listing, that cannot miss a process that keeps changing its pid.
-	mayHold() bool
-	// held returns the pids that the kernel says are there, even if the list of
+	// beforeStart adjusts a command that is about to start. Its SysProcAttr and Env
+	// are set, and are copies that the mechanism may change.
+	beforeStart(cmd *exec.Cmd) error
+	// afterStart takes in a command that has just started. If it fails, the command
+	// is killed.
+	afterStart(cmd *exec.Cmd) error
+	// rootAdded is called once the scope has recorded the command as a root.
+	rootAdded(cmd *exec.Cmd)
+	// seeds returns processes that the mechanism knows to belong to the tree.
+	seeds(systemView) ([]proclist.Process, error)
+	// noteMembers tells the mechanism of members that were found by any means.
+	noteMembers(members []proclist.Process)
+	// bulkKill kills what it can without a walk, and returns those processes. It
+	// waits for them to die until the deadline at most, or leaves the waiting to a
+	// reaper. It need not be thorough, since a walk follows. If it kills a parent
+	// and its child at once, it must look them up first, as a parent that dies
+	// inside wait may still reap the child.
+	bulkKill(v systemView, deadline time.Time) []proclist.Process
+	// mayHaveMembers reports whether the kernel says that a member is left. Unlike a
+	// listing, this cannot miss a process that keeps changing its pid.
+	mayHaveMembers() bool
+	// memberPIDs returns the members that the kernel knows of, even if the list of
 	// processes hides them.
-	held() []int
-	// takeWarnings returns, once, the gaps in its evidence through which a
-	// process may have escaped.
+	memberPIDs() []int
+	// takeWarnings returns, once, each reason why the mechanism may have missed a process.
 	takeWarnings() []string
-	// reset readies it for an unrelated tree.
+	// reset prepares the mechanism for an unrelated tree.
 	reset()
 	close() error
 }
 
-// passive is embedded for the steps that a mechanism has no part in.
-type passive struct{}
+// noopMechanism is embedded to supply the methods that a mechanism does not need.
+type noopMechanism struct{}
 
-func (passive) prepare(*exec.Cmd) error                   { return nil }
-func (passive) admit(*exec.Cmd) error                     { return nil }
-func (passive) strike(view, time.Time) []proclist.Process { return nil }
-func (passive) follow(*exec.Cmd)                          {}
-func (passive) learn([]proclist.Process)                  {}
-func (passive) takeWarnings() []string                    { return nil }
-func (passive) held() []int                               { return nil }
-func (passive) mayHold() bool                             { return false }
-func (passive) reset()                                    {}
-func (passive) close() error                              { return nil }
+func (noopMechanism) beforeStart(*exec.Cmd) error                       { return nil }
+func (noopMechanism) afterStart(*exec.Cmd) error                        { return nil }
+func (noopMechanism) bulkKill(systemView, time.Time) []proclist.Process { return nil }
+func (noopMechanism) rootAdded(*exec.Cmd)                               {}
+func (noopMechanism) noteMembers([]proclist.Process)                    {}
+func (noopMechanism) takeWarnings() []string                            { return nil }
+func (noopMechanism) memberPIDs() []int                                 { return nil }
+func (noopMechanism) mayHaveMembers() bool                              { return false }
+func (noopMechanism) reset()                                            {}
+func (noopMechanism) close() error                                      { return nil }
 
-// A view is what the mechanisms share for one look at the system.
-type view struct {
-	// roots are those that still hold their pid, alive or as zombies. Only
-	// their numbers are safe to take for a group or a session of ours.
+// A systemView is the state of the system that the mechanisms share during one search.
+type systemView struct {
+	// roots are the roots that still have their pid, alive or as zombies. Only a
+	// group or session with one of these numbers is sure to be ours.
 	roots []proclist.Process
-	// since is when the first root started. Nothing older can be of the tree.
-	since uint64
+	// firstStart is when the first root started. No older process can be a member.
+	firstStart uint64
 	// table takes one snapshot at most, and only if it is asked for.
 	table func() (*proclist.Table, error)
-	// killed is what the earlier steps of a kill have described already.
+	// killed holds the processes that earlier steps of a kill have already reported.
 	killed []proclist.Process
 }
 
-// ownStart stands in for the start of a root that NetBSD did not tell.
+// ownStart is this process's start time. It replaces a root's when NetBSD withholds that.
 var ownStart = sync.OnceValue(func() uint64 {
 	self, _ := proclist.Find(os.Getpid()) // at 0, nothing is too old
 	return self.Start
 })
 
-func newView(roots []proclist.ID) view {
-	v := view{table: sync.OnceValues(proclist.Snapshot), since: ownStart()}
+func newSystemView(roots []proclist.ID) systemView {
+	v := systemView{table: sync.OnceValues(proclist.Snapshot), firstStart: ownStart()}
 	if len(roots) > 0 && roots[0].Start != 0 {
-		v.since = roots[0].Start
+		v.firstStart = roots[0].Start
 	}
 	for _, id := range roots {
 		if root, err := kernel.Lookup(id); err == nil {
@@ -92,10 +93,10 @@ func newView(roots []proclist.ID) view {
 	return v
 }
 
-// findAll describes those of pids that still exist.
+// findAll looks up the pids, and skips those that no longer exist.
 func findAll(pids []int) ([]proclist.Process, error) {
 	found, errs := make([]proclist.Process, len(pids)), make([]error, len(pids))
-	kernel.Each(len(pids), func(i int) { found[i], errs[i] = proclist.Find(pids[i]) })
+	kernel.ForEach(len(pids), func(i int) { found[i], errs[i] = proclist.Find(pids[i]) })
 	processes := found[:0]
 	for i, err := range errs {
 		switch {
@@ -108,7 +109,8 @@ func findAll(pids []int) ([]proclist.Process, error) {
 	return processes, nil
 }
 
-// findListed describes the processes of a container that the kernel can list.
+// findListed looks up the processes of a container that the kernel can list, such
+// as a cgroup.
 func findListed(list func() ([]int, error)) ([]proclist.Process, error) {
 	pids, err := list()
 	if err != nil {
@@ -118,8 +120,8 @@ func findListed(list func() ([]int, error)) ([]proclist.Process, error) {
 	if err != nil || len(members) == 0 {
 		return members, err
 	}
-	// A pid may have passed to a stranger before it was looked up. One that is
-	// still listed afterwards did not.
+	// A pid may have been reused by an unrelated process before it was looked up. A
+	// pid that is still listed afterwards was not.
 	pids, err = list()
 	slices.Sort(pids)
 	return slices.DeleteFunc(members, func(p proclist.Process) bool {

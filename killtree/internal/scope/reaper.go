@@ -13,13 +13,15 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-func init() { provide(Reaper, implementation{open: newSubreaper, check: kernel.CheckSubreaper}) }
+func init() {
+	registerStrategy(Reaper, implementation{open: newSubreaper, check: kernel.CheckSubreaper})
+}
 
 // subreaper is the reaper strategy. This process adopts every orphan of the
 // tree, so the tree is gone exactly when it has no children. It reaps only under
 // the scope's lock, so a child's pid is safe to signal while that is held.
 type subreaper struct {
-	passive
+	noopMechanism
 	scope *Scope
 	// started wakes the watcher, which has nothing to wait for between trees.
 	started chan struct{}
@@ -38,21 +40,22 @@ func newSubreaper(s *Scope) (mechanism, error) {
 // daemon's end with `kill -0` would otherwise see its zombie for ever.
 func (r *subreaper) watch() {
 	for range r.started {
-		for holding := true; holding && kernel.AwaitAnyExit(); {
+		for hasMembers := true; hasMembers && kernel.AwaitAnyExit(); {
 			r.scope.mu.Lock()
-			holding = r.mayHold()
+			hasMembers = r.mayHaveMembers()
 			r.scope.mu.Unlock()
 		}
 	}
 }
 
-// follow has a new root, and all that comes of it, reaped. It may linger to do that itself.
-func (r *subreaper) follow(cmd *exec.Cmd) {
+// rootAdded wakes the watcher to reap the new root and its descendants. With
+// QuickWait it first waits briefly, and reaps a short command itself.
+func (r *subreaper) rootAdded(cmd *exec.Cmd) {
 	exited := false
-	if linger := r.scope.Linger; linger > 0 {
-		_ = cmd.Process.WithHandle(func(pidfd uintptr) { exited = kernel.Linger(int(pidfd), linger) }) // it may have none
+	if quickWait := r.scope.QuickWait; quickWait > 0 {
+		_ = cmd.Process.WithHandle(func(pidfd uintptr) { exited = kernel.QuickWait(int(pidfd), quickWait) }) // it may have none
 	}
-	if exited && !r.mayHold() {
+	if exited && !r.mayHaveMembers() {
 		return
 	}
 	select {
@@ -66,8 +69,8 @@ func (r *subreaper) close() error {
 	return nil
 }
 
-// mayHold reaps what has exited and reports whether any child is left.
-func (r *subreaper) mayHold() bool {
+// mayHaveMembers reaps what has exited and reports whether any child is left.
+func (r *subreaper) mayHaveMembers() bool {
 	for {
 		if pid, _, err := r.reap(-1); pid <= 0 {
 			return !errors.Is(err, syscall.ECHILD)
@@ -85,13 +88,13 @@ func (r *subreaper) reap(pid int) (int, syscall.WaitStatus, error) {
 	return pid, status, err
 }
 
-func (r *subreaper) held() []int {
+func (r *subreaper) memberPIDs() []int {
 	pids, _ := kernel.OwnChildren() // seeds reports the same failure
 	return pids
 }
 
-func (r *subreaper) seeds(view) ([]proclist.Process, error) {
-	if !r.mayHold() {
+func (r *subreaper) seeds(systemView) ([]proclist.Process, error) {
+	if !r.mayHaveMembers() {
 		return nil, nil
 	}
 	pids, err := kernel.OwnChildren()
@@ -99,35 +102,36 @@ func (r *subreaper) seeds(view) ([]proclist.Process, error) {
 		return nil, err
 	}
 	children, err := findAll(pids)
-	stranded, strandedErr := kernel.Stranded()
-	return append(children, stranded...), errors.Join(err, strandedErr)
+	belowZombies, zombiesErr := kernel.ChildrenOfZombies()
+	return append(children, belowZombies...), errors.Join(err, zombiesErr)
 }
 
-// strike kills its children; theirs then become its own, and so on down. Where
-// the kernel can kill them all at once, that only leaves them to be reaped.
-func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Process) {
-	killed = strikeDescendants(0, func() ([]proclist.Process, error) { return r.seeds(v) })
+// bulkKill kills this process's children. Their children then become its own and
+// are killed in turn. Where the kernel can kill all descendants at once, the loop
+// only has to reap them.
+func (r *subreaper) bulkKill(v systemView, deadline time.Time) (killed []proclist.Process) {
+	killed = bulkKillDescendants(0, func() ([]proclist.Process, error) { return r.seeds(v) })
 	described := make(map[int]bool, len(v.killed))
 	for _, p := range slices.Concat(v.killed, killed) {
 		described[p.PID] = true
 	}
 	for time.Now().Before(deadline) {
-		var struck []int
-		for _, pid := range r.held() {
-			if kernel.KillHeld(pid) == nil {
-				struck = append(struck, pid)
+		var signalled []int
+		for _, pid := range r.memberPIDs() {
+			if kernel.KillByPID(pid) == nil {
+				signalled = append(signalled, pid)
 			}
 		}
-		if len(struck) == 0 {
+		if len(signalled) == 0 {
 			break
 		}
 		_ = kernel.KillDescendants(0) // for those that came from a reaper inside the tree since
-		// They are described while they die, and keep their pids until reaped.
-		dead := make([]proclist.Process, len(struck))
-		kernel.Each(len(struck), func(i int) {
-			if described[struck[i]] {
-				r.diesOfKill(struck[i], deadline)
-			} else if p, err := proclist.Find(struck[i]); r.diesOfKill(struck[i], deadline) && err == nil {
+		// They can be looked up while they die, since they keep their pids until reaped.
+		dead := make([]proclist.Process, len(signalled))
+		kernel.ForEach(len(signalled), func(i int) {
+			if described[signalled[i]] {
+				r.reapKilled(signalled[i], deadline)
+			} else if p, err := proclist.Find(signalled[i]); r.reapKilled(signalled[i], deadline) && err == nil {
 				dead[i] = p
 			}
 		})
@@ -136,9 +140,9 @@ func (r *subreaper) strike(v view, deadline time.Time) (killed []proclist.Proces
 	return killed
 }
 
-// diesOfKill reaps a child and reports whether SIGKILL is what ended it: one
+// reapKilled reaps a child and reports whether SIGKILL is what ended it: one
 // that had been a zombie all along does not count as killed.
-func (r *subreaper) diesOfKill(pid int, deadline time.Time) bool {
+func (r *subreaper) reapKilled(pid int, deadline time.Time) bool {
 	var status syscall.WaitStatus
 	return kernel.Poll(deadline, func() bool {
 		var reaped int

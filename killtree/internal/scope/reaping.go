@@ -10,9 +10,10 @@ import (
 // reapInterval is how long a wait for one process goes on without reaping others.
 const reapInterval = 10 * time.Millisecond
 
-// reapingKernel reaps while a walk waits, which under the scope's lock nobody
-// else can. The first process of a PID namespace does not finish exiting until
-// all the others have been reaped, and some of those may be the reaper's.
+// reapingKernel reaps while a walk waits, since nothing else can while the walk
+// holds the scope's lock. The first process of a PID namespace does not finish
+// exiting until all the others have been reaped, and some of those may be the
+// reaper's children.
 type reapingKernel struct {
 	walk.Kernel
 	reap func()

@@ -20,9 +20,9 @@ import (
 
 // A Scope holds the commands started in it and all that they start.
 type Scope struct {
-	// Linger is how long Start may wait for the command to exit, which is the
-	// cheapest way to see a short one's end. Set it before the first.
-	Linger time.Duration
+	// QuickWait is how long Start may wait for the command to exit, which is the
+	// cheapest way to see a short command end. Set it before the first Start.
+	QuickWait time.Duration
 
 	strategy Strategy
 	tag      string
@@ -33,14 +33,14 @@ type Scope struct {
 	// session named after it, can only be ours.
 	mu         sync.Mutex
 	mechanisms []mechanism
-	// consulted are the mechanisms that are asked what is in the tree: all of
-	// them, unless one adopts and so sees everything.
-	consulted []mechanism
-	roots     []*ownRoot
-	// asked were told to terminate. One whose parent obeyed is an orphan now,
-	// and a walk would not find it again.
-	asked  []proclist.Process
-	frozen *walk.Walk
+	// memberSources are the mechanisms that are asked for the tree's members: all of
+	// them, or only the one that adopts orphans, since it sees everything.
+	memberSources []mechanism
+	roots         []*ownRoot
+	// terminated holds the processes that Terminate signalled. One whose parent then
+	// exited is an orphan, which a walk would not find again.
+	terminated []proclist.Process
+	frozen     *walk.Walk
 	// warnings have been taken from the mechanisms, and not yet passed on.
 	warnings []string
 	closed   bool
@@ -68,7 +68,7 @@ const (
 // [Reaper], the scope takes over all the children of this process.
 func New(strategy Strategy, tag string, host Host) (*Scope, error) {
 	s := &Scope{strategy: strategy, tag: tag, host: host}
-	for _, r := range table {
+	for _, r := range strategyTable {
 		if !strategy.Has(r.strategy) {
 			continue
 		}
@@ -77,8 +77,8 @@ func New(strategy Strategy, tag string, host Host) (*Scope, error) {
 			return nil, errors.Join(fmt.Errorf("strategy %s: %w", r.name, err), s.Close())
 		}
 		s.mechanisms = append(s.mechanisms, m)
-		if r.traits&adopts != 0 || !strategy.hasTrait(adopts) {
-			s.consulted = append(s.consulted, m)
+		if r.traits&adoptsOrphans != 0 || !strategy.hasTrait(adoptsOrphans) {
+			s.memberSources = append(s.memberSources, m)
 		}
 	}
 	return s, nil
@@ -101,11 +101,11 @@ func (s *Scope) Start(cmd *exec.Cmd) (*Root, error) {
 	}
 	root := NewRoot(id)
 	s.roots = append(s.roots, &ownRoot{Root: root, cmd: cmd})
-	if !s.strategy.hasTrait(adopts) {
+	if !s.strategy.hasTrait(adoptsOrphans) {
 		go func() { root.Finish(kernel.AwaitExit(id.PID)) }()
 	}
 	for _, m := range s.mechanisms {
-		m.follow(cmd)
+		m.rootAdded(cmd)
 	}
 	return root, nil
 }
@@ -121,15 +121,15 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 		cmd.Env = cmd.Environ()
 	}
 	for _, m := range s.mechanisms {
-		if err := m.prepare(cmd); err != nil {
+		if err := m.beforeStart(cmd); err != nil {
 			return err
 		}
 	}
 	if err := cmd.Start(); err != nil {
-		return blameDir(cmd.Dir, err)
+		return explainStartError(cmd.Dir, err)
 	}
 	for _, m := range s.mechanisms {
-		if err := m.admit(cmd); err != nil {
+		if err := m.afterStart(cmd); err != nil {
 			_ = cmd.Process.Kill() // it has not run, so it has no children
 			_, _ = cmd.Process.Wait()
 			return err
@@ -138,19 +138,20 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 	return nil
 }
 
-// blameDir tells a directory that cannot be entered from a program that cannot
-// be run. Package os does so only for a missing one, and with no SysProcAttr.
-func blameDir(dir string, startErr error) error {
+// explainStartError distinguishes a directory that cannot be entered from a
+// program that cannot be run. Package os does so only for a missing directory, and
+// only with no SysProcAttr.
+func explainStartError(dir string, startErr error) error {
 	if dir != "" {
 		_, err := os.Stat(dir + string(os.PathSeparator) + ".")
-		if refusal, ok := errors.AsType[*fs.PathError](err); ok {
-			return &fs.PathError{Op: "chdir", Path: dir, Err: refusal.Err}
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			return &fs.PathError{Op: "chdir", Path: dir, Err: pathErr.Err}
 		}
 	}
 	return startErr
 }
 
-// Signal implements [Keeper].
+// Signal implements [Controller].
 func (s *Scope) Signal(root int, signal os.Signal) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -174,11 +175,11 @@ func (s *Scope) root(pid int) *ownRoot {
 func (s *Scope) ResetIfIdle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if slices.ContainsFunc(s.roots, func(r *ownRoot) bool { return !r.Exited() }) || s.mayHold() {
+	if slices.ContainsFunc(s.roots, func(r *ownRoot) bool { return !r.Exited() }) || s.mayHaveMembers() {
 		return false
 	}
-	if !s.strategy.hasTrait(adopts) {
-		if left, err := s.members(Whole); err != nil || len(left) > 0 {
+	if !s.strategy.hasTrait(adoptsOrphans) {
+		if left, err := s.members(WholeTree); err != nil || len(left) > 0 {
 			return false
 		}
 	}
@@ -192,7 +193,7 @@ func (s *Scope) ResetIfIdle() bool {
 	for _, m := range s.mechanisms {
 		m.reset()
 	}
-	s.roots, s.asked = nil, nil
+	s.roots, s.terminated = nil, nil
 	return true
 }
 
@@ -206,14 +207,14 @@ func (s *Scope) TakeWarnings() []string {
 
 func (s *Scope) takeWarnings() []string {
 	warnings := s.warnings
-	for _, m := range s.consulted {
+	for _, m := range s.memberSources {
 		warnings = append(warnings, m.takeWarnings()...)
 	}
 	s.warnings = nil
 	return warnings
 }
 
-// Close implements [Keeper].
+// Close implements [Controller].
 func (s *Scope) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -222,6 +223,6 @@ func (s *Scope) Close() error {
 	for _, m := range s.mechanisms {
 		err = errors.Join(err, m.close())
 	}
-	s.mechanisms, s.consulted, s.roots, s.asked, s.closed = nil, nil, nil, nil, true
+	s.mechanisms, s.memberSources, s.roots, s.terminated, s.closed = nil, nil, nil, nil, true
 	return err
 }

@@ -24,21 +24,22 @@ const (
 	Track
 )
 
-// A row is what is true of a strategy on every system. The file that implements
-// it calls [provide], so the build decides which systems have it.
-type row struct {
+// A strategyInfo holds what is true of a strategy on every system. The file that
+// implements the strategy calls [registerStrategy], so the build decides which
+// systems have it.
+type strategyInfo struct {
 	strategy Strategy
 	name     string
 	traits   trait
-	// how and loses describe it to the user.
-	how, loses string
-	// absent is the reason given by a system that does not have it.
-	absent string
+	// how and escapes tell the user how the strategy works and what escapes it.
+	how, escapes string
+	// whyAbsent is the error text on a system that does not have the strategy.
+	whyAbsent string
 }
 
-// table is in the order that the strategies strike. The reaper comes last, since
-// it waits for the others' dead.
-var table = [...]row{
+// strategyTable is in the order of the strategies' bulk kills. The reaper comes
+// last, since it reaps the processes that the others killed.
+var strategyTable = [...]strategyInfo{
 	{
 		Walk, "walk", needsParentLinks,
 		"freezes the tree from the top, then kills it", "orphans", "",
@@ -59,7 +60,7 @@ var table = [...]row{
 		"cgroups exist only on Linux",
 	},
 	{
-		Job, "job", sealed,
+		Job, "job", inescapable,
 		"terminates the job that the tree was born in", "only what a system service starts for it",
 		"job objects exist only on Windows",
 	},
@@ -69,7 +70,7 @@ var table = [...]row{
 		"a process group on Windows only directs Ctrl-Break, and can be neither listed nor killed",
 	},
 	{
-		Reaper, "reaper", adopts | sealed | needsSupervisor,
+		Reaper, "reaper", adoptsOrphans | inescapable | needsSupervisor,
 		"adopts every orphan", "only what this user may not signal",
 		"it needs the reapers of Linux or FreeBSD",
 	},
@@ -83,17 +84,18 @@ var preferences = [...]Strategy{Reaper | Cgroup, Reaper, Cgroup | Walk, Track | 
 type trait uint8
 
 const (
-	// needsParentLinks: it knows some members only as descendants of its seeds.
-	// A strike would orphan those, so they are frozen and killed first.
+	// needsParentLinks: the strategy finds some members only as descendants of its
+	// seeds. A bulk kill would orphan those, so they are frozen and killed first.
 	needsParentLinks trait = 1 << iota
-	// searchesTable: it goes by a listing of all processes, which is not atomic.
+	// searchesTable: the strategy relies on a listing of all processes, which is not
+	// atomic.
 	searchesTable
-	// adopts: this process is the parent of last resort of the whole tree. So the
-	// mechanism sees all that any other can, and it reaps the roots and the dead.
-	adopts
-	// sealed: no process can leave it.
-	sealed
-	// needsSupervisor: it takes every child of this process for part of the tree.
+	// adoptsOrphans: this process adopts every orphan of the tree. So the mechanism
+	// sees all that any other can, and it reaps the roots and the killed processes.
+	adoptsOrphans
+	// inescapable: no process can leave the tree.
+	inescapable
+	// needsSupervisor: the strategy treats every child of this process as a member.
 	needsSupervisor
 )
 
@@ -104,30 +106,30 @@ type implementation struct {
 	check func() error
 	// checkAuto returns why it should be used only if asked for by name.
 	checkAuto func() error
-	// sweep removes what a scope with this tag left behind when its process died.
-	sweep func(tag string)
+	// removeStale removes what a scope with this tag left behind when its process died.
+	removeStale func(tag string)
 }
 
 // implementations is indexed by a strategy's bit.
-var implementations [len(table)]implementation
+var implementations [len(strategyTable)]implementation
 
-// provide is called by init in a strategy's own file.
-func provide(one Strategy, i implementation) { *one.implementation() = i }
+// registerStrategy is called by init in a strategy's own file.
+func registerStrategy(one Strategy, i implementation) { *one.implementation() = i }
 
 func (s Strategy) implementation() *implementation {
 	return &implementations[bits.TrailingZeros8(uint8(s))]
 }
 
-func (s Strategy) row() row {
-	return table[slices.IndexFunc(table[:], func(r row) bool { return r.strategy == s })]
+func (s Strategy) info() strategyInfo {
+	return strategyTable[slices.IndexFunc(strategyTable[:], func(r strategyInfo) bool { return r.strategy == s })]
 }
 
 // All is every strategy, whether this system has it or not.
-const All Strategy = 1<<len(table) - 1
+const All Strategy = 1<<len(strategyTable) - 1
 
 // Parts returns the single strategies in s, in the order of their values.
 func (s Strategy) Parts() (parts []Strategy) {
-	for bit := range table {
+	for bit := range strategyTable {
 		if one := Strategy(1) << bit; s.Has(one) {
 			parts = append(parts, one)
 		}
@@ -135,8 +137,8 @@ func (s Strategy) Parts() (parts []Strategy) {
 	return parts
 }
 
-// Offered returns the single strategies that this system implements.
-func Offered() []Strategy {
+// Implemented returns the single strategies that this system implements.
+func Implemented() []Strategy {
 	return slices.DeleteFunc(All.Parts(), func(one Strategy) bool { return one.implementation().open == nil })
 }
 
@@ -145,30 +147,30 @@ func (s Strategy) Has(other Strategy) bool { return s&other != 0 }
 
 // hasTrait reports whether any part of s has any of the traits.
 func (s Strategy) hasTrait(traits trait) bool {
-	return slices.ContainsFunc(table[:], func(r row) bool { return s.Has(r.strategy) && r.traits&traits != 0 })
+	return slices.ContainsFunc(strategyTable[:], func(r strategyInfo) bool { return s.Has(r.strategy) && r.traits&traits != 0 })
 }
 
-// Sealed reports whether nothing can escape s.
-func (s Strategy) Sealed() bool { return s.hasTrait(sealed) }
+// Inescapable reports whether nothing can escape s.
+func (s Strategy) Inescapable() bool { return s.hasTrait(inescapable) }
 
 // String joins the names of the parts with "+".
 func (s Strategy) String() string {
 	var names []string
 	for _, one := range s.Parts() {
-		names = append(names, one.row().name)
+		names = append(names, one.info().name)
 	}
 	return strings.Join(names, "+")
 }
 
 // Describe says how a single strategy works, and what escapes it.
-func (s Strategy) Describe() (how, loses string) { return s.row().how, s.row().loses }
+func (s Strategy) Describe() (how, escapes string) { return s.info().how, s.info().escapes }
 
 // Check returns why s does not work here. noSupervisor is why this program
 // cannot have a supervisor, or nil if it can.
 func (s Strategy) Check(noSupervisor error) error {
 	for _, one := range s.Parts() {
 		if one.implementation().open == nil {
-			return fmt.Errorf("strategy %v: %s (choose %v)", one, one.row().absent, Strongest(noSupervisor))
+			return fmt.Errorf("strategy %v: %s (choose %v)", one, one.info().whyAbsent, Strongest(noSupervisor))
 		}
 		if err := one.checkImplementation(noSupervisor); err != nil {
 			return fmt.Errorf("strategy %v: %w", one, err)
@@ -178,7 +180,7 @@ func (s Strategy) Check(noSupervisor error) error {
 }
 
 func (s Strategy) checkImplementation(noSupervisor error) error {
-	if kernel.Facility(s.row().name).Disabled() {
+	if kernel.Facility(s.info().name).Disabled() {
 		return errors.New("it is turned off by " + kernel.DisableVariable)
 	}
 	if check := s.implementation().check; check != nil {
@@ -206,11 +208,11 @@ func Strongest(noSupervisor error) Strategy {
 	return preferences[len(preferences)-1]
 }
 
-// Sweep removes what the scope with this tag left behind when its process died.
-func Sweep(tag string) {
+// RemoveStale removes what the scope with this tag left behind when its process died.
+func RemoveStale(tag string) {
 	for _, i := range implementations {
-		if i.sweep != nil {
-			i.sweep(tag)
+		if i.removeStale != nil {
+			i.removeStale(tag)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-func init() { provide(Track, implementation{open: newTracker, check: checkTracking}) }
+func init() { registerStrategy(Track, implementation{open: newTracker, check: checkTracking}) }
 
 // drainInterval is how often the queue is read when nothing else needs it. Each
 // unread fork holds kernel memory, and one that gets none is lost.
@@ -29,7 +29,7 @@ const drainInterval = 250 * time.Millisecond
 // The posix_spawn system call tells the queue nothing. What it starts is tracked
 // only once a walk or another strategy has found it.
 type tracker struct {
-	passive
+	noopMechanism
 	queue   int
 	closed  chan struct{}
 	members map[int]bool
@@ -92,9 +92,9 @@ func newTracker(s *Scope) (mechanism, error) {
 	return t, nil
 }
 
-// drain takes in every event, waiting for as long as wait if there is none, and
-// returns the pids that were born. An exit is queued before the process can be
-// reaped, so afterwards no member's pid has passed to a stranger.
+// drain reads every event, waiting for as long as wait if there is none, and
+// returns the pids of the new processes. An exit is queued before the process can
+// be reaped, so afterwards no member's pid has been reused.
 func (t *tracker) drain(wait time.Duration) (born []int) {
 	var events [128]unix.Kevent_t
 	for t.queue >= 0 {
@@ -150,30 +150,31 @@ func (t *tracker) takeWarnings() []string {
 		"what was lost may still be running, unless its marks or its parent gave it away"}
 }
 
-// learn registers the members that the kernel did not announce.
-func (t *tracker) learn(found []proclist.Process) {
+// noteMembers registers the members that the kernel did not announce.
+func (t *tracker) noteMembers(found []proclist.Process) {
 	t.drain(0) // an unread exit of the pid's last owner would absorb the registration
 	for _, p := range found {
-		// The kernel refuses another user's process. That one stays with whatever found it.
-		if !t.members[p.PID] && !isLeaving(p.ID) && register(t.queue, p.PID) == nil {
+		// The kernel refuses another user's process, which is left to the mechanism
+		// that found it.
+		if !t.members[p.PID] && !isExiting(p.ID) && register(t.queue, p.PID) == nil {
 			t.members[p.PID] = true
 		}
 	}
 }
 
-func (t *tracker) held() []int {
+func (t *tracker) memberPIDs() []int {
 	t.drain(0)
 	return slices.Sorted(maps.Keys(t.members))
 }
 
-func (t *tracker) mayHold() bool {
+func (t *tracker) mayHaveMembers() bool {
 	t.drain(0)
 	return len(t.members) > 0
 }
 
-func (t *tracker) seeds(v view) ([]proclist.Process, error) {
-	before := t.held()
-	members, err := findListed(func() ([]int, error) { return t.held(), t.err })
+func (t *tracker) seeds(v systemView) ([]proclist.Process, error) {
+	before := t.memberPIDs()
+	members, err := findListed(func() ([]int, error) { return t.memberPIDs(), t.err })
 	// One that has exited meanwhile may have left a successor. A seed that no
 	// process can match tells the walk that the tree is still changing.
 	for _, pid := range before {
@@ -184,14 +185,14 @@ func (t *tracker) seeds(v view) ([]proclist.Process, error) {
 	return append(members, v.roots...), err
 }
 
-// strike kills each member as soon as it is announced, newest first. That is
+// bulkKill kills each member as soon as it is announced, newest first. That is
 // quicker than a fork, so it catches a process that keeps changing its pid.
-func (t *tracker) strike(_ view, deadline time.Time) []proclist.Process {
-	members, _ := t.seeds(view{}) // the walk that follows meets the same errors
+func (t *tracker) bulkKill(_ systemView, deadline time.Time) []proclist.Process {
+	members, _ := t.seeds(systemView{}) // the walk that follows meets the same errors
 	members = slices.DeleteFunc(members, isZombie)
 	refused := 0
 	var last proclist.Process
-	for waiting := t.held(); len(t.members) > refused && time.Now().Before(deadline); {
+	for waiting := t.memberPIDs(); len(t.members) > refused && time.Now().Before(deadline); {
 		if len(waiting) == 0 {
 			waiting = t.drain(time.Until(deadline))
 			continue
@@ -201,13 +202,13 @@ func (t *tracker) strike(_ view, deadline time.Time) []proclist.Process {
 		if waiting = waiting[:len(waiting)-1]; !t.members[pid] {
 			continue
 		}
-		if err := kernel.KillHeld(pid); errors.Is(err, unix.EPERM) {
+		if err := kernel.KillByPID(pid); errors.Is(err, unix.EPERM) {
 			refused++
 		} else if err == nil && len(members) == 0 {
 			last = proclist.Process{ID: proclist.ID{PID: pid}, UID: -1}
 		}
 	}
-	if last.PID != 0 { // it never held still to be described, and must not pass for nothing
+	if last.PID != 0 { // it could never be looked up, but the kill must still be reported
 		members = append(members, last)
 	}
 	return slices.DeleteFunc(members, func(p proclist.Process) bool { return t.members[p.PID] })

@@ -3,10 +3,10 @@ package scope
 import "github.com/atfrun/atfrun/proclist"
 
 func init() {
-	provide(Walk, implementation{open: func(*Scope) (mechanism, error) { return parentLinks{}, nil }})
+	registerStrategy(Walk, implementation{open: func(*Scope) (mechanism, error) { return parentLinks{}, nil }})
 }
 
-// parentLinks is the walk strategy. All that it knows is where to begin.
-type parentLinks struct{ passive }
+// parentLinks is the walk strategy. It only supplies the roots as seeds.
+type parentLinks struct{ noopMechanism }
 
-func (parentLinks) seeds(v view) ([]proclist.Process, error) { return v.roots, nil }
+func (parentLinks) seeds(v systemView) ([]proclist.Process, error) { return v.roots, nil }

@@ -28,9 +28,6 @@ const (
 // child never runs, and under Wine it cannot be ended either.
 var ErrNeverRan = errors.New("a process that never ran holds the witness's pipe")
 
-// ErrStillborn is another name for [ErrNeverRan].
-var ErrStillborn = ErrNeverRan
-
 // A Witness watches one tree without listing processes or asking the killer.
 //
 // Every member inherits the writing end of one pipe, so the pipe reaches its end

@@ -5,9 +5,9 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// takeOverFrom reaps a dead supervisor, since a reaper keeps its orphans even as
-// a zombie. While h.mu is held, no other supervisor can be given its pid.
-func (*household) takeOverFrom(c *Client) {
+// inheritOrphansOf reaps a dead supervisor, since a reaper keeps its orphans even
+// as a zombie. While r.mu is held, no other supervisor can be given its pid.
+func (*childRegistry) inheritOrphansOf(c *Client) {
 	if c.StandIn {
 		_, _ = c.process.Process.Wait() // the exec.Cmd is the owner's to wait for, and will find no status
 	} else {
@@ -17,10 +17,10 @@ func (*household) takeOverFrom(c *Client) {
 
 // orphansFrom returns the tree of a reaped supervisor, which the kernel hands over
 // under that supervisor's pid.
-func (h *household) orphansFrom(supervisor int) []proclist.Process {
-	const mostRounds = 8 // a tree can make zombies without end
+func (r *childRegistry) orphansFrom(supervisor int) []proclist.Process {
+	const maxRounds = 8 // a tree can make zombies without end
 	for round := 1; ; round++ {
-		orphans, reaped := h.orphansAmong(kernel.Subtree(supervisor)), false
+		orphans, reaped := r.orphansAmong(kernel.Subtree(supervisor)), false
 		// A zombie among them may be a reaper, whose own orphans come once it is reaped.
 		for _, orphan := range orphans {
 			if orphan.State == proclist.Zombie {
@@ -28,10 +28,10 @@ func (h *household) orphansFrom(supervisor int) []proclist.Process {
 				reaped = reaped || pid > 0
 			}
 		}
-		if !reaped || round == mostRounds {
+		if !reaped || round == maxRounds {
 			return orphans
 		}
 	}
 }
 
-func (*household) knowsOrigins() bool { return true }
+func (*childRegistry) allOrphansAreFromSupervisors() bool { return true }

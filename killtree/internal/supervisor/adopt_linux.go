@@ -8,17 +8,20 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// takeOverFrom has nothing to do: its orphans came to us as it exited.
-func (*household) takeOverFrom(*Client) {}
+// inheritOrphansOf has nothing to do: a supervisor's orphans become our children
+// as it exits.
+func (*childRegistry) inheritOrphansOf(*Client) {}
 
 // orphansFrom returns every orphan, since Linux does not say where one came from.
-func (h *household) orphansFrom(int) []proclist.Process { return h.orphansAmong(kernel.OwnChildren()) }
+func (r *childRegistry) orphansFrom(int) []proclist.Process {
+	return r.orphansAmong(kernel.OwnChildren())
+}
 
-// knowsOrigins reports whether every orphan must have come from a supervisor.
+// allOrphansAreFromSupervisors reports whether every orphan must have come from a supervisor.
 // Pid 1 also gets those of processes that entered its namespace from outside.
-func (h *household) knowsOrigins() bool {
-	if h.shared || os.Getpid() != 1 {
-		return !h.shared
+func (r *childRegistry) allOrphansAreFromSupervisors() bool {
+	if r.hadChildren || os.Getpid() != 1 {
+		return !r.hadChildren
 	}
 	table, err := proclist.Snapshot()
 	return err == nil && !slices.ContainsFunc(table.All(), func(p proclist.Process) bool {

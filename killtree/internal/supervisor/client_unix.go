@@ -18,73 +18,76 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// answerSeconds is how long a supervisor may take over a request before it is
-// given up for dead. The slowest kill takes about half of that.
-const answerSeconds = 40
+// replyTimeoutSeconds is how long a supervisor may take to reply before the client
+// kills it. The slowest kill takes about half of that.
+const replyTimeoutSeconds = 40
 
-// A Client is the owner's end of a supervisor. It is a [scope.Keeper].
+// A Client is the owner's end of a supervisor. It is a [scope.Controller].
 type Client struct {
-	charter
+	config
 	process *exec.Cmd
 	socket  *os.File
-	// lastWords waits for a job slot's supervisor to exit, and returns the first
-	// line of its stderr. A stand-in has none.
-	lastWords func() string
+	// firstStderrLine waits for a job slot's supervisor to exit, and returns the
+	// first line of its stderr. For a stand-in it returns "".
+	firstStderrLine func() string
 
-	// calling is held from a request to its answer.
-	calling sync.Mutex
-	answers chan answer
-	// seconds ticks for a call that is waiting, which so needs no timer of its own.
-	seconds chan struct{}
-	// gone is closed once the supervisor has exited and any rescue is over.
+	// callMu is held from sending a request until its reply arrives.
+	callMu  sync.Mutex
+	replies chan reply
+	// ticks gets a value each second, so that a waiting call needs no timer of its own.
+	ticks chan struct{}
+	// gone is closed once the supervisor has exited and any fallback kill is over.
 	gone chan struct{}
 
 	mu sync.Mutex
-	// running has the roots that have not exited; roots, all since it was idle.
+	// running holds the roots that have not exited. roots holds every root started
+	// since the supervisor was last idle.
 	running map[proclist.ID]*scope.Root
 	roots   []proclist.ID
 	idle    bool
 	closing bool
 	// ready says that the supervisor got as far as serving.
 	ready bool
-	// death says how it ended, if that was not meant to be.
-	death error
-	// rescued is what became of a dead supervisor's tree, until Kill tells of it.
-	rescued *rescue
-	// warnings come with any message, and are kept for Kill too.
+	// exitErr says how the supervisor ended, if it ended unexpectedly.
+	exitErr error
+	// fallback holds the result of killing a dead supervisor's tree, until Kill
+	// returns it.
+	fallback *fallbackKill
+	// warnings may arrive with any message. They too are kept until Kill returns them.
 	warnings []string
 }
 
-type answer struct {
+type reply struct {
 	message
 	root *scope.Root
 }
 
-func newClient(process *exec.Cmd, socket *os.File, terms charter, lastWords func() string) *Client {
+func newClient(process *exec.Cmd, socket *os.File, cfg config, firstStderrLine func() string) *Client {
 	c := &Client{
-		charter: terms, process: process, socket: socket, lastWords: lastWords, idle: true,
-		answers: make(chan answer, 1), seconds: make(chan struct{}), gone: make(chan struct{}),
+		config: cfg, process: process, socket: socket, firstStderrLine: firstStderrLine, idle: true,
+		replies: make(chan reply, 1), ticks: make(chan struct{}), gone: make(chan struct{}),
 		running: map[proclist.ID]*scope.Root{},
 	}
-	_ = sendWithFiles(socket, encode(&terms), nil) // the first request meets the same trouble
-	go c.listen()
-	go c.keepAwake()
+	_ = sendWithFiles(socket, encode(&cfg), nil) // the first request fails in the same way
+	go c.readMessages()
+	go c.resumeEachSecond()
 	return c
 }
 
-// keepAwake continues a supervisor that a command has stopped. Otherwise it would
-// neither answer nor tell of that command's exit, which would look like a hang.
-func (c *Client) keepAwake() {
-	seconds := time.NewTicker(time.Second)
-	defer seconds.Stop()
+// resumeEachSecond sends the supervisor SIGCONT, in case a command has stopped it.
+// A stopped supervisor would neither reply nor report that command's exit, which
+// would look like a hang.
+func (c *Client) resumeEachSecond() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
 	for {
 		select {
 		case <-c.gone:
 			return
-		case <-seconds.C:
+		case <-ticker.C:
 			_ = c.process.Process.Signal(syscall.SIGCONT) // it may have just exited
 			select {
-			case c.seconds <- struct{}{}:
+			case c.ticks <- struct{}{}:
 			default:
 			}
 		}
@@ -93,7 +96,7 @@ func (c *Client) keepAwake() {
 
 // Alive reports whether the supervisor can take another command.
 func (c *Client) Alive() bool {
-	c.mu.Lock() // whoever has been told that a root is lost must not be told yes
+	c.mu.Lock() // a caller that has seen a root fail in handleExit must get false
 	defer c.mu.Unlock()
 	select {
 	case <-c.gone:
@@ -103,21 +106,22 @@ func (c *Client) Alive() bool {
 	}
 }
 
-func (c *Client) listen() {
+func (c *Client) readMessages() {
 	messages := bufio.NewReader(c.socket)
 	for {
 		var m message
 		if decode(messages, &m) != nil {
-			c.bury()
+			c.handleExit()
 			return
 		}
 		if root := c.apply(m); !m.Notice {
-			c.answers <- answer{m, root}
+			c.replies <- reply{m, root}
 		}
 	}
 }
 
-// apply records what a message says of the roots, and returns one that is new.
+// apply records what a message says about the roots. It returns the root that has
+// just started, if there is one.
 func (c *Client) apply(m message) (started *scope.Root) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -128,7 +132,7 @@ func (c *Client) apply(m message) (started *scope.Root) {
 	}
 	if root := c.running[m.Root]; m.Exited && root != nil {
 		delete(c.running, m.Root)
-		root.Finish(m.Status, failure{Text: m.Lost}.err())
+		root.Finish(m.Status, wireError{Text: m.StatusErr}.err())
 	}
 	if m.Idle {
 		c.idle, c.roots = true, nil
@@ -146,112 +150,113 @@ func (c *Client) noteWarnings(warnings []string) {
 	}
 }
 
-// call returns ErrDied if the supervisor is gone, whether it was meant to be or not.
-func (c *Client) call(r request, fds []int) (answer, error) {
-	c.calling.Lock()
-	defer c.calling.Unlock()
+// call sends a request and waits for the reply. It returns ErrDied if the
+// supervisor has exited, expectedly or not.
+func (c *Client) call(r request, fds []int) (reply, error) {
+	c.callMu.Lock()
+	defer c.callMu.Unlock()
 	if sendWithFiles(c.socket, encode(&r), fds) != nil && r.Op == opStart {
-		_ = c.process.Process.Kill() // half a request has put the two out of step
+		_ = c.process.Process.Kill() // half a request has corrupted the stream
 	}
 	// Seconds are counted, not measured, since this process may itself be paused.
 	for waited := 0; ; waited++ {
 		select {
-		case a := <-c.answers:
-			return a, a.Failure.err()
+		case resp := <-c.replies:
+			return resp, resp.Err.err()
 		case <-c.gone:
-			if len(c.answers) == 0 {
-				return answer{}, ErrDied
+			if len(c.replies) == 0 {
+				return reply{}, ErrDied
 			}
-		case <-c.seconds:
-			if waited >= answerSeconds {
+		case <-c.ticks:
+			if waited >= replyTimeoutSeconds {
 				_ = c.process.Process.Kill()
 			}
 		}
 	}
 }
 
-// ask is call for a request that has nothing to do when nothing is left. That
-// spares most commands a round trip, and is also true of a dead supervisor.
-func (c *Client) ask(r request) (answer, error) {
+// callUnlessIdle skips the request if no process is left, which saves most
+// commands a round trip. A dead supervisor counts as idle.
+func (c *Client) callUnlessIdle(r request) (reply, error) {
 	c.mu.Lock()
 	idle := c.idle
 	c.mu.Unlock()
 	if idle {
-		return answer{}, nil
+		return reply{}, nil
 	}
-	a, err := c.call(r, nil)
+	resp, err := c.call(r, nil)
 	if errors.Is(err, ErrDied) {
-		return a, nil
+		return resp, nil
 	}
-	return a, err
+	return resp, err
 }
 
 func (c *Client) start(description command, fds []int) (*scope.Root, error) {
-	description.Env = scope.WithTag(description.Env, c.Tag) // for a rescue
+	description.Env = scope.WithTag(description.Env, c.Tag) // for a fallback kill
 	c.mu.Lock()
 	c.idle = false
 	c.mu.Unlock()
-	a, err := c.call(request{Op: opStart, Command: description}, fds)
-	if errors.Is(err, ErrDied) && c.death != nil {
-		err = c.death
+	resp, err := c.call(request{Op: opStart, Command: description}, fds)
+	if errors.Is(err, ErrDied) && c.exitErr != nil {
+		err = c.exitErr
 	}
-	return a.root, err
+	return resp.root, err
 }
 
-// Members implements [scope.Keeper].
-func (c *Client) Members(extent scope.Extent) ([]proclist.Process, error) {
-	a, err := c.ask(request{Op: opMembers, Extent: extent})
-	return a.Processes, err
+// Members implements [scope.Controller].
+func (c *Client) Members(selection scope.Selection) ([]proclist.Process, error) {
+	resp, err := c.callUnlessIdle(request{Op: opMembers, Selection: selection})
+	return resp.Processes, err
 }
 
-// Signal implements [scope.Keeper].
+// Signal implements [scope.Controller].
 func (c *Client) Signal(root int, signal os.Signal) error {
 	number, ok := signal.(syscall.Signal)
 	if !ok {
 		return fmt.Errorf("cannot send %v: it is not a system signal", signal)
 	}
-	_, err := c.call(request{Op: opSignal, Extent: scope.Extent(root), Signal: number}, nil)
+	_, err := c.call(request{Op: opSignal, Selection: scope.Selection(root), Signal: number}, nil)
 	if errors.Is(err, ErrDied) {
 		return os.ErrProcessDone
 	}
 	return err
 }
 
-// Terminate implements [scope.Keeper].
-func (c *Client) Terminate(extent scope.Extent) error {
-	_, err := c.ask(request{Op: opTerminate, Extent: extent})
+// Terminate implements [scope.Controller].
+func (c *Client) Terminate(selection scope.Selection) error {
+	_, err := c.callUnlessIdle(request{Op: opTerminate, Selection: selection})
 	return err
 }
 
-// Freeze implements [scope.Keeper].
+// Freeze implements [scope.Controller].
 func (c *Client) Freeze() ([]proclist.Process, error) {
-	a, err := c.ask(request{Op: opFreeze})
-	return a.Processes, err
+	resp, err := c.callUnlessIdle(request{Op: opFreeze})
+	return resp.Processes, err
 }
 
-// Thaw implements [scope.Keeper].
+// Thaw implements [scope.Controller].
 func (c *Client) Thaw() error {
-	_, err := c.ask(request{Op: opThaw})
+	_, err := c.callUnlessIdle(request{Op: opThaw})
 	return err
 }
 
-// Kill implements [scope.Keeper]. If the supervisor has died, the first Kill of
-// the whole returns what the rescue did, with [ErrDied].
-func (c *Client) Kill(extent scope.Extent) (walk.Outcome, error) {
-	a, err := c.ask(request{Op: opKill, Extent: extent})
+// Kill implements [scope.Controller]. If the supervisor has died, the first Kill
+// of the whole tree returns the result of the fallback kill, with [ErrDied].
+func (c *Client) Kill(selection scope.Selection) (walk.Outcome, error) {
+	resp, err := c.callUnlessIdle(request{Op: opKill, Selection: selection})
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if extent != scope.Whole {
-		return a.Outcome, err
+	if selection != scope.WholeTree {
+		return resp.Outcome, err
 	}
-	if c.rescued != nil {
-		a.Outcome, err = c.rescued.outcome, c.rescued.err
+	if c.fallback != nil {
+		resp.Outcome, err = c.fallback.outcome, c.fallback.err
 	}
-	a.Outcome.Warnings, c.warnings, c.rescued = c.warnings, nil, nil
-	return a.Outcome, err
+	resp.Outcome.Warnings, c.warnings, c.fallback = c.warnings, nil, nil
+	return resp.Outcome, err
 }
 
-// Close implements [scope.Keeper]. It returns once the supervisor has exited.
+// Close implements [scope.Controller]. It returns once the supervisor has exited.
 func (c *Client) Close() error {
 	c.mu.Lock()
 	c.closing = true

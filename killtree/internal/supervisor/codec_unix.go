@@ -9,18 +9,18 @@ import (
 	"io"
 )
 
-// Messages are not JSON, which would spoil arguments that are not UTF-8, nor
-// gob, whose set-up every start of the program would pay for. Both ends are the
-// same executable, so the format is nobody's promise.
+// Messages are not JSON, which would corrupt arguments that are not UTF-8, nor
+// gob, whose set-up would slow every start of the program. Both ends are the same
+// executable, so the format need not be stable.
 
-// frameAtMost is far above any real message. It keeps a damaged length from
+// maxFrameSize is far above any real message. It keeps a damaged length from
 // being allocated.
-const frameAtMost = 1 << 30
+const maxFrameSize = 1 << 30
 
 var errMalformed = errors.New("malformed message")
 
-// A codec writes fields to data or reads them from it. Each type lists its
-// fields once, for both directions, which so cannot disagree.
+// A codec writes fields to data or reads them from it. Each type lists its fields
+// once for both directions, so that encoding and decoding cannot disagree.
 type codec struct {
 	data      []byte
 	reading   bool
@@ -42,7 +42,7 @@ func decode(from *bufio.Reader, into codable) error {
 		return err
 	}
 	size := binary.LittleEndian.Uint32(header[:])
-	if size > frameAtMost {
+	if size > maxFrameSize {
 		return errMalformed
 	}
 	c := codec{data: make([]byte, size), reading: true}

@@ -18,7 +18,7 @@ import (
 // The values are made by reflection, so a field that the codec forgets shows.
 func TestEveryFieldCrossesTheWire(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
-	for _, kind := range []reflect.Type{reflect.TypeFor[charter](), reflect.TypeFor[request](), reflect.TypeFor[message]()} {
+	for _, kind := range []reflect.Type{reflect.TypeFor[config](), reflect.TypeFor[request](), reflect.TypeFor[message]()} {
 		for range 50 {
 			value, _ := quick.Value(kind, random)
 			sent, received := value.Addr().Interface().(codable), reflect.New(kind).Interface().(codable)
@@ -33,7 +33,7 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(encode(&message{Failure: failure{Text: "\xff"}})[4:])
+	f.Add(encode(&message{Err: wireError{Text: "\xff"}})[4:])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		frame := append(binary.LittleEndian.AppendUint32(nil, uint32(len(body))), body...)
 		var first, second message

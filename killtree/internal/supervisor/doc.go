@@ -3,12 +3,13 @@
 // give each orphan a known owner, and change what children inherit without
 // changing the owner.
 //
-// The owner holds a [Client] and the two talk over a socket pair. A supervisor
-// either serves one job slot, command after command, or stands in for a single
-// exec.Cmd, passing on its descriptors and ending as the command ended.
+// The owner, which is the process that started the supervisor, holds a [Client],
+// and the two talk over a socket pair. A supervisor either serves one job slot,
+// command after command, or is a stand-in: it takes the place of a single
+// exec.Cmd, passes on its descriptors and ends as the command ended.
 package supervisor
 
 import "errors"
 
-// ErrDied means that a supervisor ended while it had processes in its care.
+// ErrDied means that a supervisor ended while processes of its tree were running.
 var ErrDied = errors.New("the supervisor process died")

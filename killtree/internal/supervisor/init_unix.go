@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// processName is not the owner's, so that killing the owner by name leaves
-	// the supervisor to do its work.
+	// processName differs from the owner's name, so that killing the owner by name
+	// leaves the supervisor alive to end the tree.
 	processName = "killtree"
 	// controlFlag, followed by the socket's descriptor, is the only argument.
 	controlFlag = "--killtree-supervisor="

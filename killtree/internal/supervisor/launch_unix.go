@@ -23,7 +23,8 @@ import (
 
 // Launch starts a supervisor for a job slot, in a session of its own.
 func Launch(strategy scope.Strategy, epilogue []string) (*Client, error) {
-	// Only Go's runtime writes there, as it crashes. Its first line says why.
+	// Only Go's runtime writes to a supervisor's stderr, when it crashes. The first
+	// line says why.
 	stderr, writer, err := os.Pipe()
 	if err != nil {
 		return nil, cannotLaunch(err)
@@ -37,7 +38,7 @@ func Launch(strategy scope.Strategy, epilogue []string) (*Client, error) {
 		_, _ = io.Copy(io.Discard, stderr)
 	}()
 	process := &exec.Cmd{Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	return connect(process, charter{Strategy: strategy, Epilogue: epilogue}, func() string { return <-firstLine })
+	return connect(process, config{Strategy: strategy, Epilogue: epilogue}, func() string { return <-firstLine })
 }
 
 // Start has the supervisor start cmd, of which only the description is used, as
@@ -67,7 +68,7 @@ func (c *Client) Start(cmd *exec.Cmd) (*scope.Root, error) {
 // closing the client, unless there is an error.
 func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, error) {
 	if cmd.Err != nil || cmd.Process != nil {
-		return nil, nil, cmd.Start() // it fails, in its own words, and closes its pipes
+		return nil, nil, cmd.Start() // it fails with its own error, and closes its pipes
 	}
 	description, err := describe(cmd)
 	if err != nil {
@@ -89,7 +90,7 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, erro
 		defer file.Close()
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 	}
-	c, err := connect(cmd, charter{Strategy: strategy, StandIn: true}, func() string { return "" })
+	c, err := connect(cmd, config{Strategy: strategy, StandIn: true}, func() string { return "" })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,29 +104,30 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, erro
 }
 
 // connect makes process a supervisor and starts it.
-func connect(process *exec.Cmd, terms charter, lastWords func() string) (*Client, error) {
+func connect(process *exec.Cmd, cfg config, firstStderrLine func() string) (*Client, error) {
 	path, err := executable()
 	if err != nil {
 		return nil, cannotLaunch(err)
 	}
-	near, far, err := socketPair()
+	ownerEnd, supervisorEnd, err := socketPair()
 	if err != nil {
 		return nil, cannotLaunch(err)
 	}
-	defer far.Close()
+	defer supervisorEnd.Close()
 	process.Path = path
 	process.Args = []string{processName, controlFlag + strconv.Itoa(3+len(process.ExtraFiles))}
 	process.Env = os.Environ()
-	process.ExtraFiles = append(process.ExtraFiles, far)
-	if err := family.start(process); err != nil {
-		near.Close()
+	process.ExtraFiles = append(process.ExtraFiles, supervisorEnd)
+	if err := registry.start(process); err != nil {
+		ownerEnd.Close()
 		return nil, cannotLaunch(err)
 	}
-	terms.Tag = scope.NewTag()
-	return newClient(process, near, terms, lastWords), nil
+	cfg.Tag = scope.NewTag()
+	return newClient(process, ownerEnd, cfg, firstStderrLine), nil
 }
 
-// cannotLaunch hides an errno, which must not pass for the command's own.
+// cannotLaunch flattens an errno to text, so that callers do not mistake it for a
+// failure to start the command.
 func cannotLaunch(err error) error {
 	if _, ok := errors.AsType[syscall.Errno](err); !ok {
 		return err
@@ -143,7 +145,7 @@ func describe(cmd *exec.Cmd) (command, error) {
 	}
 	attr, err := json.Marshal(cmd.SysProcAttr)
 	description.Attr = string(attr)
-	return description, errors.Join(err, checkPortable(cmd.SysProcAttr))
+	return description, errors.Join(err, checkSendable(cmd.SysProcAttr))
 }
 
 // filesOf returns the command's descriptors by number, nil where it has none.

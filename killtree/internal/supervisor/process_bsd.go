@@ -25,9 +25,10 @@ func unblockSignals() {
 	_, _, _ = unix.RawSyscall(sysSignalMask, setMask, uintptr(unsafe.Pointer(&none)), 0)
 }
 
-// dieOf takes the signal's default action, which only an exec can restore
-// without cgo: Go would answer SIGSEGV with a stack trace and exit status 2.
-func dieOf(signal syscall.Signal) {
+// dieOfSignal ends this process by the signal's default action. Without cgo, only
+// an exec can restore that action: Go would answer SIGSEGV with a stack trace and
+// exit status 2.
+func dieOfSignal(signal syscall.Signal) {
 	script := fmt.Sprintf("kill -%d $$; exit %d", int(signal), 128+int(signal))
 	if signal == syscall.SIGQUIT {
 		script = "exec /bin/kill -QUIT $$" // bash, which is macOS's sh, always ignores it
@@ -35,8 +36,8 @@ func dieOf(signal syscall.Signal) {
 	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", script}, nil)
 }
 
-// checkPortable refuses attributes that mean nothing in another process.
-func checkPortable(attr *syscall.SysProcAttr) error {
+// checkSendable refuses attributes that mean nothing in another process.
+func checkSendable(attr *syscall.SysProcAttr) error {
 	if attr.Ptrace {
 		return errors.New("a supervised command cannot have Ptrace in its SysProcAttr")
 	}

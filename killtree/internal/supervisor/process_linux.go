@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// executable is this very file, even if a build has since replaced it.
+// executable returns a path to the running program, even if a build has since
+// replaced its file.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
 // nameProcess replaces "exe", which is what ps would show.
@@ -31,9 +32,10 @@ func gainedPrivilege() bool {
 
 func unblockSignals() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil) }
 
-// dieOf takes the signal's default action, which os/signal cannot restore: Go
-// would answer SIGSEGV or SIGQUIT with a stack trace and exit status 2.
-func dieOf(signal syscall.Signal) {
+// dieOfSignal ends this process by the signal's default action, which os/signal
+// cannot restore: Go would answer SIGSEGV or SIGQUIT with a stack trace and exit
+// status 2.
+func dieOfSignal(signal syscall.Signal) {
 	const sigsetSize = 8
 	var defaultAction [8]uint64
 	runtime.LockOSThread()
@@ -43,8 +45,8 @@ func dieOf(signal syscall.Signal) {
 	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), signal)
 }
 
-// checkPortable refuses attributes that mean nothing in another process.
-func checkPortable(attr *syscall.SysProcAttr) error {
+// checkSendable refuses attributes that mean nothing in another process.
+func checkSendable(attr *syscall.SysProcAttr) error {
 	if attr.PidFD != nil || attr.UseCgroupFD || attr.Ptrace {
 		return errors.New("a supervised command cannot have PidFD, UseCgroupFD or Ptrace in its SysProcAttr")
 	}

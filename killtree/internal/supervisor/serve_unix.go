@@ -20,34 +20,35 @@ import (
 )
 
 const (
-	// lostStatus is a stand-in's exit status when it has no command's to pass on.
-	lostStatus = 125
-	// linger is how long a job slot waits for a command's exit, and then for the
-	// next request, before it settles down to wait in the ordinary way. A
-	// command that short gets one message instead of two.
-	linger = 10 * time.Millisecond
+	// unknownExitStatus is a stand-in's exit status when it does not know the command's.
+	unknownExitStatus = 125
+	// quickWait is how long a job slot waits with [kernel.QuickWait] for a command's
+	// exit, and then for the next request, before it waits in the ordinary way. A
+	// command that exits in that time takes one message instead of two.
+	quickWait = 10 * time.Millisecond
 	// processors is enough to read requests while waiting for children.
 	processors = 2
-	// spareThreads are for those, for waits on a body and a cleanup, and for
-	// sharing the work of a large kill.
+	// spareThreads covers the processors, the waits for a test's body and its
+	// cleanup, and the helper that shares the work of a large kill.
 	spareThreads = processors + 4
 )
 
 // A server is the supervisor process.
 type server struct {
-	charter
+	config
 	control int
 	reader  *fileReader
 	null    *os.File
 	scope   *scope.Scope
-	// broken is why there is no scope. It is the answer to every request.
-	broken error
+	// setUpErr is why there is no scope. If set, it is the reply to every request.
+	setUpErr error
 
-	// mu is held from an operation to its message, so that messages are in the
-	// order of the facts: a root's start before its end, Idle before a new start.
-	mu    sync.Mutex
-	owner *os.File
-	last  *scope.Root
+	// mu is held from an operation until its message is sent, so that messages
+	// follow the order of events: a root's start before its exit, Idle before a new
+	// start.
+	mu       sync.Mutex
+	owner    *os.File
+	lastRoot *scope.Root
 }
 
 func serve(control int) {
@@ -60,19 +61,19 @@ func serve(control int) {
 	s := &server{control: control, reader: newFileReader(control)}
 	s.owner = os.NewFile(uintptr(control), "owner")
 	requests := bufio.NewReaderSize(s.reader, 32<<10)
-	if decode(requests, &s.charter) != nil {
-		syscall.Exit(lostStatus)
+	if decode(requests, &s.config) != nil {
+		syscall.Exit(unknownExitStatus)
 	}
-	s.broken = s.setUp()
+	s.setUpErr = s.setUp()
 	reserveThreads(spareThreads)
 	s.send(message{Notice: true})
 	for {
 		if !s.StandIn && requests.Buffered() == 0 {
-			kernel.Linger(control, linger)
+			kernel.QuickWait(control, quickWait)
 		}
 		var r request
 		if decode(requests, &r) != nil {
-			s.outliveOwner()
+			s.cleanUpAfterOwner()
 		}
 		s.handle(r)
 	}
@@ -83,8 +84,8 @@ func (s *server) setUp() (err error) {
 		return err
 	}
 	if s.scope, err = scope.New(s.Strategy, s.Tag, scope.InSupervisor); err == nil && !s.StandIn {
-		resetInheritance()
-		s.scope.Linger = linger
+		resetInheritedState()
+		s.scope.QuickWait = quickWait
 	}
 	return err
 }
@@ -93,11 +94,11 @@ func (s *server) handle(r request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var m message
-	err := s.broken
+	err := s.setUpErr
 	if err == nil {
 		m, err = s.perform(r)
 	}
-	m.Failure = newFailure(err)
+	m.Err = newWireError(err)
 	s.send(m)
 	if r.Op == opClose {
 		s.exit()
@@ -109,34 +110,34 @@ func (s *server) perform(r request) (m message, err error) {
 	case opStart:
 		return s.start(r.Command)
 	case opMembers:
-		m.Processes, err = s.scope.Members(r.Extent)
-		m.Idle = r.Extent == scope.Whole && len(m.Processes) == 0 && s.scope.ResetIfIdle()
+		m.Processes, err = s.scope.Members(r.Selection)
+		m.Idle = r.Selection == scope.WholeTree && len(m.Processes) == 0 && s.scope.ResetIfIdle()
 	case opSignal:
-		err = s.scope.Signal(int(r.Extent), r.Signal)
+		err = s.scope.Signal(int(r.Selection), r.Signal)
 	case opTerminate:
-		err = s.scope.Terminate(r.Extent)
+		err = s.scope.Terminate(r.Selection)
 	case opFreeze:
 		m.Processes, err = s.scope.Freeze()
 	case opThaw:
 		err = s.scope.Thaw()
 	case opKill:
-		m.Outcome, err = s.scope.Kill(r.Extent)
-		if r.Extent == scope.Whole && len(m.Outcome.Survivors) == 0 {
-			s.awaitLast()
+		m.Outcome, err = s.scope.Kill(r.Selection)
+		if r.Selection == scope.WholeTree && len(m.Outcome.Survivors) == 0 {
+			s.awaitLastRoot()
 			m.Idle = s.scope.ResetIfIdle()
 		}
 	case opClose:
-		s.awaitLast()
+		s.awaitLastRoot()
 		err = s.scope.Close()
 	}
 	return m, err
 }
 
-// awaitLast gives the goroutine that waits for a killed root time to learn of it.
-func (s *server) awaitLast() {
-	if s.last != nil {
+// awaitLastRoot gives the goroutine that waits for a killed root time to learn of it.
+func (s *server) awaitLastRoot() {
+	if s.lastRoot != nil {
 		select {
-		case <-s.last.Done():
+		case <-s.lastRoot.Done():
 		case <-time.After(time.Second):
 		}
 	}
@@ -154,7 +155,7 @@ func (s *server) start(c command) (message, error) {
 			}
 		}
 	}()
-	placed, err := s.place(files, c.Attached)
+	placed, err := s.arrangeFiles(files, c.Attached)
 	if err != nil {
 		return message{}, err
 	}
@@ -172,8 +173,8 @@ func (s *server) start(c command) (message, error) {
 	if err != nil {
 		return message{Idle: s.scope.ResetIfIdle()}, err
 	}
-	if s.last = root; s.StandIn {
-		s.stepAside(root)
+	if s.lastRoot = root; s.StandIn {
+		s.detachFromOwner(root)
 	}
 	if !s.StandIn && root.Exited() {
 		return s.exitOf(root), nil
@@ -182,8 +183,8 @@ func (s *server) start(c command) (message, error) {
 	return message{Root: root.ID}, nil
 }
 
-// place puts each file at its descriptor number, from 0 up.
-func (s *server) place(files []*os.File, attached []bool) ([]*os.File, error) {
+// arrangeFiles puts each file at its descriptor number, from 0 up.
+func (s *server) arrangeFiles(files []*os.File, attached []bool) ([]*os.File, error) {
 	if s.StandIn {
 		return files, nil
 	}
@@ -203,7 +204,7 @@ func (s *server) place(files []*os.File, attached []bool) ([]*os.File, error) {
 
 func (s *server) exitOf(root *scope.Root) message {
 	status, err := root.Status()
-	return message{Root: root.ID, Exited: true, Status: status, Lost: newFailure(err).Text, Idle: s.scope.ResetIfIdle()}
+	return message{Root: root.ID, Exited: true, Status: status, StatusErr: newWireError(err).Text, Idle: s.scope.ResetIfIdle()}
 }
 
 func (s *server) announceExit(root *scope.Root) {
@@ -226,11 +227,12 @@ func (s *server) send(m message) {
 	_, _ = s.owner.Write(encode(&m))
 }
 
-// outliveOwner ends the tree of an owner that died. Nobody is left to tell of errors.
-func (s *server) outliveOwner() {
+// cleanUpAfterOwner ends the tree after the owner has died, and exits. It ignores
+// errors, as there is nobody to report them to.
+func (s *server) cleanUpAfterOwner() {
 	s.mu.Lock()
 	if s.scope != nil {
-		_, _ = s.scope.Kill(scope.Whole)
+		_, _ = s.scope.Kill(scope.WholeTree)
 		_ = s.scope.Close()
 	}
 	if len(s.Epilogue) > 0 {
@@ -245,10 +247,10 @@ func (s *server) exit() {
 	if !s.StandIn {
 		syscall.Exit(0)
 	}
-	if s.last != nil && s.last.Exited() {
-		if status, err := s.last.Status(); err == nil {
-			mirror(status)
+	if s.lastRoot != nil && s.lastRoot.Exited() {
+		if status, err := s.lastRoot.Status(); err == nil {
+			exitWithStatus(status)
 		}
 	}
-	syscall.Exit(lostStatus)
+	syscall.Exit(unknownExitStatus)
 }

@@ -13,7 +13,7 @@ import (
 
 // socketPair returns the owner's end, which Go's poller serves, and the
 // supervisor's, which blocks.
-func socketPair() (near, far *os.File, err error) {
+func socketPair() (ownerEnd, supervisorEnd *os.File, err error) {
 	syscall.ForkLock.RLock() // macOS cannot make a socket close-on-exec at birth
 	defer syscall.ForkLock.RUnlock()
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
@@ -78,7 +78,8 @@ func (r *fileReader) Read(data []byte) (int, error) {
 	}
 }
 
-// keep may drop descriptors, as the kernel may; the start then notices.
+// keep stores the descriptors of a control message. It may lose some, as the
+// kernel may; server.start then notices that they are missing.
 func (r *fileReader) keep(control []byte) {
 	parts, _ := unix.ParseSocketControlMessage(control)
 	for _, part := range parts {

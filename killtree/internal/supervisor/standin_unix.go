@@ -25,13 +25,14 @@ func (s *server) ownFiles() []*os.File {
 	return files
 }
 
-// stepAside leaves the command alone in the owner's session and group, which it
-// has just inherited, and alone with its pipes, whose readers wait for EOF.
+// detachFromOwner moves a stand-in out of the owner's session and group, which the
+// command has just inherited. It also closes the stand-in's copies of the
+// command's pipes, whose readers wait for EOF.
 //
-// A new group would not do. A parent in another group of the same session keeps
-// the owner's group from being an orphaned one, and when that ended the kernel
-// could send the whole group SIGHUP.
-func (s *server) stepAside(root *scope.Root) {
+// A new group in the same session would not do. The stand-in, as a parent in that
+// other group, would keep the owner's group from being orphaned. When the stand-in
+// exited, the kernel could then send the whole group SIGHUP.
+func (s *server) detachFromOwner(root *scope.Root) {
 	_, _ = unix.Setsid() // only a group leader is refused, and this is none
 	for fd := range 3 {
 		_ = unix.Dup2(int(s.null.Fd()), fd) // both are open
@@ -46,26 +47,26 @@ func (s *server) stepAside(root *scope.Root) {
 	}()
 }
 
-// exitWhenIdle lets an owner that waits for its exec.Cmd, and not for the
-// tree, go on once there is nothing left to keep.
+// exitWhenIdle exits once no process of the tree is left, so that an owner that
+// waits for its exec.Cmd rather than for the tree can go on.
 func (s *server) exitWhenIdle(idle bool) {
 	for s.mu.Lock(); !idle; idle = s.scope.ResetIfIdle() {
 		s.mu.Unlock()
 		time.Sleep(100 * time.Millisecond)
 		s.mu.Lock()
 	}
-	_ = s.scope.Close() // a cgroup that stays is swept by the next run
+	_ = s.scope.Close() // a cgroup that stays is removed by the next run
 	s.send(message{Notice: true, Idle: true})
 	s.exit()
 }
 
-// mirror ends this process as status says that the command ended.
-func mirror(status syscall.WaitStatus) {
+// exitWithStatus ends this process as status says that the command ended.
+func exitWithStatus(status syscall.WaitStatus) {
 	if !status.Signaled() {
 		syscall.Exit(status.ExitStatus())
 	}
 	// The command's core file must not be overwritten with ours.
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
-	dieOf(status.Signal())
+	dieOfSignal(status.Signal())
 	syscall.Exit(128 + int(status.Signal()))
 }

@@ -7,9 +7,9 @@ import (
 	"sync"
 )
 
-// reserveThreads has the runtime start its threads now. It never gives an idle
-// one back, and it crashes if it cannot get a new one, which is just what
-// happens when a tree has used up the user's processes and must be killed.
+// reserveThreads makes the Go runtime start count threads now. The runtime never
+// ends an idle thread, and it crashes if it cannot start a new one. That would
+// happen just when a tree has used up the user's processes and must be killed.
 func reserveThreads(count int) {
 	var holding sync.WaitGroup
 	holding.Add(count)

@@ -13,21 +13,21 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// A charter is the first message to a supervisor. It gets no answer.
-type charter struct {
+// A config is the first message to a supervisor. It gets no reply.
+type config struct {
 	Strategy scope.Strategy
 	Tag      string
-	// StandIn says that it runs one command in its own place.
+	// StandIn says that the supervisor takes the place of a single exec.Cmd.
 	StandIn bool
 	// Epilogue is run, once the tree is gone, if the owner dies.
 	Epilogue []string
 }
 
-func (t *charter) code(c *codec) {
-	number(c, &t.Strategy)
-	text(c, &t.Tag)
-	flag(c, &t.StandIn)
-	list(c, &t.Epilogue, text)
+func (cfg *config) code(c *codec) {
+	number(c, &cfg.Strategy)
+	text(c, &cfg.Tag)
+	flag(c, &cfg.StandIn)
+	list(c, &cfg.Epilogue, text)
 }
 
 type operation uint8
@@ -43,17 +43,17 @@ const (
 	opClose
 )
 
-// A request gets one message in answer, before the next is sent.
+// A request gets one message in reply, before the next request is sent.
 type request struct {
-	Op      operation
-	Extent  scope.Extent
-	Signal  syscall.Signal
-	Command command
+	Op        operation
+	Selection scope.Selection
+	Signal    syscall.Signal
+	Command   command
 }
 
 func (r *request) code(c *codec) {
 	number(c, &r.Op)
-	number(c, &r.Extent)
+	number(c, &r.Selection)
 	number(c, &r.Signal)
 	text(c, &r.Command.Path)
 	text(c, &r.Command.Dir)
@@ -73,18 +73,19 @@ type command struct {
 	Attached []bool
 }
 
-// A message answers a request, or is a notice: that the supervisor is ready, or
-// that Root has exited.
+// A message is the reply to a request, or an unrequested notice that the
+// supervisor is ready or that Root has exited.
 type message struct {
 	Notice bool
 	Root   proclist.ID
-	// Exited says that Root has, with Status, or that Lost is why that is unknown.
+	// Exited says that Root has exited. Status says how, unless StatusErr says why
+	// that is unknown.
 	Exited    bool
 	Status    syscall.WaitStatus
-	Lost      string
+	StatusErr string
 	Processes []proclist.Process
 	Outcome   walk.Outcome
-	Failure   failure
+	Err       wireError
 	// Idle says that nothing is left in the scope. The client need not ask
 	// again until it has started something.
 	Idle bool
@@ -96,7 +97,7 @@ func (m *message) code(c *codec) {
 	number(c, &m.Root.Start)
 	flag(c, &m.Exited)
 	number(c, &m.Status)
-	text(c, &m.Lost)
+	text(c, &m.StatusErr)
 	list(c, &m.Processes, process)
 	list(c, &m.Outcome.Killed, process)
 	list(c, &m.Outcome.Survivors, func(c *codec, s *walk.Survivor) {
@@ -104,11 +105,11 @@ func (m *message) code(c *codec) {
 		text(c, &s.Cause)
 	})
 	list(c, &m.Outcome.Warnings, text)
-	for _, field := range []*string{&m.Failure.Text, &m.Failure.Op, &m.Failure.Path} {
+	for _, field := range []*string{&m.Err.Text, &m.Err.Op, &m.Err.Path} {
 		text(c, field)
 	}
-	number(c, &m.Failure.Errno)
-	flag(c, &m.Failure.Done)
+	number(c, &m.Err.Errno)
+	flag(c, &m.Err.ProcessDone)
 	flag(c, &m.Idle)
 }
 
@@ -121,29 +122,30 @@ func process(c *codec, p *proclist.Process) {
 	text(c, &p.Name)
 }
 
-// A failure is an error on the wire, or zero. It keeps what callers test for.
-type failure struct {
+// A wireError is an error in a message; the zero value means nil. It keeps the
+// parts that callers test for with errors.Is and errors.As.
+type wireError struct {
 	Text, Op, Path string
 	Errno          syscall.Errno
-	Done           bool
+	ProcessDone    bool
 }
 
-func newFailure(err error) failure {
+func newWireError(err error) wireError {
 	if err == nil {
-		return failure{}
+		return wireError{}
 	}
-	f := failure{Text: err.Error(), Done: errors.Is(err, os.ErrProcessDone)}
+	f := wireError{Text: err.Error(), ProcessDone: errors.Is(err, os.ErrProcessDone)}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && errors.As(pathErr, &f.Errno) {
 		f.Op, f.Path = pathErr.Op, pathErr.Path
 	}
 	return f
 }
 
-func (f failure) err() error {
+func (f wireError) err() error {
 	switch {
-	case f == failure{}:
+	case f == wireError{}:
 		return nil
-	case f.Done:
+	case f.ProcessDone:
 		return os.ErrProcessDone
 	case f.Errno != 0:
 		return &fs.PathError{Op: f.Op, Path: f.Path, Err: f.Errno}

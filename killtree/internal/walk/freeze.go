@@ -9,17 +9,17 @@ import (
 )
 
 const (
-	// freezeBound limits the passes over a tree that will not hold still.
-	freezeBound = 3 * time.Second
-	// stopPatience is what one process gets: on a loaded machine it must first
-	// be scheduled.
-	stopPatience = time.Second
-	// blockedPatience is what a process in an uninterruptible wait gets. The
-	// parent in a vfork stays in one for as long as its child is frozen.
-	blockedPatience = 25 * time.Millisecond
-	// levelPatience is how long a level is waited for before the walk looks below
-	// it all the same. What keeps undoing its stops may be down there.
-	levelPatience = 2 * time.Millisecond
+	// freezeTimeout limits the passes over a tree that keeps changing.
+	freezeTimeout = 3 * time.Second
+	// stopTimeout is how long one process gets to stop. On a loaded machine it must
+	// first be scheduled.
+	stopTimeout = time.Second
+	// blockedTimeout replaces stopTimeout for a process in an uninterruptible wait.
+	// The parent in a vfork stays in such a wait for as long as its child is frozen.
+	blockedTimeout = 25 * time.Millisecond
+	// levelTimeout is how long the walk waits for one level of the tree to stop
+	// before it goes on to the next. A process further down may be sending SIGCONT.
+	levelTimeout = 2 * time.Millisecond
 
 	shortestPause = 10 * time.Microsecond
 )
@@ -35,36 +35,36 @@ func (w *Walk) Freeze() error {
 	}()
 	// A pass that changes nothing proves the tree frozen. Until then a member
 	// that still ran may have forked, or sent SIGCONT to one that had stopped.
-	deadline := w.kernel.Now().Add(freezeBound)
+	deadline := w.kernel.Now().Add(freezeTimeout)
 	for w.changed = true; w.changed && w.kernel.Now().Before(deadline); {
 		w.changed = false
-		w.admitSeeds()
-		for level := slices.Clone(w.members); len(level) > 0; level = w.admitChildren(level) {
-			w.halt(level)
+		w.addSeeds()
+		for level := slices.Clone(w.members); len(level) > 0; level = w.addChildren(level) {
+			w.stopLevel(level)
 		}
 	}
 	finished = true
 	return w.err
 }
 
-// halt tells each of level to stop, and waits a while to see that it has. If
-// one has not, this pass will not be the last.
-func (w *Walk) halt(level []*member) {
+// stopLevel tells each member of the level to stop, and waits briefly to see that
+// it has. If one has not, there will be another pass.
+func (w *Walk) stopLevel(level []*member) {
 	for _, m := range level {
-		if m.phase == loose {
-			w.askToStop(m)
+		if m.phase == stopping {
+			w.requestStop(m)
 		}
 	}
 	live := slices.DeleteFunc(slices.Clone(level), func(m *member) bool { return m.phase == exited })
-	unsettled := slices.DeleteFunc(w.look(live...), w.settled)
-	for pause := shortestPause; len(unsettled) > 0 && pause < levelPatience; pause *= 2 {
+	waiting := slices.DeleteFunc(w.refresh(live...), w.doneWaiting)
+	for pause := shortestPause; len(waiting) > 0 && pause < levelTimeout; pause *= 2 {
 		w.kernel.Pause(pause)
-		unsettled = slices.DeleteFunc(w.look(unsettled...), w.settled)
+		waiting = slices.DeleteFunc(w.refresh(waiting...), w.doneWaiting)
 	}
-	w.changed = w.changed || len(unsettled) > 0
+	w.changed = w.changed || len(waiting) > 0
 }
 
-func (w *Walk) askToStop(m *member) {
+func (w *Walk) requestStop(m *member) {
 	// A process that its tracer has stopped keeps SIGSTOP for later. Taking that
 	// back would also continue one that was stopped on purpose.
 	if m.State == proclist.Stopped && !w.killing {
@@ -74,46 +74,47 @@ func (w *Walk) askToStop(m *member) {
 	case errors.Is(err, proclist.ErrGone):
 		w.drop(m)
 	case err != nil:
-		m.phase = stubborn
-	case m.asked.IsZero():
-		m.asked = w.kernel.Now()
+		m.phase = unstoppable
+	case m.stopRequestedAt.IsZero():
+		m.stopRequestedAt = w.kernel.Now()
 	}
 }
 
-// settled reports whether there is no more use in waiting for m, which has just
-// been looked at.
-func (w *Walk) settled(m *member) bool {
+// doneWaiting reports whether the walk can stop waiting for m, which has just been
+// refreshed.
+func (w *Walk) doneWaiting(m *member) bool {
 	if m.State == proclist.Stopped {
 		w.changed = w.changed || m.phase != frozen
 		m.phase = frozen
 		return true
 	}
-	if m.barren = false; m.phase == frozen { // someone has woken it
-		m.phase, m.asked, w.changed = loose, w.kernel.Now(), true
+	if m.childless = false; m.phase == frozen { // someone has woken it
+		m.phase, m.stopRequestedAt, w.changed = stopping, w.kernel.Now(), true
 	}
-	if m.phase == loose {
-		// SIGCONT also cancels a stop that has not landed yet, so ask again.
-		w.askToStop(m)
+	if m.phase == stopping {
+		// SIGCONT also cancels a stop that is still pending, so ask again.
+		w.requestStop(m)
 	}
-	if m.phase == loose && w.outOfPatience(m) {
-		m.phase = stubborn
+	if m.phase == stopping && w.stopTimedOut(m) {
+		m.phase = unstoppable
 	}
-	return m.phase != loose
+	return m.phase != stopping
 }
 
-func (w *Walk) outOfPatience(m *member) bool {
-	patience := stopPatience
+func (w *Walk) stopTimedOut(m *member) bool {
+	timeout := stopTimeout
 	switch m.State {
 	case proclist.Exiting:
 		return true // it will fork no more, and is about to lose its children
 	case proclist.Blocked:
-		patience = blockedPatience
+		timeout = blockedTimeout
 	}
-	return w.kernel.Now().Sub(m.asked) >= patience
+	return w.kernel.Now().Sub(m.stopRequestedAt) >= timeout
 }
 
-// Thaw resumes what the walk stopped and lets go. Children go first, so that a
-// parent that watches for stops, as a shell does, has none to see.
+// Thaw resumes the processes that the walk stopped and releases their handles.
+// Children go first, so that a parent that watches for stops, as a shell does,
+// sees none.
 func (w *Walk) Thaw() {
 	defer w.release()
 	for _, m := range slices.Backward(w.parentsFirst()) {
@@ -122,7 +123,7 @@ func (w *Walk) Thaw() {
 }
 
 func (m *member) resume() {
-	if !m.asked.IsZero() {
-		_ = m.handle.Resume() // it is gone, or beyond our reach now
+	if !m.stopRequestedAt.IsZero() {
+		_ = m.handle.Resume() // it is gone, or we may no longer signal it
 	}
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// An Outcome is what became of a tree.
+// An Outcome is the result of killing a tree.
 type Outcome struct {
 	Killed    []proclist.Process
 	Survivors []Survivor
-	// Warnings tell of gaps in the evidence, through which a process may have escaped.
+	// Warnings give the reasons why a process may have been missed.
 	Warnings []string
 }
 
@@ -24,36 +24,37 @@ type Survivor struct {
 	Cause string
 }
 
-// Kill freezes the tree, kills it, waits until the deadline to see it gone,
-// and lets go. After an error, processes that could not be listed may remain.
+// Kill freezes the tree, kills it, waits until the deadline to see it gone, and
+// releases the handles. After an error, processes that could not be listed may
+// remain.
 func (w *Walk) Kill(deadline time.Time) (Outcome, error) {
 	w.killing = true
 	for _, m := range w.members {
-		if m.phase == frozen && m.asked.IsZero() {
-			m.phase, m.barren = loose, false // whoever stopped it may let it go
+		if m.phase == frozen && m.stopRequestedAt.IsZero() {
+			m.phase, m.childless = stopping, false // whoever stopped it may resume it
 		}
 	}
 	err := w.Freeze()
 	defer w.release()
 
 	members := w.parentsFirst()
-	refusals := make([]error, len(members))
+	killErrs := make([]error, len(members))
 	for i, m := range slices.Backward(members) {
-		if refusals[i] = m.handle.Kill(); refusals[i] != nil {
+		if killErrs[i] = m.handle.Kill(); killErrs[i] != nil {
 			m.resume()
 		}
 	}
 
 	var outcome Outcome
-	// However late it is, nothing is called stuck without having had time to die.
-	if earliest := w.kernel.Now().Add(stopPatience); deadline.Before(earliest) {
+	// Even past the deadline, a process gets time to die before it is reported as stuck.
+	if earliest := w.kernel.Now().Add(stopTimeout); deadline.Before(earliest) {
 		deadline = earliest
 	}
 	for i, m := range members {
-		switch refusal := refusals[i]; {
-		case errors.Is(refusal, proclist.ErrGone):
-		case refusal != nil:
-			outcome.Survivors = append(outcome.Survivors, Survivor{m.asFound(), refusedCause(m, refusal)})
+		switch killErr := killErrs[i]; {
+		case errors.Is(killErr, proclist.ErrGone):
+		case killErr != nil:
+			outcome.Survivors = append(outcome.Survivors, Survivor{m.asFound(), refusedCause(m, killErr)})
 		case m.handle.Await(deadline):
 			outcome.Killed = append(outcome.Killed, m.asFound())
 		default:
@@ -63,9 +64,9 @@ func (w *Walk) Kill(deadline time.Time) (Outcome, error) {
 	return outcome, err
 }
 
-func refusedCause(m *member, refusal error) string {
-	if !errors.Is(refusal, fs.ErrPermission) {
-		return refusal.Error()
+func refusedCause(m *member, killErr error) string {
+	if !errors.Is(killErr, fs.ErrPermission) {
+		return killErr.Error()
 	}
 	if m.UID < 0 {
 		return "no permission to end it"

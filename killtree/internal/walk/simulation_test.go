@@ -235,7 +235,7 @@ func (w *world) seeds() (seeds []proclist.Process, err error) {
 	return seeds, nil
 }
 
-func (w *world) Each(n int, do func(int)) {
+func (w *world) ForEach(n int, do func(int)) {
 	for _, i := range w.random.Perm(n) {
 		do(i)
 	}
@@ -284,7 +284,7 @@ type handle struct {
 	process *process
 }
 
-func (h handle) Look() (proclist.Process, error) {
+func (h handle) Refresh() (proclist.Process, error) {
 	if h.call(); h.process.life == reaped {
 		return proclist.Process{}, proclist.ErrGone
 	}

@@ -20,15 +20,15 @@ import (
 
 // A Kernel is what a walk needs of the system.
 type Kernel interface {
-	// Open takes hold of whichever process has the pid, then describes it.
+	// Open gets a handle on whichever process has the pid, then looks it up.
 	Open(pid int) (Handle, proclist.Process, error)
-	// Children returns the pids that name one of parents as their parent. A
-	// kernel that must read its whole table to tell adds their descendants,
-	// parents first. The pids are only leads: the walk checks each.
+	// Children returns the pids that name one of parents as their parent. A kernel
+	// that must read its whole table for that adds their descendants, parents first.
+	// The pids are only candidates: the walk checks each.
 	Children(parents []proclist.Process) ([]int, error)
-	// Each calls do with every number below n, perhaps several at once. The walk
-	// uses it for Open, and for Look on different handles.
-	Each(n int, do func(i int))
+	// ForEach calls do with every number below n, perhaps several at once. The walk
+	// uses it for Open, and for Refresh on different handles.
+	ForEach(n int, do func(i int))
 	Now() time.Time
 	Pause(time.Duration)
 }
@@ -36,7 +36,7 @@ type Kernel interface {
 // A Handle reaches one process, and never a later owner of its pid: once the
 // process is gone, its methods return [proclist.ErrGone].
 type Handle interface {
-	Look() (proclist.Process, error)
+	Refresh() (proclist.Process, error)
 	// Stop asks the process to stop, and may be repeated. One Resume undoes it.
 	Stop() error
 	Resume() error
@@ -46,9 +46,10 @@ type Handle interface {
 	Close()
 }
 
-// Seeds returns processes that are known to belong to the tree. It is asked
-// again on each pass. Zombies are welcome: a new one shows that the tree is
-// still changing, which is all that a process that hops pids leaves to see.
+// Seeds returns processes that are known to belong to the tree, where the walk
+// begins. It is called again on each pass. It should include zombies: a new one
+// shows that the tree is still changing, and may be the only trace of a process
+// that keeps changing its pid.
 type Seeds func() ([]proclist.Process, error)
 
 // Same reports whether two IDs may name one process. NetBSD withholds the start
@@ -66,8 +67,8 @@ const (
 	Descendants Reach = true
 )
 
-// A Walk holds the processes of one tree. It ends with Kill or Thaw, either of
-// which lets go of them all.
+// A Walk holds handles on the processes of one tree. It ends with Kill or Thaw,
+// either of which releases them all.
 type Walk struct {
 	kernel Kernel
 	seeds  Seeds
@@ -76,7 +77,7 @@ type Walk struct {
 	members []*member
 	// byPID has the members not yet seen to exit.
 	byPID map[int]*member
-	// seen also has the zombies, so that each is news only once.
+	// seen also has the zombies, so that each counts as a change only once.
 	seen map[proclist.ID]bool
 	// killing says that no member will be thawed.
 	killing bool
@@ -89,22 +90,22 @@ type Walk struct {
 type member struct {
 	proclist.Process
 	handle Handle
-	// found is the state that it was in before the walk touched it.
-	found proclist.State
-	phase phase
-	// barren says that it had no children while frozen. Until it runs again it
-	// can neither fork nor adopt, so it need not be asked.
-	barren bool
-	// asked is when it was told to stop; zero if it never was.
-	asked time.Time
+	// initialState is the process's state before the walk stopped it.
+	initialState proclist.State
+	phase        phase
+	// childless says that the process had no children while frozen. Until it runs
+	// again it can neither fork nor adopt, so its children need not be listed again.
+	childless bool
+	// stopRequestedAt is when the process was told to stop; zero if it never was.
+	stopRequestedAt time.Time
 }
 
 type phase uint8
 
 const (
-	loose    phase = iota // not yet seen to stop
-	frozen                // seen stopped
-	stubborn              // will not stop, or may not be told to
+	stopping    phase = iota // not yet seen to stop
+	frozen                   // seen stopped
+	unstoppable              // will not stop, or may not be told to
 	exited
 )
 
@@ -113,12 +114,12 @@ func New(kernel Kernel, seeds Seeds, reach Reach) *Walk {
 	return &Walk{kernel: kernel, seeds: seeds, reach: reach, byPID: map[int]*member{}, seen: map[proclist.ID]bool{}}
 }
 
-// Survey returns the live processes of a tree, parents first, and signals none.
-func Survey(kernel Kernel, seeds Seeds, reach Reach) ([]proclist.Process, error) {
+// List returns the live processes of a tree, parents first, and signals none.
+func List(kernel Kernel, seeds Seeds, reach Reach) ([]proclist.Process, error) {
 	w := New(kernel, seeds, reach)
 	defer w.release()
-	for level := w.admitSeeds(); len(level) > 0; {
-		level = w.admitChildren(level)
+	for level := w.addSeeds(); len(level) > 0; {
+		level = w.addChildren(level)
 	}
 	return w.Processes(), w.err
 }
@@ -135,61 +136,61 @@ func (w *Walk) Processes() []proclist.Process {
 
 func (m *member) asFound() proclist.Process {
 	p := m.Process
-	p.State = m.found
+	p.State = m.initialState
 	return p
 }
 
-// admitSeeds returns the seeds that were not members yet.
-func (w *Walk) admitSeeds() []*member {
+// addSeeds returns the seeds that were not members yet.
+func (w *Walk) addSeeds() []*member {
 	seeds, err := w.seeds()
-	w.note(err)
-	var admitted []*member
+	w.recordError(err)
+	var added []*member
 	for _, seed := range seeds {
 		if w.knows(seed.ID) {
 			continue
 		}
 		m, err := w.open(seed.PID)
-		if w.note(err); m != nil && !Same(m.ID, seed.ID) {
+		if w.recordError(err); m != nil && !Same(m.ID, seed.ID) {
 			m.handle.Close()
 			m = nil
 		}
 		if m == nil {
 			w.seen[seed.ID], w.changed = true, true
-		} else if w.admit(m) {
-			admitted = append(admitted, m)
+		} else if w.add(m) {
+			added = append(added, m)
 		}
 	}
-	return admitted
+	return added
 }
 
-// admitChildren returns the children of parents that were not members yet.
-func (w *Walk) admitChildren(parents []*member) []*member {
+// addChildren returns the children of parents that were not members yet.
+func (w *Walk) addChildren(parents []*member) []*member {
 	if w.reach == SeedsOnly {
 		return nil
 	}
-	var admitted []*member
-	// A parent link is a bare number. It names our member only if the member
-	// still has that number after the link was read; otherwise this may be the
-	// child of a stranger who was given the pid.
+	var added []*member
+	// A parent link is only a pid. It names our member only if the member still has
+	// that pid after the link was read; otherwise this may be the child of an
+	// unrelated process that reused the pid.
 	confirmed := map[*member]bool{}
 	for _, child := range w.openChildren(parents) {
 		parent := w.byPID[child.Parent]
 		if parent != nil && !confirmed[parent] {
-			confirmed[parent] = len(w.look(parent)) > 0
+			confirmed[parent] = len(w.refresh(parent)) > 0
 		}
 		if !confirmed[parent] || child.Start != 0 && child.Start < parent.Start {
 			child.handle.Close()
-		} else if w.admit(child) {
-			admitted = append(admitted, child)
+		} else if w.add(child) {
+			added = append(added, child)
 		}
 	}
-	return admitted
+	return added
 }
 
 func (w *Walk) openChildren(parents []*member) []*member {
 	live := make([]proclist.Process, 0, len(parents))
 	for _, parent := range parents {
-		if parent.phase != exited && !parent.barren {
+		if parent.phase != exited && !parent.childless {
 			live = append(live, parent.Process)
 		}
 	}
@@ -197,17 +198,17 @@ func (w *Walk) openChildren(parents []*member) []*member {
 		return nil
 	}
 	pids, err := w.kernel.Children(live)
-	w.note(err)
+	w.recordError(err)
 	if len(pids) == 0 && err == nil {
 		for _, parent := range parents {
-			parent.barren = parent.phase == frozen
+			parent.childless = parent.phase == frozen
 		}
 	}
 	pids = slices.DeleteFunc(pids, func(pid int) bool { return w.byPID[pid] != nil })
 	children, errs := make([]*member, len(pids)), make([]error, len(pids))
-	w.kernel.Each(len(pids), func(i int) { children[i], errs[i] = w.open(pids[i]) })
+	w.kernel.ForEach(len(pids), func(i int) { children[i], errs[i] = w.open(pids[i]) })
 	for _, err := range errs {
-		w.note(err)
+		w.recordError(err)
 	}
 	return slices.DeleteFunc(children, func(m *member) bool { return m == nil })
 }
@@ -217,7 +218,7 @@ func (w *Walk) open(pid int) (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &member{Process: process, handle: handle, found: process.State}, nil
+	return &member{Process: process, handle: handle, initialState: process.State}, nil
 }
 
 // knows reports whether the walk has met the process before.
@@ -226,12 +227,12 @@ func (w *Walk) knows(id proclist.ID) bool {
 	return w.seen[id] || m != nil && Same(m.ID, id)
 }
 
-// admit makes m a member if it is new and alive, and else lets go of it.
-func (w *Walk) admit(m *member) bool {
-	news := !w.knows(m.ID)
+// add makes m a member if it is new and alive, and otherwise closes its handle.
+func (w *Walk) add(m *member) bool {
+	isNew := !w.knows(m.ID)
 	w.seen[m.ID] = true
-	w.changed = w.changed || news
-	if !news || m.State == proclist.Zombie {
+	w.changed = w.changed || isNew
+	if !isNew || m.State == proclist.Zombie {
 		m.handle.Close()
 		return false
 	}
@@ -240,10 +241,10 @@ func (w *Walk) admit(m *member) bool {
 	return true
 }
 
-// look refreshes the members, and returns those that are known to be alive.
-func (w *Walk) look(members ...*member) (alive []*member) {
+// refresh looks the members up again, and returns those that are known to be alive.
+func (w *Walk) refresh(members ...*member) (alive []*member) {
 	processes, errs := make([]proclist.Process, len(members)), make([]error, len(members))
-	w.kernel.Each(len(members), func(i int) { processes[i], errs[i] = members[i].handle.Look() })
+	w.kernel.ForEach(len(members), func(i int) { processes[i], errs[i] = members[i].handle.Refresh() })
 	for i, m := range members {
 		switch err := errs[i]; {
 		case err == nil && processes[i].State != proclist.Zombie:
@@ -251,7 +252,7 @@ func (w *Walk) look(members ...*member) (alive []*member) {
 		case err == nil || errors.Is(err, proclist.ErrGone):
 			w.drop(m)
 		default:
-			w.note(err)
+			w.recordError(err)
 		}
 	}
 	return alive
@@ -265,14 +266,14 @@ func (w *Walk) drop(m *member) {
 	}
 }
 
-func (w *Walk) note(err error) {
+func (w *Walk) recordError(err error) {
 	if w.err == nil && !errors.Is(err, proclist.ErrGone) {
 		w.err = err
 	}
 }
 
-// parentsFirst puts each live member after its parent. The order of admission
-// will not do, since seeds come in any order.
+// parentsFirst puts each live member after its parent. The order in which they
+// were added will not do, since seeds come in any order.
 func (w *Walk) parentsFirst() []*member {
 	order := make([]*member, 0, len(w.byPID))
 	below := map[*member][]*member{}

@@ -7,9 +7,9 @@ import (
 )
 
 func TestEachCallsOnceForEveryNumber(t *testing.T) {
-	for _, n := range []int{0, 1, worthSharing - 1, worthSharing, 5000} {
+	for _, n := range []int{0, 1, minParallel - 1, minParallel, 5000} {
 		calls := make([]int, n)
-		Each(n, func(i int) { calls[i]++ })
+		ForEach(n, func(i int) { calls[i]++ })
 		if !slices.Equal(calls, slices.Repeat([]int{1}, n)) {
 			t.Errorf("of %d: %v", n, calls)
 		}
@@ -24,7 +24,7 @@ func TestEachPassesOnAPanicOfEitherGoroutine(t *testing.T) {
 	}()
 	var both sync.WaitGroup
 	both.Add(2)
-	Each(worthSharing, func(int) {
+	ForEach(minParallel, func(int) {
 		both.Done()
 		both.Wait()
 		panic("broken")

@@ -1,9 +1,10 @@
 // Package scope applies kill strategies to commands that this process starts.
 //
-// Each strategy is a row of the table in strategies.go, and a file with a
-// mechanism that can say which processes belong to a tree and perhaps strike
-// them all at once. A [Scope] combines mechanisms, and gives the last word to a
-// walk over whatever they can still see.
+// A root is a command that was started in a scope, and a member is any process of
+// its tree. Each strategy has an entry in strategyTable, and a file with a
+// mechanism that can find members and perhaps kill them all at once (a bulk kill).
+// A [Scope] combines mechanisms, and ends every kill with a walk over whatever
+// they can still see.
 package scope
 
 import (
@@ -14,30 +15,31 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// An Extent picks the processes that an operation is for: [Whole], or those
-// attached to the root with this pid. Attached are its process group and, while
-// it lives, its descendants, as far as the strategy can see them.
-type Extent int
+// A Selection picks the processes that an operation applies to: [WholeTree], or
+// those attached to the root with this pid. Attached to a root are its process
+// group and, while it lives, its descendants, as far as the strategy can see them.
+type Selection int
 
-// Whole is every process of the scope.
-const Whole Extent = 0
+// WholeTree is every process of the scope.
+const WholeTree Selection = 0
 
-// A Keeper holds process trees: a [Scope] in this process, or the client of a
-// supervisor that has one. Its methods are safe for concurrent use.
-type Keeper interface {
+// A Controller lists, signals and kills the processes of a tree. It is a [Scope]
+// in this process, or the client of a supervisor that has one. Its methods are
+// safe for concurrent use.
+type Controller interface {
 	// Members returns the live processes, parents first.
-	Members(Extent) ([]proclist.Process, error)
+	Members(Selection) ([]proclist.Process, error)
 	// Signal signals a root alone.
 	Signal(root int, signal os.Signal) error
 	// Terminate asks the processes to end, and does not wait.
-	Terminate(Extent) error
+	Terminate(Selection) error
 	// Freeze stops every process and returns them. Any later call but Members
 	// and Signal ends the freeze.
 	Freeze() ([]proclist.Process, error)
 	Thaw() error
-	// Kill returns once the processes are seen gone, or at a bound.
-	Kill(Extent) (walk.Outcome, error)
-	// Close lets go of the roots, without killing. Nothing is signalled after it.
+	// Kill returns once the processes are seen to be gone, or after a timeout.
+	Kill(Selection) (walk.Outcome, error)
+	// Close releases the roots without killing them. Nothing is signalled after it.
 	Close() error
 }
 
