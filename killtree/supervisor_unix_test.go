@@ -159,8 +159,8 @@ func TestContractTreeIsEndedWhenItsSupervisorDies(t *testing.T) {
 	}
 }
 
+// This test is not parallel, because the parallel tests fork: see forkMu.
 func TestStoppedSupervisorIsWoken(t *testing.T) {
-	t.Parallel()
 	supervisor := newSupervisor(t, killtree.Auto)
 	child, witness := growIn(t, supervisor, shapes.Spec{Shape: "wide", Size: 3})
 	check(t, kernel.Signal(supervisorOf(t, child), unix.SIGSTOP))
