@@ -137,7 +137,7 @@ func escape(text string) (n int, spelling string, ok bool) {
 		value, err = strconv.ParseUint(text[1:n], 10, 8)
 	default:
 		_, size := utf8.DecodeRuneInString(text[1:])
-		return 1 + size, text[:1+size], size == 1 && strings.Contains("abfnrtv\\\"'\n\r", after[:1])
+		return 1 + size, text[:1+size], size == 1 && strings.ContainsAny(after[:1], "abfnrtv\\\"'\n\r")
 	}
 	// With three digits, a digit that follows cannot become part of the escape.
 	return n, fmt.Sprintf(`\%03d`, value), err == nil
