@@ -31,6 +31,9 @@ linters:
       - path: ^cmd/
         linters: [staticcheck]
         text: 'SA1019: .* exists only for the \S+ command'
+      # It does nothing on any system but Linux.
+      - linters: [staticcheck]
+        text: 'SA4017: QuickWait '
 
 formatters:
   enable:

@@ -18,6 +18,7 @@ func AwaitExit(pid int) (syscall.WaitStatus, error) {
 			_, _, status int32
 			_            [10]uint64
 		}
+		//nolint:staticcheck // libSystem's waitid cannot be called without cgo
 		_, _, errno := unix.Syscall6(unix.SYS_WAITID, byPID, uintptr(pid), uintptr(unsafe.Pointer(&info)),
 			unix.WEXITED|unix.WNOWAIT, 0, 0)
 		switch {

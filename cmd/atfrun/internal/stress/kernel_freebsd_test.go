@@ -36,9 +36,9 @@ func claimDescendants() error {
 func ownChildren() (pids []int) {
 	const getPIDs, child = 5, 2
 	type entry struct {
-		pid, subtree int32
-		flags        uint32
-		_            [15]uint32
+		pid, _ int32
+		flags  uint32
+		_      [15]uint32
 	}
 	entries := make([]entry, 4096) // far more than any test starts
 	request := struct {
