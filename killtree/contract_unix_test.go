@@ -126,6 +126,12 @@ func TestContractReportNamesEachProcessOnce(t *testing.T) {
 			if got := sortedPIDs(report.Killed); !slices.Equal(got, want) || report.Elapsed <= 0 {
 				t.Errorf("killed %v in %v, want %v", got, report.Elapsed, want)
 			}
+			// A caller tells a leak from a process that was leaving anyway by this.
+			for _, p := range report.Killed {
+				if p.State >= proclist.Exiting {
+					t.Errorf("%d was alive until the kill, but is reported as %v", p.PID, p.State)
+				}
+			}
 		})
 	}
 }

@@ -132,6 +132,7 @@ func (r *subreaper) bulkKill(v systemView, deadline time.Time) (killed []proclis
 			if described[signalled[i]] {
 				r.reapKilled(signalled[i], deadline)
 			} else if p, err := proclist.Find(signalled[i]); r.reapKilled(signalled[i], deadline) && err == nil {
+				p.State = proclist.Unknown // it was alive until the kill, whatever it has become since
 				dead[i] = p
 			}
 		})
