@@ -104,9 +104,15 @@ func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error
 		return Launch{}, err
 	}
 	if first.needsEnv() {
-		return Launch{}, fmt.Errorf("%s:1: the built-in atf-sh can give a script only the NAME=VALUE words of env; remove the rest, or use the system's atf-sh", program)
+		return Launch{}, fmt.Errorf("%s:1: the built-in atf-sh can give a script only the NAME=VALUE words of env -S; remove the rest, or use the system's atf-sh", program)
 	}
-	sh, rest, err := parseOptions(first.Args)
+	args := first.Args
+	for _, entry := range slices.Backward(first.Env) { // the last one counts, and -s outranks them all
+		if name, ok := strings.CutPrefix(entry, hostshell.Variable+"="); ok && name != "" {
+			args = append([]string{"-s" + name}, args...)
+		}
+	}
+	sh, rest, err := parseOptions(args)
 	if err != nil || len(rest) > 0 {
 		return Launch{}, fmt.Errorf("%s:1: atf-sh is given %q, but takes only -sSHELL", program, strings.Join(first.Args, " "))
 	}
@@ -118,12 +124,12 @@ func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error
 		return Launch{}, fmt.Errorf("cannot set up the built-in atf-sh: %s", err.Error())
 	}
 	launch := launchWithLibrary(sh, atfCheck, program)
-	launch.Env = slices.Concat(launch.Env, first.Env)
-	launch.appendToPath(l.toolsDir)
 	if chosen := hostshell.Default(); os.Getenv(hostshell.Variable) != "" && !chosen.Embedded {
 		// A relative name would mean something else to atf-check -x.
 		launch.Env = append(launch.Env, hostshell.Variable+"="+chosen.Argv[0])
 	}
+	launch.Env = slices.Concat(launch.Env, first.Env)
+	launch.appendToPath(l.toolsDir)
 	return launch, nil
 }
 

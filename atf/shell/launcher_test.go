@@ -17,11 +17,18 @@ func TestEnvOnTheFirstLine(t *testing.T) {
 			t.Errorf("mode %s: %+v", mode, got)
 		}
 	}
-	for _, words := range []string{"-u FOO", "-i", "FOO=${BAR}"} {
-		script := writeScript(t, t.TempDir(), "#!/usr/bin/env -S "+words+" atf-sh\n"+body)
+	for _, words := range []string{"-S -u FOO", "-S -i", "-S FOO=${BAR}", "FOO=1", "--"} {
+		script := writeScript(t, t.TempDir(), "#!/usr/bin/env "+words+" atf-sh\n"+body)
 		if _, _, err := NewLauncher(Builtin, t.TempDir()).Launch(script); err == nil || !strings.Contains(err.Error(), ":1: the built-in atf-sh") {
 			t.Errorf("with %s, the built-in atf-sh gave %v", words, err)
 		}
+	}
+}
+
+func TestTheFirstLineCanChooseTheShell(t *testing.T) {
+	script := writeScript(t, t.TempDir(), "#!/usr/bin/env -S ATF_SHELL=earlier ATF_SHELL=no-such-shell atf-sh\n")
+	if _, _, err := NewLauncher(Auto, t.TempDir()).Launch(script); err == nil || !strings.Contains(err.Error(), "no-such-shell") {
+		t.Errorf("got %v, want an error that names the shell", err)
 	}
 }
 

@@ -37,9 +37,10 @@ func Split(text string) Command {
 
 func (c *Command) readEnvArguments() {
 	c.ViaEnv = true
-	words := c.Args
+	words, split := c.Args, false
 	for _, option := range []string{"-S", "--split-string="} {
 		if quoted, ok := strings.CutPrefix(c.Rest, option); ok {
+			split = true
 			if words = splitEnvString(quoted); words == nil {
 				words, c.Guessed = strings.FieldsFunc(quoted, isBlank), true
 			}
@@ -47,7 +48,7 @@ func (c *Command) readEnvArguments() {
 	}
 	for i := 0; i < len(words); i++ {
 		switch word := words[i]; {
-		case word == "--":
+		case word == "--", path.Base(word) == "env" && !strings.Contains(word, "="):
 		case word == "-u":
 			c.Unsets = true
 			i++
@@ -59,6 +60,8 @@ func (c *Command) readEnvArguments() {
 			c.Env = append(c.Env, word)
 		default:
 			c.Name, c.Args = word, words[i+1:]
+			// Without -S, most kernels give env all those words as one.
+			c.Guessed = c.Guessed || i > 0 && !split
 			return
 		}
 	}

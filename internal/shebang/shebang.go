@@ -51,9 +51,9 @@ func Parse(head string) (l Line) {
 	l.UTF16 = strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff")
 	text, _, _ := strings.Cut(head, "\n")
 	text, l.BOM = strings.CutPrefix(text, "\uFEFF")
-	text, _, l.CRLF = strings.Cut(text, "\r")
+	l.CRLF = strings.HasSuffix(text, "\r")
 	if text, l.Script = strings.CutPrefix(text, "#!"); l.Script {
-		l.Text = text
+		l.Text, _, l.CRLF = strings.Cut(text, "\r") // a file with bare CRs is all one line
 	}
 	return l
 }

@@ -25,6 +25,8 @@ func TestParseFirstLine(t *testing.T) {
 		"#!/opt/atf-sh -s/bin/bash":          "/opt/atf-sh -s/bin/bash",
 		"#!/usr/bin/env -S atf-sh -s /bin/x": "atf-sh -s /bin/x",
 		"#!/usr/bin/env -Satf-sh":            "atf-sh",
+		"#!/usr/bin/env -S env A=1 atf-sh":   "atf-sh",
+		"#!/bin/sh\rtrue\r":                  "/bin/sh",
 		"#!/usr/bin/env":                     "/usr/bin/env",
 		"\uFEFF#!/bin/sh\r\n":                "/bin/sh",
 		"\n#!/bin/sh":                        "",
@@ -33,6 +35,14 @@ func TestParseFirstLine(t *testing.T) {
 		f := Split(Parse(line).Text)
 		if got := strings.Join(append([]string{f.Name}, f.Args...), " "); got != want {
 			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestOnlyALineEndIsCRLF(t *testing.T) {
+	for head, want := range map[string]bool{"true\r\n": true, "#!/bin/sh\r\n": true, "true # x\ry\n": false, "#!/bin/sh\n\r\n": false} {
+		if got := Parse(head).CRLF; got != want {
+			t.Errorf("%q: got %v", head, got)
 		}
 	}
 }
