@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/internal/setting"
+	"github.com/atfrun/atfrun/killtree"
 )
 
 // Init must be called first in main, or in TestMain. A run starts the program
@@ -23,14 +24,15 @@ func Init() {
 	suite.Init()
 }
 
-// Run loads the suite that settings name and runs it, as [Driver.Run] does. What
-// a Kyuafile prints goes to stderr.
-func Run(ctx context.Context, settings Settings, emit func(model.Event) error) error {
+// Run is [Load], [New], [Driver.Run] and [Driver.Close]. What a Kyuafile prints
+// goes to stderr. If either of the first two fails, or ctx ends before they are
+// done, there is an error and no event.
+func Run(ctx context.Context, settings Settings, options Options, emit func(model.Event) error) error {
 	source, err := Load(ctx, settings, os.Stderr)
 	if err != nil {
 		return err
 	}
-	d, err := New(source, settings, Options{})
+	d, err := New(source, options)
 	if err != nil {
 		return err
 	}
@@ -39,6 +41,11 @@ func Run(ctx context.Context, settings Settings, emit func(model.Event) error) e
 
 // Options are what a front end adds to the user's [Settings]. All may be left out.
 type Options struct {
+	// AdoptOrphans makes [New] call [killtree.AdoptOrphans], as atfrun does. Without
+	// it, a daemon can outlive a case that kills its own supervisor. Set it unless the
+	// program goes on to start children by other means, such as os/exec.
+	AdoptOrphans bool
+
 	// Version is recorded as the runner's. The default is this module's.
 	Version string
 	// Command is how the user starts a run, such as {"atfrun", "test"}. With the
@@ -70,7 +77,8 @@ type Driver struct {
 
 // New returns a Driver, which the caller must close, or says why the settings
 // cannot work on this machine. It fails if the program has not called [Init].
-func New(source Source, settings Settings, options Options) (*Driver, error) {
+func New(source Source, options Options) (*Driver, error) {
+	settings := source.Settings
 	if err := settings.check(); err != nil {
 		return nil, err
 	}
@@ -79,7 +87,6 @@ func New(source Source, settings Settings, options Options) (*Driver, error) {
 		return nil, err
 	}
 	forRunner.Stdout, forRunner.Stderr, forRunner.BeforeCleanup = options.Stdout, options.Stderr, options.BeforeCleanup
-	settings.Kyuafile = source.file
 	if settings.Seed == nil && setting.Or(settings.Shuffle, false) {
 		settings.Seed = new(uint64(rand.Uint32())) // short to type, and exact in any JSON reader
 	}
@@ -89,6 +96,9 @@ func New(source Source, settings Settings, options Options) (*Driver, error) {
 		if _, err := exec.LookPath(command[0]); err != nil {
 			d.warnings = append(d.warnings, "--on-timeout: "+err.Error())
 		}
+	}
+	if options.AdoptOrphans {
+		killtree.AdoptOrphans()
 	}
 	if d.runner, err = runner.New(forRunner); err != nil {
 		return nil, err

@@ -39,7 +39,7 @@ func host(calls []string) int {
 	for _, call := range calls {
 		map[string]func(){"runner": runner.Init, "suite": suite.Init, "killtree": killtree.Init}[call]()
 	}
-	err := driver.Run(context.Background(), checks(), func(event model.Event) error {
+	err := driver.Run(context.Background(), checks(), driver.Options{}, func(event model.Event) error {
 		if finished, ok := event.(*model.CaseFinished); ok {
 			fmt.Println(finished.Case, finished.Verdict)
 		}
@@ -89,7 +89,7 @@ func TestAHostThatForgotInitGetsNoVerdict(t *testing.T) {
 
 // record runs the suite and returns its events. each, if not nil, sees them first.
 func record(ctx context.Context, settings driver.Settings, each func(model.Event) error) (events []model.Event, err error) {
-	err = driver.Run(ctx, settings, func(event model.Event) error {
+	err = driver.Run(ctx, settings, driver.Options{}, func(event model.Event) error {
 		events = append(events, event)
 		if each == nil {
 			return nil
@@ -183,7 +183,7 @@ func TestTheRerunCommandHasWhatWasGiven(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := driver.New(source, settings, driver.Options{Command: []string{"atfrun", "test"}})
+	d, err := driver.New(source, driver.Options{Command: []string{"atfrun", "test"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ import (
 // The program's main function calls [driver.Init] before any of this.
 func ExampleRun() {
 	settings := driver.Settings{Kyuafile: "testdata", Config: "none", Timeout: new(time.Minute)}
-	err := driver.Run(context.Background(), settings, func(event model.Event) error {
+	err := driver.Run(context.Background(), settings, driver.Options{}, func(event model.Event) error {
 		if finished, ok := event.(*model.CaseFinished); ok {
 			fmt.Println(finished.Case, finished.Verdict)
 		}

@@ -16,16 +16,17 @@ import (
 	"github.com/atfrun/atfrun/internal/setting"
 )
 
-// A Source is where the cases of a run come from. [Load] makes one by atfrun's
-// rules. A front end with rules of its own fills in all three fields itself.
+// A Source is a suite, and the settings to run it with. [Load] makes one by
+// atfrun's rules. A front end with rules of its own fills in the fields itself.
 type Source struct {
 	// Suite has been configured with Config.
 	Suite  *suite.Suite
 	Filter *suite.Filter
 	Config *suite.Config
-
-	// file is the suite file or directory that the user named, if any.
-	file string
+	// Settings govern the run. Those that say where the cases come from (Filters,
+	// Exclude, Kyuafile, BuildRoot, Interface, Config and Variables) have had their
+	// effect on the other fields, and [New] does not apply them again.
+	Settings Settings
 }
 
 // Load reads the suite and the configuration that settings name. What a Kyuafile
@@ -53,7 +54,7 @@ func Load(ctx context.Context, settings Settings, output io.Writer) (Source, err
 	if err != nil {
 		return Source{}, err
 	}
-	return Source{Suite: loaded, Filter: filter, Config: config, file: settings.Kyuafile}, nil
+	return Source{Suite: loaded, Filter: filter, Config: config, Settings: settings}, nil
 }
 
 // loadSuite takes out of s.Filters what turns out to name the suite or its programs.

@@ -20,7 +20,8 @@ import (
 //
 // When ctx ends, nothing more is started, the running bodies are killed and their
 // cleanups are run; the last event then gives the context's cause as its reason.
-// Neither that nor a bad verdict is an error. Every tree is gone when Run returns.
+// Neither that nor a bad verdict is an error. Every tree is gone when Run returns,
+// within the limit that [Options.AdoptOrphans] describes.
 func (d *Driver) Run(ctx context.Context, emit func(model.Event) error) error {
 	if limit := setting.Or(d.settings.Deadline, 0); limit > 0 {
 		var cancel context.CancelFunc

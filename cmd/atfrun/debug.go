@@ -48,7 +48,7 @@ func (c *debugCmd) run(s *session.Session) error {
 		return err
 	}
 	stdout, stderr := c.liveWriter(os.Stdout), c.liveWriter(os.Stderr)
-	d, err := s.NewDriver(source, settings, driver.Options{Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause})
+	d, err := s.NewDriver(source, driver.Options{Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause})
 	if err != nil {
 		return err
 	}

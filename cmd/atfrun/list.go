@@ -66,7 +66,7 @@ func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
 	if err != nil {
 		return driver.Listing{}, err
 	}
-	d, err := s.NewDriver(source, settings, options)
+	d, err := s.NewDriver(source, options)
 	if err != nil {
 		return driver.Listing{}, err
 	}

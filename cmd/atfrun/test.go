@@ -71,7 +71,7 @@ func (c *testCmd) run(s *session.Session) error {
 		}
 		return history.ToRerun(listing.Cases, earlier)
 	}
-	d, err := s.NewDriver(source, settings, options)
+	d, err := s.NewDriver(source, options)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,8 @@ func main() {
 	}
 	var tally report.Tally
 	sink := report.Tee(journal, &tally, report.NewConsole(os.Stdout, report.ConsoleOptions{}))
-	err = driver.Run(context.Background(), driver.Settings{Kyuafile: os.Args[1], Jobs: new(4)}, sink.Event)
+	settings := driver.Settings{Kyuafile: os.Args[1], Jobs: new(4)}
+	err = driver.Run(context.Background(), settings, driver.Options{AdoptOrphans: true}, sink.Event)
 	if err = errors.Join(err, sink.Close()); err != nil {
 		log.Fatal(err)
 	}

@@ -82,7 +82,7 @@ func run(s *session.Session, args []string, variables map[string]string, version
 			return err
 		}
 	}
-	d, err := s.NewDriver(source, driver.Settings{}, driver.Options{Version: version})
+	d, err := s.NewDriver(source, driver.Options{Version: version})
 	if err != nil {
 		return err
 	}

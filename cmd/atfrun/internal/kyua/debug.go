@@ -70,9 +70,8 @@ func (k *invocation) debugCommand() command {
 }
 
 func (d *debugRun) run(s *session.Session, source driver.Source) error {
-	settings := runSettings()
-	settings.Jobs = new(1)
-	run, err := s.NewDriver(source, settings, driver.Options{
+	source.Settings.Jobs = new(1)
+	run, err := s.NewDriver(source, driver.Options{
 		Stdout: &d.caseOut, Stderr: &d.caseErr, BeforeCleanup: d.beforeCleanup,
 		Narrow: func(listing driver.Listing) ([]model.Case, error) {
 			if len(listing.Cases) == 0 {

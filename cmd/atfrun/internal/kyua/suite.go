@@ -44,6 +44,7 @@ func (l *suiteLoader) inSession(run func(*session.Session, driver.Source) error)
 }
 
 func (l *suiteLoader) load(ctx context.Context, filters []string) (source driver.Source, err error) {
+	source.Settings.SlowAfter = new(time.Duration(0)) // kyua calls no case slow
 	if source.Config, err = l.loadConfig(ctx); err != nil {
 		return source, err
 	}
@@ -60,16 +61,13 @@ func (l *suiteLoader) load(ctx context.Context, filters []string) (source driver
 	return source, source.Suite.Configure(source.Config, nil)
 }
 
-// runSettings returns the settings of every run: kyua calls no case slow.
-func runSettings() driver.Settings { return driver.Settings{SlowAfter: new(time.Duration(0))} }
-
 func (k *invocation) listCommand() command {
 	l, verbose := k.newSuiteLoader(), false
 	return command{
 		name: "list", arguments: "[filter ...]", help: "Lists the cases.", maxArgs: anyNumber,
 		options: l.options(getopt.Option{Short: "v", Long: "verbose", Set: getopt.Flag(&verbose), Help: "Adds each case's suite and properties."}),
 		run: l.inSession(func(s *session.Session, source driver.Source) error {
-			d, err := s.NewDriver(source, runSettings(), driver.Options{})
+			d, err := s.NewDriver(source, driver.Options{})
 			if err != nil {
 				return err
 			}

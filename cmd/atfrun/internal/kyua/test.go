@@ -25,7 +25,7 @@ func (k *invocation) testCommand() command {
 }
 
 func (k *invocation) test(s *session.Session, source driver.Source, results string) error {
-	d, err := s.NewDriver(source, runSettings(), driver.Options{Version: k.version})
+	d, err := s.NewDriver(source, driver.Options{Version: k.version})
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@
 //
 //	s := session.Begin()
 //	// load a suite under s.Context()
-//	d, err := s.NewDriver(source, settings, options)
+//	d, err := s.NewDriver(source, options)
 //	err = d.Run(s.Context(), sink.Event)
 //	return s.End(err)
 package session
@@ -17,7 +17,6 @@ import (
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
-	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -40,9 +39,9 @@ func (s *Session) Context() context.Context { return s.ctx }
 
 // NewDriver is [driver.New] for a driver that obeys signals, and that End closes.
 // From now on the process may start children only through package killtree.
-func (s *Session) NewDriver(source driver.Source, settings driver.Settings, options driver.Options) (*driver.Driver, error) {
-	killtree.AdoptOrphans()
-	d, err := driver.New(source, settings, options)
+func (s *Session) NewDriver(source driver.Source, options driver.Options) (*driver.Driver, error) {
+	options.AdoptOrphans = true
+	d, err := driver.New(source, options)
 	if err == nil {
 		s.driver = d
 		s.watcher.SetHooks(signals.Hooks{SecondInterrupt: d.SkipCleanups, Pause: d.Pause, Resume: d.Resume})
