@@ -16,3 +16,6 @@ const CanKillDescendants = false
 
 // KillDescendants exists only on FreeBSD.
 func KillDescendants(int) error { return errors.ErrUnsupported }
+
+// StopDescendants exists only on FreeBSD.
+func StopDescendants(int) error { return errors.ErrUnsupported }

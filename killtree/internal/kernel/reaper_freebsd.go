@@ -155,7 +155,12 @@ const CanKillDescendants = true
 // KillDescendants kills a reaper's descendants in one call, which a fork cannot
 // outrun: all of them, or the [Subtree] of child if that is not 0. Success
 // proves nothing, since the kernel passes over what may not be signalled.
-func KillDescendants(child int) error {
+func KillDescendants(child int) error { return signalDescendants(child, unix.SIGKILL) }
+
+// StopDescendants is [KillDescendants] with SIGSTOP.
+func StopDescendants(child int) error { return signalDescendants(child, unix.SIGSTOP) }
+
+func signalDescendants(child int, signal unix.Signal) error {
 	if _, err := ownStatus(); err != nil {
 		return err
 	}
@@ -163,7 +168,7 @@ func KillDescendants(child int) error {
 	request := struct {
 		signal, flags, subtree int32
 		_                      [17]uint32
-	}{signal: int32(unix.SIGKILL), subtree: int32(child)}
+	}{signal: int32(signal), subtree: int32(child)}
 	if child != 0 {
 		request.flags = oneSubtree
 	}
