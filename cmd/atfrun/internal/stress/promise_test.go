@@ -59,6 +59,9 @@ func TestNothingSurvivesADeadline(t *testing.T) {
 		names := append(casesOf("hang", "daemon-no-env", "hopper", "storm", "dead-leader"), "nested.daemon-no-env.0")
 		// On a slow machine the deadline may come before the trees have grown.
 		for limit := 1; slices.ContainsFunc(names, func(name string) bool { return !r.grown(name) }) && !r.Failed(); limit *= 2 {
+			for _, name := range names { // only the last run's results are checked, so only its trees count
+				_ = os.Remove(r.path("marks/" + name))
+			}
 			r.declare(limit, names...)
 			r.exits(1, r.test("-j", "5"))
 			r.wantNothingLeft()

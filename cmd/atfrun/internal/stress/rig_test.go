@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -189,12 +190,23 @@ type storedCase struct {
 	TimedOut                      bool `json:"timed_out"`
 	Leaks                         []struct {
 		PID  int
+		Name string
 		Argv []string
 		Exe  string
 	}
 }
 
 func (c storedCase) name() string { return strings.TrimPrefix(c.ID, "t:") }
+
+// describesItsLeak asks less of a hopper on FreeBSD, where it can outrun the
+// freeze and be caught only by the kill, after which its arguments are gone.
+func (c storedCase) describesItsLeak() bool {
+	leak := c.Leaks[0]
+	if runtime.GOOS == "freebsd" && strings.HasPrefix(c.name(), "leak.hopper.") {
+		return leak.PID != 0 && leak.Name != ""
+	}
+	return len(leak.Argv) > 0 && leak.Exe != ""
+}
 
 func (r *rig) report() (run storedRun) {
 	r.Helper()
@@ -219,7 +231,7 @@ func (r *rig) fault(c storedCase) string {
 		return fmt.Sprintf("wrong verdict: %s is %s: %s", c.ID, c.Verdict, c.Reason)
 	case kind != "leak" && len(c.Leaks) > 0:
 		return fmt.Sprintf("false leak: %s is accused of %v", c.ID, c.Leaks)
-	case kind == "leak" && (len(c.Leaks) == 0 || len(c.Leaks[0].Argv) == 0 || c.Leaks[0].Exe == ""):
+	case kind == "leak" && (len(c.Leaks) == 0 || !c.describesItsLeak()):
 		return fmt.Sprintf("missed leak: %s has %v", c.ID, c.Leaks)
 	}
 	return ""
