@@ -2,6 +2,7 @@ package killtree
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,8 +13,11 @@ import (
 const (
 	// exitGracePeriod is how long a process gets to finish exiting by itself.
 	exitGracePeriod = 100 * time.Millisecond
-	// maxExitWait bounds the wait on a machine too busy to let the process run.
+	// maxExitWait bounds the wait on a busy machine, during which a fork bomb grows.
 	maxExitWait = 2 * time.Second
+	// maxStarvedWait replaces it for as long as the tree wants a CPU and gets none,
+	// and so does no harm. On FreeBSD a neighbour's forks can starve it for seconds.
+	maxStarvedWait = 15 * time.Second
 
 	minPollInterval = time.Millisecond
 	maxPollInterval = 20 * time.Millisecond
@@ -22,37 +26,59 @@ const (
 // leftovers waits for exiting processes to finish, then freezes and returns the rest.
 func leftovers(controller scope.Controller) ([]proclist.Process, error) {
 	var allowed time.Duration
-	initialCPU := map[proclist.ID]time.Duration{}
+	var previousCPU cpuTimes
+	initialCPU := cpuTimes{}
 	began := time.Now()
-	for pause := minPollInterval; allowed < exitGracePeriod && time.Since(began) < maxExitWait; pause = min(2*pause, maxPollInterval) {
+	deadline := began.Add(maxExitWait)
+	for pause, now := minPollInterval, began; allowed < exitGracePeriod && now.Before(deadline); pause = min(2*pause, maxPollInterval) {
 		members, err := controller.Members(scope.WholeTree)
 		if len(members) == 0 || err != nil {
 			return members, err
 		}
+		cpu := cpuOfActive(members)
 		// Time that a process spends waiting for a CPU does not count against it.
-		if !slices.ContainsFunc(members, func(p proclist.Process) bool { return waitingForCPU(p, initialCPU) }) {
+		if !cpu.anyBelowGrace(initialCPU) {
 			allowed += pause
 		}
 		time.Sleep(pause)
+		roundBegan := now
+		now = time.Now()
+		starved := maps.Equal(cpu, previousCPU) && slices.ContainsFunc(members, isRunning)
+		if previousCPU = cpu; starved && now.Sub(began) < maxStarvedWait {
+			deadline = deadline.Add(now.Sub(roundBegan))
+		}
 	}
 	frozen, err := controller.Freeze()
 	return slices.DeleteFunc(frozen, func(p proclist.Process) bool { return p.State == proclist.Exiting }), err
 }
 
-// waitingForCPU reports whether p is ready to run and has not yet had
-// exitGracePeriod of CPU time.
-func waitingForCPU(p proclist.Process, initialCPU map[proclist.ID]time.Duration) bool {
-	if p.State != proclist.Running && p.State != proclist.Blocked && p.State != proclist.Exiting {
-		return false
+func isRunning(p proclist.Process) bool { return p.State == proclist.Running }
+
+// cpuTimes holds the CPU time that processes have used.
+type cpuTimes map[proclist.ID]time.Duration
+
+// cpuOfActive returns the CPU times of the members that are not asleep or stopped.
+func cpuOfActive(members []proclist.Process) cpuTimes {
+	times := cpuTimes{}
+	for _, p := range members {
+		if p.State == proclist.Running || p.State == proclist.Blocked || p.State == proclist.Exiting {
+			usage, _ := p.Usage() // one that cannot be read counts as having had none
+			times[p.ID] = usage.CPU
+		}
 	}
-	usage, err := p.Usage()
-	if err != nil {
-		return true
+	return times
+}
+
+// anyBelowGrace reports whether one of the processes has had less than
+// exitGracePeriod of CPU time since it was first seen. It adds new ones to initial.
+func (t cpuTimes) anyBelowGrace(initial cpuTimes) (below bool) {
+	for id, cpu := range t {
+		if _, seen := initial[id]; !seen {
+			initial[id] = cpu
+		}
+		below = below || cpu-initial[id] < exitGracePeriod
 	}
-	if _, seen := initialCPU[p.ID]; !seen {
-		initialCPU[p.ID] = usage.CPU
-	}
-	return usage.CPU-initialCPU[p.ID] < exitGracePeriod
+	return below
 }
 
 // terminate asks the processes to end and waits until they have, or ctx is done.
