@@ -30,6 +30,8 @@ type promise struct {
 	loses string
 	// unsure are races that it may win or lose, and are not tried.
 	unsure string
+	// mayWarn allows it to lose a tree, provided that the report has a warning.
+	mayWarn bool
 }
 
 const (
@@ -46,18 +48,18 @@ func marksByLimit() bool {
 }
 
 func promises() []promise {
-	unmarked, unreadable := withoutEnviron, ""
+	unmarked := withoutEnviron
 	if marksByLimit() {
 		unmarked = "low-limits"
-	} else if runtime.GOOS == "freebsd" {
-		unreadable = " daemon sibling" // it fails to read a few environments
 	}
+	// FreeBSD fails to read a few environments, depending on where the stack lies.
+	mayWarn := runtime.GOOS == "freebsd" && !marksByLimit()
 	return []promise{
 		{strategy: killtree.Group, loses: leavingTheGroup},
 		{strategy: killtree.Group, leak: true, loses: leavingTheGroup, unsure: "stopped"},
 		{strategy: killtree.Walk, loses: "orphan orphan-own-group daemon hopper sibling " + withoutEnviron},
-		{strategy: portable, loses: unmarked, unsure: "hopper" + unreadable},
-		{strategy: portable, leak: true, loses: unmarked, unsure: "hopper" + unreadable},
+		{strategy: portable, loses: unmarked, unsure: "hopper", mayWarn: mayWarn},
+		{strategy: portable, leak: true, loses: unmarked, unsure: "hopper", mayWarn: mayWarn},
 		{strategy: killtree.Reaper},
 		{strategy: killtree.Reaper, leak: true},
 		{strategy: killtree.Cgroup},
@@ -95,6 +97,10 @@ func (p promise) hold(t *testing.T, shape string) {
 		if survivors == 0 {
 			t.Error("nothing escaped, so this shape no longer tells the strategies apart")
 		}
+		return
+	}
+	if p.mayWarn && survivors > 0 && len(report.Warnings) > 0 {
+		t.Logf("lost, with the warnings %q", report.Warnings)
 		return
 	}
 	if !gone || survivors > 0 || len(report.Survivors) > 0 {

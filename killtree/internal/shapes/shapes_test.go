@@ -2,6 +2,7 @@ package shapes
 
 import (
 	"context"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -99,10 +100,15 @@ func eachForm(t *testing.T, test func(*testing.T, Spec)) {
 }
 
 func extras(s Spec) int {
-	if s.Shape == "storm" {
-		return stormChildren + 1
+	switch {
+	case s.Shape != "storm":
+		return 0
+	case s.Portable || !canFork:
+		// A goroutine tells the storm that the lifeline is cut. Until that has run
+		// the storm starts more children, and each of them reports that it is alive.
+		return math.MaxInt / 2
 	}
-	return 0
+	return stormChildren + 1
 }
 
 func TestEveryMemberReportsThatItIsAlive(t *testing.T) {
