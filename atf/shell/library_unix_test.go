@@ -64,6 +64,9 @@ func TestScenariosHoldForATF(t *testing.T) {
 	if _, err := os.Stat(peer); err != nil {
 		peer = testenv.Peer(t, "/usr/bin/atf-sh")
 	}
+	if exec.Command(peer, "-s/bin/sh", writeScript(t, t.TempDir(), "exit 0\n")).Run() != nil {
+		testenv.Missing(t, peer+" is too old to have -s, as NetBSD's is")
+	}
 	eachShell(t, func(t *testing.T) {
 		option := "-s" + os.Getenv("ATF_SHELL")
 		t.Setenv("ATF_SHELL", "/bin/sh") // ATF's atf-check -x garbles a long one
