@@ -3,6 +3,7 @@ package killtree
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -15,8 +16,11 @@ const (
 	exitGracePeriod = 100 * time.Millisecond
 	// maxExitWait bounds the wait on a busy machine, during which a fork bomb grows.
 	maxExitWait = 2 * time.Second
-	// maxStarvedWait replaces it for as long as the tree wants a CPU and gets none,
-	// and so does no harm. On FreeBSD a neighbour's forks can starve it for seconds.
+	// On FreeBSD a neighbour's forks can starve the tree, and this process too, for
+	// seconds. So a round of the wait is not counted if the tree wanted a CPU and got
+	// none, and counts as maxRoundTime at most if the tree did not grow. All rounds
+	// together still end after maxStarvedWait.
+	maxRoundTime   = 200 * time.Millisecond
 	maxStarvedWait = 15 * time.Second
 
 	minPollInterval = time.Millisecond
@@ -25,12 +29,15 @@ const (
 
 // leftovers waits for exiting processes to finish, then freezes and returns the rest.
 func leftovers(controller scope.Controller) ([]proclist.Process, error) {
-	var allowed time.Duration
-	var previousCPU cpuTimes
-	initialCPU := cpuTimes{}
-	began := time.Now()
-	deadline := began.Add(maxExitWait)
-	for pause, now := minPollInterval, began; allowed < exitGracePeriod && now.Before(deadline); pause = min(2*pause, maxPollInterval) {
+	var (
+		allowed, counted time.Duration
+		previousCPU      cpuTimes
+		previousSize     = math.MaxInt
+		initialCPU       = cpuTimes{}
+		deadline         = time.Now().Add(maxStarvedWait)
+	)
+	for pause := minPollInterval; allowed < exitGracePeriod && counted < maxExitWait && time.Now().Before(deadline); pause = min(2*pause, maxPollInterval) {
+		roundBegan := time.Now()
 		members, err := controller.Members(scope.WholeTree)
 		if len(members) == 0 || err != nil {
 			return members, err
@@ -41,12 +48,12 @@ func leftovers(controller scope.Controller) ([]proclist.Process, error) {
 			allowed += pause
 		}
 		time.Sleep(pause)
-		roundBegan := now
-		now = time.Now()
-		starved := maps.Equal(cpu, previousCPU) && slices.ContainsFunc(members, isRunning)
-		if previousCPU = cpu; starved && now.Sub(began) < maxStarvedWait {
-			deadline = deadline.Add(now.Sub(roundBegan))
+		if starved := maps.Equal(cpu, previousCPU) && slices.ContainsFunc(members, isRunning); len(members) > previousSize {
+			counted += time.Since(roundBegan)
+		} else if !starved {
+			counted += min(time.Since(roundBegan), maxRoundTime)
 		}
+		previousCPU, previousSize = cpu, len(members)
 	}
 	frozen, err := controller.Freeze()
 	return slices.DeleteFunc(frozen, func(p proclist.Process) bool { return p.State == proclist.Exiting }), err
