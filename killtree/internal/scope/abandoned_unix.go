@@ -20,6 +20,9 @@ type Abandoned struct {
 	// Orphans is nil unless the caller has adopted the whole tree and can tell
 	// it from its other orphans. It then lists the tree's.
 	Orphans func() []proclist.Process
+	// KillUnlisted is set with Orphans. It kills the orphans that no walk could
+	// catch, and reports whether there were any.
+	KillUnlisted func() bool
 }
 
 // KillAbandoned ends the tree, finding its processes by every means available,
@@ -46,7 +49,7 @@ func KillAbandoned(a Abandoned) (walk.Outcome, error) {
 		signalled = append(signalled, more...)
 		return len(more) == 0
 	})
-	return KillFrom(seeds, signalled...)
+	return killFrom(seeds, signalled, a.KillUnlisted)
 }
 
 // bulkKillDescendants lists the tree below seeds and then calls

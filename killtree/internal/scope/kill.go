@@ -57,12 +57,17 @@ func (s *Scope) Kill(selection Selection) (walk.Outcome, error) {
 	return results.result()
 }
 
-// KillFrom ends the trees below seeds, which need not be in any scope. The outcome
-// includes signalled, the members that the caller has just killed.
-func KillFrom(seeds walk.Seeds, signalled ...proclist.Process) (walk.Outcome, error) {
+// KillFrom ends the trees below seeds, which need not be in any scope.
+func KillFrom(seeds walk.Seeds) (walk.Outcome, error) {
+	return killFrom(seeds, nil, func() bool { return false })
+}
+
+// killFrom adds to the outcome signalled, the members that the caller has just
+// killed. After a walk that found nothing, it goes on if mayHaveMembers says so.
+func killFrom(seeds walk.Seeds, signalled []proclist.Process, mayHaveMembers func() bool) (walk.Outcome, error) {
 	results := killResults{Outcome: walk.Outcome{Killed: signalled}}
 	newWalk := func() *walk.Walk { return walk.New(kernel.New(), seeds, walk.Descendants) }
-	results.walkUntilGone(newWalk, func() bool { return false }, time.Now().Add(KillTimeout))
+	results.walkUntilGone(newWalk, mayHaveMembers, time.Now().Add(KillTimeout))
 	return results.result()
 }
 

@@ -35,3 +35,6 @@ func (r *childRegistry) orphansFrom(supervisor int) []proclist.Process {
 }
 
 func (*childRegistry) allOrphansAreFromSupervisors() bool { return true }
+
+// killUnlisted has nothing to do: FreeBSD's kernel kills a whole subtree in one call.
+func killUnlisted(func() []proclist.Process) bool { return false }

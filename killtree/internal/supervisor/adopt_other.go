@@ -10,3 +10,6 @@ func AdoptOrphans() {}
 func (*childRegistry) inheritOrphansOf(*Client)           {}
 func (*childRegistry) orphansFrom(int) []proclist.Process { return nil }
 func (*childRegistry) allOrphansAreFromSupervisors() bool { return false }
+
+// killUnlisted has nothing to do: no orphan is adopted here.
+func killUnlisted(func() []proclist.Process) bool { return false }

@@ -63,6 +63,7 @@ func (c *Client) endOrphanedTree() (walk.Outcome, error) {
 	if adopted && registry.allOrphansAreFromSupervisors() {
 		registry.inheritOrphansOf(c)
 		abandoned.Orphans = candidateOrphans
+		abandoned.KillUnlisted = func() bool { return killUnlisted(candidateOrphans) }
 	}
 	outcome, err := scope.KillAbandoned(abandoned)
 	if adopted && abandoned.Orphans == nil {
