@@ -36,7 +36,7 @@ func TestOrphanWhoseMarksCannotBeReadIsToldOf(t *testing.T) {
 		t.Skip("this user can read the environment of any orphan here")
 	}
 	sleep := filepath.Join(t.TempDir(), "sleep")
-	check(t, sh(`cp "$(command -v sleep)" "$1" && chmod 111 "$1"`, sleep).Run())
+	check(t, sh(`cp "$1" "$2" && chmod 111 "$2"`, testenv.Peer(t, "sleep"), sleep).Run())
 	t.Setenv(kernel.DisableVariable, string(kernel.LimitMark))
 	supervisor := newSupervisor(t, killtree.Marker)
 	cmd := again(t, "SLEEP="+sleep)
