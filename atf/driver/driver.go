@@ -66,10 +66,9 @@ type Options struct {
 // A Driver lists and runs one suite. List and Run must not overlap; SkipCleanups,
 // Pause and Resume may be called from any goroutine.
 type Driver struct {
-	source   Source
-	settings Settings
-	options  Options
-	jobs     int
+	source  Source
+	options Options
+	jobs    int
 	// warnings are about the settings.
 	warnings []string
 	runner   *runner.Runner
@@ -78,7 +77,7 @@ type Driver struct {
 // New returns a Driver, which the caller must close, or says why the settings
 // cannot work on this machine. It fails if the program has not called [Init].
 func New(source Source, options Options) (*Driver, error) {
-	settings := source.Settings
+	settings := &source.Settings
 	if err := settings.check(); err != nil {
 		return nil, err
 	}
@@ -90,7 +89,7 @@ func New(source Source, options Options) (*Driver, error) {
 	if settings.Seed == nil && setting.Or(settings.Shuffle, false) {
 		settings.Seed = new(uint64(rand.Uint32())) // short to type, and exact in any JSON reader
 	}
-	d := &Driver{source: source, settings: settings, options: options, jobs: forRunner.Jobs}
+	d := &Driver{source: source, options: options, jobs: forRunner.Jobs}
 	// The user hears of this now, and not in the report of a hang that may not come again.
 	if command := forRunner.OnTimeout; command != nil && command[0] != "{exe}" {
 		if _, err := exec.LookPath(command[0]); err != nil {
@@ -109,7 +108,9 @@ func New(source Source, options Options) (*Driver, error) {
 // RerunCommand returns [Options.Command] with the settings that bear on a verdict.
 // It runs one case again once the case's ID is appended. The one that
 // [model.RunStarted] has lacks the values of variables, which may be secrets.
-func (d *Driver) RerunCommand() []string { return d.settings.rerunCommand(d.options.Command, false) }
+func (d *Driver) RerunCommand() []string {
+	return d.source.Settings.rerunCommand(d.options.Command, false)
+}
 
 // SkipCleanups kills the cleanup routines that are running, and starts no more.
 func (d *Driver) SkipCleanups() { d.runner.SkipCleanups() }

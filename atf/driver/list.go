@@ -47,11 +47,11 @@ func (d *Driver) List(ctx context.Context) (Listing, error) {
 			return Listing{}, err
 		}
 	}
-	if shard := d.settings.Shard; shard != nil {
+	if shard := d.source.Settings.Shard; shard != nil {
 		listing.Cases, listing.Shard = suite.Shard(listing.Cases, shard.Index, shard.Count, d.options.Timings)
 	}
-	if d.settings.Seed != nil {
-		suite.Shuffle(listing.Cases, *d.settings.Seed)
+	if d.source.Settings.Seed != nil {
+		suite.Shuffle(listing.Cases, *d.source.Settings.Seed)
 	}
 	return listing, nil
 }

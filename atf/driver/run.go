@@ -23,7 +23,7 @@ import (
 // Neither that nor a bad verdict is an error. Every tree is gone when Run returns,
 // within the limit that [Options.AdoptOrphans] describes.
 func (d *Driver) Run(ctx context.Context, emit func(model.Event) error) error {
-	if limit := setting.Or(d.settings.Deadline, 0); limit > 0 {
+	if limit := setting.Or(d.source.Settings.Deadline, 0); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, deadlinePassed(limit))
 		defer cancel()
@@ -75,9 +75,9 @@ func (d *Driver) started() *model.RunStarted {
 	started := &model.RunStarted{
 		Time: time.Now(), Runner: cmp.Or(d.options.Version, buildinfo.Version()), Root: d.source.Suite.Root, Host: protocol.ThisHost(),
 		Strategy: d.runner.Strategy().String(), Jobs: d.jobs,
-		Rerun: d.settings.rerunCommand(d.options.Command, true), Seed: d.settings.Seed,
+		Rerun: d.source.Settings.rerunCommand(d.options.Command, true), Seed: d.source.Settings.Seed,
 	}
-	if setting.Or(d.settings.RecordEnvironment, false) {
+	if setting.Or(d.source.Settings.RecordEnvironment, false) {
 		started.Environment = os.Environ()
 	}
 	return started
@@ -91,8 +91,8 @@ func (d *Driver) planned(listing Listing) *model.RunPlanned {
 	for _, unmatched := range listing.Unmatched {
 		planned.Unmatched = append(planned.Unmatched, *unmatched.Filter)
 	}
-	if d.settings.Repeat != nil || !setting.Or(d.settings.UntilFailure, false) {
-		planned.Rounds = setting.Or(d.settings.Repeat, 1)
+	if d.source.Settings.Repeat != nil || !setting.Or(d.source.Settings.UntilFailure, false) {
+		planned.Rounds = setting.Or(d.source.Settings.Repeat, 1)
 	}
 	return planned
 }
