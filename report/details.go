@@ -42,6 +42,8 @@ type processList struct {
 	kind   processListKind
 	title  styled
 	census model.Census
+	// hang is nil unless kind is hungProcesses.
+	hang *model.Hang
 }
 
 // A processListKind says why processes are listed. The HTML page uses it as a class name.
@@ -56,16 +58,12 @@ const (
 
 func processListsOf(r *model.Result) []processList {
 	var lists []processList
-	for _, hang := range r.Hangs {
-		title := fmt.Sprintf("the %s timed out after %s", hang.Phase, text.Duration(hang.Limit))
-		if n := hang.Tree.Count(); n > 0 {
-			title += ", with " + text.Count(n, "process") + " running"
-		}
-		lists = append(lists, processList{hungProcesses, styled{caution, title}, hang.Tree})
+	for _, hang := range hangsOf(r) {
+		lists = append(lists, hangList(hang))
 	}
 	add := func(kind processListKind, tone tone, format string, census model.Census) {
 		if n := census.Count(); n > 0 {
-			lists = append(lists, processList{kind, styled{tone, fmt.Sprintf(format, text.Count(n, "process"))}, census})
+			lists = append(lists, processList{kind: kind, title: styled{tone, fmt.Sprintf(format, text.Count(n, "process"))}, census: census})
 		}
 	}
 	add(leakedProcesses, caution, "leaked %s", r.Leaks)
@@ -74,8 +72,13 @@ func processListsOf(r *model.Result) []processList {
 	return lists
 }
 
+// body returns the lines that go under the heading.
+func (f processList) body(limits textLimits) []line {
+	return append(f.findings(limits), treeLines(f.census, limits.processes, limits)...)
+}
+
 func (f processList) lines(limits textLimits) []line {
-	tree := treeLines(f.census, limits.processes, limits)
+	tree := f.body(limits)
 	heading := f.title
 	if len(tree) > 0 {
 		heading.text += ":"

@@ -43,6 +43,7 @@ type pageAttempt struct {
 type pageTree struct {
 	Kind      processListKind `json:"kind"`
 	Title     string          `json:"title"`
+	Findings  string          `json:"findings,omitempty"`
 	Processes []pageProcess   `json:"processes,omitempty"`
 	Rest      string          `json:"rest,omitempty"`
 }
@@ -52,6 +53,7 @@ type pageProcess struct {
 	PID        int      `json:"pid"`
 	Command    string   `json:"command"`
 	Facts      []string `json:"facts,omitempty"`
+	Notes      string   `json:"notes,omitempty"`
 	Cause      string   `json:"cause,omitempty"`
 	Inspection string   `json:"inspection,omitempty"`
 }
@@ -123,11 +125,11 @@ func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 
 func newPageTree(f processList) pageTree {
 	rows, rest := layOut(f.census, fullReportLimits.processes)
-	tree := pageTree{Kind: f.kind, Title: f.title.text, Rest: describeRest(rest)}
+	tree := pageTree{Kind: f.kind, Title: f.title.text, Findings: plainText(f.findings(fullReportLimits)), Rest: describeRest(rest)}
 	for _, b := range rows {
 		tree.Processes = append(tree.Processes, pageProcess{
 			Depth: b.depth, PID: b.process.PID, Command: commandOf(b.process), Facts: factsOf(b.process),
-			Cause: text.Line(b.process.Cause), Inspection: text.Block(b.process.Inspection),
+			Notes: plainText(notesOf(b.process, fullReportLimits)), Cause: text.Line(b.process.Cause), Inspection: text.Block(b.process.Inspection),
 		})
 	}
 	return tree

@@ -57,3 +57,11 @@ func choose[T any](first bool, a, b T) T {
 	}
 	return b
 }
+
+func (p palette) joinEach(lines []line) []string {
+	var joined []string
+	for _, line := range lines {
+		joined = append(joined, p.join(line, ""))
+	}
+	return joined
+}

@@ -21,11 +21,7 @@ type TreeOptions struct {
 
 // DrawTree returns printable lines that show processes as a tree.
 func DrawTree(census model.Census, options TreeOptions) []string {
-	var lines []string
-	for _, line := range treeLines(census, options.Limit, fullReportLimits) {
-		lines = append(lines, palette(options.Color).join(line, ""))
-	}
-	return lines
+	return palette(options.Color).joinEach(treeLines(census, options.Limit, fullReportLimits))
 }
 
 // A tree over its limit shows at most maxSimilar similar siblings, and maxTreeDepth levels.
@@ -169,6 +165,11 @@ func factsOf(p *model.Process) []string {
 	return facts
 }
 
+// notesOf returns the lines that go under a process.
+func notesOf(*model.Process, textLimits) []line {
+	return nil
+}
+
 // describeRest returns "and 12 more: 10 sleep, 2 sh", or "".
 func describeRest(rest map[string]int) string {
 	const maxNamed = 8
@@ -197,6 +198,9 @@ func treeLines(census model.Census, limit int, limits textLimits) []line {
 			row = append(row, styled{faint, "  (" + strings.Join(facts, ", ") + ")"})
 		}
 		lines = append(lines, row)
+		for _, note := range notesOf(b.process, limits) {
+			lines = append(lines, append(line{{faint, b.indent}}, note...))
+		}
 		if b.process.Cause != "" {
 			lines = append(lines, line{{faint, b.indent}, {bad, text.Line(b.process.Cause)}})
 		}

@@ -51,7 +51,7 @@ type Settings struct {
 	Timeout        *time.Duration     `name:"timeout" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Limit every body to this, whatever its metadata says. 0 is no limit."`
 	TimeoutScale   *float64           `name:"timeout-scale" commands:"test debug" group:"Hangs and leaks" rerun:"" placeholder:"FACTOR" help:"Multiply every limit, as for a slow emulator. Default: 1."`
 	CleanupTimeout *time.Duration     `name:"cleanup-timeout" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Limit every cleanup to this. 0 is no limit."`
-	OnTimeout      string             `name:"on-timeout" commands:"test debug" group:"Hangs and leaks" placeholder:"COMMAND" help:"Run this on each process of a hung tree before the kill, and keep its output. {pid} and {exe} are replaced; without {pid} the pid is appended."`
+	OnTimeout      string             `name:"on-timeout" commands:"test debug exec" group:"Hangs and leaks" placeholder:"COMMAND" help:"Run this on each process of a hung tree before the kill, and keep its output. {pid} and {exe} are replaced; without {pid} the pid is appended."`
 	Keep           *runner.KeepPolicy `name:"keep" commands:"test debug" group:"Hangs and leaks" placeholder:"WHICH" complete:"none,failed,all" help:"Keep work directories: none, failed or all. Default: none."`
 	OutputLimit    *model.Size        `name:"output-limit" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a case that writes more than this, such as 100M. Default: 2G."`
 	Strategy       *killtree.Strategy `name:"strategy" commands:"test debug exec" group:"Hangs and leaks" rerun:"" placeholder:"NAME" complete:"strategy" help:"How to end a tree: auto, a name from \"atfrun strategies\", or several joined by +. Default: $$ATFRUN_STRATEGY, else auto."`
@@ -110,10 +110,8 @@ func (s *Settings) runnerOptions(config *suite.Config) (options runner.Options, 
 		Rounds:       setting.Or(s.Repeat, 0),
 		UntilFailure: setting.Or(s.UntilFailure, false),
 	}
-	if s.OnTimeout != "" {
-		if options.OnTimeout, err = setting.Words(s.OnTimeout); err != nil {
-			return options, setting.Errorf("--on-timeout: %w", err)
-		}
+	if options.OnTimeout, err = setting.OnTimeout(s.OnTimeout); err != nil {
+		return options, err
 	}
 	if options.Expected, err = setting.ExpectedProcesses(s.ExpectProcess); err != nil {
 		return options, err

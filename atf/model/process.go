@@ -1,10 +1,6 @@
 package model
 
-import (
-	"time"
-
-	"github.com/atfrun/atfrun/atf/internal/enum"
-)
+import "time"
 
 // A Process describes one process of a case. Fields that the system did not report are empty.
 type Process struct {
@@ -42,30 +38,3 @@ func (c Census) Count() int {
 	}
 	return count
 }
-
-// A Hang is the process tree of a case at the moment its deadline passed.
-type Hang struct {
-	Phase Phase         `json:"phase"`
-	Limit time.Duration `json:"limit_ns"`
-	Tree  Census        `json:"tree"`
-}
-
-// A Phase is the part of a case that one process runs.
-type Phase uint8
-
-// The phases of a case, in order.
-const (
-	Body Phase = iota
-	Cleanup
-)
-
-var phaseNames = []string{"body", "cleanup"}
-
-// String returns the name under which the value is shown and stored.
-func (p Phase) String() string { return enum.Name(phaseNames, p) }
-
-// MarshalText implements [encoding.TextMarshaler].
-func (p Phase) MarshalText() ([]byte, error) { return enum.Marshal(phaseNames, p) }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (p *Phase) UnmarshalText(text []byte) error { return enum.Parse(p, "phase", phaseNames, text) }

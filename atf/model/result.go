@@ -38,6 +38,8 @@ type Result struct {
 
 	// Hangs hold the process tree at each deadline that passed.
 	Hangs []Hang `json:"hangs,omitempty"`
+	// Cuts hold the tree each time that the body or the cleanup was ended for another cause.
+	Cuts []Hang `json:"cuts,omitempty"`
 	// Leaks are the processes that were still running when the case was over, and were
 	// then killed.
 	Leaks Census `json:"leaks,omitzero"`

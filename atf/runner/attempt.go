@@ -125,6 +125,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 		evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
 		result.Outcome = protocol.Judge(c, evidence)
 	}
+	e.explain(body)
 	return body, err
 }
 
@@ -156,6 +157,7 @@ func (e *execution) runCleanup(c model.Case) (step, error) {
 	case err == nil:
 		result.Outcome = protocol.JudgeCleanup(c, result.Outcome, cleanup.Ending)
 	}
+	e.explain(cleanup)
 	return cleanup, err
 }
 

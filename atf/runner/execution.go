@@ -11,6 +11,7 @@ import (
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
+	"github.com/atfrun/atfrun/internal/explain"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
@@ -45,6 +46,8 @@ type step struct {
 	// lost is the error that kept the runner from learning the exit status, such as the
 	// supervisor's death. It is nil if the wait was cut short.
 	lost error
+	// hang is nil unless the wait was cut short. Its tree is not filled in yet.
+	hang *model.Hang
 }
 
 // exited reports whether the command was seen to end by itself.
@@ -68,8 +71,8 @@ func (r *Runner) newExecution(slotNumber int, p *model.Program, user *account.Ac
 	}, nil
 }
 
-// run starts a command and waits until it exits or must be ended. At a deadline it
-// records the hang. An error other than a startError is the runner's own.
+// run starts a command and waits until it exits or must be ended. An error
+// other than a startError is the runner's own.
 func (e *execution) run(ctx context.Context, phase model.Phase, invocation protocol.Invocation, limit time.Duration) (step, error) {
 	if e.launch.err != nil {
 		return step{}, startError{e.launch.err}
@@ -99,13 +102,12 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if e.onSlow != nil {
 		wait.SlowAfter, wait.Slow = e.options.SlowAfter, func(elapsed time.Duration) { e.onSlow(elapsed, limit) }
 	}
-	switch s.stop, s.elapsed = wait.Wait(&e.runner.clock, began); s.stop {
-	case treewatch.Exited:
+	if s.stop, s.elapsed = wait.Wait(&e.runner.clock, began); s.stop == treewatch.Exited {
 		status, err := child.Wait()
 		s.Exit, s.lost = treewatch.ExitOf(status), err
-	case treewatch.Deadline:
-		s.TimedOut = true
-		e.recordHang(ctx, phase, limit)
+	} else {
+		s.TimedOut = s.stop == treewatch.Deadline
+		s.hang = &model.Hang{Phase: phase, Cause: explain.CauseOf(ctx, s.stop), Limit: limit, Elapsed: s.elapsed}
 	}
 	return s, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
@@ -14,7 +13,6 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/guard"
 	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/killtree"
-	"github.com/atfrun/atfrun/report"
 )
 
 // The statuses of GNU timeout.
@@ -31,6 +29,7 @@ type execCmd struct {
 	Timeout setting.Duration `short:"t" placeholder:"DURATION" help:"The limit: 90, 90s, 1.5m, 2h, 1d or 250ms. 0, the default, is none."`
 	settingFlags
 	Config string `short:"c" placeholder:"FILE" help:"Take the strategy from this kyua.conf. Default: none is read."`
+	JSON   string `name:"json" placeholder:"FILE" help:"Also write how the command and its tree ended to this file, as JSON."`
 	colorFlag
 }
 
@@ -57,13 +56,22 @@ func (c *execCmd) Run() error {
 	if err != nil {
 		return err
 	}
+	var document *os.File
+	if c.JSON != "" {
+		if document, err = createFile(c.JSON); err != nil {
+			return err
+		}
+	}
 	killtree.AdoptOrphans()
 	outcome, err := guard.Run(options)
 	c.printOutcome(outcome)
+	if document != nil {
+		err = errors.Join(err, writeExecJSON(document, options.Argv, outcome, err), closeFile(document))
+	}
 	switch {
 	case err != nil:
 		return err
-	case outcome.TimedOut:
+	case outcome.Hang != nil:
 		return execTimedOut
 	case outcome.Exit == nil:
 		return execFailed
@@ -97,33 +105,18 @@ func (c *execCmd) options() (options guard.Options, err error) {
 	if options.Strategy, err = setting.Strategy(settings.Strategy, config); err != nil {
 		return options, err
 	}
+	options.OnTerminate = func(hang model.Hang) {
+		c.printHang("passing on SIGTERM, with "+countProcesses(hang.Tree.Count())+" running", hang)
+	}
+	if options.Explain.OnTimeout, err = setting.OnTimeout(settings.OnTimeout); err != nil {
+		return options, err
+	}
 	options.Expected, err = setting.ExpectedProcesses(settings.ExpectProcess)
 	return options, err
 }
 
 func (c *execCmd) leaks() runner.LeakPolicy {
 	return setting.Or(c.settings().Leaks, runner.LeaksReport)
-}
-
-func (c *execCmd) printOutcome(outcome guard.Outcome) {
-	if outcome.TimedOut {
-		c.printProcesses(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(outcome.Hang.Count())), outcome.Hang)
-	}
-	if n := outcome.Leaks.Count(); n > 0 && c.leaks() != runner.LeaksIgnore {
-		c.printProcesses("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
-	}
-	if n := outcome.Survivors.Count(); n > 0 {
-		c.printProcesses("could not end "+countProcesses(n), outcome.Survivors)
-	}
-	for _, warning := range outcome.Warnings {
-		printError("warning: " + warning)
-	}
-}
-
-func (c *execCmd) printProcesses(title string, census model.Census) {
-	const maxShown = 40
-	lines := report.DrawTree(census, report.TreeOptions{Limit: maxShown, Color: c.enabled(os.Stderr)})
-	fmt.Fprintln(os.Stderr, strings.Join(append([]string{"atfrun: " + title + ":"}, lines...), "\n    "))
 }
 
 // withExitStatus gives atfrun's own errors, including usage errors, exit statuses

@@ -20,6 +20,7 @@ var mayImport = map[string][]string{
 	"internal/setting":   {"atf/model", "atf/suite", "killtree", "proclist"},
 	"internal/buildinfo": {},
 	"internal/treewatch": {"atf/model", "killtree", "proclist"},
+	"internal/explain":   {"atf/model", "internal/treewatch", "killtree", "proclist"},
 	"proclist":           {"internal/shebang"},
 	"killtree":           {"proclist"},
 	"killtree/bench":     {"killtree", "proclist"},
@@ -31,7 +32,7 @@ var mayImport = map[string][]string{
 	"atf/shell":          {"atf/internal", "atf/check", "internal/shebang", "killtree"},
 	"atf/protocol":       {"atf/internal", "atf/model", "internal/shebang"},
 	"atf/suite":          {"atf/internal", "atf/model", "atf/protocol", "internal/shebang"},
-	"atf/runner":         {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/treewatch", "killtree", "proclist"},
+	"atf/runner":         {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/explain", "internal/treewatch", "killtree", "proclist"},
 	"atf/driver":         {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/buildinfo", "killtree"},
 	"report":             {"atf/model"},
 }

@@ -48,3 +48,15 @@ func ExpectedProcesses(commands []string) ([]*proclist.Matcher, error) {
 	}
 	return matchers, nil
 }
+
+// OnTimeout returns the words of the command of --on-timeout, or nil for none.
+func OnTimeout(command string) ([]string, error) {
+	if command == "" {
+		return nil, nil
+	}
+	argv, err := Words(command)
+	if err != nil {
+		return nil, Errorf("--on-timeout: %w", err)
+	}
+	return argv, nil
+}

@@ -18,9 +18,11 @@ func abridge(r model.Result) *model.Result {
 	r.Details, r.FilesLeft, r.Metadata = clipList(r.Details), clipList(r.FilesLeft), model.Metadata{}
 	r.Warnings = append(clipList(r.Warnings), "this result was too large to store whole, so its texts and lists are cut short")
 	r.Leaks, r.Ended, r.Survivors = clipCensus(r.Leaks), clipCensus(r.Ended), clipCensus(r.Survivors)
-	r.Hangs = firstOf(r.Hangs, func(hang *model.Hang) { hang.Tree = clipCensus(hang.Tree) })
+	r.Hangs, r.Cuts = firstOf(r.Hangs, clipHang), firstOf(r.Cuts, clipHang)
 	return &r
 }
+
+func clipHang(hang *model.Hang) { hang.Tree = clipCensus(hang.Tree) }
 
 func clipCensus(whole model.Census) model.Census {
 	census := model.Census{Processes: firstOf(whole.Processes, func(p *model.Process) {

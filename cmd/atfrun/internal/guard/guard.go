@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/explain"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
@@ -27,15 +28,22 @@ type Options struct {
 	Grace time.Duration
 	// Expected are killed like the rest, but are not leaks.
 	Expected []*proclist.Matcher
+	// Explain says what to find out about a tree that hangs. Run sets its Tools.
+	Explain explain.Options
+	// OnTerminate is called with the tree as it stood when the first SIGTERM came,
+	// since SIGKILL may follow before Run returns. If it is nil, nothing is looked at.
+	OnTerminate func(model.Hang)
 }
 
 // An Outcome is how a command and its tree ended.
 type Outcome struct {
 	// Exit is nil if the command itself could not be ended.
 	Exit     *model.Exit
-	TimedOut bool
-	// Hang is the tree as it stood at the deadline.
-	Hang model.Census
+	Duration time.Duration
+	// Hang is the tree as it stood at a limit, or nil if none was passed.
+	Hang *model.Hang
+	// Terminated is the tree that [Options.OnTerminate] was given, or nil.
+	Terminated *model.Hang
 	treewatch.EndReport
 }
 
@@ -51,51 +59,73 @@ func Run(opts Options) (Outcome, error) {
 	}
 	defer tree.Close()
 
-	var (
-		outcome Outcome
-		clock   treewatch.Clock
-		listErr error
-	)
+	g := &guard{opts: opts, tree: tree}
+	g.began = g.clock.Now()
+	g.opts.Explain.Tools = explain.Tools{Strategy: tree.Strategy(), Clock: &g.clock}
+	var outcome Outcome
 	end := treewatch.EndOptions{Expected: opts.Expected, Grace: opts.Grace}
-	switch wait(tree, relay, &clock, opts) {
+	var stop treewatch.StopReason
+	switch stop, outcome.Duration = g.wait(relay); stop {
 	case treewatch.Exited:
 		end.FindLeaks = true
-	case treewatch.Deadline:
-		var members []proclist.Process
-		members, listErr = tree.Processes()
-		outcome.TimedOut, outcome.Hang = true, treewatch.Describe(members)
-	default:
+	case treewatch.Interrupt:
 		end.Grace = 0 // the grace period has already passed
+	default:
+		outcome.Hang = g.explain(explain.CauseOf(context.Background(), stop))
 	}
 	var killErr, waitErr error
-	outcome.EndReport, killErr = treewatch.End(context.Background(), tree, &clock, end)
+	outcome.EndReport, killErr = treewatch.End(context.Background(), tree, &g.clock, end)
 	if outcome.Survivors.Count() > 0 {
 		killErr = nil // the list of survivors already reports this
 	}
+	outcome.Terminated, outcome.Warnings = g.terminated, append(g.warnings, outcome.Warnings...)
 	outcome.Exit, waitErr = reap(tree, cmd, outcome.Survivors)
-	return outcome, errors.Join(listErr, killErr, waitErr)
+	return outcome, errors.Join(killErr, waitErr)
 }
 
-// wait passes signals on until the command exits or the deadline comes. It
+// A guard is the state of one [Run].
+type guard struct {
+	opts       Options
+	tree       *killtree.Tree
+	clock      treewatch.Clock
+	began      time.Time
+	terminated *model.Hang
+	warnings   []string
+}
+
+// wait passes signals on until the command exits or a limit is passed. It
 // returns an interrupt if the command outlasts its grace after SIGTERM or SIGHUP.
-func wait(tree *killtree.Tree, relay *relay, clock *treewatch.Clock, opts Options) treewatch.StopReason {
-	graceOver, stopped := make(chan struct{}), make(chan treewatch.StopReason, 1)
-	startGrace := sync.OnceFunc(func() { time.AfterFunc(opts.Grace, func() { close(graceOver) }) })
+func (g *guard) wait(relay *relay) (stop treewatch.StopReason, elapsed time.Duration) {
+	graceOver, stopped := make(chan struct{}), make(chan struct{})
+	startGrace := sync.OnceFunc(func() { time.AfterFunc(g.opts.Grace, func() { close(graceOver) }) })
 	go func() {
-		stop, _ := treewatch.Watch{Done: tree.Done(), Interrupt: graceOver, Limit: opts.Timeout}.Wait(clock, clock.Now())
-		stopped <- stop
+		defer close(stopped)
+		stop, elapsed = treewatch.Watch{Done: g.tree.Done(), Interrupt: graceOver, Limit: g.opts.Timeout}.Wait(&g.clock, g.began)
 	}()
 	for {
 		select {
-		case stop := <-stopped:
-			return stop
+		case <-stopped:
+			return stop, elapsed
 		case sig := <-relay.signals:
-			relay.forward(tree, sig)
-			if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && opts.Grace > 0 {
+			isExplained := sig == syscall.SIGTERM && g.terminated == nil && g.opts.OnTerminate != nil
+			if isExplained {
+				g.terminated = g.explain(model.RunInterrupted)
+			}
+			relay.forward(g.tree, sig)
+			if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && g.opts.Grace > 0 {
 				startGrace()
+			}
+			if isExplained {
+				g.opts.OnTerminate(*g.terminated)
 			}
 		}
 	}
+}
+
+func (g *guard) explain(cause model.HangCause) *model.Hang {
+	hang := &model.Hang{Cause: cause, Limit: g.opts.Timeout, Elapsed: g.clock.Now().Sub(g.began)}
+	g.warnings = append(g.warnings, explain.Fill(context.Background(), hang, g.tree, g.opts.Explain)...)
+	return hang
 }
 
 func reap(tree *killtree.Tree, cmd *exec.Cmd, survivors model.Census) (*model.Exit, error) {

@@ -124,7 +124,7 @@ func outcomeText(outcome model.Outcome) string {
 func writeDiagnostics(w io.Writer, r *model.Result) {
 	for _, hang := range r.Hangs {
 		fmt.Fprintf(w, "Processes when the %v timed out after %v:\n", hang.Phase, hang.Limit)
-		for _, line := range report.DrawTree(hang.Tree, report.TreeOptions{Limit: 40}) {
+		for _, line := range report.DrawHang(hang, report.TreeOptions{Limit: 40}) {
 			fmt.Fprintln(w, "    "+line)
 		}
 	}

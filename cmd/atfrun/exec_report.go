@@ -1,0 +1,85 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/runner"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/guard"
+	"github.com/atfrun/atfrun/report"
+)
+
+func (c *execCmd) printOutcome(outcome guard.Outcome) {
+	if hang := outcome.Hang; hang != nil {
+		c.printHang(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(hang.Tree.Count())), *hang)
+	}
+	if n := outcome.Leaks.Count(); n > 0 && c.leaks() != runner.LeaksIgnore {
+		c.printProcesses("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
+	}
+	if n := outcome.Survivors.Count(); n > 0 {
+		c.printProcesses("could not end "+countProcesses(n), outcome.Survivors)
+	}
+	for _, warning := range outcome.Warnings {
+		printError("warning: " + warning)
+	}
+}
+
+func (c *execCmd) printHang(title string, hang model.Hang) {
+	printSection(title, report.DrawHang(hang, c.treeOptions()))
+}
+
+func (c *execCmd) printProcesses(title string, census model.Census) {
+	printSection(title, report.DrawTree(census, c.treeOptions()))
+}
+
+func (c *execCmd) treeOptions() report.TreeOptions {
+	return report.TreeOptions{Limit: 40, Color: c.enabled(os.Stderr)}
+}
+
+func printSection(title string, lines []string) {
+	fmt.Fprintln(os.Stderr, strings.Join(append([]string{"atfrun: " + title + ":"}, lines...), "\n    "))
+}
+
+// execJSON is the document of "exec --json". Where a case of the JSON report has a
+// field of the same name, it has the same form.
+type execJSON struct {
+	Version       int             `json:"version"`
+	Argv          []string        `json:"argv"`
+	Error         string          `json:"error,omitempty"`
+	Exit          *model.Exit     `json:"exit,omitempty"`
+	Duration      time.Duration   `json:"duration_ns"`
+	TimedOut      bool            `json:"timed_out"`
+	Hangs         []model.Hang    `json:"hangs,omitempty"`
+	Cuts          []model.Hang    `json:"cuts,omitempty"`
+	Leaks         []model.Process `json:"leaks"`
+	MoreLeaks     map[string]int  `json:"more_leaks,omitempty"`
+	Survivors     []model.Process `json:"survivors"`
+	MoreSurvivors map[string]int  `json:"more_survivors,omitempty"`
+	Warnings      []string        `json:"warnings,omitempty"`
+}
+
+func writeExecJSON(w io.Writer, argv []string, outcome guard.Outcome, runErr error) error {
+	document := execJSON{
+		Version: 1, Argv: argv, Exit: outcome.Exit, Duration: outcome.Duration, Warnings: outcome.Warnings,
+		Leaks: append([]model.Process{}, outcome.Leaks.Processes...), MoreLeaks: outcome.Leaks.More,
+		Survivors: append([]model.Process{}, outcome.Survivors.Processes...), MoreSurvivors: outcome.Survivors.More,
+	}
+	if runErr != nil {
+		document.Error = runErr.Error()
+	}
+	for _, hang := range []*model.Hang{outcome.Terminated, outcome.Hang} {
+		switch {
+		case hang == nil:
+		case hang.Cause == model.Timeout:
+			document.TimedOut, document.Hangs = true, []model.Hang{*hang}
+		default:
+			document.Cuts = append(document.Cuts, *hang)
+		}
+	}
+	return json.NewEncoder(w).Encode(document)
+}

@@ -1,0 +1,61 @@
+// Package explain says what a process tree was doing when it had to be ended. It is
+// shared by "atfrun test" and "atfrun exec".
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/treewatch"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// hurriedLimit is for the whole explanation when the runner itself has been told to
+// stop. CI systems follow their SIGTERM with SIGKILL after a few seconds.
+const hurriedLimit = 2 * time.Second
+
+// A Tree is a killtree.Tree or a killtree.Supervisor.
+type Tree interface {
+	Processes() ([]proclist.Process, error)
+}
+
+// Options say what to find out about a tree.
+type Options struct {
+	Tools Tools
+	// OnTimeout is the user's command, to run for each process.
+	OnTimeout []string
+}
+
+// Fill describes the tree in hang, whose other fields the caller has set. None of the
+// tree may have been signalled yet. Cancelling ctx leaves out whatever takes time.
+// The result is a list of warnings.
+func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (warnings []string) {
+	if hang.Cause == model.RunInterrupted || hang.Cause == model.RunOutOfTime {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, hurriedLimit)
+		defer cancel()
+	}
+	processes, err := tree.Processes()
+	if err != nil {
+		warnings = append(warnings, fmt.Sprintf("the hung tree could not all be listed: %v", err))
+	}
+	hang.Tree = treewatch.Describe(processes)
+	return append(warnings, inspect(ctx, hang.Tree.Processes, options)...)
+}
+
+// CauseOf returns the cause for a wait that did not end in an exit. The context is
+// the one whose end interrupts the wait.
+func CauseOf(ctx context.Context, stop treewatch.StopReason) model.HangCause {
+	switch {
+	case stop == treewatch.Deadline:
+		return model.Timeout
+	case stop == treewatch.TooMuchOutput:
+		return model.TooMuchOutput
+	case errors.Is(context.Cause(ctx), context.DeadlineExceeded):
+		return model.RunOutOfTime
+	}
+	return model.RunInterrupted
+}

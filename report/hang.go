@@ -1,0 +1,53 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// DrawHang returns the printable lines that a [Console] shows under the heading of a
+// hang: what was found out about it, and its tree.
+func DrawHang(hang model.Hang, options TreeOptions) []string {
+	limits := consoleLimits
+	limits.processes = options.Limit
+	return palette(options.Color).joinEach(hangList(hang).body(limits))
+}
+
+// hangsOf returns the hangs and cuts of a result, the body's first.
+func hangsOf(r *model.Result) []model.Hang {
+	hangs := slices.Concat(r.Hangs, r.Cuts)
+	slices.SortStableFunc(hangs, func(a, b model.Hang) int { return cmp.Compare(a.Phase, b.Phase) })
+	return hangs
+}
+
+func hangList(hang model.Hang) processList {
+	return processList{kind: hungProcesses, title: styled{caution, hangTitle(hang)}, census: hang.Tree, hang: &hang}
+}
+
+func hangTitle(hang model.Hang) string {
+	what, after := "timed out", hang.Elapsed
+	switch hang.Cause {
+	case model.Timeout:
+		after = hang.Limit
+	case model.RunInterrupted:
+		what = "was interrupted"
+	case model.RunOutOfTime:
+		what = "was cut short by the run's deadline"
+	case model.TooMuchOutput:
+		what = "passed the limit on output"
+	}
+	title := fmt.Sprintf("the %s %s after %s", hang.Phase, what, text.Duration(after))
+	if n := hang.Tree.Count(); n > 0 {
+		title += ", with " + text.Count(n, "process") + " running"
+	}
+	return title
+}
+
+// findings returns the lines that go above the tree.
+func (f processList) findings(textLimits) []line {
+	return nil
+}
