@@ -57,10 +57,24 @@ type Console struct {
 	summaryLists summaryLists
 }
 
-// NewConsole returns a console that writes to out.
+// A queuedFile is a writer that queues what it is given for a file.
+type queuedFile interface {
+	File() *os.File
+	Busy() bool
+}
+
+// NewConsole returns a console that writes to out, and waits for each write.
+//
+// To keep a run from waiting for a terminal, give it a writer that queues. If that has
+// the methods File() *os.File and Busy() bool, the console lays its output out for that
+// file, and does not refresh the status while earlier output is still queued.
 func NewConsole(out io.Writer, options ConsoleOptions) *Console {
+	file, _ := out.(*os.File)
+	if queued, ok := out.(queuedFile); ok {
+		file = queued.File()
+	}
 	var screen screen
-	if file, ok := out.(*os.File); ok && ObeysEscapes(file) {
+	if file != nil && ObeysEscapes(file) {
 		screen = terminal{file}
 	}
 	return newConsole(out, options, screen)

@@ -88,6 +88,9 @@ func (c *Console) refresh(stop <-chan struct{}) {
 		case <-stop:
 			return
 		case <-ticker.C:
+			if queued, ok := c.out.(queuedFile); ok && queued.Busy() {
+				continue
+			}
 			c.mu.Lock()
 			c.flush()
 			c.mu.Unlock()

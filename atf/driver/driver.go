@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -25,8 +26,9 @@ func Init() {
 }
 
 // Run is [Load], [New], [Driver.Run] and [Driver.Close]. What a Kyuafile prints
-// goes to stderr. If either of the first two fails, or ctx ends before they are
-// done, there is an error and no event.
+// goes to stderr, as does a warning about files that cannot be removed. If
+// either of the first two fails, or ctx ends before they are done, there is an
+// error and no event.
 func Run(ctx context.Context, settings Settings, options Options, emit func(model.Event) error) error {
 	source, err := Load(ctx, settings, os.Stderr)
 	if err != nil {
@@ -36,7 +38,12 @@ func Run(ctx context.Context, settings Settings, options Options, emit func(mode
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.Run(ctx, emit), d.Close())
+	runErr, closeErr := d.Run(ctx, emit), d.Close()
+	if errors.Is(closeErr, runner.ErrFilesLeft) {
+		fmt.Fprintf(os.Stderr, "warning: %q\n", closeErr)
+		return runErr
+	}
+	return errors.Join(runErr, closeErr)
 }
 
 // Options are what a front end adds to the user's [Settings]. All may be left out.
@@ -59,6 +66,8 @@ type Options struct {
 
 	// Stdout and Stderr get a copy of each case's output as it is written.
 	Stdout, Stderr io.Writer
+	// BeforeCase is as in [runner.Options].
+	BeforeCase func(ctx context.Context)
 	// BeforeCleanup is called after each body. The case goes on when it returns.
 	BeforeCleanup func(ctx context.Context, workDir string, body model.Outcome)
 }
@@ -86,6 +95,7 @@ func New(source Source, options Options) (*Driver, error) {
 		return nil, err
 	}
 	forRunner.Stdout, forRunner.Stderr, forRunner.BeforeCleanup = options.Stdout, options.Stderr, options.BeforeCleanup
+	forRunner.BeforeCase = options.BeforeCase
 	if settings.Seed == nil && setting.Or(settings.Shuffle, false) {
 		settings.Seed = new(uint64(rand.Uint32())) // short to type, and exact in any JSON reader
 	}
@@ -121,5 +131,6 @@ func (d *Driver) Pause() { d.runner.Pause() }
 // Resume undoes Pause.
 func (d *Driver) Resume() { d.runner.Resume() }
 
-// Close ends the helper processes and removes the run's temporary files.
+// Close ends the helper processes and removes the run's temporary files. An error
+// that is [runner.ErrFilesLeft] deserves only a warning.
 func (d *Driver) Close() error { return d.runner.Close() }

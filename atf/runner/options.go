@@ -59,6 +59,10 @@ type Options struct {
 
 	// Stdout and Stderr get a copy of each case's output as it is written.
 	Stdout, Stderr io.Writer
+	// BeforeCase is called before each attempt, which starts when it returns. It must
+	// return when ctx ends. With it, a receiver of events that has fallen behind can
+	// hold new cases back; by blocking it would also hold up the results of others.
+	BeforeCase func(ctx context.Context)
 	// BeforeCleanup is called after each body, even of a case that has no cleanup
 	// routine. The case goes on when it returns.
 	BeforeCleanup func(ctx context.Context, workDir string, body model.Outcome)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/atfrun/atfrun/atf/check"
@@ -128,6 +129,10 @@ func (r *Runner) slot(number int) (*slot, error) {
 	return r.slots[number], err
 }
 
+// ErrFilesLeft is the error of [Runner.Close] when all that went wrong is that some
+// temporary files cannot be removed. No result depends on that.
+var ErrFilesLeft = errors.New("temporary files are left behind")
+
 // Close ends the supervisors and removes the runner's files.
 func (r *Runner) Close() error {
 	r.Resume()
@@ -143,5 +148,9 @@ func (r *Runner) Close() error {
 	}
 	all.Wait()
 	r.slots = nil
-	return errors.Join(append(errs, r.area.Close())...)
+	filesErr := r.area.Close()
+	if err := errors.Join(append(errs, r.area.ReleaseErr())...); err != nil || filesErr == nil {
+		return errors.Join(err, filesErr)
+	}
+	return fmt.Errorf("%w: %w", ErrFilesLeft, filesErr)
 }

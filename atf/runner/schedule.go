@@ -75,6 +75,7 @@ func (s *schedule) runQueue(ctx context.Context, queue []*model.Case, round, slo
 	for slot := range min(slots, len(queue)) {
 		workers.Go(func() {
 			for next := taken.Add(1) - 1; next < int64(len(queue)); next = taken.Add(1) - 1 {
+				s.beforeCase(ctx)
 				if ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure) {
 					s.incomplete.Store(true)
 					return
@@ -110,6 +111,13 @@ func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) 
 		if !result.Retried {
 			return
 		}
+		s.beforeCase(ctx)
+	}
+}
+
+func (s *schedule) beforeCase(ctx context.Context) {
+	if s.options.BeforeCase != nil {
+		s.options.BeforeCase(ctx)
 	}
 }
 

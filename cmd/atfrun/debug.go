@@ -11,6 +11,7 @@ import (
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/report"
 )
@@ -36,7 +37,7 @@ Examples:
 }
 
 func (c *debugCmd) Run() error {
-	s := session.Begin()
+	s := session.Begin(warn)
 	return s.End(c.run(s))
 }
 
@@ -47,16 +48,16 @@ func (c *debugCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	stdout, stderr := c.liveWriter(os.Stdout), c.liveWriter(os.Stderr)
-	d, err := s.NewDriver(source, driver.Options{Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause})
+	stdout, stderr := c.liveWriter(outlet.Stdout()), c.liveWriter(outlet.Stderr())
+	_, err = s.NewDriver(source, driver.Options{Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause})
 	if err != nil {
 		return err
 	}
 	var tally report.Tally
-	console := report.NewConsole(os.Stdout, report.ConsoleOptions{Color: c.enabled(os.Stdout), Warnings: os.Stderr, Bare: true})
+	console := report.NewConsole(outlet.Stdout(), report.ConsoleOptions{Color: c.enabled(os.Stdout), Warnings: outlet.Stderr(), Bare: true})
 	sink := report.Tee(&tally, console)
-	s.ShowSignals(console)
-	if err := cmp.Or(d.Run(s.Context(), sink.Event), stdout.Close(), stderr.Close(), sink.Close()); err != nil {
+	s.ShowSignals(console, outlet.Stdout())
+	if err := cmp.Or(s.Run(sink.Event), stdout.Close(), stderr.Close(), sink.Close()); err != nil {
 		return err
 	}
 	if !tally.Summary().Green() {
@@ -79,11 +80,11 @@ func (c *debugCmd) onlyCase(listing driver.Listing) ([]model.Case, error) {
 	return cases[:min(len(cases), 1)], nil
 }
 
-func (c *debugCmd) liveWriter(out *os.File) io.WriteCloser {
+func (c *debugCmd) liveWriter(out *outlet.Outlet) io.WriteCloser {
 	if c.Raw {
-		return nopCloser{out}
+		return nopCloser{out.Paced()}
 	}
-	return report.NewPrintableWriter(out)
+	return report.NewPrintableWriter(out.Paced())
 }
 
 type nopCloser struct{ io.Writer }

@@ -11,10 +11,15 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/guard"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/report"
 )
 
 func (c *execCmd) printOutcome(outcome guard.Outcome) {
+	// The limit holds for the report too, if nobody reads it.
+	if limit := c.Timeout.Get(); limit > 0 {
+		outlet.HurryAfter(max(limit-outcome.Duration, time.Nanosecond))
+	}
 	if hang := outcome.Hang; hang != nil {
 		c.printHang(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(hang.Tree.Count())), *hang)
 	}
@@ -42,7 +47,7 @@ func (c *execCmd) treeOptions() report.TreeOptions {
 }
 
 func printSection(title string, lines []string) {
-	fmt.Fprintln(os.Stderr, strings.Join(append([]string{"atfrun: " + title + ":"}, lines...), "\n    "))
+	fmt.Fprintln(outlet.Stderr(), strings.Join(append([]string{"atfrun: " + title + ":"}, lines...), "\n    "))
 }
 
 // execJSON is the document of "exec --json". Where a case of the JSON report has a

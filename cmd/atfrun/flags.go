@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"reflect"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/internal/setting"
 )
@@ -56,7 +56,7 @@ func (f *settingFlags) settings(filters ...string) driver.Settings {
 // loadSuite reads the suite. What its files print goes to stderr, to stay out of a
 // command's output.
 func loadSuite(s *session.Session, settings driver.Settings) (driver.Source, error) {
-	return driver.Load(s.Context(), settings, os.Stderr)
+	return driver.Load(s.Context(), settings, outlet.Stderr())
 }
 
 type timingsFlag struct {

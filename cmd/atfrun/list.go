@@ -34,7 +34,7 @@ Examples:
 }
 
 func (c *listCmd) Run() error {
-	s := session.Begin()
+	s := session.Begin(warn)
 	listing, err := c.list(s)
 	// Nothing is running by the time we print, so "| head" may end us as it does others.
 	if err := s.End(err); err != nil {

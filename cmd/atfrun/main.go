@@ -16,6 +16,7 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/atfrun"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/kyua"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/killtree/bench"
 	"github.com/atfrun/atfrun/killtree/probe"
 	"github.com/atfrun/atfrun/report"
@@ -64,7 +65,7 @@ func calledAs(argv []string) (name string, args []string) {
 func printError(message string) {
 	prefix := "atfrun: "
 	for line := range strings.SplitSeq(message, "\n") {
-		fmt.Fprintln(os.Stderr, prefix+report.Printable(strings.ReplaceAll(line, "\t", "    ")))
+		fmt.Fprintln(outlet.Stderr(), prefix+report.Printable(strings.ReplaceAll(line, "\t", "    ")))
 		prefix = ""
 	}
 }

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -34,8 +37,9 @@ type runOutput struct {
 	tally   report.Tally
 
 	dir       string
-	events    *os.File
-	documents map[report.Format]*os.File
+	screen    *outlet.Outlet
+	events    *outlet.Outlet
+	documents map[report.Format]*outlet.Outlet
 }
 
 // open makes every file now. A wrong path is then found before the run and not
@@ -48,15 +52,16 @@ func (f *outputFlags) open(root string, rerun []string) (*runOutput, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &runOutput{dir: journal.Dir(), documents: make(map[report.Format]*os.File)}
+	out := &runOutput{dir: journal.Dir(), documents: make(map[report.Format]*outlet.Outlet)}
 	if err := out.createFiles(f); err != nil {
-		return nil, errors.Join(err, out.closeFiles(), removeJournal(journal))
+		out.discardFiles()
+		return nil, errors.Join(err, removeJournal(journal))
 	}
-	screen := os.Stdout
+	out.screen = outlet.Stdout()
 	if slices.Contains(f.files(), "-") {
-		screen = os.Stderr
+		out.screen = outlet.Stderr()
 	}
-	out.console = report.NewConsole(screen, report.ConsoleOptions{Color: f.enabled(screen), StoredIn: out.dir, Warnings: os.Stderr})
+	out.console = report.NewConsole(out.screen, report.ConsoleOptions{Color: f.enabled(out.screen.File()), StoredIn: out.dir, Warnings: outlet.Stderr()})
 	sinks := []report.Sink{journal, &out.tally, withRerun{out.console, rerun}}
 	if out.events != nil {
 		sinks = append(sinks, report.NewEventStream(out.events))
@@ -116,18 +121,18 @@ func removeJournal(journal *report.Journal) error {
 func (o *runOutput) createFiles(f *outputFlags) (err error) {
 	for format, path := range map[report.Format]string{report.JUnit: f.JUnit, report.HTML: f.HTML} {
 		if path != "" {
-			if o.documents[format], err = createFile(path); err != nil {
+			if o.documents[format], err = createOutlet(path); err != nil {
 				return err
 			}
 		}
 	}
 	if f.Events != "" {
-		if o.events, err = createFile(f.Events); err != nil {
+		if o.events, err = createOutlet(f.Events); err != nil {
 			return err
 		}
 	}
-	junit, html := o.documents[report.JUnit], o.documents[report.HTML]
-	if sameFile(junit, html) || sameFile(junit, o.events) || sameFile(html, o.events) {
+	junit, html, events := o.documents[report.JUnit].File(), o.documents[report.HTML].File(), o.events.File()
+	if sameFile(junit, html) || sameFile(junit, events) || sameFile(html, events) {
 		return errSharedFile()
 	}
 	return nil
@@ -137,18 +142,45 @@ func errSharedFile() error {
 	return exit.Usagef("--junit, --html and --events each need a file of their own")
 }
 
+// live returns the outlets that are written as the run goes.
+func (o *runOutput) live() []*outlet.Outlet {
+	if o.events == nil {
+		return []*outlet.Outlet{o.screen}
+	}
+	return []*outlet.Outlet{o.screen, o.events}
+}
+
 // close ends the run's output and writes the documents. runErr is how the run ended,
 // and is the error to report first: the others tend to follow from it.
 func (o *runOutput) close(runErr error) error {
 	err := cmp.Or(runErr, o.sink.Close())
-	if err != nil {
+	// Each reader is served by itself, since it may wait for another of them to end.
+	var (
+		readers              sync.WaitGroup
+		screenErr, eventsErr error
+		regular              []report.Format
+	)
+	readers.Go(func() { screenErr = o.screen.Flush() })
+	readers.Go(func() { eventsErr = o.events.Close() })
+	documentErrs := make([]error, len(o.documents)+1)
+	for i, format := range slices.Sorted(maps.Keys(o.documents)) {
+		if o.documents[format].IsRegular() {
+			regular = append(regular, format)
+		} else {
+			readers.Go(func() { documentErrs[i+1] = o.writeDocuments(format) })
+		}
+	}
+	documentErrs[0] = o.writeDocuments(regular...)
+	readers.Wait()
+	if err = cmp.Or(err, screenErr, eventsErr); err != nil {
 		err = fmt.Errorf("%w\nThe results that were stored are in %s", err, o.dir)
 	}
-	return errors.Join(err, o.writeDocuments(), o.closeFiles())
+	return errors.Join(err, errors.Join(documentErrs...))
 }
 
-func (o *runOutput) writeDocuments() error {
-	if len(o.documents) == 0 {
+// writeDocuments writes and closes the documents of those formats.
+func (o *runOutput) writeDocuments(formats ...report.Format) error {
+	if len(formats) == 0 {
 		return nil
 	}
 	run, err := report.Open(o.dir)
@@ -156,18 +188,20 @@ func (o *runOutput) writeDocuments() error {
 		return err
 	}
 	defer run.Close()
-	for format, file := range o.documents {
-		err = errors.Join(err, run.Write(file, format))
+	for _, format := range formats {
+		document := o.documents[format]
+		err = errors.Join(err, cmp.Or(run.Write(document.Paced(), format), document.Close()))
 	}
 	return err
 }
 
-func (o *runOutput) closeFiles() error {
-	err := closeFile(o.events)
-	for _, file := range o.documents {
-		err = errors.Join(err, closeFile(file))
+// discardFiles closes the files of a run that never began.
+func (o *runOutput) discardFiles() {
+	outlet.Hurry() // a FIFO may have no reader
+	_ = o.events.Close()
+	for _, document := range o.documents {
+		_ = document.Close()
 	}
-	return err
 }
 
-func warn(message string) { fmt.Fprintln(os.Stderr, "warning:", report.Printable(message)) }
+func warn(message string) { fmt.Fprintln(outlet.Stderr(), "warning:", report.Printable(message)) }

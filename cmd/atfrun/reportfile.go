@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -27,6 +28,14 @@ func createFile(path string) (*os.File, error) {
 	}
 	// Not os.Create: opened for reading too, a FIFO would never report that its reader has gone.
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+}
+
+// createOutlet is createFile for a run, which must not wait for a reader.
+func createOutlet(path string) (*outlet.Outlet, error) {
+	if path == "-" {
+		return outlet.Stdout(), nil
+	}
+	return outlet.Open(path, func() (*os.File, error) { return createFile(path) })
 }
 
 // isProgramOrSuiteFile catches "--html t_one", where a switch and a filter were meant. It goes

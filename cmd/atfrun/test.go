@@ -45,7 +45,7 @@ Examples:
 }
 
 func (c *testCmd) Run() error {
-	s := session.Begin()
+	s := session.Begin(warn)
 	return s.End(c.run(s))
 }
 
@@ -79,8 +79,8 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	s.ShowSignals(out.console)
-	if err := out.close(d.Run(s.Context(), out.sink.Event)); err != nil {
+	s.ShowSignals(out.console, out.screen)
+	if err := out.close(s.Run(out.sink.Event, out.live()...)); err != nil {
 		return err
 	}
 	if c.commandHint != "" && len(unmatched) > 0 && *unmatched[0].Filter == c.Filters[0] {

@@ -43,7 +43,7 @@ type Area struct {
 
 // NewArea makes an area in the temporary directory, and starts removing this user's stale areas
 // in the background. It first calls release on each, to free whatever else the dead run held.
-// If release fails, the stale area stays for the next run and [Area.Close] returns the error.
+// If release fails, the stale area stays for the next run and [Area.ReleaseErr] returns the error.
 func NewArea(release func(deadArea string) error) (*Area, error) {
 	parent, err := filepath.Abs(os.TempDir())
 	if err == nil {
@@ -152,7 +152,10 @@ func (a *Area) Close() error {
 		return nil
 	}
 	if err := removeLocked(a.path, lock); err != nil {
-		return errors.Join(a.releaseErr, fmt.Errorf("%s is left behind: %w", a.path, err))
+		return fmt.Errorf("%w (remove %s by hand)", err, a.path)
 	}
-	return a.releaseErr
+	return nil
 }
+
+// ReleaseErr returns the errors from releasing stale areas. Call it after Close.
+func (a *Area) ReleaseErr() error { return a.releaseErr }

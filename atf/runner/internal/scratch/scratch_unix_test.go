@@ -91,7 +91,7 @@ func TestDeadRunsAreaStaysUntilItIsReleased(t *testing.T) {
 			return refusal
 		})
 		succeed(t, err)
-		if err := area.Close(); !errors.Is(err, refusal) || exists(dead.path) != (refusal != nil) || len(asked) != 1 || asked[0] != dead.path {
+		if err := errors.Join(area.Close(), area.ReleaseErr()); !errors.Is(err, refusal) || exists(dead.path) != (refusal != nil) || len(asked) != 1 || asked[0] != dead.path {
 			t.Errorf("with %v: got %v after asking about %q; the area is there: %v", refusal, err, asked, exists(dead.path))
 		}
 	}

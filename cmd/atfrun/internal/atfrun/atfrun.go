@@ -15,6 +15,7 @@ import (
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/report"
 )
@@ -54,7 +55,7 @@ func Main(args []string, version string) error {
 	case wantsHelp:
 		_, err = fmt.Printf(usage, version)
 	default:
-		s := session.Begin()
+		s := session.Begin(func(text string) { printMessage("WARNING", text) })
 		err = s.End(run(s, args, variables, version))
 	}
 	_, message := exit.Classify(err)
@@ -68,7 +69,7 @@ func Main(args []string, version string) error {
 }
 
 func printMessage(kind, text string) {
-	fmt.Fprintf(os.Stderr, "atf-run: %s: %s\n", kind, report.Printable(text))
+	fmt.Fprintf(outlet.Stderr(), "atf-run: %s: %s\n", kind, report.Printable(text))
 }
 
 func run(s *session.Session, args []string, variables map[string]string, version string) error {
@@ -82,14 +83,13 @@ func run(s *session.Session, args []string, variables map[string]string, version
 			return err
 		}
 	}
-	d, err := s.NewDriver(source, driver.Options{Version: version})
-	if err != nil {
+	if _, err := s.NewDriver(source, driver.Options{Version: version}); err != nil {
 		return err
 	}
 	var tally report.Tally
-	out := withHooks(os.Stdout)
+	out := withHooks(outlet.Stdout())
 	sink := report.Tee(&tally, report.NewTPSStream(out), warningSink{})
-	if err := cmp.Or(d.Run(s.Context(), sink.Event), sink.Close(), out.Close()); err != nil {
+	if err := cmp.Or(s.Run(sink.Event, outlet.Stdout()), sink.Close(), out.Close()); err != nil {
 		return err
 	}
 	if !tally.Summary().Green() {

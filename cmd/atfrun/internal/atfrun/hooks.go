@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/report"
 )
@@ -115,7 +115,7 @@ func (w *hookWriter) runShell(hook, defaults string) (string, error) {
 	defer cancel()
 	var printed strings.Builder
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", hookScript, "atf-run.hooks", hook, defaults}, w.scripts...)...)
-	cmd.Stdout, cmd.Stderr = &printed, os.Stderr
+	cmd.Stdout, cmd.Stderr = &printed, outlet.Stderr().Paced()
 	tree, err := killtree.Start(cmd, killtree.Auto)
 	if err != nil {
 		return "", err

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/internal/setting"
 )
@@ -69,6 +70,9 @@ func Classify(err error) (status Status, message string) {
 	}
 	if _, ok := errors.AsType[setting.Error](err); ok {
 		return Usage, err.Error()
+	}
+	if errors.Is(err, outlet.ErrUnread) {
+		return Bad, err.Error() // as for anything else that a deadline cuts short
 	}
 	return Failure, err.Error()
 }

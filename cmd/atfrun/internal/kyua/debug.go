@@ -12,6 +12,7 @@ import (
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/report"
 )
@@ -31,22 +32,22 @@ type debugRun struct {
 type debugOutput struct {
 	path string
 	io.WriteCloser
-	closeFile func() error
+	file *outlet.Outlet
 }
 
 func (o *debugOutput) open() error {
-	file, closeFile, err := openOutput(o.path)
+	file, err := openOutput(o.path)
 	if err == nil {
-		o.WriteCloser, o.closeFile = escapeIfTerminal(file), closeFile
+		o.WriteCloser, o.file = escapeIfTerminal(file), file
 	}
 	return err
 }
 
 func (o *debugOutput) close() error {
-	if o.closeFile == nil {
+	if o.file == nil {
 		return nil
 	}
-	return cmp.Or(o.Close(), o.closeFile())
+	return cmp.Or(o.Close(), o.file.Close())
 }
 
 func (k *invocation) debugCommand() command {
@@ -71,7 +72,7 @@ func (k *invocation) debugCommand() command {
 
 func (d *debugRun) run(s *session.Session, source driver.Source) error {
 	source.Settings.Jobs = new(1)
-	run, err := s.NewDriver(source, driver.Options{
+	_, err := s.NewDriver(source, driver.Options{
 		Stdout: &d.caseOut, Stderr: &d.caseErr, BeforeCleanup: d.beforeCleanup,
 		Narrow: func(listing driver.Listing) ([]model.Case, error) {
 			if len(listing.Cases) == 0 {
@@ -81,7 +82,7 @@ func (d *debugRun) run(s *session.Session, source driver.Source) error {
 		},
 	})
 	if err == nil {
-		err = run.Run(s.Context(), d.event)
+		err = s.Run(d.event)
 	}
 	if d.result != nil {
 		writeDiagnostics(d.caseErr, d.result)

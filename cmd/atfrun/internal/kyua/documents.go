@@ -1,7 +1,7 @@
 package kyua
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -44,11 +44,11 @@ func (k *invocation) htmlCommand() command {
 				index := filepath.Join(dir, "index.html")
 				fmt.Fprintf(k.stdout, "Generating %s\n", report.Printable(index))
 				k.warnIfIncomplete(run)
-				file, closeFile, err := openOutput(index)
+				file, err := openOutput(index)
 				if err != nil {
 					return err
 				}
-				return errors.Join(run.Write(file, report.HTML), closeFile())
+				return cmp.Or(run.Write(file, report.HTML), file.Close())
 			})
 		},
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/report"
 )
@@ -36,7 +37,7 @@ type invocation struct {
 // Main runs the command line args, without argv[0], and prints any error. It
 // returns how the process is to end, for [exit.Now].
 func Main(args []string, version string) error {
-	k := &invocation{version: version, stdout: bufio.NewWriter(os.Stdout), logLevel: "info"}
+	k := &invocation{version: version, stdout: bufio.NewWriter(outlet.Stdout()), logLevel: "info"}
 	name, err := k.dispatch(args)
 	if flushErr := k.stdout.Flush(); err == nil {
 		err = flushErr
@@ -46,7 +47,7 @@ func Main(args []string, version string) error {
 		if name != "" {
 			topic, name = " "+name, " for command "+name
 		}
-		fmt.Fprintf(os.Stderr, "Usage error%s: %s.\nType 'kyua help%s' for usage information.\n", name, report.Printable(mistake.Error()), topic)
+		fmt.Fprintf(outlet.Stderr(), "Usage error%s: %s.\nType 'kyua help%s' for usage information.\n", name, report.Printable(mistake.Error()), topic)
 		return exit.Usage
 	}
 	if interrupted, ok := errors.AsType[*session.Interrupted](err); ok {
@@ -61,7 +62,7 @@ func Main(args []string, version string) error {
 func printError(err error) {
 	_, message := exit.Classify(err)
 	for line := range strings.Lines(message) {
-		fmt.Fprintf(os.Stderr, "kyua: E: %s.\n", report.Printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintf(outlet.Stderr(), "kyua: E: %s.\n", report.Printable(strings.TrimSuffix(line, "\n")))
 	}
 }
 
@@ -171,7 +172,7 @@ func (f kyuaError) Error() string { return string(f) }
 // warn prints a warning, after flushing stdout to keep the two in order.
 func (k *invocation) warn(text string) {
 	_ = k.stdout.Flush() // The writer keeps its error for Main.
-	fmt.Fprintf(os.Stderr, "kyua: W: %s.\n", report.Printable(strings.TrimSuffix(text, ".")))
+	fmt.Fprintf(outlet.Stderr(), "kyua: W: %s.\n", report.Printable(strings.TrimSuffix(text, ".")))
 }
 
 // checkFilters warns of each filter that matched nothing, and returns [exit.Bad] if
@@ -187,26 +188,29 @@ func (k *invocation) checkFilters(filter *suite.Filter) error {
 
 // openOutput opens a file that an option names. The standard streams are not
 // opened again, which would truncate a file that they are redirected to.
-func openOutput(name string) (file *os.File, closeFile func() error, err error) {
+func openOutput(name string) (*outlet.Outlet, error) {
 	switch name {
 	case "/dev/stdout":
-		return os.Stdout, func() error { return nil }, nil
+		return outlet.Stdout(), nil
 	case "/dev/stderr":
-		return os.Stderr, func() error { return nil }, nil
+		return outlet.Stderr(), nil
 	}
-	if file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", "Cannot open output file "+name, errors.Unwrap(err))
-	}
-	return file, file.Close, nil
+	return outlet.Open(name, func() (*os.File, error) {
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", "Cannot open output file "+name, errors.Unwrap(err))
+		}
+		return file, nil
+	})
 }
 
 // escapeIfTerminal returns a writer for a test's output. It escapes control
-// characters if file is a terminal, and otherwise changes nothing.
-func escapeIfTerminal(file *os.File) io.WriteCloser {
-	if term.IsTerminal(int(file.Fd())) {
-		return report.NewPrintableWriter(file)
+// characters if out is a terminal, and otherwise changes nothing.
+func escapeIfTerminal(out *outlet.Outlet) io.WriteCloser {
+	if file := out.File(); file != nil && term.IsTerminal(int(file.Fd())) {
+		return report.NewPrintableWriter(out.Paced())
 	}
-	return nopCloser{file}
+	return nopCloser{out.Paced()}
 }
 
 type nopCloser struct{ io.Writer }

@@ -86,13 +86,13 @@ func (k *invocation) reportCommand() command {
 // an earlier report.
 func (k *invocation) writeReport(results, output string, write func(io.Writer, *report.Run, string) error) error {
 	return withRun(results, func(run *report.Run, path string) error {
-		file, closeFile, err := openOutput(output)
+		file, err := openOutput(output)
 		if err != nil {
 			return err
 		}
 		out := escapeIfTerminal(file)
 		k.warnIfIncomplete(run)
-		return cmp.Or(write(out, run, path), out.Close(), closeFile())
+		return cmp.Or(write(out, run, path), out.Close(), file.Close())
 	})
 }
 

@@ -34,7 +34,7 @@ func (l *suiteLoader) options(more ...getopt.Option) []getopt.Option {
 // suite and calls run.
 func (l *suiteLoader) inSession(run func(*session.Session, driver.Source) error) func([]string) error {
 	return func(filters []string) error {
-		s := session.Begin()
+		s := session.Begin(l.warn)
 		source, err := l.load(s.Context(), filters)
 		if err == nil {
 			err = run(s, source)

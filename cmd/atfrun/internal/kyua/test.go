@@ -10,6 +10,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/report"
 )
@@ -25,8 +26,7 @@ func (k *invocation) testCommand() command {
 }
 
 func (k *invocation) test(s *session.Session, source driver.Source, results string) error {
-	d, err := s.NewDriver(source, driver.Options{Version: k.version})
-	if err != nil {
+	if _, err := s.NewDriver(source, driver.Options{Version: k.version}); err != nil {
 		return err
 	}
 	store, savedTo, err := k.createResults(results, source.Suite.Root)
@@ -36,7 +36,7 @@ func (k *invocation) test(s *session.Session, source driver.Source, results stri
 	var tally report.Tally
 	lines := &progressSink{invocation: k}
 	sink := report.Tee(store, &tally, lines)
-	if err := cmp.Or(d.Run(s.Context(), sink.Event), sink.Close()); err != nil || s.Context().Err() != nil {
+	if err := cmp.Or(s.Run(sink.Event, outlet.Stdout()), sink.Close()); err != nil || s.Context().Err() != nil {
 		return err
 	}
 

@@ -10,6 +10,7 @@ package resultsfile
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -29,7 +31,7 @@ const (
 // A Writer is the [report.Sink] that makes a results file.
 type Writer struct {
 	*report.Journal
-	file *os.File
+	file *outlet.Outlet
 	// hasHeader says that the first two lines are written. A pipe or device does not
 	// get them in advance.
 	hasHeader bool
@@ -41,7 +43,7 @@ func Create(path string, start func() (*report.Journal, error)) (*Writer, error)
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		return nil, fmt.Errorf("%s already exists and is not empty; cannot open for write", path)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	file, err := outlet.Open(path, func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666) })
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ func Create(path string, start func() (*report.Journal, error)) (*Writer, error)
 		return nil, errors.Join(err, file.Close())
 	}
 	w := &Writer{Journal: journal, file: file}
-	if dir, err := filepath.Abs(journal.Dir()); err == nil && w.isRegular() {
+	if dir, err := filepath.Abs(journal.Dir()); err == nil && file.IsRegular() {
 		if _, err := fmt.Fprintf(file, "%srunning %q\n", header, dir); err != nil {
 			return nil, errors.Join(err, file.Close(), journal.Close(), os.RemoveAll(dir))
 		}
@@ -59,18 +61,13 @@ func Create(path string, start func() (*report.Journal, error)) (*Writer, error)
 	return w, nil
 }
 
-func (w *Writer) isRegular() bool {
-	info, err := w.file.Stat()
-	return err == nil && info.Mode().IsRegular()
-}
-
 // Close ends the run and moves it into the file.
 func (w *Writer) Close() error {
 	if w.file == nil {
 		return nil
 	}
 	journalErr := w.Journal.Close()
-	err := errors.Join(w.pack(), w.file.Close())
+	err := cmp.Or(w.pack(), w.file.Close())
 	w.file = nil
 	if err != nil {
 		return fmt.Errorf("%w; the results are in %s", err, w.Dir())
@@ -85,7 +82,7 @@ func (w *Writer) pack() error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w.file)
+	out := bufio.NewWriter(w.file.Paced())
 	if !w.hasHeader {
 		_, _ = out.WriteString(header)
 	}
@@ -98,7 +95,7 @@ func (w *Writer) pack() error {
 	if err := out.Flush(); err != nil || !w.hasHeader {
 		return err
 	}
-	_, err = w.file.WriteAt([]byte("#"), int64(len(header)))
+	_, err = w.file.File().WriteAt([]byte("#"), int64(len(header)))
 	return err
 }
 

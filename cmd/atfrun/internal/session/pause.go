@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -16,7 +17,7 @@ func AwaitEnter(ctx context.Context, workDir string, body model.Outcome) {
 	if body.Reason != "" {
 		outcome += ": " + body.Reason
 	}
-	fmt.Fprintf(os.Stderr, "The body is over (%s). Its work directory is\n    %s\nPress Enter to clean up.\n",
+	fmt.Fprintf(outlet.Stderr(), "The body is over (%s). Its work directory is\n    %s\nPress Enter to clean up.\n",
 		report.Printable(outcome), report.Printable(workDir))
 	entered := make(chan struct{})
 	go func() {

@@ -46,12 +46,13 @@ type Hooks struct {
 }
 
 // A Watcher escalates interrupts: the first cancels a context, the second calls
-// [Hooks.SecondInterrupt], and the third ends the process at once, which is the way
-// out when output is blocked. The supervisors then end what still runs.
+// [Hooks.SecondInterrupt], and the third ends the process at once.
+// The supervisors then end what still runs.
 type Watcher struct {
-	cancel  context.CancelCauseFunc
-	signals chan os.Signal
-	quit    chan struct{}
+	cancel    context.CancelCauseFunc
+	signals   chan os.Signal
+	quit      chan struct{}
+	suspender suspender
 
 	mu    sync.Mutex
 	hooks Hooks
@@ -66,7 +67,7 @@ func Watch(parent context.Context) (context.Context, *Watcher) {
 	w := &Watcher{cancel: cancel, signals: make(chan os.Signal, 8), quit: make(chan struct{})}
 	Catch(w.signals, Interrupts()...)
 	Catch(w.signals, syscall.SIGPIPE)
-	Catch(w.signals, suspendSignals()...)
+	w.suspender = newSuspender()
 	go w.watch()
 	return ctx, w
 }
@@ -88,6 +89,7 @@ func (w *Watcher) Interrupted() (syscall.Signal, bool) {
 // Stop ends the watch and cancels the context. It must be called once.
 func (w *Watcher) Stop() {
 	signal.Stop(w.signals)
+	signal.Stop(w.suspender.signals)
 	close(w.quit)
 	w.cancel(nil)
 }
@@ -101,11 +103,11 @@ func (w *Watcher) watch() {
 		select {
 		case <-w.quit:
 			return
+		case sig := <-w.suspender.signals:
+			w.suspendOrContinue(sig)
 		case sig := <-w.signals:
 			switch {
 			case sig == syscall.SIGPIPE:
-			case !slices.Contains(Interrupts(), sig):
-				w.pause()
 			case count == 0 || time.Since(last) >= duplicateWindow:
 				count++
 				last = time.Now()
@@ -135,14 +137,12 @@ func (w *Watcher) interrupt(sig syscall.Signal, count int) {
 	}
 }
 
-func (w *Watcher) pause() {
+func (w *Watcher) suspendOrContinue(sig os.Signal) {
 	w.mu.Lock()
 	hooks := w.hooks
 	w.mu.Unlock()
 
-	call(hooks.Pause)
-	suspend()
-	call(hooks.Resume)
+	w.suspender.handle(sig, hooks.Pause, hooks.Resume)
 }
 
 func call(hook func()) {

@@ -13,4 +13,8 @@ func Die(syscall.Signal) { windows.ExitProcess(uint32(windows.STATUS_CONTROL_C_E
 
 // Windows has no Ctrl-Z.
 func suspendSignals() []os.Signal { return nil }
-func suspend()                    {}
+
+type suspender struct{ signals chan os.Signal }
+
+func newSuspender() suspender                       { return suspender{} }
+func (*suspender) handle(os.Signal, func(), func()) {}
