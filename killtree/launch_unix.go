@@ -16,18 +16,18 @@ func initSupervisor()        { supervisor.Init() }
 func adoptOrphans()          { supervisor.AdoptOrphans() }
 func checkSupervisor() error { return supervisor.Check() }
 
-func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
+func (o Options) startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
 	if checkSupervisor() != nil {
 		return startUnsupervised(cmd, strategy)
 	}
-	return supervisor.StandIn(cmd, strategy)
+	return supervisor.StandIn(cmd, strategy, o.Expendable)
 }
 
-func newSlot(strategy scope.Strategy, epilogue []string) (slot, error) {
+func (o Options) newSlot(strategy scope.Strategy, epilogue []string) (slot, error) {
 	if err := checkSupervisor(); err != nil {
 		return nil, fmt.Errorf("cannot make a Supervisor: %w", err)
 	}
-	client, err := supervisor.Launch(strategy, epilogue)
+	client, err := supervisor.Launch(strategy, epilogue, o.Expendable)
 	if err != nil {
 		return nil, err
 	}

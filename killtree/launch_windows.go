@@ -22,7 +22,7 @@ func adoptOrphans()          {}
 func checkSupervisor() error { return nil }
 func hasTerminal() bool      { return false }
 
-func startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
+func (Options) startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
 	return startUnsupervised(cmd, strategy)
 }
 
@@ -32,7 +32,7 @@ type localSlot struct {
 	closed atomic.Bool
 }
 
-func newSlot(strategy scope.Strategy, _ []string) (slot, error) {
+func (Options) newSlot(strategy scope.Strategy, _ []string) (slot, error) {
 	s, err := scope.New(strategy, scope.NewTag(), scope.InOwner)
 	if err != nil {
 		return nil, err

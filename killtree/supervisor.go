@@ -28,6 +28,7 @@ var ErrSupervisorDied = supervisor.ErrDied
 type Supervisor struct {
 	strategy Strategy
 	epilogue []string
+	options  Options
 
 	mu     sync.Mutex
 	slot   slot
@@ -51,12 +52,17 @@ type slot interface {
 // If the caller dies first, the tree is ended. On Unix the epilogue, an absolute
 // path and its arguments, is then run to tidy up whatever else the caller had.
 func NewSupervisor(strategy Strategy, epilogue ...string) (*Supervisor, error) {
+	return Options{}.NewSupervisor(strategy, epilogue...)
+}
+
+// NewSupervisor is [NewSupervisor] with these options.
+func (o Options) NewSupervisor(strategy Strategy, epilogue ...string) (*Supervisor, error) {
 	resolved, err := strategy.Resolve()
 	if err != nil {
 		return nil, err
 	}
-	s := &Supervisor{strategy: resolved, epilogue: epilogue}
-	if s.slot, err = newSlot(scope.Strategy(resolved), epilogue); err != nil {
+	s := &Supervisor{strategy: resolved, epilogue: epilogue, options: o}
+	if s.slot, err = o.newSlot(scope.Strategy(resolved), epilogue); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -77,7 +83,7 @@ func (s *Supervisor) Start(cmd *exec.Cmd) (*Child, error) {
 		return nil, os.ErrClosed
 	}
 	if !s.slot.Alive() {
-		fresh, err := newSlot(scope.Strategy(s.strategy), s.epilogue)
+		fresh, err := s.options.newSlot(scope.Strategy(s.strategy), s.epilogue)
 		if err != nil {
 			return nil, err
 		}

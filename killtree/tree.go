@@ -48,7 +48,10 @@ type Tree struct {
 //
 // After [Init], cmd.Process is a supervisor that stands in for the command: it
 // passes on signals and ends as the command did. [Tree.PID] is the command's own.
-func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
+func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) { return Options{}.Start(cmd, strategy) }
+
+// Start is [Start] with these options.
+func (o Options) Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 	resolved, err := strategy.Resolve()
 	if err != nil {
 		return nil, err
@@ -75,7 +78,7 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 			cmd.WaitDelay = time.Second // for the pipes that cmd makes itself
 		}
 	}
-	if t.controller, t.root, err = startTree(cmd, scope.Strategy(resolved)); err != nil {
+	if t.controller, t.root, err = o.startTree(cmd, scope.Strategy(resolved)); err != nil {
 		close(t.ended)
 		return nil, err
 	}

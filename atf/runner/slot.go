@@ -32,7 +32,7 @@ func (r *Runner) openSlot(number int) (*slot, error) {
 	if err != nil {
 		return nil, err
 	}
-	supervisor, err := killtree.NewSupervisor(r.strategy, argvOnRunnerDeath(helper.RemoveSlot, dir)...)
+	supervisor, err := killtree.Options{Expendable: true}.NewSupervisor(r.strategy, argvOnRunnerDeath(helper.RemoveSlot, dir)...)
 	if err != nil {
 		return nil, withLimitsHint(err)
 	}

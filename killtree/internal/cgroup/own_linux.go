@@ -14,19 +14,16 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/cgrouppath"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 )
 
 var ownDir = sync.OnceValues(func() (string, error) {
-	membership, err := os.ReadFile("/proc/self/cgroup")
+	table, err := cgrouppath.Read()
 	if err != nil {
 		return "", err
 	}
-	mounts, err := os.ReadFile("/proc/self/mountinfo")
-	if err != nil {
-		return "", err
-	}
-	dir, err := locate(string(membership), string(mounts))
+	dir, err := table.Unified()
 	if err != nil {
 		return "", err
 	}

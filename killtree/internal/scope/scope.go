@@ -23,6 +23,8 @@ type Scope struct {
 	// QuickWait is how long Start may wait for the command to exit, which is the
 	// cheapest way to see a short command end. Set it before the first Start.
 	QuickWait time.Duration
+	// StartCommand starts each command. It too may be replaced before the first Start.
+	StartCommand func(*exec.Cmd) error
 
 	strategy Strategy
 	tag      string
@@ -67,7 +69,7 @@ const (
 // New returns an empty scope. The tag names its cgroup and its marks. With
 // [Reaper], the scope takes over all the children of this process.
 func New(strategy Strategy, tag string, host Host) (*Scope, error) {
-	s := &Scope{strategy: strategy, tag: tag, host: host}
+	s := &Scope{StartCommand: (*exec.Cmd).Start, strategy: strategy, tag: tag, host: host}
 	for _, r := range strategyTable {
 		if !strategy.Has(r.strategy) {
 			continue
@@ -125,7 +127,7 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 			return err
 		}
 	}
-	if err := cmd.Start(); err != nil {
+	if err := s.StartCommand(cmd); err != nil {
 		return explainStartError(cmd.Dir, err)
 	}
 	for _, m := range s.mechanisms {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/threads"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -25,11 +26,12 @@ func AdoptOrphans() {
 	earlier, err := kernel.OwnChildren()
 	registry.adopting, registry.hadChildren = true, err != nil || len(earlier) > 0
 	registry.supervisors = map[proclist.ID]bool{}
+	// Now, since the first tree may use up the processes at once.
+	threads.Reserve(threads.Needed(min(runtime.GOMAXPROCS(0), 16), 4))
 	go registry.reapOrphans()
 }
 
 func (r *childRegistry) reapOrphans() {
-	reserveThreads(min(runtime.GOMAXPROCS(0), 16) + spareThreads)
 	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, unix.SIGCHLD)
 	for ; ; <-deaths {

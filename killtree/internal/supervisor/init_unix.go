@@ -14,8 +14,10 @@ const (
 	// processName differs from the owner's name, so that killing the owner by name
 	// leaves the supervisor alive to end the tree.
 	processName = "killtree"
-	// controlFlag, followed by the socket's descriptor, is the only argument.
+	// controlFlag, followed by the socket's descriptor, is the first argument.
 	controlFlag = "--killtree-supervisor="
+	// restartFlag may follow it. It asks for [restartWithDefaultSignals].
+	restartFlag = "--default-signals"
 )
 
 var initialized atomic.Bool
@@ -23,11 +25,15 @@ var initialized atomic.Bool
 // Init serves, and never returns, if this process was started as a supervisor.
 func Init() {
 	initialized.Store(true)
-	if len(os.Args) != 2 {
+	restart := len(os.Args) == 3 && os.Args[2] == restartFlag
+	if len(os.Args) != 2 && !restart {
 		return
 	}
 	number, ok := strings.CutPrefix(os.Args[1], controlFlag)
 	if fd, err := strconv.Atoi(number); ok && err == nil && fd > 2 && Check() == nil {
+		if restart {
+			restartWithDefaultSignals(os.Args[:2])
+		}
 		serve(fd)
 	}
 }

@@ -22,7 +22,7 @@ import (
 )
 
 // Launch starts a supervisor for a job slot, in a session of its own.
-func Launch(strategy scope.Strategy, epilogue []string) (*Client, error) {
+func Launch(strategy scope.Strategy, epilogue []string, expendable bool) (*Client, error) {
 	// Only Go's runtime writes to a supervisor's stderr, when it crashes. The first
 	// line says why.
 	stderr, writer, err := os.Pipe()
@@ -38,7 +38,7 @@ func Launch(strategy scope.Strategy, epilogue []string) (*Client, error) {
 		_, _ = io.Copy(io.Discard, stderr)
 	}()
 	process := &exec.Cmd{Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	return connect(process, config{Strategy: strategy, Epilogue: epilogue}, func() string { return <-firstLine })
+	return connect(process, config{Strategy: strategy, Epilogue: epilogue, Expendable: expendable}, func() string { return <-firstLine })
 }
 
 // Start has the supervisor start cmd, of which only the description is used, as
@@ -60,13 +60,28 @@ func (c *Client) Start(cmd *exec.Cmd) (*scope.Root, error) {
 		}
 	}
 	defer runtime.KeepAlive(files)
-	return c.start(description, fds)
+	root, err := c.start(description, fds)
+	if err != nil && c.starvedAtLaunch() {
+		err = launchError{err.Error(), syscall.EAGAIN}
+	}
+	return root, err
+}
+
+// starvedAtLaunch reports whether a job slot's supervisor ended before it could serve,
+// as one does that gets no thread, or that the OOM killer takes.
+func (c *Client) starvedAtLaunch() bool {
+	const runtimeCrash = 2
+	if c.Alive() || c.ready || c.process.ProcessState == nil {
+		return false
+	}
+	status := c.process.ProcessState.Sys().(syscall.WaitStatus)
+	return status.ExitStatus() == runtimeCrash || status.Signal() == syscall.SIGKILL
 }
 
 // StandIn starts cmd with a supervisor in its place: cmd.Process is the
 // supervisor, which ends as the command did. The caller waits for cmd after
 // closing the client, unless there is an error.
-func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, error) {
+func StandIn(cmd *exec.Cmd, strategy scope.Strategy, expendable bool) (*Client, *scope.Root, error) {
 	if cmd.Err != nil || cmd.Process != nil {
 		return nil, nil, cmd.Start() // it fails with its own error, and closes its pipes
 	}
@@ -90,7 +105,7 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy) (*Client, *scope.Root, erro
 		defer file.Close()
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 	}
-	c, err := connect(cmd, config{Strategy: strategy, StandIn: true}, func() string { return "" })
+	c, err := connect(cmd, config{Strategy: strategy, StandIn: true, Expendable: expendable}, func() string { return "" })
 	if err != nil {
 		return nil, nil, err
 	}
@@ -116,6 +131,9 @@ func connect(process *exec.Cmd, cfg config, firstStderrLine func() string) (*Cli
 	defer supervisorEnd.Close()
 	process.Path = path
 	process.Args = []string{processName, controlFlag + strconv.Itoa(3+len(process.ExtraFiles))}
+	if !cfg.StandIn && inheritsIgnoredSignals() {
+		process.Args = append(process.Args, restartFlag)
+	}
 	process.Env = os.Environ()
 	process.ExtraFiles = append(process.ExtraFiles, supervisorEnd)
 	if err := registry.start(process); err != nil {
@@ -126,13 +144,27 @@ func connect(process *exec.Cmd, cfg config, firstStderrLine func() string) (*Cli
 	return newClient(process, ownerEnd, cfg, firstStderrLine), nil
 }
 
-// cannotLaunch flattens an errno to text, so that callers do not mistake it for a
-// failure to start the command.
+// A launchError says why a supervisor could not be started. [errors.Is] matches its
+// errno, so that a caller can wait for a resource. [errors.As] does not, so that no
+// caller mistakes it for a failure to start the command.
+type launchError struct {
+	text  string
+	errno syscall.Errno
+}
+
+func (e launchError) Error() string { return e.text }
+
+func (e launchError) Is(target error) bool {
+	errno, ok := target.(syscall.Errno)
+	return ok && errno == e.errno && (errno == syscall.EAGAIN || errno == syscall.ENOMEM || errno == syscall.ENFILE)
+}
+
 func cannotLaunch(err error) error {
-	if _, ok := errors.AsType[syscall.Errno](err); !ok {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	if !ok {
 		return err
 	}
-	return errors.New("cannot start a supervisor: " + err.Error())
+	return launchError{"cannot start a supervisor: " + err.Error(), errno}
 }
 
 func describe(cmd *exec.Cmd) (command, error) {

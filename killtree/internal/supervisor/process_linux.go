@@ -36,11 +36,9 @@ func unblockSignals() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t
 // cannot restore: Go would answer SIGSEGV or SIGQUIT with a stack trace and exit
 // status 2.
 func dieOfSignal(signal syscall.Signal) {
-	const sigsetSize = 8
-	var defaultAction [8]uint64
 	runtime.LockOSThread()
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // a core pipe ignores RLIMIT_CORE
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&defaultAction)), 0, sigsetSize, 0, 0)
+	setDisposition(signal, defaultAction)
 	unblockSignals()
 	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), signal)
 }

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/threads"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 )
@@ -28,9 +29,6 @@ const (
 	quickWait = 10 * time.Millisecond
 	// processors is enough to read requests while waiting for children.
 	processors = 2
-	// spareThreads covers the processors, the waits for a test's body and its
-	// cleanup, and the helper that shares the work of a large kill.
-	spareThreads = processors + 4
 )
 
 // A server is the supervisor process.
@@ -42,6 +40,8 @@ type server struct {
 	scope   *scope.Scope
 	// setUpErr is why there is no scope. If set, it is the reply to every request.
 	setUpErr error
+	// signalThreads is how many threads package os/signal takes in this process.
+	signalThreads int
 
 	// mu is held from an operation until its message is sent, so that messages
 	// follow the order of events: a root's start before its exit, Idle before a new
@@ -58,14 +58,14 @@ func serve(control int) {
 	unix.CloseOnExec(control)
 	nameProcess()
 	kernel.WakeWhenOrphaned() // in case a command has stopped us
-	s := &server{control: control, reader: newFileReader(control)}
+	s := &server{control: control, signalThreads: threads.ForSignals, reader: newFileReader(control)}
 	s.owner = os.NewFile(uintptr(control), "owner")
 	requests := bufio.NewReaderSize(s.reader, 32<<10)
 	if decode(requests, &s.config) != nil {
 		syscall.Exit(unknownExitStatus)
 	}
 	s.setUpErr = s.setUp()
-	reserveThreads(spareThreads)
+	threads.Reserve(threads.PerSupervisor + s.signalThreads)
 	s.send(message{Notice: true})
 	for {
 		if !s.StandIn && requests.Buffered() == 0 {
@@ -84,8 +84,11 @@ func (s *server) setUp() (err error) {
 		return err
 	}
 	if s.scope, err = scope.New(s.Strategy, s.Tag, scope.InSupervisor); err == nil && !s.StandIn {
-		resetInheritedState()
+		s.signalThreads = resetInheritedState()
 		s.scope.QuickWait = quickWait
+	}
+	if err == nil && s.Expendable {
+		s.scope.StartCommand = kernel.ExpendableStarter()
 	}
 	return err
 }

@@ -21,6 +21,8 @@ type config struct {
 	StandIn bool
 	// Epilogue is run, once the tree is gone, if the owner dies.
 	Epilogue []string
+	// Expendable has the OOM killer take the commands first.
+	Expendable bool
 }
 
 func (cfg *config) code(c *codec) {
@@ -28,6 +30,7 @@ func (cfg *config) code(c *codec) {
 	text(c, &cfg.Tag)
 	flag(c, &cfg.StandIn)
 	list(c, &cfg.Epilogue, text)
+	flag(c, &cfg.Expendable)
 }
 
 type operation uint8

@@ -27,7 +27,7 @@ func start(argv []string, files []*os.File, strategy killtree.Strategy) (*exec.C
 	var tree *killtree.Tree
 	err := cmd.Err
 	if err == nil {
-		tree, err = killtree.Start(cmd, strategy)
+		tree, err = killtree.Options{Expendable: true}.Start(cmd, strategy)
 	}
 	cause := err
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == cmd.Path {

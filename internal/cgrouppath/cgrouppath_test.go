@@ -1,4 +1,4 @@
-package cgroup
+package cgrouppath
 
 import (
 	"path"
@@ -22,8 +22,21 @@ func TestLocate(t *testing.T) {
 		"version 1 only":  {"1:cpu:/\n", legacyMount, ""},
 		"not mounted":     {"0::/\n", legacyMount, ""},
 	} {
-		if got, err := locate(c.membership, c.mounts); got != c.want || (err != nil) != (c.want == "") {
+		if got, err := (Table{c.membership, c.mounts}).Unified(); got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestLineage(t *testing.T) {
+	for name, c := range map[string]struct{ membership, mounts, want string }{
+		"pure":         {"0::/a/b\n", pureMount, "/sys/fs/cgroup/a/b /sys/fs/cgroup/a /sys/fs/cgroup"},
+		"hybrid":       {"2:cpuset:/y\n1:cpu,cpuacct:/x\n0::/z\n", legacyMount + pureMount, "/sys/fs/cgroup/cpu/x /sys/fs/cgroup/cpu"},
+		"part mounted": {"1:cpu:/docker/abc\n", "1 2 0:30 /docker/abc /cg rw - cgroup none rw,cpu\n", "/cg"},
+		"not mounted":  {"1:cpu:/\n", "1 2 0:30 / /cg rw - cgroup none rw,cpuset\n", ""},
+	} {
+		if got := strings.Join(Table{c.membership, c.mounts}.Lineage("cpu"), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
@@ -32,10 +45,10 @@ func FuzzLocate(f *testing.F) {
 	f.Add("0::/a/b\n")
 	f.Add("0::/../a\n")
 	f.Fuzz(func(t *testing.T, membership string) {
-		dir, err := locate(membership, pureMount)
+		dir, err := Table{membership, pureMount}.Unified()
 		if err == nil && (!strings.HasPrefix(dir+"/", "/sys/fs/cgroup/") || dir != path.Clean(dir)) {
 			t.Errorf("%q leads to %q, outside the mount", membership, dir)
 		}
-		_, _ = locate("0::/\n", membership)
+		_ = Table{"1:cpu:/a\n0::/\n", membership}.Lineage("cpu")
 	})
 }
