@@ -88,7 +88,7 @@ func strangerLivesOnce(t *testing.T, strategy killtree.Strategy, behindItsBack b
 		check(t, tree.Wait())
 	}
 	// The supervisor leaves its zombie to init, which is this process.
-	_, _, _ = kernel.Reap(tree.PID())
+	_, _, _ = kernel.Reap(tree.PID(), nil)
 	stranger := startStrangerAt(t, tree.PID())
 	if stranger == nil || err != nil {
 		return false

@@ -21,6 +21,8 @@ type Report struct {
 	// a process may have escaped: marks that could not be read, or a fork that
 	// the kernel could not track.
 	Warnings []string
+	// Usage is what the whole tree has consumed. It is zero for [Child.Kill] and [Kill].
+	Usage Usage
 }
 
 // A Survivor is a process that could not be ended. It is not left stopped.

@@ -29,6 +29,7 @@ type Supervisor struct {
 	strategy Strategy
 	epilogue []string
 	options  Options
+	meter    meter
 
 	mu     sync.Mutex
 	slot   slot
@@ -61,7 +62,7 @@ func (o Options) NewSupervisor(strategy Strategy, epilogue ...string) (*Supervis
 	if err != nil {
 		return nil, err
 	}
-	s := &Supervisor{strategy: resolved, epilogue: epilogue, options: o}
+	s := &Supervisor{strategy: resolved, epilogue: epilogue, options: o, meter: meter{adoptsOrphans: resolved&Reaper != 0}}
 	if s.slot, err = o.newSlot(scope.Strategy(resolved), epilogue); err != nil {
 		return nil, err
 	}
@@ -89,11 +90,13 @@ func (s *Supervisor) Start(cmd *exec.Cmd) (*Child, error) {
 		}
 		s.previousOutcome, s.previousErr = s.killAll()
 		s.slot = fresh
+		s.meter.restoreLimits(fresh)
 	}
 	root, err := s.slot.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
+	s.meter.addRoot(root)
 	return &Child{controller: s.slot, root: root}, nil
 }
 
@@ -131,6 +134,7 @@ func (s *Supervisor) Kill() (Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	report, err := timeKill(s.killAll)
+	report.Usage = s.meter.finish(s.slot, report.Killed)
 	if err != nil || len(report.Survivors) > 0 {
 		_ = s.slot.Close() // its error only repeats the survivors
 	}

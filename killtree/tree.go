@@ -20,6 +20,7 @@ type Tree struct {
 	strategy   Strategy
 	controller scope.Controller
 	root       *scope.Root
+	meter      meter
 	// stopRelays gives EOF to the readers of pipes that an escaped process may hold.
 	stopRelays func()
 
@@ -30,6 +31,7 @@ type Tree struct {
 	endErr    error
 	survivors []Survivor
 	warnings  []string
+	usage     Usage
 
 	wait func() error
 }
@@ -82,6 +84,8 @@ func (o Options) Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 		close(t.ended)
 		return nil, err
 	}
+	t.meter.adoptsOrphans = resolved&Reaper != 0
+	t.meter.addRoot(t.root)
 	return t, nil
 }
 
@@ -129,14 +133,14 @@ func (t *Tree) Terminate(ctx context.Context) error {
 
 // Kill ends the tree and returns once it is seen to be gone, or after a few
 // seconds with the survivors. An error means that there may be more of those
-// than the report names. Later calls signal nothing, and repeat the survivors
-// and the warnings.
+// than the report names. Later calls signal nothing, and repeat the survivors,
+// the warnings and the usage.
 func (t *Tree) Kill() (Report, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	select {
 	case <-t.ended:
-		return Report{Survivors: t.survivors, Warnings: t.warnings}, nil
+		return Report{Survivors: t.survivors, Warnings: t.warnings, Usage: t.usage}, nil
 	default:
 	}
 	report, err := timeKill(func() (walk.Outcome, error) { return t.controller.Kill(scope.WholeTree) })
@@ -144,6 +148,8 @@ func (t *Tree) Kill() (Report, error) {
 		err = errors.Join(err, closeErr) // with survivors it only repeats them
 	}
 	t.stopRelays()
+	report.Usage = t.meter.finish(t.controller, report.Killed)
+	t.usage = report.Usage
 	t.survivors, t.warnings, t.endErr = report.Survivors, report.Warnings, errors.Join(err, report.err())
 	close(t.ended)
 	return report, err

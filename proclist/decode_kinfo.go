@@ -27,9 +27,10 @@ func microseconds(seconds uint64, micro uint32) uint64 { return seconds*1e6 + ui
 // kinfo is a decoded record.
 type kinfo struct {
 	Process
-	cpu       time.Duration
-	pages     uint64
-	waitingIn string
+	cpu         time.Duration
+	childrenCPU time.Duration
+	pages       uint64
+	waitingIn   string
 }
 
 // layout is one kernel's kind of record.

@@ -16,6 +16,7 @@ const (
 	kiResident    = 264
 	kiRuntime     = 328
 	kiStart       = 336
+	kiChildTime   = 352
 	kiFlags       = 368
 	kiLockFlags   = 376
 	kiState       = 388
@@ -40,9 +41,10 @@ func decodeKiProc(r record) (kinfo, error) {
 			State:   freebsdState(r),
 			Name:    r.text(kiName, 20),
 		},
-		cpu:       time.Duration(r.uint64(kiRuntime)) * time.Microsecond,
-		pages:     r.uint64(kiResident),
-		waitingIn: r.text(kiWait, 9),
+		cpu:         time.Duration(r.uint64(kiRuntime)) * time.Microsecond,
+		childrenCPU: time.Duration(microseconds(r.uint64(kiChildTime), uint32(r.uint64(kiChildTime+8)))) * time.Microsecond,
+		pages:       r.uint64(kiResident),
+		waitingIn:   r.text(kiWait, 9),
 	}, nil
 }
 

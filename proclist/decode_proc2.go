@@ -19,6 +19,7 @@ const (
 	proc2Start       = 456
 	proc2UserTime    = 464
 	proc2SystemTime  = 472
+	proc2ChildTime   = 592
 	proc2Threads     = 616
 	proc2Unstopped   = 624
 	proc2State       = 632
@@ -44,6 +45,7 @@ func decodeProc2(r record) (kinfo, error) {
 		timeval := func(at int) uint64 { return microseconds(uint64(r.uint32(at)), r.uint32(at+4)) }
 		k.Start = timeval(proc2Start)
 		k.cpu = time.Duration(timeval(proc2UserTime)+timeval(proc2SystemTime)) * time.Microsecond
+		k.childrenCPU = time.Duration(timeval(proc2ChildTime)) * time.Microsecond
 	}
 	return k, nil
 }

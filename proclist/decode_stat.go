@@ -9,19 +9,21 @@ import (
 
 // The fields of Linux's /proc/PID/stat, counted from the one after the name.
 const (
-	statState      = 0
-	statParent     = 1
-	statGroup      = 2
-	statSession    = 3
-	statFlags      = 6
-	statUserTime   = 11
-	statSystemTime = 12
-	statThreads    = 17
-	statStart      = 19
-	statResident   = 21
-	statPending    = 28
-	statExitSignal = 35
-	statFields     = 36
+	statState       = 0
+	statParent      = 1
+	statGroup       = 2
+	statSession     = 3
+	statFlags       = 6
+	statUserTime    = 11
+	statSystemTime  = 12
+	statChildUser   = 13
+	statChildSystem = 14
+	statThreads     = 17
+	statStart       = 19
+	statResident    = 21
+	statPending     = 28
+	statExitSignal  = 35
+	statFields      = 36
 )
 
 const (
@@ -34,9 +36,10 @@ const (
 // stat is one task's record. State is that of the one thread, and UID is unset.
 type stat struct {
 	Process
-	cpu    time.Duration
-	pages  uint64
-	leader bool // the first thread of its process
+	cpu         time.Duration
+	childrenCPU time.Duration
+	pages       uint64
+	leader      bool // the first thread of its process
 }
 
 func decodeStat(data []byte) (stat, error) {
@@ -65,9 +68,10 @@ func decodeStat(data []byte) (stat, error) {
 			Threads: int(number(fields[statThreads])),
 			Name:    string(data[open+1 : end]),
 		},
-		cpu:    time.Duration(number(fields[statUserTime])+number(fields[statSystemTime])) * linuxTick,
-		pages:  uint64(max(number(fields[statResident]), 0)),
-		leader: number(fields[statExitSignal]) >= 0,
+		cpu:         time.Duration(number(fields[statUserTime])+number(fields[statSystemTime])) * linuxTick,
+		childrenCPU: time.Duration(number(fields[statChildUser])+number(fields[statChildSystem])) * linuxTick,
+		pages:       uint64(max(number(fields[statResident]), 0)),
+		leader:      number(fields[statExitSignal]) >= 0,
 	}
 	dying := number(fields[statFlags])&(linuxExiting|linuxSignaled) != 0 || number(fields[statPending])&linuxKill != 0
 	if !ok {

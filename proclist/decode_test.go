@@ -41,13 +41,13 @@ type kernelCase struct {
 
 func kernelCases() []kernelCase {
 	p := Process{ID: ID{PID: 501, Start: 1_700_000_000_000_042}, Parent: 502, Group: 503, Session: 504, UID: 505, Threads: 3, State: Sleeping, Name: "sh"}
-	full := kinfo{Process: p, cpu: 3*time.Second + 30*time.Microsecond, pages: 77, waitingIn: "nanoslp"}
+	full := kinfo{Process: p, cpu: 3*time.Second + 30*time.Microsecond, childrenCPU: 4*time.Second + 40*time.Microsecond, pages: 77, waitingIn: "nanoslp"}
 	p.Session, p.Threads = 0, 0
 	return []kernelCase{{
 		"NetBSD", layout{proc2Size, decodeProc2}, 680,
 		fields{
 			112: int32(0x80), 116: int32(501), 120: int32(502), 124: int32(504), 128: int32(503), 136: uint32(505), 360: int8(3), 368: "sh\x00", 392: "nanoslp\x00",
-			432: int32(77), 448: int64(1), 456: []uint32{1_700_000_000, 42, 1, 10, 2, 20}, 616: uint64(3), 624: uint64(3), 632: uint64(2),
+			432: int32(77), 448: int64(1), 456: []uint32{1_700_000_000, 42, 1, 10, 2, 20}, 592: []uint32{4, 40}, 616: uint64(3), 624: uint64(3), 632: uint64(2),
 		},
 		full,
 		map[State][]fields{
@@ -62,7 +62,7 @@ func kernelCases() []kernelCase {
 		"FreeBSD", layout{kiSize, decodeKiProc}, 1088,
 		fields{
 			0: int32(1088), 72: int32(501), 76: int32(502), 80: int32(503), 88: int32(504), 168: uint32(505), 264: int64(77), 328: uint64(3_000_030),
-			336: []int64{1_700_000_000, 42}, 368: int64(0x10004000), 388: int8(3), 411: "nanoslp\x00", 447: "sh\x00", 596: int32(3),
+			336: []int64{1_700_000_000, 42, 4, 40}, 368: int64(0x10004000), 388: int8(3), 411: "nanoslp\x00", 447: "sh\x00", 596: int32(3),
 			376: int64(0), 1080: int64(8),
 		},
 		full,
@@ -204,14 +204,14 @@ func FuzzProcArgs(f *testing.F) {
 }
 
 func statLine(name, state string, group, flags, pending, exitSignal int) []byte {
-	return fmt.Appendf(nil, "501 (%s) %s 502 %d 504 0 -1 %d 85 0 0 0 100 203 0 0 20 0 3 0 98765432109 2560000 77 18446744073709551615 "+
+	return fmt.Appendf(nil, "501 (%s) %s 502 %d 504 0 -1 %d 85 0 0 0 100 203 7 8 20 0 3 0 98765432109 2560000 77 18446744073709551615 "+
 		"1 1 0 0 0 %d 0 0 0 0 0 0 %d 1 0 0 0 0 0 0 0 0 0 0 0 0 0\n", name, state, group, flags, pending, exitSignal)
 }
 
 func TestStat(t *testing.T) {
 	want := stat{
 		Process: Process{ID: ID{PID: 501, Start: 98765432109}, Parent: 502, Group: 503, Session: 504, Threads: 3, State: Sleeping, Name: ") (\n"},
-		cpu:     3030 * time.Millisecond, pages: 77, leader: true,
+		cpu:     3030 * time.Millisecond, childrenCPU: 150 * time.Millisecond, pages: 77, leader: true,
 	}
 	if got := must(decodeStat(statLine(want.Name, "S", 503, 0x400000, 0, 17)))(t); got != want {
 		t.Errorf("got %+v, want %+v", got, want)

@@ -41,7 +41,7 @@ func usage(pid int) (Usage, error) {
 		}
 		return u, err == nil && s.State != Zombie, err
 	})
-	u.CPU = whole.cpu
+	u.CPU, u.ChildrenCPU = whole.cpu, whole.childrenCPU
 	return u, err
 }
 

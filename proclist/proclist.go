@@ -50,6 +50,9 @@ type Usage struct {
 	CPU       time.Duration // user and system time, without its children's
 	Memory    uint64        // resident bytes
 	WaitingIn string        // the kernel's name for the wait, if it tells
+	// ChildrenCPU is the time of the children that it has waited for, and of theirs.
+	// It is 0 on macOS and Windows.
+	ChildrenCPU time.Duration
 }
 
 // Find looks up one process. A zombie is found; a thread's id is not.

@@ -52,5 +52,5 @@ func exe(pid int) (string, error) {
 
 func usage(pid int) (Usage, error) {
 	k, err := findRecord(pid)
-	return Usage{CPU: k.cpu, Memory: k.pages * uint64(os.Getpagesize()), WaitingIn: k.waitingIn}, err
+	return Usage{CPU: k.cpu, ChildrenCPU: k.childrenCPU, Memory: k.pages * uint64(os.Getpagesize()), WaitingIn: k.waitingIn}, err
 }

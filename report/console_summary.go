@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,18 +11,14 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-const (
-	// maxListed bounds each list of the summary, and so the memory that it uses.
-	maxListed = 50
-	// The summary names the maxSlowest slowest cases that took at least slowThreshold.
-	maxSlowest    = 5
-	slowThreshold = time.Second
-)
+// maxListed bounds each list of the summary, and so the memory that it uses.
+const maxListed = 50
 
 // summaryLists hold the cases that the summary names.
 type summaryLists struct {
 	failed, interrupted, flaky, leaked, survived cappedList
-	slowest                                      []timing // slowest first
+	slowest                                      ranking[time.Duration]
+	hungriest                                    hungriest
 	// retrying holds the failures that are being retried. Each is listed as a failure
 	// if the run ends before its next attempt does.
 	retrying map[caseRound]listedCase
@@ -32,11 +27,6 @@ type summaryLists struct {
 type listedCase struct {
 	id   model.CaseID
 	note string
-}
-
-type timing struct {
-	id       model.CaseID
-	duration time.Duration
 }
 
 // A cappedList holds the first maxListed cases that are added, and counts all.
@@ -73,20 +63,10 @@ func (h *summaryLists) add(r *model.Result) {
 	if r.Survivors.Count() > 0 {
 		h.survived.add(listedCase{r.Case, summarizeProcesses(r.Survivors)})
 	}
-	if r.Duration >= slowThreshold && !r.Interrupted {
-		h.addTiming(timing{r.Case, r.Duration})
+	if !r.Interrupted {
+		h.slowest.add(r.Case, r.Duration, time.Second)
 	}
-}
-
-// addTiming keeps each of the slowest cases once, by its slowest attempt.
-func (h *summaryLists) addTiming(t timing) {
-	if i := slices.IndexFunc(h.slowest, func(other timing) bool { return other.id == t.id }); i >= 0 {
-		h.slowest[i].duration = max(h.slowest[i].duration, t.duration)
-	} else {
-		h.slowest = append(h.slowest, t)
-	}
-	slices.SortStableFunc(h.slowest, func(a, b timing) int { return cmp.Compare(b.duration, a.duration) })
-	h.slowest = h.slowest[:min(len(h.slowest), maxSlowest)]
+	h.hungriest.add(r.Case, r.Usage.CPU, r.Usage.PeakMemory)
 }
 
 // summarizeProcesses returns one line: the first process, and how many more there are.
@@ -107,17 +87,15 @@ func (c *Console) showSummary() {
 	for _, key := range slices.SortedFunc(maps.Keys(h.retrying), func(a, b caseRound) int { return a.id.Compare(b.id) }) {
 		h.failed.add(h.retrying[key])
 	}
-	var slowest, unfinished cappedList
-	for _, t := range h.slowest {
-		slowest.add(listedCase{t.id, text.Seconds(t.duration) + "s"})
-	}
+	var unfinished cappedList
 	for _, attempt := range slices.SortedFunc(maps.Values(c.running), compareAttempts) {
 		unfinished.add(listedCase{id: attempt.Case})
 	}
 	summary := c.tally.Summary()
 	// What matters most comes last, where it stays on the screen.
 	if summary.Total() > 1 {
-		c.showList(styled{strong, "Slowest"}, slowest)
+		c.showList(styled{strong, "Slowest"}, h.slowest.list(inSeconds))
+		h.hungriest.each(func(title string, list cappedList) { c.showList(styled{strong, title}, list) })
 	}
 	c.showList(styled{strong, "Interrupted"}, h.interrupted)
 	c.showList(styled{caution, "Flaky"}, h.flaky)

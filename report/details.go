@@ -68,7 +68,7 @@ func processListsOf(r *model.Result) []processList {
 	}
 	add(leakedProcesses, caution, "leaked %s", r.Leaks)
 	add(survivingProcesses, bad, "%s survived and could not be killed", r.Survivors)
-	add(endedProcesses, plain, "also ended %s, as expected", r.Ended)
+	add(endedProcesses, plain, "also ended %s, as expected", notInHangs(r.Ended, hangsOf(r)))
 	return lists
 }
 

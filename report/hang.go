@@ -24,6 +24,18 @@ func hangsOf(r *model.Result) []model.Hang {
 	return hangs
 }
 
+// notInHangs leaves out the processes that have been drawn in the tree of a hang.
+func notInHangs(census model.Census, hangs []model.Hang) model.Census {
+	drawn := make(map[int]bool)
+	for _, hang := range hangs {
+		for _, p := range hang.Tree.Processes {
+			drawn[p.PID] = true
+		}
+	}
+	census.Processes = slices.DeleteFunc(slices.Clone(census.Processes), func(p model.Process) bool { return drawn[p.PID] })
+	return census
+}
+
 func hangList(hang model.Hang) processList {
 	return processList{kind: hungProcesses, title: styled{caution, hangTitle(hang)}, census: hang.Tree, hang: &hang}
 }
@@ -39,6 +51,12 @@ func hangTitle(hang model.Hang) string {
 		what = "was cut short by the run's deadline"
 	case model.TooMuchOutput:
 		what = "passed the limit on output"
+	case model.Idle:
+		what = "was found idle"
+	case model.TooMuchMemory:
+		what = "passed the limit on memory"
+	case model.TooManyProcesses:
+		what = "passed the limit on processes"
 	}
 	title := fmt.Sprintf("the %s %s after %s", hang.Phase, what, text.Duration(after))
 	if n := hang.Tree.Count(); n > 0 {

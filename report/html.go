@@ -102,6 +102,15 @@ func (r *Run) htmlFacts(out buffer, started *model.RunStarted) {
 	}
 	fact("Suite", started.Root)
 	fact("atfrun", started.Runner)
+	var most hungriest
+	for _, e := range r.entries {
+		most.add(e.id, e.cpu, e.peakMemory)
+	}
+	most.each(func(title string, list cappedList) {
+		if list.count > 0 {
+			fact(title, list.first[0].id.String()+" ("+list.first[0].note+")")
+		}
+	})
 	out.put("</dl>\n")
 }
 

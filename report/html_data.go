@@ -31,6 +31,8 @@ type pageAttempt struct {
 	Start    float64 `json:"start"`
 	Duration float64 `json:"duration"`
 	Occupied float64 `json:"occupied"`
+	CPU      float64 `json:"cpu,omitempty"`
+	Memory   uint64  `json:"memory,omitempty"`
 	// Tags are among "timeout", "leaked", "survivors" and "flaky".
 	Tags  []string    `json:"tags,omitempty"`
 	Facts [][2]string `json:"facts,omitempty"`
@@ -65,7 +67,7 @@ func newPageAttempt(r *model.Result, started *model.RunStarted, origin time.Time
 		ID: text.Line(r.Case.String()) + roundSuffix(r), Verdict: r.Verdict.String(), Reason: text.Line(r.Reason),
 		Slot: r.Slot, Start: milliseconds(r.Start.Sub(origin)),
 		Duration: milliseconds(r.Duration), Occupied: milliseconds(max(r.Occupied, r.Duration)),
-		Facts: pageFacts(r, started),
+		CPU: milliseconds(r.Usage.CPU), Memory: r.Usage.PeakMemory, Facts: pageFacts(r, started),
 	}
 	tag := func(name string, applies bool) {
 		if applies {
@@ -111,6 +113,10 @@ func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 	case exit.Code != 0 || !r.Verdict.Good():
 		add("exit status", fmt.Sprint(exit.Code))
 	}
+	if r.Usage.CPU > 0 || r.Usage.PeakMemory > 0 {
+		add("used", "CPU "+text.Duration(r.Usage.CPU)+", "+text.Bytes(r.Usage.PeakMemory))
+	}
+	add("limited by", r.Usage.LimitedBy)
 	add("expectation", r.Expectation.String())
 	add("interface", cmp.Or(r.UnknownInterface, choose(r.Interface == model.ATF, "", r.Interface.String())))
 	add("interpreter", r.Interpreter)

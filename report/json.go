@@ -41,6 +41,7 @@ type jsonResult struct {
 	Strategy string          `json:"strategy"`
 	TimedOut bool            `json:"timed_out"`
 	Flaky    bool            `json:"flaky"`
+	Usage    model.Usage     `json:"usage"`
 	Leaks    []model.Process `json:"leaks"`
 	// The processes past a census's limit are counted by name.
 	MoreLeaks     map[string]int  `json:"more_leaks,omitempty"`
@@ -69,7 +70,7 @@ func jsonValue(r *model.Result) any {
 func newJSONResult(r *model.Result) *jsonResult {
 	return &jsonResult{
 		ID: r.Case.String(), Verdict: r.Verdict, Reason: r.Reason, Strategy: r.Strategy,
-		TimedOut: r.TimedOut, Flaky: r.Flaky, Result: r,
+		TimedOut: r.TimedOut, Flaky: r.Flaky, Usage: r.Usage, Result: r,
 		Leaks: jsonProcesses(r.Leaks), MoreLeaks: r.Leaks.More,
 		Survivors: jsonProcesses(r.Survivors), MoreSurvivors: r.Survivors.More,
 		Ended: jsonProcesses(r.Ended), MoreEnded: r.Ended.More,

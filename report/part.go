@@ -51,6 +51,8 @@ type entry struct {
 	attempts           []journal.Position
 	start              time.Time
 	duration, occupied time.Duration
+	cpu                time.Duration
+	peakMemory         uint64
 }
 
 func openPart(dir string) (*part, error) {
@@ -122,6 +124,7 @@ func (p *part) indexResult(r *model.Result, at journal.Position) {
 	}
 	e.caseSummary, e.attempts = e.after(r), append(e.attempts, at)
 	e.start, e.duration, e.occupied = r.Start, r.Duration, max(r.Occupied, r.Duration)
+	e.cpu, e.peakMemory = max(e.cpu, r.Usage.CPU), max(e.peakMemory, r.Usage.PeakMemory)
 	p.noteAttempt(r.Attempt, e.occupied)
 	delete(p.running, key)
 	if r.Retried {

@@ -54,6 +54,9 @@ type Settings struct {
 	OnTimeout      string             `name:"on-timeout" commands:"test debug exec" group:"Hangs and leaks" placeholder:"COMMAND" help:"Run this on each process of a hung tree before the kill, and keep its output. {pid} and {exe} are replaced; without {pid} the pid is appended."`
 	Keep           *runner.KeepPolicy `name:"keep" commands:"test debug" group:"Hangs and leaks" placeholder:"WHICH" complete:"none,failed,all" help:"Keep work directories: none, failed or all. Default: none."`
 	OutputLimit    *model.Size        `name:"output-limit" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a case that writes more than this, such as 100M. Default: 2G."`
+	IdleTimeout    *time.Duration     `name:"idle-timeout" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"End a tree that has printed nothing and used next to no processor time for this long."`
+	MaxMemory      *model.Size        `name:"max-memory" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a tree whose processes together use more memory than this, such as 2G."`
+	MaxProcesses   *int               `name:"max-processes" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"count" placeholder:"N" help:"End a tree that has more processes than this at once."`
 	Strategy       *killtree.Strategy `name:"strategy" commands:"test debug exec" group:"Hangs and leaks" rerun:"" placeholder:"NAME" complete:"strategy" help:"How to end a tree: auto, a name from \"atfrun strategies\", or several joined by +. Default: $$ATFRUN_STRATEGY, else auto."`
 	Grace          *time.Duration     `name:"grace" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Send SIGTERM first, and wait this long before SIGKILL."`
 	Leaks          *runner.LeakPolicy `name:"leaks" commands:"test debug exec" group:"Hangs and leaks" rerun:"" placeholder:"POLICY" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore. Default: report."`
@@ -102,6 +105,9 @@ func (s *Settings) runnerOptions(config *suite.Config) (options runner.Options, 
 		Grace:          setting.Or(s.Grace, 0),
 		SlowAfter:      setting.Or(s.SlowAfter, time.Minute),
 		OutputLimit:    setting.Or(s.OutputLimit, 0),
+		IdleTimeout:    setting.Or(s.IdleTimeout, 0),
+		MaxMemory:      setting.Or(s.MaxMemory, 0),
+		MaxProcesses:   setting.Or(s.MaxProcesses, 0),
 		Leaks:          setting.Or(s.Leaks, runner.LeaksReport),
 		Keep:           setting.Or(s.Keep, runner.KeepNone),
 

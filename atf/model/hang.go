@@ -29,9 +29,15 @@ const (
 	RunOutOfTime
 	// TooMuchOutput is the passing of the limit on stdout or stderr.
 	TooMuchOutput
+	// Idle is a long time with no output and next to no use of a processor.
+	Idle
+	// TooMuchMemory is the passing of the limit on the tree's memory.
+	TooMuchMemory
+	// TooManyProcesses is the passing of the limit on the tree's processes.
+	TooManyProcesses
 )
 
-var hangCauseNames = []string{"timeout", "interrupt", "deadline", "output_limit"}
+var hangCauseNames = []string{"timeout", "interrupt", "deadline", "output_limit", "idle", "max_memory", "max_processes"}
 
 // String returns the name under which the value is stored.
 func (c HangCause) String() string { return enum.Name(hangCauseNames, c) }

@@ -27,6 +27,8 @@ type Result struct {
 	Occupied time.Duration `json:"occupied_ns"`
 	// Exit is how the body ended; nil if it never started or was not seen to end.
 	Exit *Exit `json:"exit,omitempty"`
+	// Usage is what the whole tree consumed, daemons and the cleanup included.
+	Usage Usage `json:"usage,omitzero"`
 	// Strategy names the kill strategy that was in force.
 	Strategy string `json:"strategy,omitempty"`
 	// Interpreter names the interpreter that ran the program, if atfrun chose it.
@@ -74,6 +76,16 @@ type Attempt struct {
 	// Slot is the job slot that the attempt ran in, from 0.
 	Slot  int       `json:"slot"`
 	Start time.Time `json:"start"`
+}
+
+// Usage is what a process tree has consumed. A figure that is not known is 0.
+type Usage struct {
+	CPU time.Duration `json:"cpu_ns"`
+	// PeakMemory is the most bytes that were seen resident at once.
+	PeakMemory uint64 `json:"peak_memory"`
+	// LimitedBy names what held the tree to limits on its memory or its processes, if it
+	// had any: the strategy "cgroup" or "job", or else "sampling".
+	LimitedBy string `json:"limited_by,omitempty"`
 }
 
 // An Exit is how a process ended.

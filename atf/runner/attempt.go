@@ -102,6 +102,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	}
 	result := e.result
 	limit := e.options.limit(c.Metadata.Limit(), e.options.Timeout)
+	e.expectsTimeout = func() bool { return e.judge(c, protocol.Ending{TimedOut: true, Limit: limit}).Verdict.Good() }
 	body, err := e.run(ctx, model.Body, protocol.BodyInvocation(c, e.files.ResultFile()), limit)
 	if cause, ok := errors.AsType[startError](err); ok {
 		result.Outcome = protocol.Unstartable(c.Program, cause.error)
@@ -117,16 +118,22 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 		result.Outcome = lostOutcome(body.lost)
 	case body.stop == treewatch.Interrupt:
 		result.Outcome, result.Interrupted = interruptedOutcome(), true
+	case body.excess != "":
+		result.Outcome = broken("Test case " + body.excess)
 	case body.stop == treewatch.TooMuchOutput || e.hasTooMuchOutput():
 		result.Outcome = e.tooMuchOutputOutcome()
 	default:
 		// Read the result now, before a process that was left behind can change it.
-		evidence := protocol.Evidence{Ending: body.Ending, Stdout: e.slot.stdout.Reader()}
-		evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
-		result.Outcome = protocol.Judge(c, evidence)
+		result.Outcome = e.judge(c, body.Ending)
 	}
 	e.explain(body)
 	return body, err
+}
+
+func (e *execution) judge(c model.Case, ending protocol.Ending) model.Outcome {
+	evidence := protocol.Evidence{Ending: ending, Stdout: e.slot.stdout.Reader()}
+	evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
+	return protocol.Judge(c, evidence)
 }
 
 // runCleanup runs the case's cleanup routine. It does so even after the first
@@ -152,6 +159,8 @@ func (e *execution) runCleanup(c model.Case) (step, error) {
 		e.overrideGoodVerdict(lostOutcome(cleanup.lost))
 	case cleanup.stop == treewatch.Interrupt:
 		e.recordUnfinishedCleanup()
+	case cleanup.excess != "":
+		e.overrideGoodVerdict(broken("Test case cleanup " + cleanup.excess))
 	case cleanup.stop == treewatch.TooMuchOutput:
 		e.overrideGoodVerdict(e.tooMuchOutputOutcome())
 	case err == nil:

@@ -38,6 +38,7 @@ func (e *execution) endTree(last step) {
 	}
 	result := e.result
 	result.Leaks, result.Survivors = found.Leaks, found.Survivors
+	result.Usage.CPU, result.Usage.PeakMemory = found.Usage.CPU, found.Usage.PeakMemory
 	result.Ended = treewatch.Merge(result.Ended, found.Ended)
 	result.Warnings = append(result.Warnings, found.Warnings...)
 }

@@ -29,6 +29,9 @@ type execution struct {
 	outputLimit int64
 	// onSlow is called when a command has run for a long time. It may be nil.
 	onSlow func(elapsed, limit time.Duration)
+	// expectsTimeout reports whether the command that runs has declared that it will
+	// hang. It may be nil.
+	expectsTimeout func() bool
 	// supervisorErr is set if the supervisor died.
 	supervisorErr error
 	// jail is the name of the jail that the commands run in, or "".
@@ -43,6 +46,8 @@ type step struct {
 	child   *killtree.Child
 	stop    treewatch.StopReason
 	elapsed time.Duration
+	// excess says which limit on the tree was passed, and how, or is "".
+	excess string
 	// lost is the error that kept the runner from learning the exit status, such as the
 	// supervisor's death. It is nil if the wait was cut short.
 	lost error
@@ -86,6 +91,8 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 			return step{}, startError{err}
 		}
 	}
+	meter := treewatch.Meter{Tree: e.slot.supervisor, Limits: e.options.treeLimits(), Printed: e.slot.outputSize()}
+	e.result.Usage.LimitedBy = meter.Begin()
 	began := e.runner.clock.Now()
 	child, err := e.slot.start(cmd)
 	switch {
@@ -102,7 +109,15 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if e.onSlow != nil {
 		wait.SlowAfter, wait.Slow = e.options.SlowAfter, func(elapsed time.Duration) { e.onSlow(elapsed, limit) }
 	}
-	if s.stop, s.elapsed = wait.Wait(&e.runner.clock, began); s.stop == treewatch.Exited {
+	var passed treewatch.StopReason
+	s.stop, passed, s.elapsed = meter.Wait(wait, &e.runner.clock, began)
+	if s.stop == treewatch.Idle && phase == model.Body && e.expectsTimeout != nil && e.expectsTimeout() {
+		// Only its deadline can show that it would not have woken up.
+		meter.Limits.Idle = 0
+		s.stop, passed, s.elapsed = meter.Wait(wait, &e.runner.clock, began)
+	}
+	s.excess = meter.Limits.Excess(passed, e.result.Usage.LimitedBy)
+	if s.stop == treewatch.Exited {
 		status, err := child.Wait()
 		s.Exit, s.lost = treewatch.ExitOf(status), err
 	} else {

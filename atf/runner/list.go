@@ -62,6 +62,8 @@ func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []
 		cases, err = []model.Case{protocol.Unlistable(p, cause.error)}, nil
 	} else if listing.lost != nil {
 		cases = []model.Case{protocol.Unlistable(p, listing.lost)}
+	} else if listing.excess != "" {
+		cases = []model.Case{protocol.Unlistable(p, errors.New("it "+listing.excess))}
 	} else if err == nil {
 		cases, warnings = protocol.Cases(p, listing.Ending, e.slot.stdout.Reader(), e.slot.stderr.Output())
 	}

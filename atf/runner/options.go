@@ -9,6 +9,7 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/enum"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -39,6 +40,12 @@ type Options struct {
 	// OutputLimit is the size that ends a case whose stdout or stderr passes it.
 	// The default is 2 GiB.
 	OutputLimit model.Size
+	// IdleTimeout ends a case whose tree has printed nothing and used next to no
+	// processor time for this long, unless it expects to time out. 0 is never.
+	IdleTimeout time.Duration
+	// MaxMemory and MaxProcesses bound a case's whole tree; 0 is no limit.
+	MaxMemory    model.Size
+	MaxProcesses int
 
 	Leaks LeakPolicy
 	// Expected matches the helper processes that are killed without being counted as leaks.
@@ -84,6 +91,12 @@ func (o *Options) limit(own time.Duration, override *time.Duration) time.Duratio
 		return own
 	}
 	return time.Duration(max(1, min(float64(own)*o.TimeoutScale, math.MaxInt64/2)))
+}
+
+func (o *Options) treeLimits() treewatch.Limits {
+	return treewatch.Limits{
+		Limits: killtree.Limits{Memory: uint64(o.MaxMemory), Processes: o.MaxProcesses}, Idle: o.limit(o.IdleTimeout, nil),
+	}
 }
 
 func (o *Options) listingLimit() time.Duration {

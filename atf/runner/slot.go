@@ -67,6 +67,13 @@ func (s *slot) releaseOutput(noWriters bool) {
 	}
 }
 
+// outputSize returns a function that tells how much the present case has printed. It
+// may be called from any goroutine, even after the slot has gone on to another case.
+func (s *slot) outputSize() func() int64 {
+	stdout, stderr := s.stdout, s.stderr
+	return func() int64 { return stdout.Size() + stderr.Size() }
+}
+
 // start starts a command of the case with its output captured.
 func (s *slot) start(cmd *exec.Cmd) (*killtree.Child, error) {
 	defer s.clock.BlockPause()()

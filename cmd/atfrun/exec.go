@@ -39,7 +39,7 @@ atfrun are passed on to it. When it ends, or at the limit, its whole tree is
 killed, and stderr tells what that was.
 
 The status is the command's own, death by a signal included, or else:
-	124  the limit passed
+	124  a limit was passed
 	125  atfrun failed, was used wrongly, or could not end a process
 	126  the command cannot be run
 	127  the command was not found
@@ -71,7 +71,7 @@ func (c *execCmd) Run() error {
 	switch {
 	case err != nil:
 		return err
-	case outcome.Hang != nil:
+	case outcome.Hang != nil || outcome.Excess != "":
 		return execTimedOut
 	case outcome.Exit == nil:
 		return execFailed
@@ -90,6 +90,8 @@ func (c *execCmd) Run() error {
 func (c *execCmd) options() (options guard.Options, err error) {
 	settings := c.settings()
 	options = guard.Options{Argv: c.Command, Timeout: c.Timeout.Get(), Grace: setting.Or(settings.Grace, 0)}
+	options.Limits.Idle = setting.Or(settings.IdleTimeout, 0)
+	options.Limits.Memory, options.Limits.Processes = uint64(setting.Or(settings.MaxMemory, 0)), setting.Or(settings.MaxProcesses, 0)
 	if options.Argv[0] == "--" {
 		options.Argv = options.Argv[1:]
 	}

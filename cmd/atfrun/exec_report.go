@@ -20,8 +20,14 @@ func (c *execCmd) printOutcome(outcome guard.Outcome) {
 	if limit := c.Timeout.Get(); limit > 0 {
 		outlet.HurryAfter(max(limit-outcome.Duration, time.Nanosecond))
 	}
+	title := fmt.Sprint("timed out after ", c.Timeout)
+	if outcome.Excess != "" {
+		title = "the command " + outcome.Excess
+	}
 	if hang := outcome.Hang; hang != nil {
-		c.printHang(fmt.Sprintf("timed out after %s; killed %s", c.Timeout, countProcesses(hang.Tree.Count())), *hang)
+		c.printHang(title+"; killed "+countProcesses(hang.Tree.Count()), *hang)
+	} else if outcome.Excess != "" {
+		printError(title)
 	}
 	if n := outcome.Leaks.Count(); n > 0 && c.leaks() != runner.LeaksIgnore {
 		c.printProcesses("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
@@ -58,6 +64,8 @@ type execJSON struct {
 	Error         string          `json:"error,omitempty"`
 	Exit          *model.Exit     `json:"exit,omitempty"`
 	Duration      time.Duration   `json:"duration_ns"`
+	Usage         model.Usage     `json:"usage"`
+	Reason        string          `json:"reason,omitempty"`
 	TimedOut      bool            `json:"timed_out"`
 	Hangs         []model.Hang    `json:"hangs,omitempty"`
 	Cuts          []model.Hang    `json:"cuts,omitempty"`
@@ -70,9 +78,12 @@ type execJSON struct {
 
 func writeExecJSON(w io.Writer, argv []string, outcome guard.Outcome, runErr error) error {
 	document := execJSON{
-		Version: 1, Argv: argv, Exit: outcome.Exit, Duration: outcome.Duration, Warnings: outcome.Warnings,
+		Version: 1, Argv: argv, Exit: outcome.Exit, Duration: outcome.Duration, Usage: outcome.Usage, Warnings: outcome.Warnings,
 		Leaks: append([]model.Process{}, outcome.Leaks.Processes...), MoreLeaks: outcome.Leaks.More,
 		Survivors: append([]model.Process{}, outcome.Survivors.Processes...), MoreSurvivors: outcome.Survivors.More,
+	}
+	if outcome.Excess != "" {
+		document.Reason = "The command " + outcome.Excess
 	}
 	if runErr != nil {
 		document.Error = runErr.Error()

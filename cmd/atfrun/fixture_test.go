@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -48,6 +50,12 @@ func runFixture(verb string, args []string) error {
 		return errors.Join(startDaemon(args[1]), announceAndHang(args[0]))
 	case "listen": // PIDFILE: prints each signal, and leaves at SIGTERM
 		return listen(args[0])
+	case "hog": // PIDFILE: hangs once it has used 150 MiB and over a second of processor time
+		return hog(args[0])
+	case "hog-daemon": // PIDFILE: leaves a detached hog
+		return startDetached("hog", args[0])
+	case "busy", "chatty": // DURATION: computes in silence, or prints and sleeps
+		return work(verb == "chatty", args[0])
 	case "ctrl-c": // FILE COMMAND...: presses it once the file exists, and prints the status
 		return pressCtrlC(args[0], args[1:])
 	}
@@ -73,9 +81,32 @@ func announce(pidFile string) error {
 	return os.Rename(pidFile+".new", pidFile)
 }
 
-func startDaemon(pidFile string) error {
+func hog(pidFile string) error {
+	memory := bytes.Repeat([]byte{1}, 150<<20)
+	defer runtime.KeepAlive(memory)
+	for self := (proclist.ID{PID: os.Getpid()}); ; {
+		if usage, err := self.Usage(); err != nil || usage.CPU > 1100*time.Millisecond {
+			return errors.Join(err, announceAndHang(pidFile))
+		}
+	}
+}
+
+func work(chatty bool, duration string) error {
+	length, err := time.ParseDuration(duration)
+	for began := time.Now(); time.Since(began) < length; {
+		if chatty {
+			fmt.Println("still here")
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+	return err
+}
+
+func startDaemon(pidFile string) error { return startDetached("hang", pidFile) }
+
+func startDetached(verb, pidFile string) error {
 	_ = os.Remove(pidFile) // an attempt that ran out of time may have left it
-	cmd := exec.Command("fixture", "hang", pidFile)
+	cmd := exec.Command("fixture", verb, pidFile)
 	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		return err

@@ -49,12 +49,19 @@ func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (wa
 // CauseOf returns the cause for a wait that did not end in an exit. The context is
 // the one whose end interrupts the wait.
 func CauseOf(ctx context.Context, stop treewatch.StopReason) model.HangCause {
-	switch {
-	case stop == treewatch.Deadline:
+	switch stop {
+	case treewatch.Deadline:
 		return model.Timeout
-	case stop == treewatch.TooMuchOutput:
+	case treewatch.TooMuchOutput:
 		return model.TooMuchOutput
-	case errors.Is(context.Cause(ctx), context.DeadlineExceeded):
+	case treewatch.Idle:
+		return model.Idle
+	case treewatch.TooMuchMemory:
+		return model.TooMuchMemory
+	case treewatch.TooManyProcesses:
+		return model.TooManyProcesses
+	}
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return model.RunOutOfTime
 	}
 	return model.RunInterrupted

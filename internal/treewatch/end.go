@@ -13,6 +13,9 @@ import (
 
 // A Tree is a [killtree.Tree] or a [killtree.Supervisor].
 type Tree interface {
+	Strategy() killtree.Strategy
+	SetLimits(killtree.Limits) killtree.Strategy
+	Usage() (killtree.Usage, error)
 	Leftovers() ([]proclist.Process, error)
 	Terminate(ctx context.Context) error
 	Kill() (killtree.Report, error)
@@ -35,6 +38,7 @@ type EndReport struct {
 	// Ended were killed and are not leaks: they were expected, or their supervisor died.
 	Ended     model.Census
 	Survivors model.Census
+	Usage     model.Usage
 	// Warnings are those of [killtree.Report].
 	Warnings []string
 }
@@ -50,6 +54,9 @@ func End(ctx context.Context, tree Tree, clock *Clock, options EndOptions) (EndR
 		found.Ended, found.Leaks = describeLeftovers(leftovers, options.Expected)
 	}
 	TerminateWithGrace(ctx, tree.Terminate, clock, options.Grace)
+	if tree.Strategy()&(killtree.Reaper|killtree.Job) == 0 && (len(leftovers) > 0 || !options.FindLeaks) {
+		measure(tree) // nothing else will tell what the processes that are killed have used
+	}
 
 	report, err := tree.Kill()
 	switch {
@@ -62,6 +69,7 @@ func End(ctx context.Context, tree Tree, clock *Clock, options EndOptions) (EndR
 		}))
 	}
 	found.Survivors, found.Warnings = DescribeSurvivors(report.Survivors), report.Warnings
+	found.Usage = model.Usage{CPU: report.Usage.CPU, PeakMemory: report.Usage.PeakMemory}
 	return found, err
 }
 

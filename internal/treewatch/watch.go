@@ -13,6 +13,10 @@ const (
 	Deadline
 	Interrupt
 	TooMuchOutput
+	// The rest come from a [Meter].
+	Idle
+	TooMuchMemory
+	TooManyProcesses
 )
 
 // checkInterval is how often a running command's output is measured.
@@ -27,6 +31,8 @@ type Watch struct {
 	Limit time.Duration
 	// HasTooMuchOutput, if not nil, is asked regularly whether the output is past its limit.
 	HasTooMuchOutput func() bool
+	// metered gives the reason if a [Meter] finds one.
+	metered <-chan StopReason
 	// Slow is called after SlowAfter, and again each time the wait has doubled.
 	SlowAfter time.Duration
 	Slow      func(elapsed time.Duration)
@@ -59,6 +65,8 @@ func (w Watch) Wait(clock *Clock, began time.Time) (StopReason, time.Duration) {
 		case <-w.Done:
 		case <-w.Interrupt:
 			stop, stopped = Interrupt, true
+		case stop = <-w.metered:
+			stopped = true
 		case <-w.nextCheck(elapsed):
 			stop, stopped = TooMuchOutput, w.HasTooMuchOutput != nil && w.HasTooMuchOutput()
 		}

@@ -36,7 +36,7 @@ func (*sweeper) count() int { return livingDescendants(os.Getpid()) }
 // children, whose pids cannot have been reused.
 func (*sweeper) sweep() {
 	for began := time.Now(); time.Since(began) < sweepLimit; {
-		switch pid, _, err := kernel.Reap(-1); {
+		switch pid, _, err := kernel.Reap(-1, nil); {
 		case errors.Is(err, syscall.ECHILD):
 			return
 		case pid > 0:

@@ -28,6 +28,8 @@ const ORDERS = {
   name: () => 0,
   start: (a, b) => a.last.start - b.last.start,
   duration: (a, b) => b.last.duration - a.last.duration,
+  cpu: (a, b) => (b.last.cpu ?? 0) - (a.last.cpu ?? 0),
+  memory: (a, b) => (b.last.memory ?? 0) - (a.last.memory ?? 0),
 };
 
 const view = { filters: new Set(), shown: [], isShown: new Set(), failures: [], page: 0, current: null };

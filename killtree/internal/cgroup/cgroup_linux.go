@@ -19,6 +19,8 @@ const prefix = "killtree-"
 type Cgroup struct {
 	path string
 	fd   int
+	// maxTasks is its pids.max, or 0. The events are those that TakeAccount has told of.
+	maxTasks, memoryEvents, taskEvents int
 }
 
 // Create makes a cgroup under the caller's own. Its name ends in tag.
@@ -70,7 +72,7 @@ func (c *Cgroup) FD() int { return c.fd }
 // Kill sends SIGKILL to everything in the cgroup and below it, racing forks
 // included. It returns before they have died.
 func (c *Cgroup) Kill() error {
-	return os.WriteFile(filepath.Join(c.path, "cgroup.kill"), []byte("1"), 0)
+	return writeTo(c.path, "cgroup.kill", "1")
 }
 
 // Empty reports whether the cgroup and those below it are known to hold no

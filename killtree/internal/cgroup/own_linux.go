@@ -27,6 +27,9 @@ var ownDir = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if filepath.Base(dir) == ownersLeaf {
+		dir = filepath.Dir(dir)
+	}
 	// Another mount may cover the one in the table.
 	var fsInfo unix.Statfs_t
 	if err := unix.Statfs(dir, &fsInfo); err != nil || fsInfo.Type != unix.CGROUP2_SUPER_MAGIC {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -14,7 +15,13 @@ import (
 
 // A Job is a job object that nothing can break away from. Its handle is the
 // only one and is not inherited, so its members die with this process.
-type Job struct{ handle windows.Handle }
+type Job struct {
+	handle windows.Handle
+	// port gets the job's messages. It is 0 until the job has limits.
+	port windows.Handle
+	// takenCPU is the time that TakeAccount has returned so far.
+	takenCPU time.Duration
+}
 
 // NewJob returns an empty job.
 func NewJob() (*Job, error) {
@@ -25,18 +32,17 @@ func NewJob() (*Job, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("CreateJobObject", err)
 	}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	if err := setJobInformation(handle, windows.JobObjectExtendedLimitInformation, new(defaultJobLimits())); err != nil {
+		closeHandle(handle)
+		return nil, err
+	}
+	return &Job{handle: handle}, nil
+}
+
+func defaultJobLimits() (limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION) {
 	// The second flag keeps a crash from waiting on a dialog that nobody will see.
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
-	var pin runtime.Pinner // x/sys takes the address as a number
-	pin.Pin(&limits)
-	defer pin.Unpin()
-	_, err = windows.SetInformationJobObject(handle, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	if err != nil {
-		closeHandle(handle)
-		return nil, os.NewSyscallError("SetInformationJobObject", err)
-	}
-	return &Job{handle}, nil
+	return limits
 }
 
 // Assign puts a process that was created suspended into the job.
@@ -114,4 +120,9 @@ func (j *Job) Kill() error {
 }
 
 // Close gives up the job, which kills any member that is left.
-func (j *Job) Close() error { return os.NewSyscallError("CloseHandle", windows.CloseHandle(j.handle)) }
+func (j *Job) Close() error {
+	if j.port != 0 {
+		closeHandle(j.port)
+	}
+	return os.NewSyscallError("CloseHandle", windows.CloseHandle(j.handle))
+}

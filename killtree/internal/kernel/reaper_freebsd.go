@@ -178,14 +178,20 @@ func signalDescendants(child int, signal unix.Signal) error {
 // AwaitAnyExit waits until some child of the caller can be reaped, and reports
 // false if there are no children.
 func AwaitAnyExit() bool {
-	_, _, err := waitForExit(-1, waitNoReap)
+	_, _, err := waitForExit(-1, waitNoReap, nil)
 	return err == nil
 }
 
 // Reap collects a child that has exited: that one, or any if pid is -1. It
-// returns 0 if none has yet, and ECHILD if there is none to wait for.
-func Reap(pid int) (int, syscall.WaitStatus, error) {
-	reaped, status, err := waitForExit(pid, unix.WNOHANG)
+// returns 0 if none has yet, and ECHILD if there is none to wait for. What the
+// child had consumed is added to account, unless that is nil.
+func Reap(pid int, account *Account) (int, syscall.WaitStatus, error) {
+	var usage waitUsage
+	reaped, status, err := waitForExit(pid, unix.WNOHANG, &usage)
+	if reaped > 0 && account != nil {
+		account.Add(accountOf(&usage.own))
+		account.Add(accountOf(&usage.children))
+	}
 	// A wait for any child does not see an orphan that was made by pdfork.
 	if pid == -1 && errors.Is(err, unix.ECHILD) {
 		if own, _ := ownStatus(); own.descendants > 0 { // one that is no reaper has no orphans

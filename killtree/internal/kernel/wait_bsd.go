@@ -13,20 +13,23 @@ import (
 // AwaitExit waits for a child of the caller to exit, and leaves it unreaped so
 // that its pid, group and session cannot be reused.
 func AwaitExit(pid int) (syscall.WaitStatus, error) {
-	_, status, err := waitForExit(pid, waitNoReap)
+	_, status, err := waitForExit(pid, waitNoReap, nil)
 	return status, err
 }
 
+// waitUsage is struct wrusage.
+type waitUsage struct{ own, children syscall.Rusage }
+
 // waitForExit waits for that child, or for any if pid is -1. It calls wait6,
 // because wait4 also returns for a child that has stopped under ptrace.
-func waitForExit(pid int, options uintptr) (int, syscall.WaitStatus, error) {
+func waitForExit(pid int, options uintptr, usage *waitUsage) (int, syscall.WaitStatus, error) {
 	which := uintptr(waitByPID)
 	if pid == -1 {
 		which, pid = waitForAny, 0
 	}
 	for {
 		var status syscall.WaitStatus
-		child, _, errno := unix.Syscall6(sysWait6, which, uintptr(pid), uintptr(unsafe.Pointer(&status)), options|waitExited, 0, 0)
+		child, _, errno := unix.Syscall6(sysWait6, which, uintptr(pid), uintptr(unsafe.Pointer(&status)), options|waitExited, uintptr(unsafe.Pointer(usage)), 0)
 		if errno == 0 {
 			// NetBSD keeps the whole argument of exit. C's WEXITSTATUS takes
 			// 8 bits of it, and Go's ExitStatus takes them all.

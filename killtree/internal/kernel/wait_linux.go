@@ -56,12 +56,19 @@ func isChild(pid int) bool {
 }
 
 // Reap collects a child that has exited: that one, or any if pid is -1. It
-// returns 0 if none has yet, and ECHILD if there is none to wait for.
-func Reap(pid int) (int, syscall.WaitStatus, error) {
+// returns 0 if none has yet, and ECHILD if there is none to wait for. What the
+// child had consumed is added to account, unless that is nil.
+func Reap(pid int, account *Account) (int, syscall.WaitStatus, error) {
 	for {
-		var status syscall.WaitStatus
+		var (
+			status syscall.WaitStatus
+			usage  syscall.Rusage
+		)
 		// A child that has only stopped under ptrace is reported too.
-		if reaped, err := syscall.Wait4(pid, &status, unix.WNOHANG|unix.WALL, nil); !status.Stopped() {
+		if reaped, err := syscall.Wait4(pid, &status, unix.WNOHANG|unix.WALL, &usage); !status.Stopped() {
+			if reaped > 0 && account != nil {
+				account.Add(accountOf(&usage))
+			}
 			return reaped, status, err
 		}
 	}

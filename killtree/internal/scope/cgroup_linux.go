@@ -3,6 +3,7 @@ package scope
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -38,6 +39,8 @@ type controlGroup struct {
 	// used again. The tree may have frozen it, and after a write to cgroup.kill some
 	// kernels go on to kill every process that starts in it.
 	mustReplace bool
+	// limited says that the kernel has taken the scope's limits.
+	limited bool
 }
 
 func (c *controlGroup) beforeStart(cmd *exec.Cmd) (err error) {
@@ -47,6 +50,9 @@ func (c *controlGroup) beforeStart(cmd *exec.Cmd) (err error) {
 	if c.group == nil {
 		if c.group, err = cgroup.Create(c.scope.tag); err != nil {
 			return fmt.Errorf("strategy cgroup: %v", err) //nolint:errorlint // its errno must not pass for the command's
+		}
+		if c.limited {
+			c.applyLimits()
 		}
 	}
 	cmd.SysProcAttr.UseCgroupFD, cmd.SysProcAttr.CgroupFD = true, c.group.FD()
@@ -81,6 +87,25 @@ func (c *controlGroup) bulkKill(_ systemView, deadline time.Time) []proclist.Pro
 
 func (c *controlGroup) mayHaveMembers() bool { return c.group != nil && !c.group.Empty() }
 
+func (c *controlGroup) applyLimits() bool {
+	if c.group == nil {
+		c.group, _ = cgroup.Create(c.scope.tag) // if that fails, the next start says why
+	}
+	owner := os.Getpid()
+	if c.scope.host == InSupervisor {
+		owner = os.Getppid()
+	}
+	c.limited = c.group != nil && c.group.SetLimits(c.scope.limits, owner) == nil
+	return c.limited
+}
+
+func (c *controlGroup) takeAccount() kernel.Account {
+	if !c.limited || c.group == nil {
+		return kernel.Account{}
+	}
+	return c.group.TakeAccount()
+}
+
 func (c *controlGroup) reset() {
 	for _, root := range c.scope.roots {
 		// The tree may have written to its own cgroup.kill.
@@ -88,7 +113,8 @@ func (c *controlGroup) reset() {
 			c.mustReplace = true
 		}
 	}
-	if c.mustReplace || c.group != nil && c.group.HasNested() {
+	// Files that a tree has left in memory would count against the next one's limit.
+	if c.mustReplace || c.limited || c.group != nil && c.group.HasNested() {
 		_ = c.close() // if it stays, the next start says why
 	}
 }

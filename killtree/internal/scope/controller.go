@@ -11,6 +11,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -39,6 +40,12 @@ type Controller interface {
 	Thaw() error
 	// Kill returns once the processes are seen to be gone, or after a timeout.
 	Kill(Selection) (walk.Outcome, error)
+	// SetLimits applies to this tree and later ones. It reports whether the kernel
+	// enforces them.
+	SetLimits(kernel.Limits) (enforced bool)
+	// TakeAccount returns what the kernel has told of the tree since the last call. It
+	// is as recent as the last call of Members or Kill, at least.
+	TakeAccount() kernel.Account
 	// Close releases the roots without killing them. Nothing is signalled after it.
 	Close() error
 }

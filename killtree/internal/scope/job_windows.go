@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	registerStrategy(Job, implementation{open: func(*Scope) (mechanism, error) { return &jobObject{}, nil }, check: checkJobs})
+	registerStrategy(Job, implementation{open: func(s *Scope) (mechanism, error) { return &jobObject{scope: s}, nil }, check: checkJobs})
 }
 
 func checkJobs() error {
@@ -30,6 +30,7 @@ func checkJobs() error {
 // once it is in the job, so nothing that it starts is ever outside.
 type jobObject struct {
 	noopMechanism
+	scope *Scope
 	// job is nil until a command needs it.
 	job *kernel.Job
 	// keepSuspended says that the caller wants to resume this command itself.
@@ -43,6 +44,9 @@ func (j *jobObject) beforeStart(cmd *exec.Cmd) (err error) {
 	if j.job == nil {
 		if j.job, err = kernel.NewJob(); err != nil {
 			return jobError(err)
+		}
+		if j.scope.limits != (kernel.Limits{}) {
+			j.applyLimits()
 		}
 	}
 	j.keepSuspended = cmd.SysProcAttr.CreationFlags&windows.CREATE_SUSPENDED != 0
@@ -109,12 +113,26 @@ func (j *jobObject) bulkKill(_ systemView, deadline time.Time) []proclist.Proces
 
 func (j *jobObject) mayHaveMembers() bool { return j.job != nil && !j.job.Empty() }
 
+func (j *jobObject) applyLimits() bool {
+	if j.job == nil {
+		j.job, _ = kernel.NewJob() // if that fails, the next start says why
+	}
+	return j.job != nil && j.job.SetLimits(j.scope.limits) == nil
+}
+
+func (j *jobObject) takeAccount() kernel.Account {
+	if j.job == nil {
+		return kernel.Account{}
+	}
+	return j.job.TakeAccount()
+}
+
 // reset drops the job, on which a tree may have left limits or a hierarchy.
 func (j *jobObject) reset() { _ = j.close() } // it is empty
 
 func (j *jobObject) close() error {
 	job := j.job
-	if *j = (jobObject{}); job == nil {
+	if *j = (jobObject{scope: j.scope}); job == nil {
 		return nil
 	}
 	return job.Close()

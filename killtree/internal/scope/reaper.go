@@ -79,7 +79,7 @@ func (r *subreaper) mayHaveMembers() bool {
 }
 
 func (r *subreaper) reap(pid int) (int, syscall.WaitStatus, error) {
-	pid, status, err := kernel.Reap(pid)
+	pid, status, err := kernel.Reap(pid, &r.scope.account)
 	if root := r.scope.root(pid); root != nil && !root.reaped {
 		root.reaped = true
 		_ = root.cmd.Process.Release() // this cannot fail on Unix

@@ -46,6 +46,9 @@ type Scope struct {
 	// warnings have been taken from the mechanisms, and not yet passed on.
 	warnings []string
 	closed   bool
+	limits   kernel.Limits
+	// account holds what TakeAccount has not returned yet.
+	account kernel.Account
 }
 
 type ownRoot struct {
@@ -188,9 +191,12 @@ func (s *Scope) ResetIfIdle() bool {
 	s.thaw()
 	for _, r := range s.roots {
 		if !r.reaped {
-			_ = r.cmd.Wait() // its status is known already
+			if _ = r.cmd.Wait(); r.cmd.ProcessState != nil { // its status is known already
+				s.account.Add(kernel.AccountOf(r.cmd.ProcessState))
+			}
 		}
 	}
+	s.updateAccount()
 	s.warnings = s.takeWarnings()
 	for _, m := range s.mechanisms {
 		m.reset()
@@ -221,6 +227,7 @@ func (s *Scope) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.thaw()
+	s.updateAccount()
 	var err error
 	for _, m := range s.mechanisms {
 		err = errors.Join(err, m.close())

@@ -37,7 +37,7 @@ func (r *childRegistry) reapOrphans() {
 	for ; ; <-deaths {
 		r.mu.Lock()
 		for _, orphan := range r.orphansAmong(kernel.OwnChildren()) {
-			_, _, _ = kernel.Reap(orphan.PID) // most are still running
+			_, _, _ = kernel.Reap(orphan.PID, nil) // most are still running
 		}
 		r.mu.Unlock()
 	}

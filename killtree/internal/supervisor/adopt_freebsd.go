@@ -24,7 +24,7 @@ func (r *childRegistry) orphansFrom(supervisor int) []proclist.Process {
 		// A zombie among them may be a reaper, whose own orphans come once it is reaped.
 		for _, orphan := range orphans {
 			if orphan.State == proclist.Zombie {
-				pid, _, _ := kernel.Reap(orphan.PID) // it may be another's child
+				pid, _, _ := kernel.Reap(orphan.PID, nil) // it may be another's child
 				reaped = reaped || pid > 0
 			}
 		}

@@ -51,7 +51,7 @@ func killUnlisted(orphans func() []proclist.Process) (found bool) {
 		done = true
 		for _, pid := range slices.Backward(children) { // the newest is the one that is alive
 			if !spared[pid] && kernel.KillByPID(pid) == nil {
-				_, _, _ = kernel.Reap(pid) // or in the next round
+				_, _, _ = kernel.Reap(pid, nil) // or in the next round
 				found, done = true, false
 			}
 		}

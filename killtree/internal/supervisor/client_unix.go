@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
@@ -55,6 +56,8 @@ type Client struct {
 	fallback *fallbackKill
 	// warnings may arrive with any message. They too are kept until Kill returns them.
 	warnings []string
+	// account adds up those of the messages, until TakeAccount returns it.
+	account kernel.Account
 }
 
 type reply struct {
@@ -126,6 +129,7 @@ func (c *Client) apply(m message) (started *scope.Root) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ready = true
+	c.account.Add(m.Account)
 	if !m.Notice && m.Root.PID != 0 {
 		started = scope.NewRoot(m.Root)
 		c.running[m.Root], c.roots, c.idle = started, append(c.roots, m.Root), false
@@ -254,6 +258,21 @@ func (c *Client) Kill(selection scope.Selection) (walk.Outcome, error) {
 	}
 	resp.Outcome.Warnings, c.warnings, c.fallback = c.warnings, nil, nil
 	return resp.Outcome, err
+}
+
+// SetLimits implements [scope.Controller].
+func (c *Client) SetLimits(limits kernel.Limits) (enforced bool) {
+	resp, _ := c.call(request{Op: opSetLimits, Limits: limits}, nil) // the next start meets the same error
+	return resp.Enforced
+}
+
+// TakeAccount implements [scope.Controller].
+func (c *Client) TakeAccount() kernel.Account {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	account := c.account
+	c.account = kernel.Account{}
+	return account
 }
 
 // Close implements [scope.Controller]. It returns once the supervisor has exited.

@@ -55,7 +55,7 @@ func decode(from *bufio.Reader, into codable) error {
 	return nil
 }
 
-func number[N ~int | ~uint8 | ~uint32 | ~uint64 | ~uintptr](c *codec, n *N) {
+func number[N ~int | ~int64 | ~uint8 | ~uint32 | ~uint64 | ~uintptr](c *codec, n *N) {
 	if !c.reading {
 		c.data = binary.AppendVarint(c.data, int64(*n))
 		return

@@ -129,6 +129,8 @@ func (s *server) perform(r request) (m message, err error) {
 			s.awaitLastRoot()
 			m.Idle = s.scope.ResetIfIdle()
 		}
+	case opSetLimits:
+		m.Enforced = s.scope.SetLimits(r.Limits)
 	case opClose:
 		s.awaitLastRoot()
 		err = s.scope.Close()
@@ -226,6 +228,9 @@ func (s *server) announceExit(root *scope.Root) {
 func (s *server) send(m message) {
 	if m.Idle { // the client will not ask for a Kill
 		m.Outcome.Warnings = append(m.Outcome.Warnings, s.scope.TakeWarnings()...)
+	}
+	if s.scope != nil {
+		m.Account = s.scope.TakeAccount()
 	}
 	_, _ = s.owner.Write(encode(&m))
 }

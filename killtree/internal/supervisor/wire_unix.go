@@ -8,6 +8,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
@@ -43,6 +44,7 @@ const (
 	opFreeze
 	opThaw
 	opKill
+	opSetLimits
 	opClose
 )
 
@@ -51,6 +53,7 @@ type request struct {
 	Op        operation
 	Selection scope.Selection
 	Signal    syscall.Signal
+	Limits    kernel.Limits
 	Command   command
 }
 
@@ -58,6 +61,8 @@ func (r *request) code(c *codec) {
 	number(c, &r.Op)
 	number(c, &r.Selection)
 	number(c, &r.Signal)
+	number(c, &r.Limits.Memory)
+	number(c, &r.Limits.Processes)
 	text(c, &r.Command.Path)
 	text(c, &r.Command.Dir)
 	list(c, &r.Command.Args, text)
@@ -88,7 +93,10 @@ type message struct {
 	StatusErr string
 	Processes []proclist.Process
 	Outcome   walk.Outcome
-	Err       wireError
+	Account   kernel.Account
+	// Enforced is the answer to opSetLimits.
+	Enforced bool
+	Err      wireError
 	// Idle says that nothing is left in the scope. The client need not ask
 	// again until it has started something.
 	Idle bool
@@ -108,6 +116,12 @@ func (m *message) code(c *codec) {
 		text(c, &s.Cause)
 	})
 	list(c, &m.Outcome.Warnings, text)
+	number(c, &m.Account.ReapedCPU)
+	number(c, &m.Account.PeakMemory)
+	number(c, &m.Account.ProvenMemory)
+	flag(c, &m.Account.OutOfMemory)
+	flag(c, &m.Account.OutOfProcesses)
+	flag(c, &m.Enforced)
 	for _, field := range []*string{&m.Err.Text, &m.Err.Op, &m.Err.Path} {
 		text(c, field)
 	}

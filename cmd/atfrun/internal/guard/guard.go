@@ -5,6 +5,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"sync"
@@ -24,6 +25,9 @@ type Options struct {
 	Strategy killtree.Strategy
 	// Timeout is 0 for no limit.
 	Timeout time.Duration
+	// Limits may end the command sooner. With an idle limit its output passes through
+	// pipes, since there is no other way to see it.
+	Limits treewatch.Limits
 	// Grace is how long the tree has between SIGTERM and SIGKILL. At 0 there is no SIGTERM.
 	Grace time.Duration
 	// Expected are killed like the rest, but are not leaks.
@@ -40,6 +44,8 @@ type Outcome struct {
 	// Exit is nil if the command itself could not be ended.
 	Exit     *model.Exit
 	Duration time.Duration
+	// Excess says which of the Limits was passed, and how, or is "".
+	Excess string
 	// Hang is the tree as it stood at a limit, or nil if none was passed.
 	Hang *model.Hang
 	// Terminated is the tree that [Options.OnTerminate] was given, or nil.
@@ -53,19 +59,24 @@ func Run(opts Options) (Outcome, error) {
 	files := inheritedFiles()
 	relay := newRelay()
 	defer relay.close()
-	cmd, tree, err := start(opts.Argv, files, opts.Strategy)
+	output := &outputs{stdout: os.Stdout, stderr: os.Stderr}
+	if opts.Limits.Idle > 0 {
+		output.countWrites()
+	}
+	cmd, tree, err := start(opts.Argv, output, files, opts.Strategy)
 	if err != nil {
 		return Outcome{}, err
 	}
 	defer tree.Close()
 
-	g := &guard{opts: opts, tree: tree}
+	g := &guard{opts: opts, tree: tree, meter: treewatch.Meter{Tree: tree, Limits: opts.Limits, Printed: output.printed}}
+	limitedBy := g.meter.Begin()
 	g.began = g.clock.Now()
 	g.opts.Explain.Tools = explain.Tools{Strategy: tree.Strategy(), Clock: &g.clock}
 	var outcome Outcome
 	end := treewatch.EndOptions{Expected: opts.Expected, Grace: opts.Grace}
-	var stop treewatch.StopReason
-	switch stop, outcome.Duration = g.wait(relay); stop {
+	var stop, passed treewatch.StopReason
+	switch stop, passed, outcome.Duration = g.wait(relay); stop {
 	case treewatch.Exited:
 		end.FindLeaks = true
 	case treewatch.Interrupt:
@@ -79,6 +90,7 @@ func Run(opts Options) (Outcome, error) {
 		killErr = nil // the list of survivors already reports this
 	}
 	outcome.Terminated, outcome.Warnings = g.terminated, append(g.warnings, outcome.Warnings...)
+	outcome.Excess, outcome.Usage.LimitedBy = opts.Limits.Excess(passed, limitedBy), limitedBy
 	outcome.Exit, waitErr = reap(tree, cmd, outcome.Survivors)
 	return outcome, errors.Join(killErr, waitErr)
 }
@@ -87,6 +99,7 @@ func Run(opts Options) (Outcome, error) {
 type guard struct {
 	opts       Options
 	tree       *killtree.Tree
+	meter      treewatch.Meter
 	clock      treewatch.Clock
 	began      time.Time
 	terminated *model.Hang
@@ -95,17 +108,17 @@ type guard struct {
 
 // wait passes signals on until the command exits or a limit is passed. It
 // returns an interrupt if the command outlasts its grace after SIGTERM or SIGHUP.
-func (g *guard) wait(relay *relay) (stop treewatch.StopReason, elapsed time.Duration) {
+func (g *guard) wait(relay *relay) (stop, passed treewatch.StopReason, elapsed time.Duration) {
 	graceOver, stopped := make(chan struct{}), make(chan struct{})
 	startGrace := sync.OnceFunc(func() { time.AfterFunc(g.opts.Grace, func() { close(graceOver) }) })
 	go func() {
 		defer close(stopped)
-		stop, elapsed = treewatch.Watch{Done: g.tree.Done(), Interrupt: graceOver, Limit: g.opts.Timeout}.Wait(&g.clock, g.began)
+		stop, passed, elapsed = g.meter.Wait(treewatch.Watch{Done: g.tree.Done(), Interrupt: graceOver, Limit: g.opts.Timeout}, &g.clock, g.began)
 	}()
 	for {
 		select {
 		case <-stopped:
-			return stop, elapsed
+			return stop, passed, elapsed
 		case sig := <-relay.signals:
 			isExplained := sig == syscall.SIGTERM && g.terminated == nil && g.opts.OnTerminate != nil
 			if isExplained {

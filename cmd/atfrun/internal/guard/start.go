@@ -21,9 +21,9 @@ var (
 	ErrCannotRun = errors.New("cannot be run")
 )
 
-func start(argv []string, files []*os.File, strategy killtree.Strategy) (*exec.Cmd, *killtree.Tree, error) {
+func start(argv []string, output *outputs, files []*os.File, strategy killtree.Strategy) (*exec.Cmd, *killtree.Tree, error) {
 	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, os.Stdout, os.Stderr, files
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, output.stdout, output.stderr, files
 	var tree *killtree.Tree
 	err := cmd.Err
 	if err == nil {
@@ -41,7 +41,7 @@ func start(argv []string, files []*os.File, strategy killtree.Strategy) (*exec.C
 	switch missing := errors.Is(cause, fs.ErrNotExist) || errors.Is(cause, exec.ErrNotFound); {
 	case errors.Is(cause, syscall.ENOEXEC) && argv[0] != shell && isText(cmd.Path):
 		// A script with no #! line, which a shell or execvp would run like this.
-		return start(append([]string{shell, "--", cmd.Path}, argv[1:]...), files, strategy)
+		return start(append([]string{shell, "--", cmd.Path}, argv[1:]...), output, files, strategy)
 	case errors.Is(cause, syscall.EAGAIN) || errors.Is(cause, syscall.ENOMEM):
 		return nil, nil, fmt.Errorf("cannot start %s: %w", argv[0], cause)
 	case missing && cmd.Err == nil:
