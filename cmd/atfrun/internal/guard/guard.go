@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/internal/explain"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
@@ -61,7 +62,7 @@ func Run(opts Options) (Outcome, error) {
 	defer relay.close()
 	output := &outputs{stdout: os.Stdout, stderr: os.Stderr}
 	if opts.Limits.Idle > 0 {
-		output.countWrites()
+		output.countWrites(opts.Timeout)
 	}
 	cmd, tree, err := start(opts.Argv, output, files, opts.Strategy)
 	if err != nil {
@@ -91,7 +92,14 @@ func Run(opts Options) (Outcome, error) {
 	}
 	outcome.Terminated, outcome.Warnings = g.terminated, append(g.warnings, outcome.Warnings...)
 	outcome.Excess, outcome.Usage.LimitedBy = opts.Limits.Excess(passed, limitedBy), limitedBy
+	wasCut := outcome.Hang != nil || outcome.Terminated != nil
+	if wasCut && output.piped {
+		outlet.Hurry()
+	}
 	outcome.Exit, waitErr = reap(tree, cmd, outcome.Survivors)
+	if !wasCut {
+		waitErr = errors.Join(waitErr, output.err())
+	}
 	return outcome, errors.Join(killErr, waitErr)
 }
 

@@ -1,27 +1,41 @@
 package guard
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
+	"syscall"
 	"time"
+
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 )
 
 // outputs are where the command's stdout and stderr go.
 type outputs struct {
 	stdout, stderr io.Writer
+	// piped says that they pass through us.
+	piped bool
 	// writes counts those that have begun, and unfinished those that have not ended.
 	writes, unfinished atomic.Int64
+	// lost is the error of a write that the command took for done.
+	lost atomic.Pointer[error]
 }
 
-// countWrites puts pipes between the command and our streams.
-func (o *outputs) countWrites() {
-	o.stdout, o.stderr = countingWriter{o, os.Stdout}, countingWriter{o, os.Stderr}
+// countWrites puts pipes between the command and our streams. A reader that has
+// stopped reading holds us no longer than the timeout.
+func (o *outputs) countWrites(timeout time.Duration) {
+	o.stdout, o.stderr, o.piped = countingWriter{o, outlet.Stdout()}, countingWriter{o, outlet.Stderr()}, true
 	stdout, stdoutErr := os.Stdout.Stat()
 	stderr, stderrErr := os.Stderr.Stat()
 	if stdoutErr == nil && stderrErr == nil && os.SameFile(stdout, stderr) {
 		o.stderr = o.stdout // equal writers share one pipe, which keeps the order of their lines
 	}
+	outlet.HurryAfter(timeout)
+	// When a write fails the command's pipe is closed, so the signal goes where it belongs.
+	signals.Catch(make(chan os.Signal, 1), syscall.SIGPIPE)
 }
 
 // printed changes when the command prints, and for as long as it is held up by our reader.
@@ -32,14 +46,26 @@ func (o *outputs) printed() int64 {
 	return o.writes.Load()
 }
 
+// err tells of output that did not reach a reader who was still there.
+func (o *outputs) err() error {
+	if lost := o.lost.Load(); lost != nil {
+		return fmt.Errorf("the command's output was not all written: %w", *lost)
+	}
+	return nil
+}
+
 type countingWriter struct {
 	counts *outputs
-	file   *os.File
+	to     *outlet.Outlet
 }
 
 func (w countingWriter) Write(data []byte) (int, error) {
 	w.counts.writes.Add(1)
 	w.counts.unfinished.Add(1)
 	defer w.counts.unfinished.Add(-1)
-	return w.file.Write(data)
+	n, err := w.to.Write(data)
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		w.counts.lost.Store(&err)
+	}
+	return n, err
 }
