@@ -9,6 +9,7 @@ import (
 	"io"
 	"log"
 	"os/exec"
+	"time"
 
 	"github.com/atfrun/atfrun/killtree"
 )
@@ -54,6 +55,24 @@ func ExampleTree_Leftovers() {
 	// Output:
 	// left behind: [sleep 60]
 	// 1 killed, 0 survived; <nil>
+}
+
+// Whether or not the kernel enforces a limit, the caller asks and ends the tree.
+func ExampleTree_SetLimits() {
+	tree, err := killtree.Start(exec.Command("sh", "-c", "sleep 60 & sleep 60 & sleep 60 & wait"), killtree.Auto)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer tree.Close()
+	tree.SetLimits(killtree.Limits{Processes: 3})
+	for range time.Tick(100 * time.Millisecond) {
+		if usage, err := tree.Usage(); err != nil || usage.OverProcesses {
+			break
+		}
+	}
+	report, _ := tree.Kill()
+	fmt.Println(len(report.Killed), "killed")
+	// Output: 4 killed
 }
 
 // The program must have called Init.
