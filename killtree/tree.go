@@ -121,6 +121,15 @@ func (t *Tree) Processes() ([]proclist.Process, error) { return t.controller.Mem
 // freezes the rest, so that the caller can inspect them before they are killed.
 func (t *Tree) Leftovers() ([]proclist.Process, error) { return leftovers(t.controller) }
 
+// Pause stops every process of the tree until Resume, Terminate or Kill.
+func (t *Tree) Pause() error {
+	_, err := t.controller.Freeze()
+	return err
+}
+
+// Resume continues the processes that Pause or Leftovers stopped.
+func (t *Tree) Resume() error { return t.controller.Thaw() }
+
 // Signal signals the command alone. After its exit the error is [os.ErrProcessDone].
 func (t *Tree) Signal(signal os.Signal) error { return t.controller.Signal(t.root.PID, signal) }
 

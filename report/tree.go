@@ -166,8 +166,8 @@ func factsOf(p *model.Process) []string {
 }
 
 // notesOf returns the lines that go under a process.
-func notesOf(*model.Process, textLimits) []line {
-	return nil
+func notesOf(p *model.Process, limits textLimits) []line {
+	return whereLines(p, limits)
 }
 
 // describeRest returns "and 12 more: 10 sleep, 2 sh", or "".

@@ -52,6 +52,7 @@ type Settings struct {
 	TimeoutScale   *float64           `name:"timeout-scale" commands:"test debug" group:"Hangs and leaks" rerun:"" placeholder:"FACTOR" help:"Multiply every limit, as for a slow emulator. Default: 1."`
 	CleanupTimeout *time.Duration     `name:"cleanup-timeout" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Limit every cleanup to this. 0 is no limit."`
 	OnTimeout      string             `name:"on-timeout" commands:"test debug exec" group:"Hangs and leaks" placeholder:"COMMAND" help:"Run this on each process of a hung tree before the kill, and keep its output. {pid} and {exe} are replaced; without {pid} the pid is appended."`
+	NoStacks       *bool              `name:"no-stacks" commands:"test debug exec" group:"Hangs and leaks" help:"Do not find out where each process of a hung tree was, and run no debugger on it."`
 	Keep           *runner.KeepPolicy `name:"keep" commands:"test debug" group:"Hangs and leaks" placeholder:"WHICH" complete:"none,failed,all" help:"Keep work directories: none, failed or all. Default: none."`
 	OutputLimit    *model.Size        `name:"output-limit" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a case that writes more than this, such as 100M. Default: 2G."`
 	IdleTimeout    *time.Duration     `name:"idle-timeout" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"End a tree that has printed nothing and used next to no processor time for this long."`
@@ -109,6 +110,7 @@ func (s *Settings) runnerOptions(config *suite.Config) (options runner.Options, 
 		MaxMemory:      setting.Or(s.MaxMemory, 0),
 		MaxProcesses:   setting.Or(s.MaxProcesses, 0),
 		Leaks:          setting.Or(s.Leaks, runner.LeaksReport),
+		NoStacks:       setting.Or(s.NoStacks, false),
 		Keep:           setting.Or(s.Keep, runner.KeepNone),
 
 		Retries:      setting.Or(s.Retries, 0),

@@ -18,6 +18,12 @@ type Process struct {
 	WaitingIn string `json:"waiting_in,omitempty"`
 	// Inspection is what the user's on-timeout command printed about it.
 	Inspection string `json:"inspection,omitempty"`
+	// Stacks say where a hung process was, the most telling first.
+	Stacks []Stack `json:"stacks,omitempty"`
+	// NoStacks says why it has none, if they were worth having.
+	NoStacks string `json:"no_stacks,omitempty"`
+	// CheckOutput is for a hung atf-check, which holds its command's output back.
+	CheckOutput CheckOutput `json:"check_output,omitzero"`
 	// Cause says why a survivor could not be killed.
 	Cause string `json:"cause,omitempty"`
 }

@@ -19,6 +19,8 @@ func (e *execution) explain(s step) {
 		return
 	}
 	options := explain.Options{Tools: e.tools(), OnTimeout: e.options.OnTimeout}
+	// A timeout that the case expected needs no explaining.
+	options.NoStacks = e.options.NoStacks || s.TimedOut && e.result.Verdict.Good()
 	e.result.Warnings = append(e.result.Warnings, explain.Fill(e.runner.cleanupCtx, s.hang, e.slot.supervisor, options)...)
 	if s.TimedOut {
 		e.result.Hangs = append(e.result.Hangs, *s.hang)
@@ -47,7 +49,8 @@ func (e *execution) backtrace(ctx context.Context, pid int) string {
 		info, err := os.Lstat(path)
 		return err == nil && info.Mode().IsRegular()
 	})
-	if index < 0 {
+	// A script's core is its interpreter's, which says nothing about the script.
+	if index < 0 || e.launch.Interpreter != "" || isScript(e.launch.Path) {
 		return ""
 	}
 	for _, argv := range [][]string{
@@ -64,4 +67,15 @@ func (e *execution) backtrace(ctx context.Context, pid int) string {
 		}
 	}
 	return ""
+}
+
+func isScript(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var start [2]byte
+	_, _ = file.Read(start[:]) // what cannot be read is no script
+	return string(start[:]) == "#!"
 }

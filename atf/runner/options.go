@@ -53,7 +53,9 @@ type Options struct {
 	// OnTimeout is a command to run for each process of a hung tree, before the
 	// kill. "{pid}" and "{exe}" are replaced; without "{pid}" the pid is appended.
 	OnTimeout []string
-	Keep      KeepPolicy
+	// NoStacks leaves out where each process of a hung tree was.
+	NoStacks bool
+	Keep     KeepPolicy
 
 	// Retries is how often a case with a bad verdict is run again.
 	Retries int

@@ -110,6 +110,7 @@ func (c *execCmd) options() (options guard.Options, err error) {
 	options.OnTerminate = func(hang model.Hang) {
 		c.printHang("passing on SIGTERM, with "+countProcesses(hang.Tree.Count())+" running", hang)
 	}
+	options.Explain.NoStacks = setting.Or(settings.NoStacks, false)
 	if options.Explain.OnTimeout, err = setting.OnTimeout(settings.OnTimeout); err != nil {
 		return options, err
 	}

@@ -20,6 +20,7 @@ const hurriedLimit = 2 * time.Second
 // A Tree is a killtree.Tree or a killtree.Supervisor.
 type Tree interface {
 	Processes() ([]proclist.Process, error)
+	Pause() error
 }
 
 // Options say what to find out about a tree.
@@ -27,11 +28,13 @@ type Options struct {
 	Tools Tools
 	// OnTimeout is the user's command, to run for each process.
 	OnTimeout []string
+	// NoStacks leaves out where each process was.
+	NoStacks bool
 }
 
 // Fill describes the tree in hang, whose other fields the caller has set. None of the
 // tree may have been signalled yet. Cancelling ctx leaves out whatever takes time.
-// The result is a list of warnings.
+// It may leave the tree paused. The result is a list of warnings.
 func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (warnings []string) {
 	if hang.Cause == model.RunInterrupted || hang.Cause == model.RunOutOfTime {
 		var cancel context.CancelFunc
@@ -43,7 +46,8 @@ func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (wa
 		warnings = append(warnings, fmt.Sprintf("the hung tree could not all be listed: %v", err))
 	}
 	hang.Tree = treewatch.Describe(processes)
-	return append(warnings, inspect(ctx, hang.Tree.Processes, options)...)
+	warnings = append(warnings, inspect(ctx, hang.Tree.Processes, options)...)
+	return append(warnings, addStacks(ctx, tree, processes, hang.Tree.Processes, options)...)
 }
 
 // CauseOf returns the cause for a wait that did not end in an exit. The context is

@@ -41,6 +41,10 @@ func (t Tools) scale(limit time.Duration) time.Duration {
 // Run returns what cmd printed, or why it printed nothing. The error tells only of
 // processes that may have survived.
 func (t Tools) Run(ctx context.Context, cmd *exec.Cmd) (string, error) {
+	return t.run(ctx, cmd, toolOutputKept)
+}
+
+func (t Tools) run(ctx context.Context, cmd *exec.Cmd, kept int) (string, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return fmt.Sprintf("[%v]\n", err), nil
@@ -55,7 +59,7 @@ func (t Tools) Run(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	defer stopTool()
 	printed := make(chan []byte, 1)
 	go func() {
-		head, _ := io.ReadAll(io.LimitReader(reader, toolOutputKept+1)) // what could be read is all there is to show
+		head, _ := io.ReadAll(io.LimitReader(reader, int64(kept)+1)) // what could be read is all there is to show
 		if _, err := io.CopyN(io.Discard, reader, toolOutputLimit); err == nil {
 			stopTool()
 		}
@@ -77,18 +81,18 @@ func (t Tools) Run(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	writer.Close()
 	// A process that escaped may hold the pipe open.
 	defer time.AfterFunc(time.Second, func() { reader.Close() }).Stop()
-	return toolText(<-printed, stop), err
+	return toolText(<-printed, kept, stop), err
 }
 
-func toolText(printed []byte, stop treewatch.StopReason) string {
-	text := string(printed[:min(len(printed), toolOutputKept)])
+func toolText(printed []byte, kept int, stop treewatch.StopReason) string {
+	text := string(printed[:min(len(printed), kept)])
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
 	switch {
 	case stop != treewatch.Exited:
 		return text + "[ended before it had finished]\n"
-	case len(printed) > toolOutputKept:
+	case len(printed) > kept:
 		return text + "[the rest is left out]\n"
 	}
 	return text

@@ -40,7 +40,9 @@ func TestMeter(t *testing.T) {
 			func(age time.Duration) killtree.Usage { return killtree.Usage{OverMemory: age >= time.Second} }, 0, TooMuchMemory, TooMuchMemory, time.Second,
 		},
 		"refused a process, and so exited": {
-			func(age time.Duration) killtree.Usage { return killtree.Usage{Running: true, OverProcesses: age > exit} }, 0, Exited, TooManyProcesses, exit,
+			func(age time.Duration) killtree.Usage {
+				return killtree.Usage{Running: true, OverProcesses: age > exit}
+			}, 0, Exited, TooManyProcesses, exit,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

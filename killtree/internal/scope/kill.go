@@ -26,7 +26,7 @@ func (s *Scope) Kill(selection Selection) (walk.Outcome, error) {
 	defer func() { s.terminated = nil }()
 	deadline := time.Now().Add(KillTimeout)
 	if selection != WholeTree {
-		s.thaw()
+		defer s.thaw() // only afterwards, or the selection would run again for a moment
 		return s.newWalk(selection).Kill(deadline)
 	}
 

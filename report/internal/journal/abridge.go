@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"slices"
+
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/report/internal/text"
 )
@@ -28,11 +30,20 @@ func clipCensus(whole model.Census) model.Census {
 	census := model.Census{Processes: firstOf(whole.Processes, func(p *model.Process) {
 		clipAll(&p.Name, &p.Exe, &p.State, &p.WaitingIn, &p.Inspection, &p.Cause)
 		p.Argv = clipList(p.Argv)
+		clipAll(&p.NoStacks, &p.CheckOutput.Stdout, &p.CheckOutput.Stderr)
+		p.Stacks = firstOf(p.Stacks[:min(len(p.Stacks), 1)], clipStack)
 	})}
 	if rest := whole.Count() - len(census.Processes); rest > 0 {
 		census.More = map[string]int{"others": rest}
 	}
 	return census
+}
+
+func clipStack(stack *model.Stack) {
+	const frames = 4
+	clipAll(&stack.In)
+	own := slices.DeleteFunc(slices.Clone(stack.Frames), func(f model.Frame) bool { return !f.Own })
+	stack.Args, stack.Frames = nil, firstOf(own[:min(len(own), frames)], func(f *model.Frame) { clipAll(&f.Function, &f.File) })
 }
 
 func clipList(list []string) []string { return firstOf(list, func(s *string) { clipAll(s) }) }

@@ -133,6 +133,9 @@ func (g *guard) wait(relay *relay) (stop, passed treewatch.StopReason, elapsed t
 				g.terminated = g.explain(model.RunInterrupted)
 			}
 			relay.forward(g.tree, sig)
+			if isExplained {
+				_ = g.tree.Resume() // the kill reports a supervisor that has died
+			}
 			if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && g.opts.Grace > 0 {
 				startGrace()
 			}

@@ -1,0 +1,77 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/stacks"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+const (
+	// maxDebugged is how many processes of a tree a debugger is run on.
+	maxDebugged = 8
+	// debuggerOutputKept has room for some hundreds of threads.
+	debuggerOutputKept = 4 << 20
+)
+
+// A debuggee is a stopped process that runs native code.
+type debuggee struct {
+	described *model.Process
+	listed    proclist.Process
+}
+
+// debug adds their threads' stacks to the processes that may hold the user's code: the
+// user's programs, and then such of the system's as have threads, like an interpreter with an
+// extension. The stack of a sleep or a cat would say nothing new.
+func debug(ctx context.Context, all []debuggee, tools Tools) (warnings []string) {
+	var users, systems []debuggee
+	for _, d := range all {
+		if !stacks.IsSystemFile(d.described.Exe) {
+			users = append(users, d)
+		} else if d.listed.Threads > 1 {
+			systems = append(systems, d)
+		}
+	}
+	chosen := slices.Concat(users, systems)
+	for i, d := range chosen[:min(len(chosen), maxDebugged)] {
+		problem := ""
+		for _, debugger := range stacks.Debuggers() {
+			path, err := exec.LookPath(debugger.Name)
+			if err != nil || len(d.described.Stacks) > 0 {
+				continue
+			}
+			if ctx.Err() != nil {
+				problem = "there was no time left for a debugger"
+				break
+			}
+			cmd := exec.Command(path, debugger.Args(d.listed.PID)...)
+			cmd.Dir, cmd.Env = "/", append(os.Environ(), "DEBUGINFOD_URLS=", "LC_ALL=C") // it must not wait on a network
+			printed, err := tools.run(ctx, cmd, debuggerOutputKept)
+			if err != nil {
+				warnings = append(warnings, err.Error())
+			}
+			d.described.Stacks = debugger.Parse(printed)
+			problem = cmp.Or(problem, debuggerProblem(debugger.Name, printed))
+		}
+		if len(d.described.Stacks) == 0 && i < len(users) {
+			d.described.NoStacks = cmp.Or(problem, "install eu-stack, gdb or lldb to see it")
+		}
+	}
+	return warnings
+}
+
+// debuggerProblem says why a debugger gave no stack.
+func debuggerProblem(name, printed string) string {
+	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); string(scope) == "1\n" && os.Geteuid() != 0 {
+		return name + " may not attach; allow it with sysctl kernel.yama.ptrace_scope=0"
+	}
+	const kept = 200
+	said := strings.Join(strings.Fields(strings.TrimPrefix(printed, name+":")), " ")
+	return name + ": " + strings.ToValidUTF8(said[:min(len(said), kept)], "")
+}

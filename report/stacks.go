@@ -1,0 +1,118 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// What the console shows of one process. A full report shows all.
+const (
+	briefStacks      = 4
+	briefFrames      = 5
+	briefOutputLines = 8
+)
+
+// whereLines returns the lines that say where a hung process was.
+func whereLines(p *model.Process, limits textLimits) []line {
+	isFull := limits.lines == fullReportLimits.lines
+	shown := p.Stacks
+	if !isFull {
+		shown = slices.DeleteFunc(slices.Clone(shown), func(s model.Stack) bool { return len(ownFrames(s)) == 0 })
+		shown = shown[:min(len(shown), briefStacks)]
+	}
+	var lines []line
+	for _, stack := range shown {
+		lines = append(lines, line{{caution, limits.clip(stackHeading(stack))}})
+		lines = append(lines, frameLines(stack, isFull, limits)...)
+	}
+	if more := len(p.Stacks) - len(shown); more > 0 && len(shown) > 0 {
+		lines = append(lines, line{{faint, "[" + text.Count(more, "more stack") + " in the full report]"}})
+	}
+	if p.NoStacks != "" {
+		lines = append(lines, line{{faint, "no stack: " + limits.clip(text.Line(p.NoStacks))}})
+	}
+	lines = append(lines, outputSoFar("stdout", p.CheckOutput.Stdout, isFull, limits)...)
+	return append(lines, outputSoFar("stderr", p.CheckOutput.Stderr, isFull, limits)...)
+}
+
+func ownFrames(stack model.Stack) []model.Frame {
+	return slices.DeleteFunc(slices.Clone(stack.Frames), func(f model.Frame) bool { return !f.Own })
+}
+
+// stackHeading returns a phrase such as "2 goroutines in sync.(*Mutex).Lock".
+func stackHeading(stack model.Stack) string {
+	heading := stack.Kind.String()
+	if stack.Count > 1 {
+		heading = text.Count(stack.Count, heading)
+	}
+	if stack.In == "" {
+		return heading
+	}
+	heading += " in " + text.Line(stack.In)
+	if len(stack.Args) > 0 {
+		heading += " " + text.Command("", stack.Args)
+	}
+	return heading
+}
+
+// frameLines begins with the user's innermost frame. A full report ends with the calls
+// that were under way inside that one.
+func frameLines(stack model.Stack, isFull bool, limits textLimits) (lines []line) {
+	add := func(word string, frames []model.Frame) {
+		for _, f := range frames {
+			tone := faint
+			if f.Own {
+				tone = plain
+			}
+			lines = append(lines, line{{faint, "  " + word + " "}, {tone, limits.clip(frameText(f, stack.Kind, isFull))}})
+		}
+	}
+	if !isFull {
+		own := ownFrames(stack)
+		if add("at", own[:min(len(own), briefFrames)]); len(own) > briefFrames {
+			lines = append(lines, line{{faint, "  [" + text.Count(len(own)-briefFrames, "more frame") + "]"}})
+		}
+		return lines
+	}
+	first := max(0, slices.IndexFunc(stack.Frames, func(f model.Frame) bool { return f.Own }))
+	inner := slices.Clone(stack.Frames[:first])
+	slices.Reverse(inner)
+	add("at", stack.Frames[first:])
+	add("calling", inner)
+	return lines
+}
+
+// frameText returns "FUNCTION (FILE:LINE)", or as much as is known.
+func frameText(f model.Frame, kind model.StackKind, isFull bool) string {
+	function, place := f.Function, f.File
+	if !isFull && place != "" {
+		place = path.Base(place)
+	}
+	if !isFull && kind == model.GoroutineStack {
+		function = function[strings.LastIndexByte(function, '/')+1:]
+	}
+	if f.Line > 0 {
+		place += fmt.Sprint(":", f.Line)
+	}
+	if function != "" && place != "" {
+		return text.Line(function + " (" + place + ")")
+	}
+	return text.Line(cmp.Or(function, place, "?"))
+}
+
+func outputSoFar(name, output string, isFull bool, limits textLimits) []line {
+	if output == "" {
+		return nil
+	}
+	heading := "the check's " + name + " so far"
+	if all := slices.Collect(strings.Lines(output)); !isFull && len(all) > briefOutputLines {
+		heading, output = heading+" ends", strings.Join(all[len(all)-briefOutputLines:], "")
+	}
+	return append([]line{{{caution, heading + ":"}}}, limits.head("  | ", output)...)
+}
