@@ -65,3 +65,10 @@ func fromLiveThread[T any](pid int, read func(dir string) (value T, found bool, 
 }
 
 func workDir(pid int) (string, error) { return procDir(pid) + "/cwd", nil }
+
+func workDirName(pid int) (string, error) {
+	return fromLiveThread(pid, func(dir string) (string, bool, error) {
+		path, err := os.Readlink(dir + "/cwd")
+		return path, err == nil, err
+	})
+}

@@ -99,6 +99,10 @@ func (id ID) Exe() (string, error) { return inspect(id, "executable", exe) }
 // FreeBSD gives an error for an empty one, and for a few that it fails to read.
 func (id ID) Environ() ([]string, error) { return inspect(id, "environment", environ) }
 
+// Dir returns the working directory. On Linux, " (deleted)" follows the path of one
+// that has been removed.
+func (id ID) Dir() (string, error) { return inspect(id, "working directory", workDirName) }
+
 // Usage returns what the process has consumed so far.
 func (id ID) Usage() (Usage, error) { return inspect(id, "usage", usage) }
 

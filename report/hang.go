@@ -66,6 +66,9 @@ func hangTitle(hang model.Hang) string {
 }
 
 // findings returns the lines that go above the tree.
-func (f processList) findings(textLimits) []line {
-	return nil
+func (f processList) findings(limits textLimits) []line {
+	if f.hang == nil {
+		return nil
+	}
+	return deadlockLines(f.hang, limits)
 }

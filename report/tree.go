@@ -119,6 +119,9 @@ func pruneTree(all []model.Process, children map[int][]int, limit int) map[int][
 			similar := make(map[string]int)
 			for _, child := range children[parent] {
 				kind := nameOf(&all[child]) + "\x00" + all[child].State + "\x00" + all[child].WaitingIn
+				if waits := all[child].Waits; len(waits) > 0 {
+					kind += "\x00" + waits[0].Kind.String()
+				}
 				if similar[kind]++; similar[kind] <= maxSimilar && limit > 0 {
 					kept[parent], next = append(kept[parent], child), append(next, child)
 					limit--
@@ -137,23 +140,51 @@ func nameOf(p *model.Process) string {
 	return cmp.Or(p.Name, "?")
 }
 
+// atfShellCode is what atf-sh has a shell run, with the script as the next argument.
+const atfShellCode = `eval "$__atf_sh"`
+
 // commandOf returns a process's argv, quoted so that its words can be told apart.
 func commandOf(p *model.Process) string {
-	if len(p.Argv) == 0 {
+	argv := p.Argv
+	if i := slices.Index(argv, atfShellCode); i > 1 && argv[i-1] == "-c" {
+		argv = slices.Concat(argv[:i-1], argv[i+1:])
+	}
+	// A process that sets its title pads the room of its arguments with empty ones.
+	words := len(argv)
+	for words > 0 && argv[words-1] == "" {
+		words--
+	}
+	if words == 0 || len(argv)-words > 2 || words == 1 && strings.Contains(argv[0], " ") {
+		argv = argv[:words]
+	}
+	if len(argv) == 0 {
 		return "[" + text.Line(nameOf(p)) + "]"
 	}
-	return text.Command("", p.Argv)
+	return text.Command("", argv)
 }
 
-// factsOf returns a process's executable, state and resource use, where known.
+// exeRepeatsCommand reports whether the executable is the one that the command names,
+// perhaps with a version or an extension: python3.11 for python3.
+func exeRepeatsCommand(p *model.Process) bool {
+	if len(p.Argv) == 0 {
+		return false
+	}
+	base := func(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
+	suffix, found := strings.CutPrefix(base(p.Exe), base(p.Argv[0]))
+	return found && strings.Trim(strings.TrimSuffix(suffix, ".exe"), ".0123456789") == ""
+}
+
+// factsOf returns a process's executable, state and resource use, where they add something.
 func factsOf(p *model.Process) []string {
 	var facts []string
-	if p.Exe != "" && (len(p.Argv) == 0 || p.Exe != p.Argv[0]) {
+	if p.Exe != "" && !exeRepeatsCommand(p) {
 		facts = append(facts, text.Line(p.Exe))
 	}
-	if p.WaitingIn != "" {
+	switch {
+	case len(p.Waits) > 0 && p.State != "blocked": // the notes say it in words
+	case p.WaitingIn != "":
 		facts = append(facts, text.Line(cmp.Or(p.State, "waiting")+" in "+p.WaitingIn))
-	} else if p.State != "" {
+	case p.State != "":
 		facts = append(facts, text.Line(p.State))
 	}
 	if p.CPU > 0 || p.Memory > 0 {
@@ -167,7 +198,7 @@ func factsOf(p *model.Process) []string {
 
 // notesOf returns the lines that go under a process.
 func notesOf(p *model.Process, limits textLimits) []line {
-	return whereLines(p, limits)
+	return append(waitNotes(p, limits), whereLines(p, limits)...)
 }
 
 // describeRest returns "and 12 more: 10 sleep, 2 sh", or "".

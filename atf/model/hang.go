@@ -15,6 +15,8 @@ type Hang struct {
 	// Elapsed is how long the phase had run. It is 0 in runs stored by the first release.
 	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
 	Tree    Census        `json:"tree"`
+	// Deadlocks are those that were proved.
+	Deadlocks []Deadlock `json:"deadlocks,omitempty"`
 }
 
 // A HangCause is why the runner ended a command that had not exited.

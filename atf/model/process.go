@@ -16,6 +16,15 @@ type Process struct {
 	Memory uint64 `json:"memory,omitempty"`
 	// WaitingIn names the kernel function or channel that the process slept in.
 	WaitingIn string `json:"waiting_in,omitempty"`
+	// Waits say what the threads of a hung process were doing, the most telling first.
+	Waits []Wait `json:"waits,omitempty"`
+	// Load is the percentage of one processor that a running process used in a short sample.
+	Load int `json:"load_percent,omitempty"`
+	// Dir is the working directory of a leak, or of a hung process that waited on a named file.
+	Dir string `json:"dir,omitempty"`
+	// Sockets are those on which a leak listened. Where the system does not tell what a
+	// hung process waits for, they are all of its sockets.
+	Sockets []Socket `json:"sockets,omitempty"`
 	// Inspection is what the user's on-timeout command printed about it.
 	Inspection string `json:"inspection,omitempty"`
 	// Stacks say where a hung process was, the most telling first.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/internal/treewatch"
+	"github.com/atfrun/atfrun/internal/waits"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -46,6 +47,7 @@ func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (wa
 		warnings = append(warnings, fmt.Sprintf("the hung tree could not all be listed: %v", err))
 	}
 	hang.Tree = treewatch.Describe(processes)
+	waits.Explain(ctx, hang, processes, tree.Processes)
 	warnings = append(warnings, inspect(ctx, hang.Tree.Processes, options)...)
 	return append(warnings, addStacks(ctx, tree, processes, hang.Tree.Processes, options)...)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/waits"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -91,7 +92,9 @@ func describeLeftovers(leftovers []proclist.Process, matchers []*proclist.Matche
 			others = append(others, p)
 		}
 	}
-	return Describe(matched), Describe(others)
+	leaked = Describe(others)
+	waits.DescribeLeaks(leaked, others)
+	return Describe(matched), leaked
 }
 
 // Merge returns a census of the processes of both. It may change into.

@@ -34,15 +34,15 @@ tp-start: 1773480413.341000, net/t_server, 2
 tc-start: 1773480413.341000, shutdown
 tc-se:atfrun: the body timed out after 2s, with 4 processes running:
 tc-se:atfrun:   410 /bin/sh ./t_server shutdown  (/usr/bin/dash, sleeping in do_wait, CPU 20ms, 1.7 MiB)
-tc-se:atfrun:   ├─ 411 ./server --name 'two words'  (/usr/tests/net/server, sleeping in futex_wait, CPU 1.2s, 48.0 MiB)
+tc-se:atfrun:   ├─ 411 ./server --name 'two words'  (sleeping in futex_wait, CPU 1.2s, 48.0 MiB)
 tc-se:atfrun:   │  │  | #0  futex_wait ()
 tc-se:atfrun:   │  │  | #1  pool_drain () at pool.c:88
 tc-se:atfrun:   │  └─ 412 [worker]  (zombie)
-tc-se:atfrun:   └─ 415 curl localhost:8080/quit  (/usr/bin/curl, sleeping in do_poll)
+tc-se:atfrun:   └─ 415 curl localhost:8080/quit  (sleeping in do_poll)
 tc-end: 1773480415.342000, shutdown, failed, Test case timed out after 2 seconds
 tc-start: 1773480413.013000, start
 tc-se:atfrun: leaked 1 process:
-tc-se:atfrun:   520 ./server -d  (/usr/tests/net/server)
+tc-se:atfrun:   520 ./server -d
 tc-end: 1773480414.114000, start, passed
 tp-end: 1773480415.342000, net/t_server
 tp-start: 1773480415.342000, net/t_dns, 1

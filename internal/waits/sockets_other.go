@@ -1,0 +1,11 @@
+//go:build !linux && !darwin && !windows
+
+package waits
+
+import (
+	"context"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+func socketsOf(context.Context, int) []model.Socket { return nil }

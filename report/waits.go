@@ -1,0 +1,298 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/report/internal/text"
+)
+
+// waitNotes says what a process waited for, and where a leak can be found.
+func waitNotes(p *model.Process, limits textLimits) []line {
+	var lines []line
+	add := func(tone tone, words string) { lines = append(lines, line{{tone, limits.clip(text.Line(words))}}) }
+	if p.Load > 0 {
+		add(plain, fmt.Sprintf("running, busy: using %d%% of a processor", p.Load))
+	}
+	var idle []string
+	for i, wait := range p.Waits {
+		switch words := threadsOf(wait) + waitWords(wait, p.Dir); {
+		case wait.Kind == model.WaitRunning && wait.Threads == 0 && p.Load > 0:
+		case i > 0 && isIdle(wait):
+			idle = append(idle, words)
+		default:
+			add(choose(wait.Kind == model.WaitChild, faint, plain), words)
+		}
+	}
+	if len(idle) > 0 {
+		add(faint, strings.Join(idle, "; "))
+	}
+	var listens, connections []string
+	for _, s := range p.Sockets {
+		if s.Listening {
+			listens = append(listens, socketName(s, s.Local, p.Dir))
+		} else {
+			connections = append(connections, socketName(s, s.Remote, p.Dir))
+		}
+	}
+	if len(listens) > 0 {
+		add(plain, "listening on "+strings.Join(listens, ", "))
+	}
+	if len(connections) > 0 {
+		add(plain, "connected to "+strings.Join(connections, ", "))
+	}
+	if p.Dir != "" && len(p.Waits) == 0 {
+		add(faint, "in directory "+p.Dir)
+	}
+	return lines
+}
+
+// isIdle reports whether a wait is one in which a runtime keeps its spare threads.
+func isIdle(wait model.Wait) bool {
+	return slices.Contains([]model.WaitKind{model.WaitOther, model.WaitFutex, model.WaitSleep}, wait.Kind) ||
+		wait.Kind == model.WaitPoll && len(wait.Files) == 0
+}
+
+func threadsOf(wait model.Wait) string {
+	switch {
+	case wait.Threads == 0:
+		return ""
+	case wait.Threads == 1 && wait.Thread != 0:
+		return fmt.Sprintf("thread %d ", wait.Thread)
+	}
+	return text.Count(wait.Threads, "thread") + " "
+}
+
+// waitWords describes a wait. Paths under dir are given from there.
+func waitWords(wait model.Wait, dir string) string {
+	words := activityWords(wait, dir)
+	switch {
+	case wait.Remaining > 0:
+		return words + ", with " + text.Duration(wait.Remaining) + " left"
+	case wait.Timeout > 0 && wait.Kind == model.WaitSleep:
+		return words + " of " + text.Duration(wait.Timeout)
+	case wait.Timeout > 0:
+		return words + ", for at most " + text.Duration(wait.Timeout)
+	}
+	return words
+}
+
+func activityWords(wait model.Wait, dir string) string {
+	switch wait.Kind {
+	case model.WaitRunning:
+		return "running"
+	case model.WaitStopped:
+		return "stopped by " + cmp.Or(wait.Signal, "a signal")
+	case model.WaitTraced:
+		return "stopped by a debugger" + partiesAfter(", ", wait.For)
+	case model.WaitChild:
+		if len(wait.For.First) == 0 {
+			return "waiting for a child"
+		}
+		return partiesAfter(choose(len(wait.For.First) == 1, "waiting for child ", "waiting for children "), wait.For)
+	case model.WaitMutex:
+		return "waiting for a mutex" + partiesAfter(" held by ", wait.For)
+	case model.WaitJoin:
+		return "waiting for the end" + partiesAfter(" of ", wait.For)
+	case model.WaitFutex:
+		return "waiting on a futex (a lock or condition)"
+	case model.WaitSleep:
+		return "sleeping on a timer"
+	case model.WaitSignal:
+		return "waiting for a signal" + partiesAfter(", or for the exit of ", wait.For)
+	case model.WaitLock:
+		return lockWords(wait, dir)
+	case model.WaitOpen:
+		return openWords(wait, dir)
+	case model.WaitRead:
+		return "reading" + filesAfter(" from ", wait, dir)
+	case model.WaitWrite:
+		return "writing" + filesAfter(" to ", wait, dir)
+	case model.WaitAccept:
+		return "waiting for a connection" + filesAfter(" on ", wait, dir)
+	case model.WaitConnect:
+		return "connecting" + filesAfter(" to ", wait, dir)
+	case model.WaitPoll:
+		return "waiting for events" + filesAfter(" on ", wait, dir)
+	}
+	return "in another wait"
+}
+
+func lockWords(wait model.Wait, dir string) string {
+	kind := map[model.LockKind]string{model.LockFlock: " (flock)", model.LockPOSIX: " (POSIX)", model.LockOFD: " (OFD)"}[wait.Lock.Kind]
+	words := "waiting for a " + choose(wait.Lock.Shared, "shared ", "") + "file lock" + kind
+	for i, file := range wait.Files {
+		words += choose(i == 0, " on ", "; or on ") + pathFrom(dir, file.Path) + partiesAfter(", held by ", file.Holders)
+	}
+	return words
+}
+
+func openWords(wait model.Wait, dir string) string {
+	if len(wait.Files) == 0 {
+		return "opening a FIFO, whose other end nobody has open"
+	}
+	file := wait.Files[0]
+	if file.Kind != model.FileFIFO {
+		return "opening " + pathFrom(dir, file.Path)
+	}
+	return "opening FIFO " + pathFrom(dir, file.Path) + choose(file.Writing, " to write, but it has no reader", " to read, but it has no writer")
+}
+
+func filesAfter(lead string, wait model.Wait, dir string) string {
+	var files []string
+	for _, file := range wait.Files {
+		files = append(files, fileWords(file, wait.Kind, dir))
+	}
+	if wait.MoreFiles > 0 {
+		files = append(files, text.Count(wait.MoreFiles, "more file"))
+	}
+	switch {
+	case len(files) == 0:
+		return ""
+	case wait.Guessed:
+		lead = ", probably" + lead
+	}
+	return lead + strings.Join(files, "; or ")
+}
+
+func fileWords(file model.WaitedFile, in model.WaitKind, dir string) string {
+	fd, full := fmt.Sprintf(" (fd %d)", file.FD), choose(file.Writing, "full ", "")
+	otherEnd := partiesAfter(choose(file.Writing, ", whose reading end is held by ", ", whose writing end is held by "), file.Holders)
+	switch file.Kind {
+	case model.FilePipe:
+		return "a " + full + "pipe" + fd + otherEnd
+	case model.FileFIFO:
+		return full + "FIFO " + pathFrom(dir, file.Path) + fd + otherEnd
+	case model.FileSocket:
+		return socketWords(file, in, dir)
+	case model.FileTerminal:
+		return "terminal " + file.Path + fd
+	case model.FileTimer:
+		return "a timer" + fd
+	case model.FileSignals:
+		return "signals" + fd
+	case model.FileEvent:
+		return "an event counter" + fd
+	case model.FileProcess:
+		return cmp.Or(partiesAfter("the exit of ", file.Holders), "the exit of a process")
+	}
+	return cmp.Or(pathFrom(dir, file.Path), "a file") + fd
+}
+
+func socketWords(file model.WaitedFile, in model.WaitKind, dir string) string {
+	s, fd := file.Socket, fmt.Sprintf(" (fd %d)", file.FD)
+	var words string
+	switch {
+	case s.Listening:
+		return choose(in == model.WaitAccept, "", "listening ") + socketName(s, s.Local, dir) + fd
+	case s.Remote != "":
+		words = socketName(s, s.Remote, dir) + fd
+	default:
+		words = choose(s.Local == "", "", "its own ") + socketName(s, s.Local, dir) + fd
+	}
+	switch {
+	case s.Unaccepted:
+		return words + partiesAfter(", served by ", file.Holders) + ", which has not accepted the connection"
+	case s.Unread > 0:
+		return words + partiesAfter(", whose other end is held by ", file.Holders) + ", with " + text.Bytes(uint64(s.Unread)) + " unread there"
+	}
+	return words + partiesAfter(", whose other end is held by ", file.Holders)
+}
+
+func socketName(s model.Socket, address, dir string) string {
+	name := map[model.Protocol]string{model.ProtocolTCP: "TCP ", model.ProtocolUDP: "UDP ", model.ProtocolUnix: "Unix "}[s.Protocol]
+	switch {
+	case address == "":
+		return "a " + name + "socket"
+	case s.Protocol == model.ProtocolUnix:
+		return "Unix socket " + pathFrom(dir, address)
+	}
+	return name + address
+}
+
+func pathFrom(dir, path string) string {
+	if dir == "" {
+		return path
+	}
+	return strings.TrimPrefix(path, dir+"/")
+}
+
+// partiesAfter returns lead and the parties, or "" if there are none.
+func partiesAfter(lead string, parties model.Parties) string {
+	var names []string
+	for _, party := range parties.First {
+		about := party.Name
+		if party.Outside {
+			about = strings.TrimPrefix(about+", outside the tree", ", ")
+		}
+		switch {
+		case party.Thread != 0:
+			names = append(names, fmt.Sprintf("thread %d", party.Thread))
+		case about == "":
+			names = append(names, fmt.Sprint(party.PID))
+		default:
+			names = append(names, fmt.Sprintf("%d (%s)", party.PID, about))
+		}
+	}
+	if parties.More > 0 {
+		names = append(names, fmt.Sprintf("%d more", parties.More))
+	}
+	switch last := len(names) - 1; last {
+	case -1:
+		return ""
+	case 0:
+		return lead + names[0]
+	default:
+		return lead + strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+}
+
+// deadlockLines draws each deadlock of a hang, with one line for each step.
+func deadlockLines(hang *model.Hang, limits textLimits) []line {
+	var lines []line
+	for i, deadlock := range hang.Deadlocks {
+		if len(lines) >= limits.lines {
+			return append(lines, line{{faint, "[" + text.Count(len(hang.Deadlocks)-i, "more deadlock") + "]"}})
+		}
+		lines = append(lines, line{{bad, "deadlock:"}, {plain, " " + deadlockTitle(deadlock)}})
+		for j, step := range deadlock.Steps {
+			if left := len(deadlock.Steps) - j; j == limits.lines {
+				lines = append(lines, line{{bad, stepMargin(deadlock, len(deadlock.Steps)-1)}, {faint, fmt.Sprintf("[%d more]", left)}})
+				break
+			}
+			var p model.Process
+			if at := slices.IndexFunc(hang.Tree.Processes, func(p model.Process) bool { return p.PID == step.PID }); at >= 0 {
+				p = hang.Tree.Processes[at]
+			}
+			words := fmt.Sprintf(" (%s) %sis %s", nameOf(&p), threadsOf(step.Wait), waitWords(step.Wait, p.Dir))
+			lines = append(lines, line{{bad, stepMargin(deadlock, j)}, {info, fmt.Sprint(step.PID)}, {plain, limits.clip(text.Line(words))}})
+		}
+	}
+	return lines
+}
+
+func deadlockTitle(deadlock model.Deadlock) string {
+	title := choose(len(deadlock.Steps) == 1, "this waits for itself", "each of these waits for the next")
+	switch deadlock.Kind {
+	case model.DeadlockFIFOOpen:
+		return "each of these waits for a FIFO to be opened, and no process of the tree can run to open it"
+	case model.DeadlockFIFOCycle:
+		return title + ", and no process of the tree can run to open the FIFO"
+	}
+	return title
+}
+
+func stepMargin(deadlock model.Deadlock, step int) string {
+	switch last := len(deadlock.Steps) - 1; {
+	case last == 0 || deadlock.Kind == model.DeadlockFIFOOpen:
+		return "  • "
+	case step == 0:
+		return "  ┌─► "
+	case step == last:
+		return "  └── "
+	}
+	return "  │   "
+}
