@@ -29,6 +29,9 @@ type Case struct {
 	// ListFailure is set on the one case, named [ListingCase], that stands for
 	// a program whose cases could not be listed. It is reported and never run.
 	ListFailure *ListFailure
+	// Flag is empty unless the listing showed that the usual flag cannot run this
+	// case, as when its name would select other cases too. It then replaces that flag.
+	Flag string
 }
 
 // ID returns the name that filters and reports know the case by.

@@ -13,7 +13,7 @@ type atfKind struct{}
 // insideRunnerEnv keeps the ATF libraries from warning that they lack isolation.
 const insideRunnerEnv = "__RUNNING_INSIDE_ATF_RUN=internal-yes-value"
 
-func (atfKind) listInvocation(p *model.Program) (Invocation, bool) {
+func (atfKind) listInvocation(p *model.Program, _ string) (Invocation, bool) {
 	args := append(variables(p, "-v"), "-l")
 	if p.Dialect == model.ATFRun {
 		args = append([]string{"-l", sourceDirFlag(p)}, variables(p, "-v")...)
@@ -36,8 +36,8 @@ func (atfKind) bodyInvocation(c model.Case, resultFile string) Invocation {
 	return Invocation{Args: append(variables(c.Program, "-v"), "-r"+resultFile, c.Name), Env: []string{insideRunnerEnv}}
 }
 
-func (atfKind) judge(c model.Case, e Evidence) model.Outcome {
-	return judgeATF(c.Program.Dialect, e, crlfIsNative)
+func (atfKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
+	return judgeATF(c.Program.Dialect, e, crlfIsNative), nil
 }
 
 func atfRunInvocation(p *model.Program, resultFile, part string) Invocation {

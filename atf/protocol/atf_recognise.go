@@ -3,6 +3,7 @@ package protocol
 import (
 	"bytes"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -78,15 +79,27 @@ func newSearchString(text string) *searchString {
 
 func findStrings(r io.Reader, wanted ...*searchString) {
 	const overlap = 64 // No search string is longer.
-	buffer := make([]byte, 256<<10)
-	for kept := 0; slices.ContainsFunc(wanted, func(s *searchString) bool { return !s.found }); kept = overlap {
-		n, err := io.ReadFull(r, buffer[kept:])
+	for chunk := range overlappingChunks(r, overlap) {
 		for _, s := range wanted {
-			s.found = s.found || bytes.Contains(buffer[:kept+n], s.text)
+			s.found = s.found || bytes.Contains(chunk, s.text)
 		}
-		if err != nil {
+		if !slices.ContainsFunc(wanted, func(s *searchString) bool { return !s.found }) {
 			return
 		}
-		copy(buffer, buffer[len(buffer)-overlap:])
+	}
+}
+
+// overlappingChunks yields a stream in pieces, so that any text of up to overlap
+// bytes is whole in at least one.
+func overlappingChunks(r io.Reader, overlap int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		buffer := make([]byte, 256<<10)
+		for kept := 0; ; kept = overlap {
+			n, err := io.ReadFull(r, buffer[kept:])
+			if !yield(buffer[:kept+n]) || err != nil {
+				return
+			}
+			copy(buffer, buffer[len(buffer)-overlap:])
+		}
 	}
 }

@@ -20,23 +20,73 @@ const maxCases = 1_000_000
 // other arguments are ignored. A program that cannot be listed gets one case,
 // [model.ListingCase], whose ListFailure says why.
 func Cases(p *model.Program, end Ending, stdout io.Reader, stderr model.Output) (cases []model.Case, warnings []string) {
-	if _, lists := ListInvocation(p); !lists {
-		return []model.Case{{Program: p, Name: model.MainCase, Metadata: withoutCleanup(p)}}, nil
+	l := NewLister(p)
+	if !l.Done() {
+		l.Read(Evidence{Ending: end, Stdout: stdout, Stderr: stderr})
 	}
-	l := newListing(p, stdout, crlfIsNative)
-	l.wroteStderr = stderr.Size() > 0
-	if problem := l.read(end); problem != "" {
+	return l.Cases()
+}
+
+// A Lister finds a program's cases. That takes one run of most programs, none of a
+// plain or TAP program, and more if the first leaves a doubt.
+type Lister struct {
+	program *model.Program
+	// next is nil once the cases are known.
+	next     *listStep
+	cases    []model.Case
+	warnings []string
+}
+
+// A listStep is one run of a program that is being listed.
+type listStep struct {
+	invocation func(resultFile string) Invocation
+	read       func(l *listing) (problem string)
+}
+
+// NewLister returns a Lister for the program.
+func NewLister(p *model.Program) *Lister {
+	if _, lists := ListInvocation(p); !lists {
+		return &Lister{cases: []model.Case{{Program: p, Name: model.MainCase, Metadata: withoutCleanup(p)}}}
+	}
+	return &Lister{program: p, next: &listStep{
+		invocation: func(resultFile string) Invocation {
+			invocation, _ := kindOf(p).listInvocation(p, resultFile)
+			return invocation
+		},
+		read: kindOf(p).readListing,
+	}}
+}
+
+// Done reports whether the cases are known. Until then, the caller runs
+// [Lister.Invocation] in a new work directory and passes the evidence to [Lister.Read].
+func (l *Lister) Done() bool { return l.next == nil }
+
+// Invocation returns how to run the program next. It may write up to
+// [MaxListingSize] bytes to resultFile, which must not exist yet.
+func (l *Lister) Invocation(resultFile string) Invocation { return l.next.invocation(resultFile) }
+
+// Read takes in how the program ended and what it wrote.
+func (l *Lister) Read(e Evidence) {
+	p := l.program
+	found := newListing(p, e.Stdout, crlfIsNative)
+	found.exit, found.file, found.wroteStderr = e.Exit, e.Result, e.Stderr.Size() > 0
+	problem := found.read(e.Ending, l.next.read)
+	l.next, l.cases, l.warnings = found.followUp, found.cases, nil
+	if problem != "" {
 		if p.Dialect == model.ATFRun {
 			problem = "Invalid format for test case list: " + problem
 		}
-		return []model.Case{listFailureCase(p, withCause(problem, explainCRLF(p.Path)), stderr)}, nil
+		l.next, l.cases = found.retry, []model.Case{listFailureCase(p, withCause(problem, explainCRLF(p.Path)), e.Stderr)}
+		return
 	}
 	slices.SortFunc(l.cases, func(a, b model.Case) int { return strings.Compare(a.Name, b.Name) })
-	for _, warning := range l.warnings.list() {
-		warnings = append(warnings, p.ID+": "+warning)
+	for _, warning := range found.warnings.list() {
+		l.warnings = append(l.warnings, p.ID+": "+warning)
 	}
-	return l.cases, warnings
 }
+
+// Cases returns what the function [Cases] does.
+func (l *Lister) Cases() (cases []model.Case, warnings []string) { return l.cases, l.warnings }
 
 func listFailureCase(p *model.Program, reason string, stderr model.Output) model.Case {
 	return model.Case{
@@ -64,6 +114,12 @@ type listing struct {
 	// crlf says that lines may end in CRLF even where the protocol wants LF.
 	crlf        bool
 	wroteStderr bool
+	exit        model.Exit
+	// file is the content of the result file, if the program wrote one.
+	file []byte
+	// retry is the run to make next if this one has a problem, and followUp if it has
+	// none. Either may be nil. What that run finds replaces what this one did.
+	retry, followUp *listStep
 	// limitProblem says which size limit stopped the reading, or is "".
 	limitProblem string
 
@@ -80,8 +136,8 @@ func newListing(p *model.Program, stdout io.Reader, crlf bool) *listing {
 	return &listing{program: p, input: input, lines: newLineReader(input), crlf: crlf, names: map[string]bool{}}
 }
 
-func (l *listing) read(end Ending) (problem string) {
-	problem = kindOf(l.program).readListing(l)
+func (l *listing) read(end Ending, parse func(*listing) (problem string)) (problem string) {
+	problem = parse(l)
 	// A runner kills a program that lists without end, so size comes first.
 	_, _ = io.Copy(io.Discard, l.input)
 	switch {

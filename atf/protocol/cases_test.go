@@ -85,11 +85,11 @@ func TestListingEndings(t *testing.T) {
 func TestListingWithCRLF(t *testing.T) {
 	stdout := strings.ReplaceAll(preamble+"ident: a\ntimeout: 5\n\nident: b\n", "\n", "\r\n")
 	l := newListing(program(model.ATF, model.Kyua), strings.NewReader(stdout), true)
-	if problem := l.read(Ending{}); problem != "" || namesOrReason(l.cases) != "a b" {
+	if problem := l.read(Ending{}, atfKind{}.readListing); problem != "" || namesOrReason(l.cases) != "a b" {
 		t.Errorf("where CRLF is native: %q, cases %q", problem, namesOrReason(l.cases))
 	}
 	l = newListing(program(model.ATF, model.Kyua), strings.NewReader(stdout), false)
-	if problem := l.read(Ending{}); !strings.HasPrefix(problem, badHeader) {
+	if problem := l.read(Ending{}, atfKind{}.readListing); !strings.HasPrefix(problem, badHeader) {
 		t.Errorf("elsewhere: %q", problem)
 	}
 }
@@ -161,7 +161,7 @@ func TestListingLimits(t *testing.T) {
 
 	l := newListing(program(model.ATF, model.Kyua), strings.NewReader(preamble+"ident: a\n"), false)
 	l.cases = make([]model.Case, maxCases)
-	if problem := l.read(Ending{}); problem != "Test case list has more than 1000000 cases" {
+	if problem := l.read(Ending{}, atfKind{}.readListing); problem != "Test case list has more than 1000000 cases" {
 		t.Errorf("one case too many: %q", problem)
 	}
 }

@@ -4,7 +4,7 @@
 // It starts no process. A runner asks for an [Invocation], runs it under
 // whatever isolation it likes, and brings back how it ended and what it wrote:
 //
-//	ListInvocation     →  Cases
+//	Lister.Invocation  →  Lister.Read, until Lister.Done
 //	Unmet
 //	BodyInvocation     →  Judge
 //	CleanupInvocation  →  JudgeCleanup

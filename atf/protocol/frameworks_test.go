@@ -6,10 +6,10 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-func TestGoogleTestListing(t *testing.T) {
-	const stdout = "Running main() from gtest_main.cc\nReading the settings.\n  verbose\n" +
-		"A.\r\n  Pass\r\n  DISABLED_X\r\n" +
-		"Ty/unsigned int.  # TypeParam = unsigned int\n  T\n" +
+func TestGoogleTestListingOnStdout(t *testing.T) {
+	const stdout = "Running main() from gtest_main.cc\nReading the settings.\n  is verbose\n" +
+		"init A.\r\n  Pass\r\nfrom a thread\n  DISABLED_X\r\n" +
+		"x: Ty/unsigned int.  # TypeParam = unsigned int\n  T\n" +
 		"I/P.\n  T/0  # GetParam() = \"a  # b\"\n"
 	const want = "A.DISABLED_X A.Pass I/P.T/0 Ty/unsigned int.T"
 	if got := listed(program(model.GoogleTest, model.Kyua), stdout); got != want {
@@ -17,7 +17,7 @@ func TestGoogleTestListing(t *testing.T) {
 	}
 }
 
-func TestGoogleTestVerdicts(t *testing.T) {
+func TestGoogleTestVerdictsOnStdout(t *testing.T) {
 	const run, ok, bad, skip = "[ RUN      ] A.T\n", "[       OK ] A.T (0 ms)\n", "[  FAILED  ] A.T (0 ms)\n", "[  SKIPPED ] A.T (0 ms)\n"
 	const badSuite = "[  FAILED  ] A: SetUpTestSuite or TearDownTestSuite\n"
 	for _, row := range []struct {
@@ -39,7 +39,8 @@ func TestGoogleTestVerdicts(t *testing.T) {
 		{"A.T", run, 0, "broken: Premature exit; test case exited with code 0"},
 		{"A.T", "[  PASSED  ] 0 tests.\n", 0, "broken: Test program exited with code 0 but did not run the test case"},
 		{"I/DISABLED_A.T/0", "[  PASSED  ] 0 tests.\n", 0, "skipped: Disabled"},
-		{"A.DISABLED_T", run + ok, 0, "passed"},
+		{"A.DISABLED_T", "[       OK ] A.DISABLED_T (0 ms)\n", 0, "passed"},
+		{"A.T", run + "[       OK ] A.TT (0 ms)\n", 0, "broken: Premature exit; test case exited with code 0"},
 	} {
 		if got := judgeStdout(model.GoogleTest, row.name, row.stdout, exited(row.code)); got != row.want {
 			t.Errorf("%q:\n got %s\nwant %s", row.stdout, got, row.want)
@@ -48,14 +49,14 @@ func TestGoogleTestVerdicts(t *testing.T) {
 }
 
 func TestGoTestListing(t *testing.T) {
-	const stdout = "Testing\nTest database is up\nTestÜ\nTest\nBenchmarkB\nFuzzF\nExample_x\ncoverage: 0.0% of statements\n"
+	const stdout = "Testing\nTest database is up\nTestÜ\nTest\nBenchmarkB\ninit FuzzF\nExample_x\ncoverage: 0.0% of statements\n"
 	const want = "Example_x FuzzF Test TestÜ"
 	if got := listed(program(model.GoTest, model.Kyua), stdout); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
-func TestGoTestVerdicts(t *testing.T) {
+func TestUnframedGoTestVerdicts(t *testing.T) {
 	const run, pass, fail = "=== RUN   TestA\n", "--- PASS: TestA (0.00s)\n", "--- FAIL: TestA (0.00s)\n"
 	for _, row := range []struct {
 		stdout string
@@ -66,7 +67,7 @@ func TestGoTestVerdicts(t *testing.T) {
 		{run + pass + "    --- SKIP: TestA/x (0.00s)\n", 0, "passed"},
 		{run + pass, 1, "broken: Passed test case should have reported success but exited with code 1"},
 		{run + "    a_test.go:3: no: disk\n--- SKIP: TestA (0.00s)\n", 0, "skipped: no: disk"},
-		{run + "    a_test.go:3: log\n    a_test.go:4: fatal\n        b.go:1: quoted\n" + fail, 1, "failed: a_test.go:4: fatal"},
+		{run + "    a_test.go:3: log\n    a_test.go:4: fatal\n        b.go:1: quoted\n" + fail, 1, "failed: a_test.go:4: fatal\na_test.go:3: log"},
 		{run + fail, 1, "failed: Test case failed; see its output"},
 		{run + fail, 2, "failed: Test case panicked; see its stderr"},
 		{

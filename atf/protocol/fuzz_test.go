@@ -51,6 +51,8 @@ func FuzzStdout(f *testing.F) {
 	f.Add("1..2\n    not ok\nnot ok 1 # TODO\n  ---\n  ...\nok\nBail out! x\n1..0 # SKIP", uint8(0))
 	f.Add("[ RUN      ] T\na:1: Failure\nx\n[  FAILED  ] T\na: Skipped\n[  SKIPPED ] T\n[       OK ] T\n", uint8(1))
 	f.Add("=== RUN   T/a\n    a.go:1: x\n--- FAIL: T (0s)\n    --- FAIL: T/a (0s)\n--- SKIP: T (", uint8(1))
+	f.Add("x\x16=== RUN   T\n    a.go:1: \n        more\n    a.go:2: y\n\x16--- FAIL: T (0s)\n\x16FAIL\n", uint8(1))
+	f.Add("TAP version 14\r1..2\nok 2\n  ---\n    bail out!\n  ...\nok 1\n", uint8(0))
 	f.Fuzz(func(t *testing.T, stdout string, code uint8) {
 		for _, kind := range []model.Interface{model.TAP, model.GoogleTest, model.GoTest} {
 			got := Judge(caseOf(program(kind, model.Kyua), "T"), Evidence{Ending: exited(int(code)), Stdout: strings.NewReader(stdout)})
@@ -58,6 +60,25 @@ func FuzzStdout(f *testing.F) {
 			if got.Verdict == model.Passed && code != 0 {
 				t.Fatalf("%s passed with exit code %d", kind, code)
 			}
+		}
+	})
+}
+
+func FuzzGoogleTestXML(f *testing.F) {
+	f.Add(googleTestXML(`<testcase name="T" status="run"><failure message="a:1&#x0A;&lt;"><![CDATA[<]]></failure></testcase>`), uint8(1))
+	f.Add(googleTestXML(`<testcase name="T" status="run" result="skipped" timestamp="1970-01-01T00:00:00"><skipped message="x"/>`), uint8(0))
+	f.Fuzz(func(t *testing.T, file string, code uint8) {
+		p := program(model.GoogleTest, model.Kyua)
+		e := Evidence{Ending: exited(int(code)), Result: []byte(file)}
+		got, warnings := JudgeWithWarnings(caseOf(p, "A.T"), e)
+		checkOutcome(t, got)
+		if got.Verdict.Good() && code != 0 && len(warnings) == 0 {
+			t.Fatalf("%s with exit code %d", show(got), code)
+		}
+		lister := NewLister(p)
+		lister.Read(e)
+		if cases, _ := lister.Cases(); !lister.Done() || len(cases) == 0 {
+			t.Fatalf("%d cases", len(cases))
 		}
 	})
 }

@@ -1,164 +1,156 @@
 package protocol
 
 import (
-	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// googleTestKind is a program that is built on GoogleTest.
+// googleTestKind is a program that is built on GoogleTest. It is listed and judged
+// by the XML file that GoogleTest writes, which the program's own output cannot
+// get into. Its stdout stands in only where there is no such file.
 type googleTestKind struct{ plainKind }
 
-func (googleTestKind) listInvocation(p *model.Program) (Invocation, bool) {
-	return googleTestInvocation(p, "--gtest_list_tests"), true
+// googleTestVariables would leave tests out, repeat them, turn a failure into a
+// crash, or have every case write to one file. The others are left to the user.
+var googleTestVariables = []string{
+	"GTEST_FILTER", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE", "GTEST_LIST_TESTS",
+	"GTEST_REPEAT", "GTEST_OUTPUT", "GTEST_FLAGFILE", "GTEST_BRIEF", "GTEST_FAIL_IF_NO_TEST_SELECTED",
+	"GTEST_BREAK_ON_FAILURE", "GTEST_THROW_ON_FAILURE", "GTEST_CATCH_EXCEPTIONS",
 }
 
-func (googleTestKind) bodyInvocation(c model.Case, _ string) Invocation {
-	return googleTestInvocation(c.Program, "--gtest_filter="+googleTestFilter(c.Name))
+// runningSuffix, after the result file's path, names a file that GoogleTest makes
+// before the tests and removes after them.
+const runningSuffix = ".running"
+
+func (googleTestKind) listInvocation(p *model.Program, resultFile string) (Invocation, bool) {
+	return googleTestInvocation(p, "--gtest_list_tests", resultFile), true
 }
 
-func (googleTestKind) judge(c model.Case, e Evidence) model.Outcome {
-	return withCRLFCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
-		return judgeGoogleTest(c.Name, e.Exit, stdout)
-	}))
-}
-
-func googleTestInvocation(p *model.Program, flag string) Invocation {
-	// Brief output would hide the marker of a pass. It is turned off through the
-	// environment because versions before 1.11 refuse the flag.
-	return Invocation{Args: []string{"--gtest_color=no", flag}, Env: append(variablesAsEnv(p), "GTEST_BRIEF=0")}
-}
-
-// googleTestFilter returns the narrowest pattern for a name. Filters have no
-// escapes, and the names of typed tests may hold the characters that they use.
-func googleTestFilter(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == ':' || r == '-' || r == '*' {
-			return '?'
-		}
-		return r
-	}, name)
-}
-
-// readListing reads suites, "Name." at column 0, each followed by its tests,
-// indented by two. Either may have a comment, and main may print what it likes.
-func (googleTestKind) readListing(l *listing) (problem string) {
-	metadata := withoutCleanup(l.program)
-	suite := ""
-	for l.next() {
-		line, _, commented := strings.Cut(string(l.lines.line()), "  # ")
-		test, indented := strings.CutPrefix(line, "  ")
-		switch {
-		case indented && suite != "" && test != "" && test[0] != ' ':
-			l.add(suite+test, metadata)
-		case !indented && strings.HasSuffix(line, ".") && (commented || !strings.Contains(line, " ")):
-			suite = line
-		default:
-			suite = ""
-		}
+func (googleTestKind) bodyInvocation(c model.Case, resultFile string) Invocation {
+	invocation := googleTestInvocation(c.Program, cmp.Or(c.Flag, filterFlag+googleTestPattern(c.Name)), resultFile)
+	if resultFile != "" {
+		invocation.Env = append(invocation.Env, "TEST_PREMATURE_EXIT_FILE="+resultFile+runningSuffix)
 	}
+	return invocation
+}
+
+func googleTestInvocation(p *model.Program, flag, resultFile string) Invocation {
+	args := []string{"--gtest_color=no", flag}
+	if resultFile != "" {
+		args = append(args, "--gtest_output=xml:"+resultFile)
+	}
+	return Invocation{Args: args, Env: variablesAsEnv(p), Unset: slices.Concat(googleTestVariables, bazelVariables)}
+}
+
+func (googleTestKind) readListing(l *listing) (problem string) {
+	if tests, whole := readGoogleTestXML(l.file); whole {
+		metadata := withoutCleanup(l.program)
+		for _, test := range tests {
+			if l.limitProblem == "" {
+				l.add(test.name, metadata)
+			}
+		}
+	} else {
+		l.readGoogleTestStdout()
+	}
+	excludeLookalikes(l.cases)
 	return ""
 }
 
-// A googleTestRun is what a program printed while it ran one test.
-type googleTestRun struct {
-	started, passed, failed, skipped bool
-
-	failures   cappedList
-	skipReason string
-
-	// message gathers the lines that follow "FILE:LINE: Failure" or "Skipped".
-	message       []byte
-	messageIsSkip bool
-	inMessage     bool
+func (googleTestKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
+	var warnings []string
+	outcome := judgeExited(e, func(stdout *lineReader) model.Outcome {
+		tests, whole := readGoogleTestXML(e.Result)
+		if midway := exitedMidway(e.ResultFile); midway || !whole {
+			return readGoogleTestPrinter(c.Name, stdout).outcome(e.Exit, midway)
+		}
+		report := summariseGoogleTests(c.Name, tests)
+		if report.others > 0 {
+			warnings = append(warnings, fmt.Sprintf("it did not run alone: --gtest_filter let %d more of the program's tests run", report.others))
+		}
+		return report.outcome(e.Exit, stdout)
+	})
+	return withCRLFCause(c, e.Exit, outcome), warnings
 }
 
-func judgeGoogleTest(name string, exit model.Exit, stdout *lineReader) model.Outcome {
-	var run googleTestRun
-	for stdout.next() {
-		run.read(stdout.line())
-	}
-	run.endMessage()
-	failures := run.failures.list()
-	switch {
-	// A test can pass or skip and its suite's set-up or tear-down still fail. A
-	// test of a test framework prints failures and passes, hence the exit code.
-	case run.failed && (exit.Code != 0 || !run.passed && !run.skipped):
-		outcome := failed("Test case failed; see its output")
-		if len(failures) > 0 {
-			outcome.Reason, outcome.Details = failures[0], failures[1:]
+// exitedMidway reports whether GoogleTest began to run tests and did not finish.
+func exitedMidway(resultFile string) bool {
+	_, err := os.Lstat(resultFile + runningSuffix)
+	return resultFile != "" && err == nil
+}
+
+// A googleTestReport is what the XML file says of a run that was meant for one test.
+type googleTestReport struct {
+	name string
+	// own is nil if the file does not mention the test.
+	own *googleTestEntry
+	// failures are the test's own, and those of set-ups and tear-downs.
+	failures cappedList
+	// others counts the other tests that ran.
+	others       int
+	othersFailed bool
+}
+
+func summariseGoogleTests(name string, tests []googleTestEntry) googleTestReport {
+	report := googleTestReport{name: name}
+	for i, test := range tests {
+		if test.name == name {
+			report.own = &tests[i]
 		}
-		return checkAgainstExit(outcome, exit)
-	case run.passed:
-		return checkAgainstExit(model.Outcome{Verdict: model.Passed}, exit)
-	case run.skipped:
-		return checkAgainstExit(skipped(run.skipReason), exit)
-	case run.started || exit.Code != 0:
-		outcome := prematureExit(exit)
-		outcome.Details = failures
-		return outcome
-	case isDisabledGoogleTest(name):
+		if test.name == name || test.outsideTests {
+			for _, failure := range test.failures.kept {
+				report.failures.add(failure)
+			}
+			report.failures.more += test.failures.more
+		} else if test.selected {
+			report.others++
+			report.othersFailed = report.othersFailed || len(test.failures.kept) > 0
+		}
+	}
+	return report
+}
+
+// outcome reads stdout only for what the file leaves out.
+func (r *googleTestReport) outcome(exit model.Exit, stdout *lineReader) model.Outcome {
+	if len(r.failures.kept) > 0 {
+		return checkAgainstExit(failedWith(r.failures.list()), exit)
+	}
+	if r.othersFailed && exit.Code == 1 && r.own != nil && r.own.started {
+		exit.Code = 0 // Their failures are theirs.
+	}
+	switch {
+	case r.own == nil || !r.own.selected:
+		return notRunByGoogleTest(r.name, exit)
+	case exit.Code == 1:
+		// Up to 1.12 at least, a failure of a suite's set-up or tear-down is not in the file.
+		if failures := readGoogleTestPrinter(r.name, stdout).failures.list(); len(failures) > 0 {
+			return failedWith(failures)
+		}
+		return failed("Test program reported a failure outside the test case; see its output")
+	case !r.own.started:
+		// A set-up skipped the test, or it failed and main dropped the status.
+		printed := readGoogleTestPrinter(r.name, stdout)
+		if r.own.skipped && printed.suiteFailed {
+			return checkAgainstExit(failedWith(nil), exit)
+		}
+		return checkAgainstExit(skipped(cmp.Or(r.own.skipReason, printed.skipReason)), exit)
+	case r.own.skipped:
+		return checkAgainstExit(skipped(r.own.skipReason), exit)
+	}
+	return checkAgainstExit(model.Outcome{Verdict: model.Passed}, exit)
+}
+
+func notRunByGoogleTest(name string, exit model.Exit) model.Outcome {
+	switch {
+	case exit.Code != 0:
+		return prematureExit(exit)
+	case strings.HasPrefix(name, "DISABLED_"), strings.Contains(name, ".DISABLED_"), strings.Contains(name, "/DISABLED_"):
 		return skipped("Disabled")
-	case run.messageIsSkip: // By the global environment, before any test.
-		return skipped(run.skipReason)
 	}
 	return didNotRun()
-}
-
-func didNotRun() model.Outcome {
-	return broken("Test program exited with code 0 but did not run the test case")
-}
-
-func isDisabledGoogleTest(name string) bool {
-	return strings.HasPrefix(name, "DISABLED_") || strings.Contains(name, ".DISABLED_") || strings.Contains(name, "/DISABLED_")
-}
-
-func (r *googleTestRun) read(line []byte) {
-	// A marker is not at column 0 if the test's last line had no newline.
-	has := func(marker string) bool { return bytes.Contains(line, []byte(marker)) }
-	switch {
-	case has("[ RUN      ] "):
-		r.started = true
-	case has("[       OK ] "):
-		r.passed = true
-	case has("[  FAILED  ] "):
-		r.failed = true
-	case has("[  SKIPPED ] "):
-		r.skipped = true
-	case has("[----------]"), has("[==========]"):
-	default:
-		r.readText(line)
-		return
-	}
-	r.endMessage()
-}
-
-func (r *googleTestRun) readText(line []byte) {
-	if place, ok := bytes.CutSuffix(line, []byte(": Failure")); ok {
-		r.startMessage(false, excerpt(place)+":")
-	} else if place, text, ok := bytes.Cut(line, []byte("): error: ")); ok { // As built by MSVC.
-		r.startMessage(false, excerpt(place)+"): "+excerpt(text))
-	} else if bytes.HasSuffix(line, []byte(": Skipped")) {
-		r.startMessage(true, "")
-	} else if text := bytes.TrimSpace(line); r.inMessage && len(text) > 0 && len(r.message) <= maxExcerpt {
-		r.message = append(append(r.message, ' '), text...)
-	}
-}
-
-func (r *googleTestRun) startMessage(isSkip bool, text string) {
-	r.endMessage()
-	r.message, r.messageIsSkip, r.inMessage = append(r.message[:0], text...), isSkip, true
-}
-
-func (r *googleTestRun) endMessage() {
-	if !r.inMessage {
-		return
-	}
-	r.inMessage = false
-	if text := excerpt(bytes.TrimSpace(r.message)); !r.messageIsSkip {
-		r.failures.add(text)
-	} else if r.skipReason == "" {
-		r.skipReason = text
-	}
 }

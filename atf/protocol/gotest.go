@@ -1,141 +1,181 @@
 package protocol
 
 import (
-	"bytes"
+	"cmp"
+	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// goTestKind is a binary that "go test -c" made.
+// goTestKind is a binary that "go test -c" made. The other files named gotest_*.go
+// list one, read its output, and find the message that says why a test failed.
 type goTestKind struct{ plainKind }
 
-func (goTestKind) listInvocation(p *model.Program) (Invocation, bool) {
-	return Invocation{Args: []string{"-test.list=."}, Env: variablesAsEnv(p)}, true
-}
+const (
+	framedFlag = "-test.v=test2json"
+	// unframedFlag is for Go before 1.20, which refuses the other.
+	unframedFlag = "-test.v"
+)
 
-func (goTestKind) bodyInvocation(c model.Case, _ string) Invocation {
-	// A listed name is a Go identifier, so it needs no quoting.
-	return Invocation{Args: []string{"-test.v", "-test.run=^" + c.Name + "$"}, Env: variablesAsEnv(c.Program)}
-}
-
-func (goTestKind) judge(c model.Case, e Evidence) model.Outcome {
-	return withCRLFCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
-		return judgeGoTest(c.Name, e.Exit, stdout)
-	}))
-}
-
-// readListing picks the names that -test.run takes from among the benchmarks
-// and whatever TestMain prints.
-func (goTestKind) readListing(l *listing) (problem string) {
-	metadata := withoutCleanup(l.program)
-	for l.next() {
-		if name := string(l.lines.line()); isGoTestName(name) {
-			l.add(name, metadata)
-		}
-	}
-	return ""
-}
-
-func isGoTestName(name string) bool {
-	if strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		return false
-	}
-	for _, kind := range []string{"Test", "Fuzz", "Example"} {
-		if rest, ok := strings.CutPrefix(name, kind); ok {
-			return strings.IndexFunc(rest, unicode.IsLower) != 0
-		}
-	}
-	return false
-}
-
-// maxLastMessages is the number of subtests whose last message is kept.
-const maxLastMessages = 4096
-
-// goPanicCode is the exit status of a Go program that panics.
+// goPanicCode is the exit status of a Go program that panics, or is given a bad flag.
 const goPanicCode = 2
 
-// A goTestRun is what a Go test binary printed, verbosely, for one test.
-type goTestRun struct {
-	name    string
-	started bool
-	// status is PASS, FAIL or SKIP, once the test has ended.
-	status string
-	// current is the test or subtest whose messages are being printed.
-	current string
-	// lastMessage is by test: the output does not tell an error from a log
-	// line, but a fatal error and the reason for a skip come last.
-	lastMessage    map[string]string
-	failedSubtests cappedList
+func (goTestKind) bodyInvocation(c model.Case, _ string) Invocation {
+	verbose := cmp.Or(c.Flag, framedFlag)
+	if c.Name == model.MainCase {
+		// It listed no test. With no filter, its exit status also speaks for any that it hid.
+		return goTestInvocation(c.Program, verbose)
+	}
+	// A listed name is a Go identifier, so it needs no quoting.
+	return goTestInvocation(c.Program, verbose, "-test.run=^"+c.Name+"$")
 }
 
-func judgeGoTest(name string, exit model.Exit, stdout *lineReader) model.Outcome {
-	run := goTestRun{name: name, current: name, lastMessage: map[string]string{}}
+func goTestInvocation(p *model.Program, args ...string) Invocation {
+	return Invocation{Args: args, Env: variablesAsEnv(p), Unset: bazelVariables, DataDir: filepath.Join(filepath.Dir(p.Path), "testdata")}
+}
+
+func (goTestKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
+	return withCRLFCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
+		return readGoTestRun(c, stdout).outcome(e)
+	})), nil
+}
+
+// maxOpenTests is the number of unfinished subtests whose messages are kept.
+const maxOpenTests = 256
+
+// A goTestRun is what a Go test binary printed when it was asked to run one test.
+type goTestRun struct {
+	model.Case
+	events goEventReader
+	// marked says that the framework printed something, so TestMain did call Run.
+	marked bool
+	// finished says that it printed its last line.
+	finished bool
+	// ranOthers says that a test other than this one began.
+	ranOthers bool
+	// last is the test's latest goRun, goPass, goFail or goSkip, or else goOutput. A test
+	// runs twice if both its package and the external test package have that name.
+	last       goAction
+	everFailed bool
+
+	messages map[string]*goMessages
+	// failedSubtests holds the first maxListed, and moreFailed counts the rest.
+	failedSubtests []failedSubtest
+	moreFailed     int
+	// printed is the start of the program's own output.
+	printed strings.Builder
+}
+
+type failedSubtest struct {
+	name     string
+	messages *goMessages
+}
+
+// readGoTestRun believes unframed lines only if there is no framed one, as from an
+// old Go or a TestMain that sets -test.v itself.
+func readGoTestRun(c model.Case, stdout *lineReader) *goTestRun {
+	framed := &goTestRun{Case: c, messages: map[string]*goMessages{}}
+	unframed := &goTestRun{Case: c, messages: map[string]*goMessages{}, events: goEventReader{unframed: true}}
 	for stdout.next() {
-		run.read(stdout.line())
-	}
-	message := run.lastMessage[name]
-	switch {
-	case run.status == "PASS":
-		return checkAgainstExit(model.Outcome{Verdict: model.Passed}, exit)
-	case run.status == "SKIP":
-		_, reason, _ := strings.Cut(message, ": ")
-		return checkAgainstExit(skipped(reason), exit)
-	case run.status == "FAIL" && exit.Code == goPanicCode:
-		return model.Outcome{Verdict: model.Failed, Reason: "Test case panicked; see its stderr", Details: run.failedSubtests.list()}
-	case run.status == "FAIL":
-		outcome := failed("Test case failed; see its output")
-		if subtests := run.failedSubtests.list(); len(subtests) > 0 {
-			outcome.Reason, outcome.Details = subtests[0], subtests[1:]
-		} else if message != "" {
-			outcome.Reason = message
+		if framed.read(stdout.lineEnd()); !framed.marked {
+			unframed.read(stdout.lineEnd())
 		}
-		return checkAgainstExit(outcome, exit)
-	case run.started || exit.Code != 0:
-		return prematureExit(exit)
+	}
+	if !framed.marked && (unframed.last != goOutput || unframed.finished) {
+		return unframed
+	}
+	return framed
+}
+
+func (r *goTestRun) read(line []byte) {
+	event := r.events.read(line)
+	isOwn, isSubtest := event.test == r.Name, strings.HasPrefix(event.test, r.Name+"/")
+	switch event.action {
+	case goOutput, goLog, goLogMore:
+		if r.printed.Len() <= maxExcerpt {
+			r.printed.WriteString(excerpt(line) + "\n")
+		}
+		if r.messages[event.test] == nil && event.action == goLog && (isOwn || isSubtest && len(r.messages) < maxOpenTests) {
+			r.messages[event.test] = &goMessages{}
+		}
+		r.messages[event.test].add(event)
+		return
+	case goFinish:
+		r.finished = true
+	case goRun, goPass, goFail, goSkip:
+		switch {
+		case isOwn:
+			r.last, r.everFailed = event.action, r.everFailed || event.action == goFail
+		case !isSubtest:
+			r.ranOthers = true
+		case event.action != goRun:
+			r.endSubtest(event)
+		}
+	}
+	r.marked = true
+}
+
+func (r *goTestRun) endSubtest(event goEvent) {
+	messages := r.messages[event.test]
+	delete(r.messages, event.test)
+	switch {
+	case event.action != goFail:
+	case len(r.failedSubtests) < maxListed:
+		r.failedSubtests = append(r.failedSubtests, failedSubtest{excerpt(event.test), messages})
+	default:
+		r.moreFailed++
+	}
+}
+
+func (r *goTestRun) outcome(e Evidence) model.Outcome {
+	source := goSource{program: r.Program.Path}
+	switch {
+	case r.everFailed && e.Exit.Code == goPanicCode:
+		return model.Outcome{Verdict: model.Failed, Reason: "Test case panicked; see its stderr", Details: r.subtestFailures(&source)}
+	case r.last == goFail, r.everFailed && e.Exit.Code != 0:
+		failures := r.subtestFailures(&source)
+		if len(failures) == 0 {
+			for _, message := range r.messages[r.Name].likely(goFailureCall, &source) {
+				failures = append(failures, message.String())
+			}
+		}
+		return checkAgainstExit(failedWith(failures), e.Exit)
+	case r.last == goPass:
+		return checkAgainstExit(model.Outcome{Verdict: model.Passed}, e.Exit)
+	case r.last == goSkip:
+		var reason string
+		if messages := r.messages[r.Name].likely(goSkipCall, &source); len(messages) > 0 {
+			reason = messages[0].text
+		}
+		return checkAgainstExit(skipped(reason), e.Exit)
+	case r.last == goRun, e.Exit.Code != 0:
+		return prematureExit(e.Exit)
+	case r.Name == model.MainCase && r.ranOthers:
+		return broken("Test program ran tests that it did not list")
+	case r.Name == model.MainCase || !r.marked:
+		return r.skippedByProgram(e.Stderr)
 	}
 	return didNotRun()
 }
 
-func (r *goTestRun) read(line []byte) {
-	// A marker is not at column 0 if the test's last line had no newline.
-	if message, ok := bytes.CutPrefix(line, []byte("    ")); ok && isGoMessage(message) {
-		if _, known := r.lastMessage[r.current]; known || r.current == r.name || len(r.lastMessage) < maxLastMessages {
-			r.lastMessage[r.current] = excerpt(message)
-		}
-	} else if _, rest, ok := bytes.Cut(line, []byte("=== ")); ok {
-		verb, test, _ := bytes.Cut(rest, []byte(" "))
-		if verb := string(verb); verb == "RUN" || verb == "CONT" || verb == "NAME" {
-			r.started, r.current = true, excerpt(bytes.TrimSpace(test))
-		}
+// skippedByProgram is for a binary that has no tests, or whose TestMain chose not to run them.
+func (r *goTestRun) skippedByProgram(stderr model.Output) model.Outcome {
+	reason := oneLine(r.printed.String() + excerpt(stderr.Head))
+	if reason == "" && !readGoBinary(r.Program.Path).isTest {
+		return didNotRun()
 	}
-	if at := bytes.LastIndex(line, []byte("--- ")); at >= 0 {
-		r.readEnd(line[at+len("--- "):])
-	}
+	return skipped(reason)
 }
 
-// readEnd reads "STATUS: NAME (0.00s)".
-func (r *goTestRun) readEnd(text []byte) {
-	status, rest, _ := bytes.Cut(text, []byte(": "))
-	test, _, timed := bytes.Cut(rest, []byte(" ("))
-	switch status := string(status); {
-	case !timed || status != "PASS" && status != "FAIL" && status != "SKIP":
-	case string(test) == r.name:
-		r.status = status
-	case status == "FAIL" && bytes.HasPrefix(test, []byte(r.name+"/")):
-		name := excerpt(test)
-		if message := r.lastMessage[name]; message != "" {
-			r.failedSubtests.add(name + ": " + message)
+func (r *goTestRun) subtestFailures(source *goSource) []string {
+	failures := cappedList{more: r.moreFailed}
+	for _, subtest := range r.failedSubtests {
+		if messages := subtest.messages.likely(goFailureCall, source); len(messages) > 0 {
+			failures.add(subtest.name + ": " + messages[0].String())
 		} else {
-			r.failedSubtests.add(name + " failed")
+			failures.add(subtest.name + " failed")
 		}
 	}
-}
-
-// isGoMessage recognises "FILE.go:LINE: TEXT", as testing.T.Log writes it.
-func isGoMessage(text []byte) bool {
-	file, rest, _ := bytes.Cut(text, []byte(".go:"))
-	line, rest := cutDigits(rest)
-	return line != "" && bytes.HasPrefix(rest, []byte(":")) && !bytes.HasPrefix(file, []byte(" "))
+	return failures.list()
 }

@@ -14,17 +14,30 @@ type Invocation struct {
 	Args []string
 	// Env holds NAME=VALUE entries to add to the isolated environment.
 	Env []string
+	// Unset names variables that the program must not inherit from the runner.
+	Unset []string
+	// DataDir is empty, or the absolute path of a directory that the program must
+	// find in its work directory, under the same base name, if it exists.
+	DataDir string
+}
+
+// bazelVariables are how Bazel tells a test framework to run only some tests, or to
+// write to a file that every case of a run would then share.
+var bazelVariables = []string{
+	"TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS", "TEST_SHARD_INDEX", "TEST_SHARD_STATUS_FILE",
+	"XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE", "TEST_WARNINGS_OUTPUT_FILE", "TEST_TMPDIR",
 }
 
 // kyuaCleanupLimit is what kyua allows every cleanup, whatever the case's timeout.
 const kyuaCleanupLimit = 60 * time.Second
 
 // ListInvocation returns how to make a program list its cases. It reports false
-// for a program whose one case is known without running it.
-func ListInvocation(p *model.Program) (Invocation, bool) { return kindOf(p).listInvocation(p) }
+// for a program whose one case is known without running it. With [Cases] it
+// lists in one run and from stdout alone; a [Lister] copes better with a noisy program.
+func ListInvocation(p *model.Program) (Invocation, bool) { return kindOf(p).listInvocation(p, "") }
 
-// BodyInvocation returns how to run a case. Only an ATF program writes
-// resultFile, which must not exist yet.
+// BodyInvocation returns how to run a case. ATF and GoogleTest programs write
+// resultFile, which must not exist yet, in a directory that is the case's own.
 func BodyInvocation(c model.Case, resultFile string) Invocation {
 	return kindOf(c.Program).bodyInvocation(c, resultFile)
 }

@@ -21,11 +21,11 @@ func TestInvocations(t *testing.T) {
 		{model.ATF, model.ATFRun, "c", "-l -sD -va=1=2 -va-b=x" + inside, "-rR -sD -va=1=2 -va-b=x c:body" + inside, "-rR -sD -va=1=2 -va-b=x c:cleanup" + inside},
 		{kind: model.Plain, name: "main", body: vars},
 		{kind: model.TAP, name: "main", body: vars},
-		{kind: model.GoTest, name: "TestA", list: "-test.list=." + vars, body: "-test.v -test.run=^TestA$" + vars},
+		{kind: model.GoTest, name: "TestA", list: "-test.v=test2json -test.list=^(Test|Fuzz|Example)" + vars, body: "-test.v=test2json -test.run=^TestA$" + vars},
 		{
 			kind: model.GoogleTest, name: "S/a::b*.T",
-			list: "--gtest_color=no --gtest_list_tests" + vars + " GTEST_BRIEF=0",
-			body: "--gtest_color=no --gtest_filter=S/a??b?.T" + vars + " GTEST_BRIEF=0",
+			list: "--gtest_color=no --gtest_list_tests" + vars,
+			body: "--gtest_color=no --gtest_filter=S/a??b?.T --gtest_output=xml:R" + vars + " TEST_PREMATURE_EXIT_FILE=R.running",
 		},
 	} {
 		p := program(row.kind, row.dialect)

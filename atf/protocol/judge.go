@@ -22,7 +22,7 @@ type Ending struct {
 // Evidence is what a body is judged by: how it ended, and what it wrote.
 type Evidence struct {
 	Ending
-	// Result is the content of the result file, which only an ATF program writes.
+	// Result is the content of the result file, which ATF and GoogleTest programs write.
 	Result []byte
 	// ResultErr is why there is no Result: fs.ErrNotExist if the program wrote
 	// none, or else the runner's reason for not reading the file.
@@ -30,12 +30,26 @@ type Evidence struct {
 	// Stdout is the whole stream. It is read only for the kinds of program that
 	// report there.
 	Stdout io.Reader
+	// Stderr may say why a program ran no test.
+	Stderr model.Output
+	// ResultFile is the path that the invocation was given. GoogleTest leaves a
+	// file beside it if it exits in the middle of a test.
+	ResultFile string
 }
 
 // Judge returns the verdict on a case's body.
-func Judge(c model.Case, e Evidence) model.Outcome { return kindOf(c.Program).judge(c, e) }
+func Judge(c model.Case, e Evidence) model.Outcome {
+	outcome, _ := JudgeWithWarnings(c, e)
+	return outcome
+}
 
-// judgeExited is for the kinds of program that write no result file. It leaves
+// JudgeWithWarnings is [Judge], and also returns what the program did wrong that
+// does not change the verdict.
+func JudgeWithWarnings(c model.Case, e Evidence) (outcome model.Outcome, warnings []string) {
+	return kindOf(c.Program).judge(c, e)
+}
+
+// judgeExited is for the kinds of program that cannot expect to die or hang. It leaves
 // the verdict to byOutput only if the program exited by itself.
 func judgeExited(e Evidence, byOutput func(stdout *lineReader) model.Outcome) model.Outcome {
 	switch {
@@ -116,6 +130,10 @@ func prematureExit(exit model.Exit) model.Outcome {
 	return broken("Premature exit; test case %s", describeExit(exit))
 }
 
+func didNotRun() model.Outcome {
+	return broken("Test program exited with code 0 but did not run the test case")
+}
+
 // checkAgainstExit returns the reported outcome if the exit status agrees with it,
 // and a broken one otherwise.
 func checkAgainstExit(reported model.Outcome, exit model.Exit) model.Outcome {
@@ -153,4 +171,12 @@ func formatExitCode(exit model.Exit) string {
 		return fmt.Sprintf("0x%X", status)
 	}
 	return strconv.Itoa(exit.Code)
+}
+
+// failedWith makes the first of a framework's messages the reason, and the rest details.
+func failedWith(messages []string) model.Outcome {
+	if len(messages) == 0 {
+		return failed("Test case failed; see its output")
+	}
+	return model.Outcome{Verdict: model.Failed, Reason: messages[0], Details: messages[1:]}
 }

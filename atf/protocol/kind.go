@@ -7,12 +7,13 @@ type kind interface {
 	// recognises reports whether a file is of this kind. It reads the file, and never runs it.
 	recognises(path string) bool
 	// listInvocation reports false for a program whose one case is [model.MainCase].
-	listInvocation(p *model.Program) (Invocation, bool)
+	// With an empty resultFile, the program is asked to list on stdout alone.
+	listInvocation(p *model.Program, resultFile string) (Invocation, bool)
 	// readListing adds to l the cases that the program printed. It returns the
 	// reason why the program is broken, or "".
 	readListing(l *listing) (problem string)
 	bodyInvocation(c model.Case, resultFile string) Invocation
-	judge(c model.Case, e Evidence) model.Outcome
+	judge(c model.Case, e Evidence) (outcome model.Outcome, warnings []string)
 }
 
 // kinds has a row for each of [model.Interfaces], in the order that [Recognise] asks them.
@@ -45,6 +46,6 @@ func Recognise(path string) model.Interface {
 // unknownKind is for a value that is none of [model.Interfaces].
 type unknownKind struct{ plainKind }
 
-func (unknownKind) judge(c model.Case, _ Evidence) model.Outcome {
-	return broken("Unknown kind of test program: %v", c.Program.Interface)
+func (unknownKind) judge(c model.Case, _ Evidence) (model.Outcome, []string) {
+	return broken("Unknown kind of test program: %v", c.Program.Interface), nil
 }

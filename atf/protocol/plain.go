@@ -8,7 +8,9 @@ type plainKind struct{}
 
 func (plainKind) recognises(string) bool { return false }
 
-func (plainKind) listInvocation(*model.Program) (Invocation, bool) { return Invocation{}, false }
+func (plainKind) listInvocation(*model.Program, string) (Invocation, bool) {
+	return Invocation{}, false
+}
 
 func (plainKind) readListing(*listing) (problem string) { return "" }
 
@@ -16,11 +18,11 @@ func (plainKind) bodyInvocation(c model.Case, _ string) Invocation {
 	return Invocation{Env: variablesAsEnv(c.Program)}
 }
 
-func (plainKind) judge(c model.Case, e Evidence) model.Outcome {
+func (plainKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
 	return withCRLFCause(c, e.Exit, judgeExited(e, func(*lineReader) model.Outcome {
 		if e.Exit.Code != 0 {
 			return failed("Returned non-success exit status %s", formatExitCode(e.Exit))
 		}
 		return model.Outcome{Verdict: model.Passed}
-	}))
+	})), nil
 }

@@ -25,6 +25,10 @@ func TestTAP(t *testing.T) {
 		{"1..1\nnot ok 1#todo\n", 0, "passed"},
 		{"1..1\nnot ok 1 - name# TODO later\n", 0, "passed"},
 		{"1..1\nnot ok 1 - C:\\\\# TODO later\n", 0, "passed"},
+		{"1..1\nnot ok 1 - a # b # todo\n", 0, oneFailed + "not ok 1 - a # b # todo"},
+		{"1..1\nnot ok 1 - a \\# b # todo # c\n", 0, "passed"},
+		{"TAP version 14\n1..1 # skip nothing\nnot ok 1 # TODOs\n", 0, "passed"},
+		{"TAP version 14\r1..2\rok 1\rnot ok 2\r", 0, "failed: 1 of 2 tests failed\nnot ok 2"},
 		{"1..1\nok\n", 3, "broken: Dubious test program: reported all tests as passed but returned exit code 3"},
 		{"1..2\nok\nnot ok\n", 0, "failed: 1 of 2 tests failed\nnot ok"},
 		{"1..1\nnot ok 1 - skip list and todo list\n", 1, oneFailed + "not ok 1 - skip list and todo list"},
@@ -50,6 +54,72 @@ func TestTAP(t *testing.T) {
 	} {
 		if got := judgeStdout(model.TAP, "main", row.stdout, exited(row.code)); got != row.want {
 			t.Errorf("%q:\n got %s\nwant %s", row.stdout, got, row.want)
+		}
+	}
+}
+
+func TestABailOutCountsWhereverTheSpecificationAllows(t *testing.T) {
+	for stream, bails := range map[string]bool{
+		"ok\nBAIL OUT!":                                    true,
+		"ok\nbail out!no space\n":                          true,
+		"# Subtest: s\n    Bail out!\nok\n":                true,
+		"        bail Out! deep\nok\n":                     true,
+		"ok\n50%\rBail out!\n":                             true,
+		"ok\n  ---\n  a: b\n  ...\n    Bail out!\n":        true,
+		"ok\n  ---\n  never: closed\n    Bail out!\n":      true,
+		"    ok\n      ---\n      a: b\n    Bail out!\nok": true,
+		"  ---\n    Bail out!\n  ...\nok\n":                true, // YAML only follows an assertion
+		"ok\n# why\n  ---\n  log: |\n    Bail out!\n  ...": false,
+		"ok - Bail out!\n# Bail out!\n    # Bail out!\n":   false,
+		"ok\n  Bail out!\nBail out\n":                      false,
+	} {
+		for _, version := range []string{"", "TAP version 13\n", "TAP version 14\n"} {
+			want := "passed"
+			if bails {
+				want = "failed: Bailed out"
+			}
+			if got, _, _ := strings.Cut(judgeStdout(model.TAP, "main", version+"1..1\n"+stream, exited(0)), "\n"); got != want {
+				t.Errorf("%q: got %s, want %s", version+stream, got, want)
+			}
+		}
+	}
+	if got := judgeStdout(model.TAP, "main", "TAP version 13\n1..2\n1..3\nBail out!\n", exited(0)); got != "failed: Bailed out" {
+		t.Errorf("after invalid data: got %s", got)
+	}
+}
+
+func TestNumbersAndPlansBindOnlyADeclaredVersion(t *testing.T) {
+	for _, row := range []struct {
+		stream string
+		code   int
+		// breach is "" for a stream that keeps the rules.
+		breach string
+	}{
+		{"1..3\nok 2\nok\nok 1\n", 0, ""},
+		{"ok 1st\nok 2.5 seconds\nok 3\n1..3\n", 0, ""},
+		{"1..1\n    ok 5\n    1..9\nok 1\n", 0, ""},
+		{"1..0 # SKIP\n", 0, ""},
+		{"1..3\nok 2\nok 4\nok 1\n", 0, "Test number 4 is outside the plan 1..3"},
+		{"1..2\nok 2\nok\n", 0, "Test number 3 is outside the plan 1..2"},
+		{"ok 0\n1..1\n", 0, "Test number 0 is outside the plan 1..1"},
+		{"1..1\nok 99999999999999999999\n", 0, "Test number 9223372036854775807 is outside the plan 1..1"},
+		{"1..2\nok 1\nok 1\n", 0, "Test number 1 is used twice"},
+		{"ok 1\n1..2\nok 2\n", 0, "Plan 1..2 is neither before all tests nor after them"},
+		{"2..3\nok 2\nok 3\n", 0, "Plan 2..3 does not start at 1"},
+		{"1..0 # SKIP\nok 1\n", 0, "Found tests although the plan is 1..0"},
+		{"1..0 # SKIP\n", 3, "The plan is 1..0, but the program exited with code 3"},
+	} {
+		for version, binds := range map[string]bool{"": false, "TAP version 12\n": false, "TAP version 13\n": true, "starting\nTAP version 14\r\n": true} {
+			e := Evidence{Ending: exited(row.code), Stdout: strings.NewReader(version + row.stream)}
+			got, warnings := JudgeWithWarnings(caseOf(program(model.TAP, model.Kyua), "main"), e)
+			warned := len(warnings) == 1 && strings.HasSuffix(warnings[0], ": "+row.breach)
+			switch {
+			case row.breach == "" && got.Verdict.Good() && len(warnings) == 0:
+			case row.breach != "" && binds && got.Verdict == model.Broken && len(warnings) == 0:
+			case row.breach != "" && !binds && got.Verdict.Good() && warned:
+			default:
+				t.Errorf("%q: got %s, with warnings %q; the breach is %q", version+row.stream, show(got), warnings, row.breach)
+			}
 		}
 	}
 }

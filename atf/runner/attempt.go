@@ -59,7 +59,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	last, err := e.runBody(ctx, c)
 	body, bodyFailed := last, !result.Verdict.Good()
 	if bodyFailed {
-		result.FilesLeft = e.files.List() // before a cleanup removes the evidence
+		result.FilesLeft = e.filesLeft() // before a cleanup removes the evidence
 	}
 	willClean := c.Metadata.HasCleanup && (body.child != nil || body.lost != nil)
 	if willClean || e.options.BeforeCleanup != nil && body.child != nil {
@@ -85,7 +85,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	e.overrideIfLostOrLeaked()
 	if !result.Verdict.Good() {
 		if !bodyFailed {
-			result.FilesLeft = e.files.List()
+			result.FilesLeft = e.filesLeft()
 		}
 		// On a full disk a case cannot write why it failed, so the runner says it.
 		if protocol.Unmet(model.Case{Program: c.Program, Metadata: &model.Metadata{DiskSpace: 1}}, e.runner.machine) != "" {
@@ -102,7 +102,9 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	}
 	result := e.result
 	limit := e.options.limit(c.Metadata.Limit(), e.options.Timeout)
-	e.expectsTimeout = func() bool { return e.judge(c, protocol.Ending{TimedOut: true, Limit: limit}).Verdict.Good() }
+	e.expectsTimeout = func() bool {
+		return protocol.Judge(c, e.evidence(protocol.Ending{TimedOut: true, Limit: limit}, protocol.MaxResultSize)).Verdict.Good()
+	}
 	body, err := e.run(ctx, model.Body, protocol.BodyInvocation(c, e.files.ResultFile()), limit)
 	if cause, ok := errors.AsType[startError](err); ok {
 		result.Outcome = protocol.Unstartable(c.Program, cause.error)
@@ -124,16 +126,11 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 		result.Outcome = e.tooMuchOutputOutcome()
 	default:
 		// Read the result now, before a process that was left behind can change it.
-		result.Outcome = e.judge(c, body.Ending)
+		outcome, warnings := protocol.JudgeWithWarnings(c, e.evidence(body.Ending, protocol.MaxResultSize))
+		result.Outcome, result.Warnings = outcome, append(result.Warnings, warnings...)
 	}
 	e.explain(body)
 	return body, err
-}
-
-func (e *execution) judge(c model.Case, ending protocol.Ending) model.Outcome {
-	evidence := protocol.Evidence{Ending: ending, Stdout: e.slot.stdout.Reader()}
-	evidence.Result, evidence.ResultErr = e.files.ReadResult(protocol.MaxResultSize)
-	return protocol.Judge(c, evidence)
 }
 
 // runCleanup runs the case's cleanup routine. It does so even after the first

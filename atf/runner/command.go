@@ -36,11 +36,16 @@ type launch struct {
 
 func newCommandBuilder(launcher *shell.Launcher) *commandBuilder {
 	unset := []string{"LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"}
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(unset, name)
-	})
+	inherited := withoutVariables(os.Environ(), unset)
 	return &commandBuilder{launcher: launcher, inherited: append(inherited, "TZ=UTC"), launches: map[string]launch{}}
+}
+
+// withoutVariables deletes from env, in place, the variables with those upper-case names.
+func withoutVariables(env, names []string) []string {
+	return slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, canonicalVariable(name))
+	})
 }
 
 func (c *commandBuilder) launch(p *model.Program) launch {
@@ -66,7 +71,11 @@ func (c *commandBuilder) launch(p *model.Program) launch {
 // isolatedCommand returns the command for one step of a case. Of two variables with
 // one name, the later wins.
 func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Invocation, workDir string, user *account.Account) *exec.Cmd {
-	env := slices.Concat(c.inherited, workDirVariables(workDir), l.Env, invocation.Env)
+	inherited := c.inherited
+	if len(invocation.Unset) > 0 {
+		inherited = withoutVariables(slices.Clone(inherited), invocation.Unset)
+	}
+	env := slices.Concat(inherited, workDirVariables(workDir), l.Env, invocation.Env)
 	return systemCommand(l.Path, slices.Concat(l.Args, invocation.Args), env, workDir, user)
 }
 

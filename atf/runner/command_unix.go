@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 
@@ -12,6 +13,10 @@ import (
 const limitsHint = "if processes or descriptors ran out, run fewer jobs or raise ulimit -u and -n"
 
 func workDirVariables(dir string) []string { return []string{"HOME=" + dir, "TMPDIR=" + dir} }
+
+func canonicalVariable(name string) string { return name }
+
+func linkDir(dir, link string) error { return os.Symlink(dir, link) }
 
 func systemCommand(path string, argv, env []string, dir string, user *account.Account) *exec.Cmd {
 	cmd := &exec.Cmd{Path: path, Args: argv, Env: env, Dir: dir}

@@ -2,7 +2,9 @@ package runner
 
 import (
 	"context"
+	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/windows"
@@ -17,6 +19,20 @@ const limitsHint = "if memory or handles ran out, run fewer jobs"
 // their Windows names and the Unix names that ported tools read.
 func workDirVariables(dir string) []string {
 	return []string{"HOME=" + dir, "TMPDIR=" + dir, "USERPROFILE=" + dir, "TMP=" + dir, "TEMP=" + dir}
+}
+
+// canonicalVariable returns one spelling of a name, since Windows ignores its case.
+func canonicalVariable(name string) string { return strings.ToUpper(name) }
+
+// linkDir copies the directory if it cannot link to it, which takes a privilege.
+// Wine reports success without making a link, so the result is checked.
+func linkDir(dir, link string) error {
+	if os.Symlink(dir, link) == nil {
+		if _, err := os.Stat(link); err == nil {
+			return nil
+		}
+	}
+	return os.CopyFS(link, os.DirFS(dir))
 }
 
 // systemCommand ignores the account, since Windows cannot switch to one without its password.

@@ -36,6 +36,8 @@ type execution struct {
 	supervisorErr error
 	// jail is the name of the jail that the commands run in, or "".
 	jail string
+	// dataDirName is the entry that provideDataDir made in the work directory, or "".
+	dataDirName string
 }
 
 // A step is one command of an execution. If the wait for it was cut short, its
@@ -86,6 +88,9 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if cmd.Err != nil {
 		return step{}, startError{cmd.Err}
 	}
+	if err := e.provideDataDir(invocation.DataDir); err != nil {
+		return step{}, startError{err}
+	}
 	if e.jail != "" {
 		if err := jail.Enter(cmd, e.jail); err != nil {
 			return step{}, startError{err}
@@ -125,6 +130,13 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 		s.hang = &model.Hang{Phase: phase, Cause: explain.CauseOf(ctx, s.stop), Limit: limit, Elapsed: s.elapsed}
 	}
 	return s, nil
+}
+
+// evidence gathers what a command wrote, with a result file of up to limit bytes.
+func (e *execution) evidence(end protocol.Ending, limit int64) protocol.Evidence {
+	evidence := protocol.Evidence{Ending: end, Stdout: e.slot.stdout.Reader(), Stderr: e.slot.stderr.Output(), ResultFile: e.files.ResultFile()}
+	evidence.Result, evidence.ResultErr = e.files.ReadResult(limit)
+	return evidence
 }
 
 func (e *execution) hasTooMuchOutput() bool {

@@ -44,28 +44,45 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 }
 
 func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
-	invocation, mustRun := protocol.ListInvocation(p)
-	if !mustRun {
-		cases, warnings = protocol.Cases(p, protocol.Ending{}, nil, model.Output{})
-		return cases, warnings, nil
+	lister := protocol.NewLister(p)
+	var unlistable error
+	for !lister.Done() && unlistable == nil && ctx.Err() == nil {
+		// A listing is run as a case is, and its result says what it left behind.
+		var result model.Result
+		if unlistable, err = r.runLister(ctx, slot, p, lister, &result); err != nil {
+			return nil, nil, err
+		}
+		for _, warning := range result.Warnings {
+			if warning = fmt.Sprintf("listing %s: %s", p.ID, warning); !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
+		}
 	}
-	// A listing is run as a case is, and its result says what it left behind.
-	var result model.Result
-	e, err := r.newExecution(slot, p, nil, &result)
+	if unlistable != nil {
+		return []model.Case{protocol.Unlistable(p, unlistable)}, warnings, nil
+	}
+	cases, aboutCases := lister.Cases()
+	return cases, append(aboutCases, warnings...), nil
+}
+
+// runLister runs the program once for the lister. It returns the program's fault in
+// unlistable, and the runner's own in err.
+func (r *Runner) runLister(ctx context.Context, slot int, p *model.Program, lister *protocol.Lister, result *model.Result) (unlistable, err error) {
+	e, err := r.newExecution(slot, p, nil, result)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	e.outputLimit = protocol.MaxListingSize
-	listing, err := e.run(ctx, model.Body, invocation, r.options.listingLimit())
+	listing, err := e.run(ctx, model.Body, lister.Invocation(e.files.ResultFile()), r.options.listingLimit())
 	e.endTree(listing)
 	if cause, ok := errors.AsType[startError](err); ok {
-		cases, err = []model.Case{protocol.Unlistable(p, cause.error)}, nil
+		unlistable, err = cause.error, nil
 	} else if listing.lost != nil {
-		cases = []model.Case{protocol.Unlistable(p, listing.lost)}
+		unlistable = listing.lost
 	} else if listing.excess != "" {
-		cases = []model.Case{protocol.Unlistable(p, errors.New("it "+listing.excess))}
+		unlistable = errors.New("it " + listing.excess)
 	} else if err == nil {
-		cases, warnings = protocol.Cases(p, listing.Ending, e.slot.stdout.Reader(), e.slot.stderr.Output())
+		lister.Read(e.evidence(listing.Ending, protocol.MaxListingSize))
 	}
 	e.releaseFiles(false)
 	if result.Leaks.Count() > 0 {
@@ -74,8 +91,5 @@ func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []
 	if result.Survivors.Count() > 0 {
 		result.Warnings = append(result.Warnings, "could not end "+summariseProcesses(result.Survivors))
 	}
-	for _, warning := range result.Warnings {
-		warnings = append(warnings, fmt.Sprintf("listing %s: %s", p.ID, warning))
-	}
-	return cases, warnings, err
+	return unlistable, err
 }

@@ -13,7 +13,8 @@ import (
 func Line(s string) string { return escape(s, false) }
 
 // Block is [Line] for captured output. It keeps tabs and line ends, reads CRLF as
-// LF, and drops colour codes, which would make the text hard to read if escaped.
+// LF, and drops colour codes and Go's test frames, which would make the text hard to
+// read if escaped.
 func Block(s string) string { return escape(s, true) }
 
 func escape(s string, block bool) string {
@@ -42,7 +43,7 @@ func escape(s string, block bool) string {
 // escapeNext returns the replacement for the first size bytes of s, if they need one.
 func escapeNext(s string, block bool) (replacement string, size int, replace bool) {
 	if block {
-		if strings.HasPrefix(s, "\r\n") {
+		if strings.HasPrefix(s, "\r\n") || s[0] == goTestFrame {
 			return "", 1, true
 		}
 		if size := colourCode(s); size > 0 {
@@ -73,6 +74,9 @@ func Hazardous(r rune) bool {
 		0x2028 <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069 ||
 		r == 0xfffe || r == 0xffff
 }
+
+// goTestFrame is the byte that a Go test binary puts before each of the framework's lines.
+const goTestFrame = 0x16
 
 // maxColourCode leaves room for a true-colour foreground and background.
 const maxColourCode = 48

@@ -16,6 +16,7 @@ func TestEscaping(t *testing.T) {
 		{"plain é 日本 \ufffd", "plain é 日本 \ufffd", "plain é 日本 \ufffd"},
 		{"a\tb\r\nc\rd", `a\tb\r\nc\rd`, "a\tb\nc" + `\rd`},
 		{"\x1b[1;31m\x1b[Kred\x1b[m", `\x1b[1;31m\x1b[Kred\x1b[m`, "red"},
+		{"\x16=== RUN", `\x16=== RUN`, "=== RUN"},
 		{"\x1b[2J\x1b[", `\x1b[2J\x1b[`, `\x1b[2J\x1b[`},
 		{"\x00\x7f\xff\xed\xa0\x80", `\x00\x7f\xff\xed\xa0\x80`, `\x00\x7f\xff\xed\xa0\x80`},
 		{"\u009b\u202e\uffff", `\u009b\u202e\uffff`, `\u009b\u202e\uffff`},

@@ -56,6 +56,10 @@ func TestTAP(t *testing.T) {
 		"two_plans":       {`1..1\n1..2\n`, both("Found duplicate plan 1..2 (saw 1..1 earlier)")},
 		"reversed":        {`3..1\n`, both("Found reversed plan 3..1")},
 		"skipped_plan":    {`1..2 # SKIP\n`, both("Skipped plan must be 1..0")},
+		"second_hash":     {`1..1\nnot ok 1 - a # b # todo\n`, difference{"passed", "failed: 1 of 1 tests failed"}},
+		"inner_bail_out":  {`1..1\n    Bail out!\nok 1\n`, difference{"passed", "failed: Bailed out"}},
+		"lower_bail_out":  {`1..1\nok 1\nbail out!\n`, difference{"passed", "failed: Bailed out"}},
+		"wrong_number":    {`TAP version 13\n1..1\nok 2\n`, difference{"passed", invalid("stdout", "Test number 2 is outside the plan 1..1")}},
 		"bare_ok":         {`1..1\nok\n`, difference{invalid("/*", differs), "passed"}},
 		"bare_plan":       {`1..0\n`, difference{invalid("/*", "Found reversed plan 1..0"), "skipped: No reason specified"}},
 		"skip_in_name":    {`1..1\nnot ok 1 - skip list\n`, difference{"passed", "failed: 1 of 1 tests failed"}},
@@ -125,54 +129,4 @@ func TestBats(t *testing.T) {
 		"empty:main":     "skipped: No reason specified",
 	})
 	s.expect(details, map[string]string{"bad:main": "not ok 2 todo list", "version13:main": "not ok 2 todo list"})
-}
-
-func TestGoogleTest(t *testing.T) {
-	s := newSuite(t)
-	s.compile("googletest", "g.cc", "gtest/gtest.h", "-lgtest_main", "-lgtest", "-pthread")
-	s.config = append(s.config, "test_suites.s.word = 'w'")
-	got, details := s.underAtfrun()
-	s.expect(got, verdicts{
-		"g:Basic.Passes":              "passed",
-		"g:Basic.PassesAlone":         "passed",
-		"g:Basic.Fails":               "failed: testdata/g.cc:*: Expected equality of these values: 1 2 why",
-		"g:Basic.Throws":              `failed: unknown file: C++ exception with description "boom" thrown in the test body.`,
-		"g:Basic.Skips":               "skipped: no disk",
-		"g:Basic.DISABLED_Fails":      "skipped: Disabled",
-		"g:Basic.Exits":               "broken: Premature exit; test case exited with code 0",
-		"g:Basic.IsKilled":            "broken: Received signal 9",
-		"g:DISABLED_Suite.Fails":      "skipped: Disabled",
-		"g:BadSetUp.Test":             "failed: testdata/g.cc:*: Failed set-up",
-		"g:ExitDeathTest.Dies":        "passed",
-		"g:ExitDeathTest.Lives":       "failed: testdata/g.cc:*: Death test: * failed to die.*",
-		"g:Small/Number.IsOdd/0":      "passed",
-		"g:Small/Number.IsOdd/1":      "failed: testdata/g.cc:*",
-		"g:Typed/std::byte.IsOneByte": "passed",
-		"g:Typed/long-int.IsOneByte":  "failed: testdata/g.cc:*",
-	})
-	s.expect(details, map[string]string{"g:Basic.Fails": "testdata/g.cc:*: Failed second"})
-}
-
-func TestGoTestBinary(t *testing.T) {
-	s := newSuite(t)
-	testenv.Build(t, "cmd/atfrun/internal/differential/testdata/gotest.test", s.path("g"))
-	s.register("gotest", "g")
-	s.config = append(s.config, "test_suites.s.word = 'w'")
-	// Only the hang gets a limit, which on a slow machine the others could reach too.
-	hung, _ := s.underAtfrun("--timeout", "2", "g:TestHang")
-	s.expect(hung, verdicts{"g:TestHang": "broken: Test case timed out"})
-	got, details := s.underAtfrun("--exclude", "g:TestHang")
-	s.expect(got, verdicts{
-		"g:TestPass":      "passed",
-		"g:TestPassAlone": "passed",
-		"g:TestFail":      "failed: fixture_test.go:*: no",
-		"g:TestSkip":      "skipped: no disk",
-		"g:TestSubtests":  "failed: TestSubtests/*: fixture_test.go:*: is odd",
-		"g:TestPanic":     "failed: Test case panicked; see its stderr",
-		"g:TestExit":      "broken: Premature exit; test case exited with code 0",
-		"g:FuzzSeeds":     "failed: FuzzSeeds/seed#1: fixture_test.go:*: is odd",
-		"g:Example":       "passed",
-		"g:Example_wrong": "failed: Test case failed; see its output",
-	})
-	s.expect(details, map[string]string{"g:TestSubtests": "TestSubtests/*: fixture_test.go:*: is odd"})
 }

@@ -30,6 +30,8 @@ type suite struct {
 	dir string
 	// kyuafile and config are the lines of those files.
 	kyuafile, config []string
+	// env is added to the runner's environment.
+	env []string
 }
 
 func newSuite(t *testing.T) *suite {
@@ -123,6 +125,7 @@ func (s *suite) run(runner string, args ...string) string {
 	cmd := exec.Command("/bin/sh", append([]string{"-c", disorder, "sh", runner}, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.dir, strings.NewReader("input\n"), &stdout, &stderr
 	cmd.Env = append(os.Environ(), "HOME="+s.TempDir(), "TZ=Asia/Tokyo", "LANG=C", "LC_ALL=C", "LC_TIME=C", "LANGUAGE=kept")
+	cmd.Env = append(cmd.Env, s.env...)
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
 		s.Fatalf("%s %q: %v\n%s%s", runner, args, err, &stdout, &stderr)
 	}
