@@ -19,7 +19,7 @@ type googleTestKind struct{ plainKind }
 // crash, or have every case write to one file. The others are left to the user.
 var googleTestVariables = []string{
 	"GTEST_FILTER", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE", "GTEST_LIST_TESTS",
-	"GTEST_REPEAT", "GTEST_OUTPUT", "GTEST_FLAGFILE", "GTEST_BRIEF", "GTEST_FAIL_IF_NO_TEST_SELECTED",
+	"GTEST_FAIL_FAST", "GTEST_REPEAT", "GTEST_OUTPUT", "GTEST_FLAGFILE", "GTEST_BRIEF", "GTEST_FAIL_IF_NO_TEST_SELECTED",
 	"GTEST_BREAK_ON_FAILURE", "GTEST_THROW_ON_FAILURE", "GTEST_CATCH_EXCEPTIONS",
 }
 
@@ -120,7 +120,10 @@ func (r *googleTestReport) outcome(exit model.Exit, stdout *lineReader) model.Ou
 	if len(r.failures.kept) > 0 {
 		return checkAgainstExit(failedWith(r.failures.list()), exit)
 	}
-	if r.othersFailed && exit.Code == 1 && r.own != nil && r.own.started {
+	if r.othersFailed && exit.Code == 1 && r.own != nil && r.own.selected {
+		if !r.own.started {
+			return broken("Test program stopped at another test's failure and did not run the test case")
+		}
 		exit.Code = 0 // Their failures are theirs.
 	}
 	switch {

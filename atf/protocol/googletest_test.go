@@ -31,6 +31,10 @@ func TestGoogleTestFilesOutrankAnyOutput(t *testing.T) {
 		{own + `>` + failure + `<![CDATA[<failure message="inner">]]></testcase>`, 1, `failed: a.cc:3: it's "x"`},
 		{own + `/><testcase name="" status="run">` + failure, 1, `failed: a.cc:3: it's "x"`},
 		{own + `/><testcase name="U" status="run">` + failure, 1, "passed"},
+		{
+			own + ` result="skipped" timestamp="1970-01-01T00:00:00"/><testcase name="U" status="run">` + failure, 1,
+			"broken: Test program stopped at another test's failure and did not run the test case",
+		},
 		{own + ` result="skipped"/>`, 0, "skipped: No reason specified"},
 		{own + ` timestamp="1969-12-31T19:00:00"/>`, 0, "skipped"},
 		{own + ` timestamp="1970-01-01T00:03:07.120"/>`, 0, "passed"},

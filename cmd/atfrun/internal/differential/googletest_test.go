@@ -5,6 +5,7 @@ package differential
 import (
 	"maps"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -94,7 +95,7 @@ func checkGoogleTestVariables(s *suite, want verdicts) {
 	s.write("precious", precious, 0o644)
 	env := strings.Fields(`GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=1 GTEST_FILTER=Basic.Passes TESTBRIDGE_TEST_ONLY=Basic.Passes
 		GTEST_REPEAT=0 GTEST_BRIEF=1 GTEST_COLOR=yes GTEST_BREAK_ON_FAILURE=1 GTEST_THROW_ON_FAILURE=1 GTEST_CATCH_EXCEPTIONS=0
-		GTEST_FAIL_FAST=1 GTEST_SHUFFLE=1 GTEST_PRINT_TIME=0 GTEST_DEATH_TEST_STYLE=threadsafe`)
+		GTEST_PRINT_TIME=0 GTEST_DEATH_TEST_STYLE=threadsafe`)
 	for _, start := range []string{"GTEST_OUTPUT=xml:", "XML_OUTPUT_FILE=", "TEST_PREMATURE_EXIT_FILE=", "GTEST_SHARD_STATUS_FILE=", "GTEST_FLAGFILE="} {
 		env = append(env, start+s.path("precious"))
 	}
@@ -102,6 +103,12 @@ func checkGoogleTestVariables(s *suite, want verdicts) {
 	s.expect(got, want)
 	if content, err := os.ReadFile(s.path("precious")); string(content) != precious {
 		s.Errorf("the file that the variables named holds %q (%v)", content, err)
+	}
+
+	// No filter parts this case from a failing one, which some of these orders put first.
+	for seed := range 4 {
+		got, _ = s.with([]string{"GTEST_FAIL_FAST=1", "GTEST_SHUFFLE=1", "GTEST_RANDOM_SEED=" + strconv.Itoa(seed+1)}, "g:T2/a*")
+		s.expect(got, verdicts{"g:T2/a:b.X": "passed", "g:T2/a?b.X": "failed: *"})
 	}
 
 	got, _ = s.with([]string{"GTEST_ALSO_RUN_DISABLED_TESTS=1"}, "g:Basic.DISABLED_Fails")
