@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/scope"
+	"github.com/atfrun/atfrun/killtree/internal/supervisor"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -194,7 +195,7 @@ func (t *Tree) Wait() error {
 // cmd.Stdin or a Write to cmd.Stdout that is under way.
 func (t *Tree) Close() error {
 	_, _ = t.Kill() // its errors are kept in endErr
-	if len(t.survivors) > 0 {
+	if len(t.survivors) > 0 || errors.Is(t.endErr, supervisor.ErrUnreaped) {
 		// A survivor may be the root, or hold a pipe, for ever.
 		go t.wait() //nolint:errcheck // no caller needs the result
 	} else {

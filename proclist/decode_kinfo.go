@@ -31,6 +31,7 @@ type kinfo struct {
 	childrenCPU time.Duration
 	pages       uint64
 	waitingIn   string
+	tracer      int
 }
 
 // layout is one kernel's kind of record.
@@ -67,6 +68,16 @@ const (
 	bsdZombie   = 5
 	bsdExiting  = 0x2000
 )
+
+// tracerOf is for NetBSD and macOS, where a traced process, which has the flag
+// P_TRACED, becomes its tracer's child.
+func tracerOf(parent int, flags uint32) int {
+	const traced = 0x800
+	if flags&traced == 0 {
+		return 0
+	}
+	return parent
+}
 
 func bsdState(state byte, flags uint32) State {
 	if state != bsdZombie && flags&bsdExiting != 0 {

@@ -22,6 +22,7 @@ const (
 	kiState       = 388
 	kiWait        = 411
 	kiName        = 447
+	kiTracer      = 576
 	kiThreads     = 596
 	kiThreadFlags = 1080
 )
@@ -45,6 +46,7 @@ func decodeKiProc(r record) (kinfo, error) {
 		childrenCPU: time.Duration(microseconds(r.uint64(kiChildTime), uint32(r.uint64(kiChildTime+8)))) * time.Microsecond,
 		pages:       r.uint64(kiResident),
 		waitingIn:   r.text(kiWait, 9),
+		tracer:      r.int32(kiTracer),
 	}, nil
 }
 

@@ -28,7 +28,7 @@ func decodeXNU(r record) (kinfo, error) {
 		UID:    int(r.uint32(xnuUID)),
 		State:  bsdState(r[xnuState], r.uint32(xnuFlags)),
 		Name:   r.text(xnuName, 17),
-	}}, nil
+	}, tracer: tracerOf(r.int32(xnuParent), r.uint32(xnuFlags))}, nil
 }
 
 var errProcArgs = errors.New("malformed KERN_PROCARGS2 record")

@@ -28,7 +28,7 @@ func (e *execution) endBodyProcesses(body step) {
 func (e *execution) endTree(last step) {
 	options := treewatch.EndOptions{Grace: e.options.Grace}
 	if last.stop == treewatch.Exited {
-		options = treewatch.EndOptions{FindLeaks: last.lost == nil && e.options.Leaks != LeaksIgnore, Expected: e.options.Expected}
+		options = treewatch.EndOptions{FindLeaks: !errors.Is(last.lost, killtree.ErrSupervisorDied) && e.options.Leaks != LeaksIgnore, Expected: e.options.Expected}
 	}
 	found, err := treewatch.End(e.runner.cleanupCtx, e.slot.supervisor, &e.runner.clock, options)
 	if errors.Is(err, killtree.ErrSupervisorDied) {

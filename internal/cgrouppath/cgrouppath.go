@@ -23,6 +23,19 @@ func Read() (Table, error) {
 	return Table{string(membership), string(mounts)}, err
 }
 
+// Of returns the table of another process, as the caller's mounts show it.
+func (t Table) Of(pid int) (Table, error) {
+	membership, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cgroup")
+	return Table{string(membership), t.mounts}, err
+}
+
+// Dir returns the directory of the cgroup in the hierarchy of version 1 that has
+// the controller, or for "" in that of version 2. It returns "" if there is none.
+func (t Table) Dir(controller string) string {
+	_, dir, _ := t.locate(controller)
+	return dir
+}
+
 // Unified returns the directory of the caller's cgroup of version 2.
 func (t Table) Unified() (string, error) {
 	_, dir, err := t.locate("")

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -21,9 +20,12 @@ type Cgroup struct {
 	fd   int
 	// maxTasks is its pids.max, or 0. The events are those that TakeAccount has told of.
 	maxTasks, memoryEvents, taskEvents int
+	// events is cgroup.events, kept open since it is read for each command. It is
+	// negative until then.
+	events int
 }
 
-// Create makes a cgroup under the caller's own. Its name ends in tag.
+// Create makes a cgroup under the caller's own. Its name holds tag.
 func Create(tag string) (*Cgroup, error) {
 	parent, err := ownDir()
 	if err != nil {
@@ -31,12 +33,15 @@ func Create(tag string) (*Cgroup, error) {
 	}
 	path := filepath.Join(parent, prefix+tag)
 	// Between the mkdir and the lock, another run's RemoveStale may remove the cgroup.
-	for range 100 {
-		if err := os.Mkdir(path, 0o755); err != nil {
+	for try := range 100 {
+		if err := os.Mkdir(path, 0o755); errors.Is(err, fs.ErrExist) { // an earlier one could not be removed
+			path = filepath.Join(parent, prefix+tag+"-"+strconv.Itoa(try+2))
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		c, err := lock(path, 0)
-		if !errors.Is(err, fs.ErrNotExist) {
+		if !isRemoved(err) {
 			return c, err
 		}
 	}
@@ -63,11 +68,46 @@ func lock(path string, flags int) (*Cgroup, error) {
 		unix.Close(fd)
 		return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
 	}
-	return &Cgroup{path: path, fd: fd}, nil
+	return &Cgroup{path: path, fd: fd, events: -1}, nil
 }
 
 // FD returns the descriptor to start a process in the cgroup with.
 func (c *Cgroup) FD() int { return c.fd }
+
+// Path returns the cgroup's directory.
+func (c *Cgroup) Path() string { return c.path }
+
+// A Condition says whether a process can be started in a cgroup.
+type Condition uint8
+
+// In a frozen cgroup a process would not reach its exec, and its parent waits for that.
+const (
+	Usable Condition = iota
+	Frozen
+	Removed
+)
+
+// Condition tells what other processes have done to the cgroup, in one system call.
+func (c *Cgroup) Condition() Condition {
+	var err error
+	if c.events < 0 {
+		c.events, err = unix.Openat(c.fd, "cgroup.events", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	}
+	var events [128]byte
+	if err == nil {
+		_, err = unix.Pread(c.events, events[:], 0)
+	}
+	switch {
+	case isRemoved(err):
+		return Removed
+	case bytes.Contains(events[:], []byte("frozen 1")):
+		return Frozen
+	}
+	return Usable
+}
+
+// Thaw undoes a freeze of this cgroup, though not that of one above it.
+func (c *Cgroup) Thaw() error { return writeTo(c.path, "cgroup.freeze", "0") }
 
 // Kill sends SIGKILL to everything in the cgroup and below it, racing forks
 // included. It returns before they have died.
@@ -79,7 +119,7 @@ func (c *Cgroup) Kill() error {
 // live process.
 func (c *Cgroup) Empty() bool {
 	events, err := os.ReadFile(filepath.Join(c.path, "cgroup.events"))
-	return errors.Is(err, fs.ErrNotExist) || bytes.Contains(events, []byte("populated 0"))
+	return isRemoved(err) || bytes.Contains(events, []byte("populated 0"))
 }
 
 // HasNested reports whether a cgroup has been made below it and left there.
@@ -94,7 +134,7 @@ func (c *Cgroup) PIDs() ([]int, error) {
 	for _, dir := range c.hierarchy() {
 		list, err := os.ReadFile(filepath.Join(dir, "cgroup.procs"))
 		// A nested cgroup may be gone by now, or be threaded and list nothing.
-		if err != nil && dir == c.path && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && dir == c.path && !isRemoved(err) {
 			return nil, err
 		}
 		for field := range bytes.FieldsSeq(list) {
@@ -118,19 +158,4 @@ func (c *Cgroup) hierarchy() []string {
 		}
 	}
 	return dirs
-}
-
-// Remove unlocks the cgroup, and removes it with any that its processes made. A
-// cgroup that is not empty stays, for a later [RemoveStale].
-func (c *Cgroup) Remove() error {
-	defer unix.Close(c.fd)
-	if unix.Rmdir(c.path) == nil {
-		return nil
-	}
-	for _, dir := range slices.Backward(c.hierarchy()) {
-		if err := unix.Rmdir(dir); err != nil && !errors.Is(err, unix.ENOENT) {
-			return &fs.PathError{Op: "remove", Path: dir, Err: err}
-		}
-	}
-	return nil
 }

@@ -81,22 +81,19 @@ func CheckDelegated() error {
 			return nil
 		}
 	}
-	return fmt.Errorf("systemd has not delegated %s (systemd-run --scope -p Delegate=yes does)", dir)
+	// A user's manager sets no attribute, and all its cgroups belong to the user,
+	// delegated or not. Only the unit's settings tell them apart.
+	if unitFile, err := os.ReadFile(transientUnitFile(dir, os.Geteuid())); err == nil && saysDelegate(string(unitFile)) {
+		return nil
+	}
+	return fmt.Errorf("systemd has not delegated %s (systemd-run --user --scope -p Delegate=yes does)", dir)
 }
 
 // RemoveStale empties and removes the caller's unlocked cgroups whose tag begins
 // with tag. It ignores failures, since the next call tries again.
 func RemoveStale(tag string) {
-	parent, err := ownDir()
-	if err != nil {
-		return
-	}
-	entries, _ := os.ReadDir(parent)
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), prefix+tag) || !ownedByCaller(entry) {
-			continue
-		}
-		c, err := lock(filepath.Join(parent, entry.Name()), unix.LOCK_NB)
+	for _, dir := range ownedDirs(tag) {
+		c, err := lock(dir, unix.LOCK_NB)
 		if err != nil {
 			continue
 		}
@@ -105,6 +102,22 @@ func RemoveStale(tag string) {
 		}
 		_ = c.Remove()
 	}
+}
+
+// ownedDirs returns the caller's cgroups whose tag begins with tag, as far as they
+// can be listed.
+func ownedDirs(tag string) (dirs []string) {
+	parent, err := ownDir()
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix+tag) && ownedByCaller(entry) {
+			dirs = append(dirs, filepath.Join(parent, entry.Name()))
+		}
+	}
+	return dirs
 }
 
 func ownedByCaller(entry os.DirEntry) bool {

@@ -175,20 +175,21 @@ func signalDescendants(child int, signal unix.Signal) error {
 	return signalError(procctl(reapKill, unsafe.Pointer(&request)))
 }
 
-// AwaitAnyExit waits until some child of the caller can be reaped, and reports
-// false if there are no children.
+// AwaitAnyExit waits until [Reap] has something to tell, and reports false if
+// there are no children.
 func AwaitAnyExit() bool {
-	_, _, err := waitForExit(-1, waitNoReap, nil)
+	_, _, err := waitForExit(-1, waitNoReap|waitTrapped, nil)
 	return err == nil
 }
 
 // Reap collects a child that has exited: that one, or any if pid is -1. It
 // returns 0 if none has yet, and ECHILD if there is none to wait for. What the
-// child had consumed is added to account, unless that is nil.
+// child had consumed is added to account, unless that is nil. It also returns, once,
+// a child that is [Trapped].
 func Reap(pid int, account *Account) (int, syscall.WaitStatus, error) {
 	var usage waitUsage
-	reaped, status, err := waitForExit(pid, unix.WNOHANG, &usage)
-	if reaped > 0 && account != nil {
+	reaped, status, err := waitForExit(pid, unix.WNOHANG|waitTrapped, &usage)
+	if reaped > 0 && account != nil && !Trapped(status) {
 		account.Add(accountOf(&usage.own))
 		account.Add(accountOf(&usage.children))
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -85,18 +87,23 @@ func signalError(err error) error {
 	return err
 }
 
-type unixKernel struct{ commonKernel }
+type unixKernel struct {
+	commonKernel
+	// tracers calls ownTracers, once and only if the walk stops anything.
+	tracers func() []int
+}
 
 // New returns the running kernel, for one walk.
-func New() walk.Kernel { return unixKernel{} }
+func New() walk.Kernel { return unixKernel{tracers: sync.OnceValue(ownTracers)} }
 
 func (unixKernel) Children(parents []proclist.Process) ([]int, error) { return children(parents) }
 
-func (unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
+func (k unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
 	h, p, err := open(pid)
 	if err != nil {
 		return nil, p, err
 	}
+	h.tracers = k.tracers
 	return h, p, nil
 }
 
@@ -107,6 +114,8 @@ type handle struct {
 	noStartTime bool
 	// pidfd is nil where the kernel cannot tie a descriptor to a process.
 	pidfd *pidfd
+	// tracers is set for the handles of a walk.
+	tracers func() []int
 }
 
 // open gets the pidfd first and looks the process up second. The other way round,
@@ -137,7 +146,15 @@ func (h *handle) Refresh() (proclist.Process, error) {
 	return p, err
 }
 
-func (h *handle) Stop() error   { return h.signal(unix.SIGSTOP) }
+// Stop spares a tracer of the caller or its owner. Each system call of theirs waits
+// for that process, so nothing would be left to continue or kill it.
+func (h *handle) Stop() error {
+	if slices.Contains(h.tracers(), h.id.PID) {
+		return errors.New("it traces the process that would stop it")
+	}
+	return h.signal(unix.SIGSTOP)
+}
+
 func (h *handle) Resume() error { return h.signal(unix.SIGCONT) }
 func (h *handle) Kill() error   { return h.signal(unix.SIGKILL) }
 

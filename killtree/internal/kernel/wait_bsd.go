@@ -17,6 +17,24 @@ func AwaitExit(pid int) (syscall.WaitStatus, error) {
 	return status, err
 }
 
+// AwaitRoot is [AwaitExit] for a supervisor. It calls trapped each time that the
+// child is [Trapped].
+func AwaitRoot(pid int, trapped func(pid int)) (syscall.WaitStatus, error) {
+	for {
+		_, status, err := waitForExit(pid, waitNoReap|waitTrapped, nil)
+		if err != nil || !Trapped(status) {
+			return status, err
+		}
+		takeTrap(pid)
+		trapped(pid)
+	}
+}
+
+// takeTrap keeps a stop under ptrace from being reported again.
+func takeTrap(pid int) {
+	_, _, _ = unix.Syscall6(sysWait6, waitByPID, uintptr(pid), 0, waitTrapped|unix.WNOHANG, 0, 0)
+}
+
 // waitUsage is struct wrusage.
 type waitUsage struct{ own, children syscall.Rusage }
 

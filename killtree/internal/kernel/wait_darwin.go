@@ -32,3 +32,6 @@ func AwaitExit(pid int) (syscall.WaitStatus, error) {
 		}
 	}
 }
+
+// AwaitRoot is [AwaitExit]. A child that stops under ptrace is left to its deadline.
+func AwaitRoot(pid int, _ func(pid int)) (syscall.WaitStatus, error) { return AwaitExit(pid) }

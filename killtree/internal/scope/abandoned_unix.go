@@ -17,6 +17,8 @@ type Abandoned struct {
 	Strategy   Strategy
 	Tag        string
 	Roots      []proclist.ID
+	// Children are those that the supervisor keeps, if its exit is held up.
+	Children []proclist.Process
 	// Orphans is nil unless the caller has adopted the whole tree and can tell
 	// it from its other orphans. It then lists the tree's.
 	Orphans func() []proclist.Process
@@ -32,14 +34,18 @@ func KillAbandoned(a Abandoned) (walk.Outcome, error) {
 	if a.Strategy.Has(Marker) {
 		search.limit, _ = limitMarkOf(a.Supervisor, a.Tag) // the supervisor had none either
 	}
+	known := func() ([]proclist.Process, error) {
+		marked, err := search.find(newSystemView(a.Roots))
+		return append(marked, a.Children...), err
+	}
 	if a.Orphans == nil {
-		outcome, err := KillFrom(func() ([]proclist.Process, error) { return search.find(newSystemView(a.Roots)) })
+		outcome, err := KillFrom(known)
 		outcome.Warnings = search.describeUnreadable()
 		return outcome, err
 	}
 	seeds := func() ([]proclist.Process, error) {
-		marked, err := search.find(newSystemView(a.Roots))
-		return append(marked, a.Orphans()...), err
+		members, err := known()
+		return append(members, a.Orphans()...), err
 	}
 	// One bulk kill misses the orphans that an unreaped reaper inside the tree still
 	// keeps.

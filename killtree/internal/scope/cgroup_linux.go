@@ -17,7 +17,7 @@ import (
 func init() {
 	registerStrategy(Cgroup, implementation{
 		open:  func(s *Scope) (mechanism, error) { return &controlGroup{scope: s}, nil },
-		check: checkCgroups, checkAuto: cgroup.CheckDelegated, removeStale: cgroup.RemoveStale,
+		check: checkCgroups, checkAuto: cgroup.CheckDelegated, removeStale: cgroup.RemoveStale, unfreeze: unfreezeCgroups,
 	})
 }
 
@@ -26,6 +26,22 @@ func checkCgroups() error {
 		return fmt.Errorf("%w (delegate a cgroup to this user, or choose reaper)", err)
 	}
 	return nil
+}
+
+func unfreezeCgroups(supervisor int, tag string) (warnings []string, err error) {
+	for _, dir := range cgroup.Thaw(tag) {
+		warnings = append(warnings, thawedWarning(dir, whileInUse))
+	}
+	if dir, err := cgroup.TakeBack(supervisor); err != nil {
+		return warnings, fmt.Errorf("was frozen in %s, and could not be moved out: %w", dir, err)
+	} else if dir != "" {
+		warnings = append(warnings, "its supervisor was frozen in the cgroup "+dir+", and has been moved out")
+	}
+	return warnings, nil
+}
+
+func thawedWarning(dir, when string) string {
+	return "its cgroup " + dir + " was frozen " + when + ", and has been thawed"
 }
 
 // controlGroup is the cgroup strategy. One cgroup serves tree after tree, since
@@ -41,13 +57,20 @@ type controlGroup struct {
 	mustReplace bool
 	// limited says that the kernel has taken the scope's limits.
 	limited bool
+	// isNew says that the cgroup was made for the latest command.
+	isNew bool
 }
 
 func (c *controlGroup) beforeStart(cmd *exec.Cmd) (err error) {
 	if cmd.SysProcAttr.UseCgroupFD {
 		return errors.New("strategy cgroup: the command is to start in another cgroup (choose walk, or leave UseCgroupFD unset)")
 	}
-	if c.group == nil {
+	if len(c.scope.roots) == 0 {
+		c.repair("while it was idle, before this command")
+	} else {
+		c.repair(whileInUse)
+	}
+	if c.isNew = c.group == nil; c.isNew {
 		if c.group, err = cgroup.Create(c.scope.tag); err != nil {
 			return fmt.Errorf("strategy cgroup: %v", err) //nolint:errorlint // its errno must not pass for the command's
 		}
@@ -57,6 +80,41 @@ func (c *controlGroup) beforeStart(cmd *exec.Cmd) (err error) {
 	}
 	cmd.SysProcAttr.UseCgroupFD, cmd.SysProcAttr.CgroupFD = true, c.group.FD()
 	return nil
+}
+
+const whileInUse = "while the command ran"
+
+// repair thaws a cgroup that was frozen, and forgets one that was removed.
+func (c *controlGroup) repair(when string) {
+	if c.group == nil {
+		return
+	}
+	switch c.group.Condition() {
+	case cgroup.Frozen:
+		c.scope.warn(thawedWarning(c.group.Path(), when))
+		if c.group.Thaw() != nil && c.group.Empty() {
+			_ = c.close() // if it stays, the next one gets another name
+		}
+	case cgroup.Removed:
+		c.scope.warn("its cgroup " + c.group.Path() + " was removed " + when + ", and has been replaced")
+		_ = c.close()
+	}
+}
+
+// mayRetry gives up a cgroup that the kernel would start nothing in: one that was
+// removed a moment ago, or that an earlier tree made threaded, gave controllers for
+// cgroups below it, or closed to its owner.
+func (c *controlGroup) mayRetry(startErr error) bool {
+	if c.group == nil {
+		return false
+	}
+	errno, _ := errors.AsType[syscall.Errno](startErr)
+	refused := errno == syscall.EBUSY || errno == syscall.EOPNOTSUPP || errno == syscall.EACCES
+	if c.group.Condition() != cgroup.Removed && (c.isNew || !refused || !c.group.Empty()) {
+		return false
+	}
+	_ = c.close() // if it stays, the next one gets another name
+	return true
 }
 
 func (c *controlGroup) seeds(v systemView) ([]proclist.Process, error) {
@@ -107,6 +165,7 @@ func (c *controlGroup) takeAccount() kernel.Account {
 }
 
 func (c *controlGroup) reset() {
+	c.repair(whileInUse)
 	for _, root := range c.scope.roots {
 		// The tree may have written to its own cgroup.kill.
 		if status, _ := root.Status(); status.Signal() == syscall.SIGKILL {
@@ -115,7 +174,7 @@ func (c *controlGroup) reset() {
 	}
 	// Files that a tree has left in memory would count against the next one's limit.
 	if c.mustReplace || c.limited || c.group != nil && c.group.HasNested() {
-		_ = c.close() // if it stays, the next start says why
+		_ = c.close() // if it stays, the next one gets another name
 	}
 }
 

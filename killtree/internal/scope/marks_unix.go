@@ -21,6 +21,12 @@ const marksVariable = "KILLTREE_MARKS"
 // WithTag returns env with a mark that [KillAbandoned] can find, given the tag.
 func WithTag(env []string, tag string) []string { return withMark(env, tag+".") }
 
+// HasTag reports whether the process is known to have the mark of [WithTag].
+func HasTag(p proclist.Process, tag string) bool {
+	marked, _ := (&marks{prefix: tag + "."}).inEnviron(p)
+	return marked
+}
+
 func withMark(env []string, own string) []string {
 	// Outer marks are kept even for a command that is given a clean environment.
 	marks := strings.Fields(os.Getenv(marksVariable))

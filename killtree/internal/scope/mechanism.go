@@ -19,6 +19,9 @@ type mechanism interface {
 	// beforeStart adjusts a command that is about to start. Its SysProcAttr and Env
 	// are set, and are copies that the mechanism may change.
 	beforeStart(cmd *exec.Cmd) error
+	// mayRetry reports whether a failure to start may have been the mechanism's own,
+	// and has been put right.
+	mayRetry(startErr error) bool
 	// afterStart takes in a command that has just started. If it fails, the command
 	// is killed.
 	afterStart(cmd *exec.Cmd) error
@@ -51,6 +54,7 @@ type mechanism interface {
 type noopMechanism struct{}
 
 func (noopMechanism) beforeStart(*exec.Cmd) error                       { return nil }
+func (noopMechanism) mayRetry(error) bool                               { return false }
 func (noopMechanism) afterStart(*exec.Cmd) error                        { return nil }
 func (noopMechanism) bulkKill(systemView, time.Time) []proclist.Process { return nil }
 func (noopMechanism) rootAdded(*exec.Cmd)                               {}

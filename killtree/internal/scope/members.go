@@ -133,4 +133,8 @@ func (s *Scope) thaw() {
 		s.frozen.Thaw()
 		s.frozen = nil
 	}
+	for _, do := range s.afterThaw {
+		do()
+	}
+	s.afterThaw = nil
 }

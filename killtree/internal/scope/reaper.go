@@ -80,12 +80,29 @@ func (r *subreaper) mayHaveMembers() bool {
 
 func (r *subreaper) reap(pid int) (int, syscall.WaitStatus, error) {
 	pid, status, err := kernel.Reap(pid, &r.scope.account)
-	if root := r.scope.root(pid); root != nil && !root.reaped {
+	if pid > 0 && kernel.Trapped(status) {
+		r.endTrapped(kernel.ProcessOf(pid))
+	} else if root := r.scope.root(pid); root != nil && !root.reaped {
 		root.reaped = true
 		_ = root.cmd.Process.Release() // this cannot fail on Unix
-		root.Finish(status, nil)
+		root.Finish(status, root.killedFor)
 	}
 	return pid, status, err
+}
+
+// endTrapped leaves a child alone for as long as the tree is frozen. The freeze may
+// be what stopped it, and it must be there to be named as a leak.
+func (r *subreaper) endTrapped(pid int) {
+	s := r.scope
+	if s.frozen == nil {
+		s.killTrapped(pid, s.root(pid))
+	} else if p, err := proclist.Find(pid); err == nil {
+		s.afterThaw = append(s.afterThaw, func() {
+			if !kernel.Exited(p.ID) {
+				s.killTrapped(pid, s.root(pid))
+			}
+		})
+	}
 }
 
 func (r *subreaper) memberPIDs() []int {
@@ -148,6 +165,6 @@ func (r *subreaper) reapKilled(pid int, deadline time.Time) bool {
 	return kernel.Poll(deadline, func() bool {
 		var reaped int
 		reaped, status, _ = r.reap(pid)
-		return reaped != 0
+		return reaped != 0 && !kernel.Trapped(status)
 	}) && status.Signal() == syscall.SIGKILL
 }

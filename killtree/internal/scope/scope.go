@@ -43,10 +43,14 @@ type Scope struct {
 	// exited is an orphan, which a walk would not find again.
 	terminated []proclist.Process
 	frozen     *walk.Walk
-	// warnings have been taken from the mechanisms, and not yet passed on.
+	// afterThaw is what has been put off because the tree is frozen.
+	afterThaw []func()
+	// warnings have not been passed on yet.
 	warnings []string
-	closed   bool
-	limits   kernel.Limits
+	// warningsMu guards warnings, which a wait for a root adds to without mu.
+	warningsMu sync.Mutex
+	closed     bool
+	limits     kernel.Limits
 	// account holds what TakeAccount has not returned yet.
 	account kernel.Account
 }
@@ -55,6 +59,8 @@ type ownRoot struct {
 	*Root
 	cmd    *exec.Cmd
 	reaped bool
+	// killedFor is why the scope killed the root unasked, if it did.
+	killedFor error
 }
 
 // NewTag returns a name for a scope that no other has.
@@ -105,14 +111,27 @@ func (s *Scope) Start(cmd *exec.Cmd) (*Root, error) {
 		id = p.ID
 	}
 	root := NewRoot(id)
-	s.roots = append(s.roots, &ownRoot{Root: root, cmd: cmd})
+	own := &ownRoot{Root: root, cmd: cmd}
+	s.roots = append(s.roots, own)
 	if !s.strategy.hasTrait(adoptsOrphans) {
-		go func() { root.Finish(kernel.AwaitExit(id.PID)) }()
+		go s.awaitRoot(own)
 	}
 	for _, m := range s.mechanisms {
 		m.rootAdded(cmd)
 	}
 	return root, nil
+}
+
+// StartWithRetries is Start, tried again after a failure that was the scope's own.
+// An exec.Cmd can be started only once, so newCmd makes one for each try.
+func (s *Scope) StartWithRetries(newCmd func() *exec.Cmd) (*Root, error) {
+	const maxTries = 100
+	for try := 1; ; try++ {
+		root, err := s.Start(newCmd())
+		if _, retry := errors.AsType[retryError](err); !retry || try == maxTries {
+			return root, err
+		}
+	}
 }
 
 func (s *Scope) launch(cmd *exec.Cmd) error {
@@ -131,6 +150,9 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 		}
 	}
 	if err := s.StartCommand(cmd); err != nil {
+		if slices.ContainsFunc(s.mechanisms, func(m mechanism) bool { return m.mayRetry(err) }) {
+			return retryError{err}
+		}
 		return explainStartError(cmd.Dir, err)
 	}
 	for _, m := range s.mechanisms {
@@ -142,6 +164,12 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 	}
 	return nil
 }
+
+// A retryError is a failure to start whose cause the scope has removed, so that a
+// new exec.Cmd for the same command may start.
+type retryError struct{ error }
+
+func (e retryError) Unwrap() error { return e.error }
 
 // explainStartError distinguishes a directory that cannot be entered from a
 // program that cannot be run. Package os does so only for a missing directory, and
@@ -197,12 +225,18 @@ func (s *Scope) ResetIfIdle() bool {
 		}
 	}
 	s.updateAccount()
-	s.warnings = s.takeWarnings()
+	s.warn(s.takeWarnings()...)
 	for _, m := range s.mechanisms {
 		m.reset()
 	}
 	s.roots, s.terminated = nil, nil
 	return true
+}
+
+func (s *Scope) warn(warnings ...string) {
+	s.warningsMu.Lock()
+	defer s.warningsMu.Unlock()
+	s.warnings = append(s.warnings, warnings...)
 }
 
 // TakeWarnings returns the warnings that no Kill has returned. A tree that ends
@@ -214,6 +248,8 @@ func (s *Scope) TakeWarnings() []string {
 }
 
 func (s *Scope) takeWarnings() []string {
+	s.warningsMu.Lock()
+	defer s.warningsMu.Unlock()
 	warnings := s.warnings
 	for _, m := range s.memberSources {
 		warnings = append(warnings, m.takeWarnings()...)

@@ -108,6 +108,8 @@ type implementation struct {
 	checkAuto func() error
 	// removeStale removes what a scope with this tag left behind when its process died.
 	removeStale func(tag string)
+	// unfreeze implements [Unfreeze].
+	unfreeze func(supervisor int, tag string) (warnings []string, err error)
 }
 
 // implementations is indexed by a strategy's bit.

@@ -10,8 +10,8 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
@@ -19,14 +19,11 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// replyTimeoutSeconds is how long a supervisor may take to reply before the client
-// kills it. The slowest kill takes about half of that.
-const replyTimeoutSeconds = 40
-
 // A Client is the owner's end of a supervisor. It is a [scope.Controller].
 type Client struct {
 	config
 	process *exec.Cmd
+	id      proclist.ID
 	socket  *os.File
 	// firstStderrLine waits for a job slot's supervisor to exit, and returns the
 	// first line of its stderr. For a stand-in it returns "".
@@ -35,8 +32,10 @@ type Client struct {
 	// callMu is held from sending a request until its reply arrives.
 	callMu  sync.Mutex
 	replies chan reply
-	// ticks gets a value each second, so that a waiting call needs no timer of its own.
-	ticks chan struct{}
+	// calls counts the beginnings and ends of calls, so it is odd during one.
+	// starting says that the latest is a start.
+	calls    atomic.Uint64
+	starting atomic.Bool
 	// gone is closed once the supervisor has exited and any fallback kill is over.
 	gone chan struct{}
 
@@ -51,6 +50,12 @@ type Client struct {
 	ready bool
 	// exitErr says how the supervisor ended, if it ended unexpectedly.
 	exitErr error
+	// killedFor is why the client killed the supervisor, if it did.
+	killedFor string
+	// unreaped says that the supervisor was given up on before it could be reaped.
+	unreaped bool
+	// killedTracers are the members that the owner has killed, since the last Kill.
+	killedTracers []proclist.Process
 	// fallback holds the result of killing a dead supervisor's tree, until Kill
 	// returns it.
 	fallback *fallbackKill
@@ -68,33 +73,16 @@ type reply struct {
 func newClient(process *exec.Cmd, socket *os.File, cfg config, firstStderrLine func() string) *Client {
 	c := &Client{
 		config: cfg, process: process, socket: socket, firstStderrLine: firstStderrLine, idle: true,
-		replies: make(chan reply, 1), ticks: make(chan struct{}), gone: make(chan struct{}),
+		replies: make(chan reply, 1), gone: make(chan struct{}),
 		running: map[proclist.ID]*scope.Root{},
 	}
+	p, _ := proclist.Find(process.Process.Pid) // without a start time, its pid must do
+	c.id = proclist.ID{PID: process.Process.Pid, Start: p.Start}
+	clients.add(c)
+	go c.watch()
 	_ = sendWithFiles(socket, encode(&cfg), nil) // the first request fails in the same way
 	go c.readMessages()
-	go c.resumeEachSecond()
 	return c
-}
-
-// resumeEachSecond sends the supervisor SIGCONT, in case a command has stopped it.
-// A stopped supervisor would neither reply nor report that command's exit, which
-// would look like a hang.
-func (c *Client) resumeEachSecond() {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-c.gone:
-			return
-		case <-ticker.C:
-			_ = c.process.Process.Signal(syscall.SIGCONT) // it may have just exited
-			select {
-			case c.ticks <- struct{}{}:
-			default:
-			}
-		}
-	}
 }
 
 // Alive reports whether the supervisor can take another command.
@@ -159,23 +147,22 @@ func (c *Client) noteWarnings(warnings []string) {
 func (c *Client) call(r request, fds []int) (reply, error) {
 	c.callMu.Lock()
 	defer c.callMu.Unlock()
+	c.starting.Store(r.Op == opStart)
+	c.calls.Add(1)
+	defer c.calls.Add(1)
 	if sendWithFiles(c.socket, encode(&r), fds) != nil && r.Op == opStart {
 		_ = c.process.Process.Kill() // half a request has corrupted the stream
 	}
-	// Seconds are counted, not measured, since this process may itself be paused.
-	for waited := 0; ; waited++ {
-		select {
-		case resp := <-c.replies:
-			return resp, resp.Err.err()
-		case <-c.gone:
-			if len(c.replies) == 0 {
-				return reply{}, ErrDied
-			}
-		case <-c.ticks:
-			if waited >= replyTimeoutSeconds {
-				_ = c.process.Process.Kill()
-			}
-		}
+	select {
+	case resp := <-c.replies:
+		return resp, resp.Err.err()
+	case <-c.gone:
+	}
+	select {
+	case resp := <-c.replies:
+		return resp, resp.Err.err()
+	default:
+		return reply{}, ErrDied
 	}
 }
 
@@ -235,7 +222,9 @@ func (c *Client) Terminate(selection scope.Selection) error {
 // Freeze implements [scope.Controller].
 func (c *Client) Freeze() ([]proclist.Process, error) {
 	resp, err := c.callUnlessIdle(request{Op: opFreeze})
-	return resp.Processes, err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return withMore(resp.Processes, c.killedTracers...), err
 }
 
 // Thaw implements [scope.Controller].
@@ -256,6 +245,7 @@ func (c *Client) Kill(selection scope.Selection) (walk.Outcome, error) {
 	if c.fallback != nil {
 		resp.Outcome, err = c.fallback.outcome, c.fallback.err
 	}
+	resp.Outcome.Killed, c.killedTracers = withMore(resp.Outcome.Killed, c.killedTracers...), nil
 	resp.Outcome.Warnings, c.warnings, c.fallback = c.warnings, nil, nil
 	return resp.Outcome, err
 }
@@ -282,6 +272,9 @@ func (c *Client) Close() error {
 	c.mu.Unlock()
 	_, err := c.call(request{Op: opClose}, nil)
 	<-c.gone
+	if c.unreaped && c.StandIn {
+		return ErrUnreaped
+	}
 	if errors.Is(err, ErrDied) {
 		return nil
 	}

@@ -13,3 +13,6 @@ import "errors"
 
 // ErrDied means that a supervisor ended while processes of its tree were running.
 var ErrDied = errors.New("the supervisor process died")
+
+// ErrUnreaped means that a wait for a stand-in's exec.Cmd may never end.
+var ErrUnreaped = errors.New("the supervisor process was killed, but a tracer or the kernel holds it")

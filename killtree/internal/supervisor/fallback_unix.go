@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"syscall"
+	"time"
 
-	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
@@ -26,12 +26,14 @@ type fallbackKill struct {
 func (c *Client) handleExit() {
 	c.socket.Close()
 	// The supervisor's children get a new parent only once it has exited.
-	status, _ := kernel.AwaitExit(c.process.Process.Pid)
+	status, exited := c.awaitExit()
+	clients.remove(c)
 	scope.RemoveStale(c.Tag)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer close(c.gone)
+	c.unreaped = !exited
 	rootErr := errors.New("the command could not be ended")
 	if !c.ready {
 		c.exitErr = errors.New("cannot start a supervisor: it ended with " + c.describeEnd(status))
@@ -46,8 +48,12 @@ func (c *Client) handleExit() {
 		root.Finish(0, rootErr)
 	}
 	c.running, c.idle = nil, true
-	if !c.StandIn {
+	switch {
+	case c.StandIn:
+	case exited:
 		_ = c.process.Wait() // its status is known, and a fallback kill may have reaped it
+	default:
+		go c.process.Wait() //nolint:errcheck // it was killed
 	}
 }
 
@@ -60,8 +66,13 @@ func (c *Client) endOrphanedTree() (walk.Outcome, error) {
 	adopted := c.Strategy.Has(scope.Reaper) && registry.adopting
 	abandoned := scope.Abandoned{Supervisor: c.process.Process.Pid, Strategy: c.Strategy, Tag: c.Tag, Roots: c.roots}
 	candidateOrphans := func() []proclist.Process { return registry.candidateOrphans(abandoned.Supervisor, c.roots) }
+	if c.unreaped { // it may still have its children
+		abandoned.Children = c.children()
+	}
 	if adopted && registry.allOrphansAreFromSupervisors() {
-		registry.inheritOrphansOf(c)
+		if !c.unreaped {
+			registry.inheritOrphansOf(c)
+		}
 		abandoned.Orphans = candidateOrphans
 		abandoned.KillUnlisted = func() bool { return killUnlisted(candidateOrphans) }
 	}
@@ -79,8 +90,18 @@ func (c *Client) endOrphanedTree() (walk.Outcome, error) {
 }
 
 func (c *Client) describeEnd(status syscall.WaitStatus) string {
+	if c.killedFor != "" {
+		return "SIGKILL, sent because it " + c.killedFor
+	}
 	if status.Signaled() {
 		return fmt.Sprintf("signal %d", status.Signal())
 	}
-	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", status.ExitStatus(), c.firstStderrLine()), ": ")
+	// A process of the tree may have opened the supervisor's stderr, and keep it from ending.
+	lines, line := make(chan string, 1), ""
+	go func() { lines <- c.firstStderrLine() }()
+	select {
+	case line = <-lines:
+	case <-time.After(2 * time.Second):
+	}
+	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", status.ExitStatus(), line), ": ")
 }

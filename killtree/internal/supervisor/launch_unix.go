@@ -71,7 +71,7 @@ func (c *Client) Start(cmd *exec.Cmd) (*scope.Root, error) {
 // as one does that gets no thread, or that the OOM killer takes.
 func (c *Client) starvedAtLaunch() bool {
 	const runtimeCrash = 2
-	if c.Alive() || c.ready || c.process.ProcessState == nil {
+	if c.Alive() || c.ready || c.unreaped || c.process.ProcessState == nil {
 		return false
 	}
 	status := c.process.ProcessState.Sys().(syscall.WaitStatus)

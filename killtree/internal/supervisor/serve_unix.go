@@ -171,9 +171,11 @@ func (s *server) start(c command) (message, error) {
 		}
 	}
 	attr.Setsid = attr.Setsid || !s.StandIn
-	root, err := s.scope.Start(&exec.Cmd{
-		Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, SysProcAttr: &attr,
-		Stdin: placed[0], Stdout: placed[1], Stderr: placed[2], ExtraFiles: placed[3:],
+	root, err := s.scope.StartWithRetries(func() *exec.Cmd {
+		return &exec.Cmd{
+			Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, SysProcAttr: &attr,
+			Stdin: placed[0], Stdout: placed[1], Stderr: placed[2], ExtraFiles: placed[3:],
+		}
 	})
 	if err != nil {
 		return message{Idle: s.scope.ResetIfIdle()}, err
