@@ -115,6 +115,8 @@ func resultLabel(r *model.Result) styled {
 		return styled{bad, "BROKEN"}
 	}
 	switch {
+	case hasSurvivors(r):
+		return styled{bad, "SURVIVORS"}
 	case r.Flaky:
 		return styled{caution, "FLAKY"}
 	case r.Verdict == model.Skipped:

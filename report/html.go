@@ -43,7 +43,7 @@ func (r *Run) writeHTML(out buffer) error {
 <body>
 <header>
 <h1><span id="status" class="%[4]s">%[1]s</span> %[2]s</h1>
-`, status, suite, pageStyle, choose(r.summary.Green(), "passed", "failed"))
+`, status, suite, pageStyle, choose(r.summary.Green() && r.summary.WithSurvivors == 0, "passed", "failed"))
 	r.htmlOutcome(out)
 	r.htmlFacts(out, &started)
 	r.htmlNotices(out, &started)

@@ -201,9 +201,13 @@ func compareAttempts(a, b model.Attempt) int {
 	return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Slot, b.Slot), a.Case.Compare(b.Case), cmp.Compare(a.Round, b.Round))
 }
 
-// allWarnings returns the stored warnings, and then those found while reading.
+// allWarnings returns the stored warnings, and then those found while reading. Before
+// them comes one about survivors, since not every format has an outcome to say it with.
 func (r *Run) allWarnings() []string {
 	var warnings []string
+	if n := r.summary.WithSurvivors; n > 0 {
+		warnings = append(warnings, "processes of "+text.Count(n, "case")+" could not be killed, and may still be running")
+	}
 	for _, p := range r.parts {
 		warnings = append(warnings, p.warnings...)
 	}

@@ -25,7 +25,8 @@ type Summary struct {
 	UnmatchedFilters int `json:"unmatched_filters"`
 
 	// These count cases whatever their verdict. Leaks and survivors of an earlier
-	// attempt count too, since a retry does not undo them.
+	// attempt count too, since a retry does not undo them. WithSurvivors includes
+	// the cases that may have some.
 	Flaky         int `json:"flaky"`
 	TimedOut      int `json:"timed_out"`
 	Leaked        int `json:"leaked"`
@@ -82,6 +83,9 @@ func (s Summary) status() styled {
 		return styled{bad, "INCOMPLETE"}
 	case !s.Green():
 		return styled{bad, "FAILED"}
+	case s.WithSurvivors > 0:
+		// Every verdict is good, but something of the run may still be running.
+		return styled{bad, "SURVIVORS"}
 	case s.Total() == 0:
 		// Nothing has passed, as in a spare shard or a rerun with nothing left to do.
 		return styled{caution, "EMPTY"}
@@ -102,9 +106,12 @@ func (m caseSummary) after(r *model.Result) caseSummary {
 		flaky:    r.Flaky,
 		timedOut: r.TimedOut,
 		leaked:   m.leaked || r.Leaks.Count() > 0,
-		survived: m.survived || r.Survivors.Count() > 0,
+		survived: m.survived || hasSurvivors(r),
 	}
 }
+
+// hasSurvivors reports whether the attempt's tree is not known to be gone.
+func hasSurvivors(r *model.Result) bool { return r.Survivors.Count() > 0 || r.MayHaveSurvivors }
 
 func (s *Summary) add(m caseSummary) {
 	count := func(n *int, applies bool) {

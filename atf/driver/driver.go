@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -60,6 +61,9 @@ type Options struct {
 	Command []string
 	// Timings are how long the cases took before. They balance the shards.
 	Timings map[model.CaseID]time.Duration
+	// Admit is given each program's selected cases while the rest are still being
+	// listed, one call at a time. An error from it ends the run.
+	Admit func([]model.Case) error
 	// Narrow is given what the filters select, before it is sharded and
 	// shuffled, and returns the cases to keep. An error from it ends the run.
 	Narrow func(Listing) ([]model.Case, error)
@@ -81,6 +85,8 @@ type Driver struct {
 	// warnings are about the settings.
 	warnings []string
 	runner   *runner.Runner
+	// selecting keeps calls of selectCases from overlapping.
+	selecting sync.Mutex
 }
 
 // New returns a Driver, which the caller must close, or says why the settings
@@ -100,6 +106,7 @@ func New(source Source, options Options) (*Driver, error) {
 		settings.Seed = new(uint64(rand.Uint32())) // short to type, and exact in any JSON reader
 	}
 	d := &Driver{source: source, options: options, jobs: forRunner.Jobs}
+	forRunner.Listed = d.selectCases
 	// The user hears of this now, and not in the report of a hang that may not come again.
 	if command := forRunner.OnTimeout; command != nil && command[0] != "{exe}" {
 		if _, err := exec.LookPath(command[0]); err != nil {

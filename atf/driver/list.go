@@ -31,7 +31,7 @@ func (d *Driver) List(ctx context.Context) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	listing := Listing{Cases: filter.Cases(cases)}
+	listing := Listing{Cases: cases}
 	for _, text := range slices.Concat(d.warnings, d.source.Suite.Warnings, warnings) {
 		listing.Warnings = append(listing.Warnings, model.Warning{Text: text})
 	}
@@ -54,6 +54,17 @@ func (d *Driver) List(ctx context.Context) (Listing, error) {
 		suite.Shuffle(listing.Cases, *d.source.Settings.Seed)
 	}
 	return listing, nil
+}
+
+// selectCases filters one program's cases, so that those left out need not stay in memory.
+func (d *Driver) selectCases(cases []model.Case) ([]model.Case, error) {
+	d.selecting.Lock()
+	defer d.selecting.Unlock()
+	cases = d.source.Filter.Cases(cases)
+	if d.options.Admit == nil {
+		return cases, nil
+	}
+	return cases, d.options.Admit(cases)
 }
 
 func describeUnmatched(kind string, u suite.Unmatched) string {

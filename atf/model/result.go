@@ -50,6 +50,9 @@ type Result struct {
 	Ended Census `json:"ended,omitzero"`
 	// Survivors are the processes that could not be killed. Each has a Cause.
 	Survivors Census `json:"survivors,omitzero"`
+	// MayHaveSurvivors says that the kill failed without naming any, so the tree is
+	// not known to be gone. Warnings has the cause.
+	MayHaveSurvivors bool `json:"may_have_survivors,omitempty"`
 
 	// Backtrace is what a debugger printed for the body's core dump.
 	Backtrace string `json:"backtrace,omitempty"`

@@ -15,10 +15,8 @@ import (
 // attempt runs a case once: it checks the requirements, runs the body and the
 // cleanup, and ends the process tree.
 func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error) {
-	result := &model.Result{Attempt: id, Suite: c.Program.Suite, Interface: c.Program.Interface, Strategy: r.strategy.String()}
-	if c.Metadata != nil {
-		result.Metadata = *c.Metadata
-	}
+	result := r.newResult(c, id)
+	defer r.takeListingSurvivors(c.Program, result)
 	if c.ListFailure != nil {
 		result.Outcome, result.Stderr = broken(c.ListFailure.Reason), c.ListFailure.Stderr
 		return result, nil
@@ -51,6 +49,14 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, no
 	return result, nil
 }
 
+func (r *Runner) newResult(c model.Case, id model.Attempt) *model.Result {
+	result := &model.Result{Attempt: id, Suite: c.Program.Suite, Interface: c.Program.Interface, Strategy: r.strategy.String()}
+	if c.Metadata != nil {
+		result.Metadata = *c.Metadata
+	}
+	return result
+}
+
 func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	result := e.result
 	result.Interpreter = e.launch.Interpreter
@@ -74,6 +80,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 		result.Backtrace = e.backtrace(ctx, body.child.PID())
 	}
 	if willClean {
+		e.repairFiles()
 		last, err = e.runCleanup(c)
 	}
 	e.endTree(last)
@@ -174,11 +181,12 @@ func (e *execution) recordUnfinishedCleanup() {
 }
 
 // overrideIfLostOrLeaked overrides a good verdict if the supervisor died, or if the case
-// leaked under LeaksFail.
+// leaked or left survivors under LeaksFail.
 func (e *execution) overrideIfLostOrLeaked() {
 	if e.supervisorErr != nil {
 		e.overrideGoodVerdict(lostOutcome(e.supervisorErr))
 	}
+	e.options.judgeSurvivors(e.result)
 	if e.options.Leaks == LeaksFail && e.result.Leaks.Count() > 0 {
 		e.overrideGoodVerdict(model.Outcome{Verdict: model.Failed, Reason: "Test case leaked " + summariseProcesses(e.result.Leaks)})
 	}

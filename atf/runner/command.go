@@ -68,6 +68,12 @@ func (c *commandBuilder) launch(p *model.Program) launch {
 	return l
 }
 
+func (c *commandBuilder) forgetLaunches() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.launches)
+}
+
 // isolatedCommand returns the command for one step of a case. Of two variables with
 // one name, the later wins.
 func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Invocation, workDir string, user *account.Account) *exec.Cmd {

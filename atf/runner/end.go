@@ -35,6 +35,7 @@ func (e *execution) endTree(last step) {
 		e.supervisorErr = err
 	} else {
 		e.warn("some processes may have survived", err)
+		e.result.MayHaveSurvivors = err != nil && found.Survivors.Count() == 0
 	}
 	result := e.result
 	result.Leaks, result.Survivors = found.Leaks, found.Survivors

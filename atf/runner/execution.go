@@ -145,7 +145,8 @@ func (e *execution) hasTooMuchOutput() bool {
 
 // releaseFiles removes or keeps the work directory, once the tree is gone.
 func (e *execution) releaseFiles(keep bool) {
-	e.slot.releaseOutput(e.user == nil && e.supervisorErr == nil && e.result.Survivors.Count() == 0)
+	e.repairFiles()
+	e.slot.releaseOutput(e.user == nil && e.supervisorErr == nil && e.result.Survivors.Count() == 0 && !e.result.MayHaveSurvivors)
 	if keep {
 		var err error
 		if e.result.KeptDir, err = e.files.Keep(); err != nil {

@@ -30,8 +30,12 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 		listers.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
 				var err error
-				if found[i], warningsOf[i], err = r.list(ctx, slot, programs[i]); err != nil {
+				if found[i], warningsOf[i], err = r.listUndamaged(ctx, slot, programs[i]); err != nil {
 					abort(fmt.Errorf("listing %s: %w", programs[i].ID, err))
+				} else if r.options.Listed != nil {
+					if found[i], err = r.options.Listed(found[i]); err != nil {
+						abort(err)
+					}
 				}
 			}
 		})
@@ -48,7 +52,7 @@ func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []
 	var unlistable error
 	for !lister.Done() && unlistable == nil && ctx.Err() == nil {
 		// A listing is run as a case is, and its result says what it left behind.
-		var result model.Result
+		result := model.Result{Attempt: model.Attempt{Slot: slot}}
 		if unlistable, err = r.runLister(ctx, slot, p, lister, &result); err != nil {
 			return nil, nil, err
 		}
@@ -82,9 +86,10 @@ func (r *Runner) runLister(ctx context.Context, slot int, p *model.Program, list
 	} else if listing.excess != "" {
 		unlistable = errors.New("it " + listing.excess)
 	} else if err == nil {
-		lister.Read(e.evidence(listing.Ending, protocol.MaxListingSize))
+		e.readListing(ctx, lister, listing)
 	}
 	e.releaseFiles(false)
+	r.keepListingSurvivors(p, result)
 	if result.Leaks.Count() > 0 {
 		result.Warnings = append(result.Warnings, "it left behind "+summariseProcesses(result.Leaks))
 	}
@@ -92,4 +97,20 @@ func (r *Runner) runLister(ctx context.Context, slot int, p *model.Program, list
 		result.Warnings = append(result.Warnings, "could not end "+summariseProcesses(result.Survivors))
 	}
 	return unlistable, err
+}
+
+// largeListing is the size from which listings are parsed one at a time. Parsed, one
+// takes up to twenty times its size, and Options.Listed may refuse the next.
+const largeListing = 1 << 20
+
+// readListing reads nothing if ctx ends while it waits for its turn.
+func (e *execution) readListing(ctx context.Context, lister *protocol.Lister, listing step) {
+	if e.slot.stdout.Size() >= largeListing {
+		e.runner.parsing.Lock()
+		defer e.runner.parsing.Unlock()
+		if ctx.Err() != nil {
+			return
+		}
+	}
+	lister.Read(e.evidence(listing.Ending, protocol.MaxListingSize))
 }

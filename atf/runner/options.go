@@ -68,6 +68,9 @@ type Options struct {
 
 	// Stdout and Stderr get a copy of each case's output as it is written.
 	Stdout, Stderr io.Writer
+	// Listed is called with each program's cases as soon as they are known, perhaps from
+	// several goroutines at once, and returns those to keep. An error ends the listing.
+	Listed func([]model.Case) ([]model.Case, error)
 	// BeforeCase is called before each attempt, which starts when it returns. It must
 	// return when ctx ends. With it, a receiver of events that has fallen behind can
 	// hold new cases back; by blocking it would also hold up the results of others.
@@ -118,7 +121,7 @@ type LeakPolicy uint8
 const (
 	// LeaksReport names them, and changes no verdict.
 	LeaksReport LeakPolicy = iota
-	// LeaksFail also makes a good verdict a failure.
+	// LeaksFail also makes a good verdict a failure, as it does if a process cannot be killed.
 	LeaksFail
 	// LeaksIgnore does not look for them.
 	LeaksIgnore

@@ -43,6 +43,14 @@ type Runner struct {
 	cleanupCtx   context.Context
 	skipCleanups context.CancelFunc
 
+	damage damageLog
+
+	listingsMu sync.Mutex
+	// listingSurvivors holds the listings that left survivors, until a case reports them.
+	listingSurvivors map[*model.Program]*model.Result
+	// parsing lets one large list of cases be parsed at a time.
+	parsing sync.Mutex
+
 	// mu guards the slice. Each slot is used by one goroutine at a time.
 	mu    sync.Mutex
 	slots []*slot
@@ -84,7 +92,7 @@ func (r *Runner) Strategy() killtree.Strategy { return r.strategy }
 // their cleanups are run. Every tree is gone when Run returns.
 func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Event) error) (model.Ending, error) {
 	defer context.AfterFunc(ctx, r.Resume)()
-	s := &schedule{options: &r.options, emit: emit, attempt: r.attempt}
+	s := &schedule{options: &r.options, emit: emit, attempt: r.attemptUndamaged}
 	return s.run(ctx, cases)
 }
 

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
@@ -27,31 +26,15 @@ type Launch struct {
 // A Launcher tells a runner how to start shell test programs. It is safe for
 // concurrent use.
 type Launcher struct {
-	mode     Mode
-	toolsDir string
-	// install puts atf-check and atf-sh in toolsDir, when the first script needs them.
-	install func() (checkCommand, error)
+	mode  Mode
+	tools tools
 }
 
 // NewLauncher returns a Launcher that keeps its atf-check and atf-sh below dir.
 // That directory must outlive the scripts, and be searchable by every user who
 // is to run one. The caller removes it.
 func NewLauncher(mode Mode, dir string) *Launcher {
-	l := &Launcher{mode: mode, toolsDir: filepath.Join(dir, "atf-tools")}
-	l.install = sync.OnceValues(func() (checkCommand, error) {
-		var err error
-		if l.toolsDir, err = filepath.Abs(l.toolsDir); err != nil {
-			return checkCommand{}, err
-		}
-		if err := os.MkdirAll(l.toolsDir, 0o755); err != nil {
-			return checkCommand{}, err
-		}
-		if err := os.Chmod(l.toolsDir, 0o755); err != nil { // whatever the umask
-			return checkCommand{}, err
-		}
-		return installTools(l.toolsDir)
-	})
-	return l
+	return &Launcher{mode: mode, tools: tools{dir: filepath.Join(dir, "atf-tools")}}
 }
 
 // Launch returns how to start the program at the given absolute path. If ok is
@@ -119,7 +102,7 @@ func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error
 	if _, err := exec.LookPath(sh.Argv[0]); err != nil {
 		return Launch{}, shellError(sh, err)
 	}
-	atfCheck, err := l.install()
+	toolsDir, atfCheck, err := l.tools.install()
 	if err != nil {
 		return Launch{}, fmt.Errorf("cannot set up the built-in atf-sh: %s", err.Error())
 	}
@@ -129,7 +112,7 @@ func (l *Launcher) launchBuiltin(program string, first firstLine) (Launch, error
 		launch.Env = append(launch.Env, hostshell.Variable+"="+chosen.Argv[0])
 	}
 	launch.Env = slices.Concat(launch.Env, first.Env)
-	launch.appendToPath(l.toolsDir)
+	launch.appendToPath(toolsDir)
 	return launch, nil
 }
 

@@ -114,10 +114,13 @@ func (f *Filter) Cases(cases []model.Case) []model.Case {
 	return kept
 }
 
+// maxRemembered bounds the memory that suggestions take in a huge suite.
+const maxRemembered = 250_000
+
 // Match reports whether a case is selected. Except by kyua's rules, the entry
 // for a program that could not be listed stands for any case of that program.
 func (f *Filter) Match(id model.CaseID) bool {
-	if f.hasPatterns() && !f.strict {
+	if f.hasPatterns() && !f.strict && len(f.cases) < maxRemembered {
 		f.cases = append(f.cases, id)
 	}
 	id.Program = f.normalize(id.Program)

@@ -41,6 +41,7 @@ func (c *execCmd) printOutcome(outcome guard.Outcome) {
 }
 
 func (c *execCmd) printHang(title string, hang model.Hang) {
+	outlet.Hurry() // a limit has passed or SIGTERM has come, and a stuck reader must not outlast either
 	printSection(title, report.DrawHang(hang, c.treeOptions()))
 }
 

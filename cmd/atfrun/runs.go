@@ -76,6 +76,8 @@ func describeRun(dir string) string {
 		state = "incomplete"
 	case !summary.Green():
 		state = "failed"
+	case summary.WithSurvivors > 0:
+		state = "survivors"
 	case summary.Total() == 0:
 		state = "empty"
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
@@ -65,6 +66,7 @@ func (c *testCmd) run(s *session.Session) error {
 	}
 	var unmatched []model.Warning
 	options.Version, options.Command = buildVersion(), []string{os.Args[0], "test"}
+	options.Admit = report.NewPlanCheck(runsToFill(settings, earlier))
 	options.Narrow = func(listing driver.Listing) ([]model.Case, error) {
 		if unmatched = listing.Unmatched; earlier == nil {
 			return listing.Cases, nil
@@ -90,6 +92,16 @@ func (c *testCmd) run(s *session.Session) error {
 		return exit.Bad
 	}
 	return nil
+}
+
+// runsToFill returns how many runs the selected cases may be divided among. Those
+// to rerun are chosen only after the listing, from what the earlier runs held.
+func runsToFill(settings driver.Settings, earlier [][]string) int {
+	runs := len(slices.Concat(earlier...))
+	if settings.Shard != nil {
+		runs = max(runs, settings.Shard.Count)
+	}
+	return runs
 }
 
 // earlierRuns returns the runs whose failures are to be run again, or nil if that

@@ -15,9 +15,14 @@ type limit struct{ bytes, values int }
 // maxLine is for the plan, at some 60 bytes a case.
 const maxLine = 64 << 20
 
+const (
+	maxPlanValues = 3_100_000
+	valuesPerCase = 3
+)
+
 func limitOf(event model.Event) limit {
 	if _, ok := event.(*model.RunPlanned); ok {
-		return limit{maxLine, 3_100_000} // a case is three values
+		return limit{maxLine, maxPlanValues}
 	}
 	return limit{16 << 20, 250_000}
 }

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -33,12 +34,20 @@ const (
 type Area struct {
 	path string
 	lock io.Closer
+	// made is the directory that lock is on, and mode its permissions when it was first made.
+	made fs.FileInfo
+	mode fs.FileMode
+	// parentMode is the mode of the temporary directory, in case that has to be made again.
+	parentMode fs.FileMode
 	// needsChmod says that the umask removes bits from dirMode.
 	needsChmod bool
 	// background tracks the removal of stale areas, and slots that are preparing directories.
 	background sync.WaitGroup
 	// releaseErr holds the errors from releasing stale areas. Read it only after background.Wait.
 	releaseErr error
+
+	mu    sync.Mutex
+	slots []*Slot
 }
 
 // NewArea makes an area in the temporary directory, and starts removing this user's stale areas
@@ -53,26 +62,50 @@ func NewArea(release func(deadArea string) error) (*Area, error) {
 	if err != nil {
 		return nil, Explain(err)
 	}
-	a := &Area{}
+	a := &Area{parentMode: dirMode}
+	if info, err := os.Stat(parent); err == nil {
+		a.parentMode = info.Mode()
+	}
 	// Between the mkdir and the lock, another run may remove the directory as stale.
-	for try := 0; a.lock == nil; try++ {
+	for try := 0; ; try++ {
 		a.path = filepath.Join(parent, areaName(rand.Uint32()))
 		if err := os.Mkdir(a.path, dirMode); err != nil {
 			return nil, Explain(err)
 		}
-		if a.lock, err = lockDir(a.path); errors.Is(err, errNoLocks) {
-			a.lock = io.NopCloser(nil) // no other run can lock it, so none will remove it
-		} else if err != nil && (try == 10 || !errors.Is(err, errTaken)) {
+		if info, err := os.Stat(a.path); err == nil && info.Mode().Perm()&dirMode != dirMode {
+			a.needsChmod = true
+			_ = os.Chmod(a.path, dirMode) // a file system that refuses has no modes
+		}
+		if err = a.claim(); err == nil {
+			break
+		} else if try == 10 || !errors.Is(err, errTaken) {
 			_ = os.Remove(a.path)
 			return nil, Explain(err)
 		}
 	}
-	if info, err := os.Stat(a.path); err == nil && info.Mode().Perm()&dirMode != dirMode {
-		a.needsChmod = true
-		_ = os.Chmod(a.path, dirMode) // a file system that refuses has no modes
-	}
+	a.mode = a.made.Mode().Perm()
 	a.background.Go(func() { a.releaseErr = removeStale(parent, a.path, release) })
 	return a, nil
+}
+
+// claim locks the area's new directory, and lets go of the one before it.
+func (a *Area) claim() error {
+	lock, err := lockDir(a.path)
+	if errors.Is(err, errNoLocks) {
+		lock = io.NopCloser(nil) // no other run can lock it, so none will remove it
+	} else if err != nil {
+		return err
+	}
+	info, err := os.Lstat(a.path)
+	if err != nil {
+		lock.Close()
+		return errTaken
+	}
+	if a.lock != nil {
+		a.lock.Close()
+	}
+	a.lock, a.made = lock, info
+	return nil
 }
 
 // Explain adds advice to an error from creating something in an area.

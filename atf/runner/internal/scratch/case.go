@@ -29,16 +29,24 @@ type Case struct {
 // run have the same path.
 func (s *Slot) NewCase(owner *account.Account) (*Case, error) {
 	c, err := s.takeCase()
-	if err == nil && owner != nil {
+	if err == nil {
 		c.owner = owner
-		// Change the inner directory first: once the outer one belongs to another user,
-		// that user can replace its entries.
-		err = errors.Join(os.Lchown(c.WorkDir(), int(owner.UID), int(owner.GID)), os.Lchown(c.path, int(owner.UID), int(owner.GID)))
+		err = c.giveToOwner()
 	}
 	if err != nil {
 		return nil, Explain(err)
 	}
 	return c, nil
+}
+
+func (c *Case) giveToOwner() error {
+	if c.owner == nil {
+		return nil
+	}
+	// Change the inner directory first: once the outer one belongs to another user,
+	// that user can replace its entries.
+	uid, gid := int(c.owner.UID), int(c.owner.GID)
+	return errors.Join(os.Lchown(c.WorkDir(), uid, gid), os.Lchown(c.path, uid, gid))
 }
 
 // WorkDir returns the directory that the case runs in.
@@ -95,6 +103,12 @@ func (c *Case) Keep() (string, error) {
 		return "", err
 	}
 	return filepath.Join(kept, "work"), nil
+}
+
+// RemoveKept removes what [Case.Keep] kept, given the path that it returned.
+func RemoveKept(workDir string) error {
+	_, err := removeTree(filepath.Dir(filepath.Dir(workDir)))
+	return err
 }
 
 // Remove removes the work directory, and returns what it had to unmount. The

@@ -12,9 +12,10 @@ import (
 
 // A Slot is the directory of one job.
 type Slot struct {
-	area  *Area
-	path  string
-	cases int
+	area   *Area
+	number int
+	path   string
+	cases  int
 	// prepared delivers the next case's directory, or nil if it could not be made.
 	// Making it is a tenth of the cost of a short case, so it is done while a case runs.
 	prepared chan *Case
@@ -24,10 +25,13 @@ type Slot struct {
 
 // NewSlot makes the directory of the job with that number.
 func (a *Area) NewSlot(number int) (*Slot, error) {
-	s := &Slot{area: a, path: filepath.Join(a.path, strconv.Itoa(number))}
+	s := &Slot{area: a, number: number, path: filepath.Join(a.path, strconv.Itoa(number))}
 	if err := a.mkdir(s.path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, Explain(err)
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.slots = append(a.slots, s)
 	return s, nil
 }
 
@@ -38,6 +42,10 @@ func (s *Slot) Path() string { return s.path }
 func (s *Slot) takeCase() (c *Case, err error) {
 	if s.prepared != nil {
 		c, s.prepared = <-s.prepared, nil
+	}
+	if c != nil && !c.isAsMade() {
+		_, _ = removeTree(c.path) // if it stays, Area.Close reports it
+		c = nil
 	}
 	if c == nil {
 		if c, err = s.makeCase(nil); err != nil {

@@ -92,6 +92,9 @@ func run(s *session.Session, args []string, variables map[string]string, version
 	if err := cmp.Or(s.Run(sink.Event, outlet.Stdout()), sink.Close(), out.Close()); err != nil {
 		return err
 	}
+	if n := tally.Summary().WithSurvivors; n > 0 {
+		printMessage("WARNING", fmt.Sprintf("processes of %d of the cases could not be killed, and may still be running", n))
+	}
 	if !tally.Summary().Green() {
 		return exit.Bad
 	}

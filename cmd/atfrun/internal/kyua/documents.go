@@ -43,7 +43,7 @@ func (k *invocation) htmlCommand() command {
 				}
 				index := filepath.Join(dir, "index.html")
 				fmt.Fprintf(k.stdout, "Generating %s\n", report.Printable(index))
-				k.warnIfIncomplete(run)
+				k.warnOfRun(run)
 				file, err := openOutput(index)
 				if err != nil {
 					return err

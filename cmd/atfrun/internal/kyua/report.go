@@ -91,15 +91,16 @@ func (k *invocation) writeReport(results, output string, write func(io.Writer, *
 			return err
 		}
 		out := escapeIfTerminal(file)
-		k.warnIfIncomplete(run)
+		k.warnOfRun(run)
 		return cmp.Or(write(out, run, path), out.Close(), file.Close())
 	})
 }
 
-func (k *invocation) warnIfIncomplete(run *report.Run) {
+func (k *invocation) warnOfRun(run *report.Run) {
 	for _, problem := range run.Problems() {
 		k.warn("The run is incomplete: " + problem)
 	}
+	k.warnOfSurvivors(run.Summary())
 }
 
 type textReport struct {
@@ -107,10 +108,11 @@ type textReport struct {
 	sections []section
 	filter   *suite.Filter
 
-	lines      map[model.Verdict][]string
-	total      int
-	start, end time.Time
-	elapsed    time.Duration
+	lines         map[model.Verdict][]string
+	withSurvivors []string
+	total         int
+	start, end    time.Time
+	elapsed       time.Duration
 }
 
 func (t *textReport) write(w io.Writer, run *report.Run, path string) error {
@@ -135,6 +137,9 @@ func (t *textReport) write(w io.Writer, run *report.Run, path string) error {
 			fmt.Fprintf(out, "===> %s\n%s\n", s.title, strings.Join(lines, "\n"))
 		}
 	}
+	if len(t.withSurvivors) > 0 {
+		fmt.Fprintf(out, "===> Tests whose processes could not be killed\n%s\n", strings.Join(t.withSurvivors, "\n"))
+	}
 	if problems := run.Problems(); len(problems) > 0 {
 		fmt.Fprintf(out, "===> Incomplete run\n%s\n", report.Printable(strings.Join(problems, "; ")))
 	}
@@ -144,6 +149,9 @@ func (t *textReport) write(w io.Writer, run *report.Run, path string) error {
 
 func (t *textReport) count(r *model.Result) {
 	t.lines[r.Verdict] = append(t.lines[r.Verdict], report.ResultLine(r))
+	if r.Survivors.Count() > 0 || r.MayHaveSurvivors {
+		t.withSurvivors = append(t.withSurvivors, report.Printable(r.Case.String()))
+	}
 	t.total++
 	t.elapsed += r.Duration
 	if t.total == 1 || r.Start.Before(t.start) {

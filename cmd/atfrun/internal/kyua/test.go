@@ -26,7 +26,7 @@ func (k *invocation) testCommand() command {
 }
 
 func (k *invocation) test(s *session.Session, source driver.Source, results string) error {
-	if _, err := s.NewDriver(source, driver.Options{Version: k.version}); err != nil {
+	if _, err := s.NewDriver(source, driver.Options{Version: k.version, Admit: report.NewPlanCheck(1)}); err != nil {
 		return err
 	}
 	store, savedTo, err := k.createResults(results, source.Suite.Root)
@@ -51,10 +51,18 @@ func (k *invocation) test(s *session.Session, source driver.Source, results stri
 	if bad := summary.Failed + summary.Broken; summary.Total() > 0 {
 		fmt.Fprintf(k.stdout, "\n%d/%d passed (%d failed)\n", summary.Total()-bad, summary.Total(), bad)
 	}
+	k.warnOfSurvivors(summary)
 	if err := k.checkFilters(source.Filter); err != nil || !summary.Green() {
 		return exit.Bad
 	}
 	return nil
+}
+
+// warnOfSurvivors qualifies kyua's summary, which has no place for them.
+func (k *invocation) warnOfSurvivors(summary report.Summary) {
+	if summary.WithSurvivors > 0 {
+		k.warn(fmt.Sprintf("Processes of %d of the cases could not be killed, and may still be running", summary.WithSurvivors))
+	}
 }
 
 // progressSink is the sink that prints kyua's line for each case.

@@ -1,0 +1,97 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// tools is the directory that holds a [Launcher]'s atf-check and atf-sh.
+type tools struct {
+	mu    sync.Mutex
+	dir   string
+	check checkCommand
+	// installed is the directory and then its files, as they were made. It is nil until a script needs them.
+	installed []toolFile
+}
+
+type toolFile struct {
+	path string
+	info fs.FileInfo
+}
+
+// install makes the tools unless they have been made, and returns their directory.
+func (t *tools) install() (dir string, check checkCommand, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.installed == nil {
+		err = t.create()
+	}
+	return t.dir, t.check, err
+}
+
+func (t *tools) create() error {
+	dir, err := filepath.Abs(t.dir)
+	if err != nil {
+		return err
+	}
+	t.dir = dir
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.Chmod(dir, 0o755); err != nil { // whatever the umask
+		return err
+	}
+	if t.check, err = installTools(dir); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	made := []toolFile{{path: dir}}
+	for _, entry := range entries {
+		made = append(made, toolFile{path: filepath.Join(dir, entry.Name())})
+	}
+	for i := range made {
+		if made[i].info, err = os.Lstat(made[i].path); err != nil {
+			return err
+		}
+	}
+	t.installed = made
+	return nil
+}
+
+// Repair puts the Launcher's atf-check and atf-sh back if something has removed or
+// changed them, and then says what it found. Launches that were returned earlier work again.
+func (l *Launcher) Repair() (damage string, err error) {
+	t := &l.tools
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, file := range t.installed {
+		now, statErr := os.Lstat(file.path)
+		switch {
+		case statErr != nil:
+			return file.path + " was removed", errors.Join(err, t.create())
+		case !file.isSame(now):
+			return file.path + " was replaced", errors.Join(err, t.create())
+		case now.Mode() != file.info.Mode():
+			// In place, since the file may be a hard link to this program.
+			damage = fmt.Sprintf("%s was given mode %04o", file.path, now.Mode().Perm())
+			err = errors.Join(err, os.Chmod(file.path, file.info.Mode()))
+		}
+	}
+	return damage, err
+}
+
+// isSame does not go by the inode: a new file often gets the number of the one just
+// removed, and on some file systems an old one does not keep its own.
+func (f toolFile) isSame(now fs.FileInfo) bool {
+	return now.Mode().Type() == f.info.Mode().Type() && (now.IsDir() || now.Size() == f.info.Size())
+}
