@@ -24,6 +24,7 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, no
 	machine := r.machine
 	machine.HasUnprivilegedUser = r.unprivilegedUser(c.Program) != ""
 	if reason := protocol.Unmet(c, machine); reason != "" {
+		_ = r.repair(id.Slot, nil) // free space is measured in the run's directory, which may be gone
 		result.Outcome = model.Outcome{Verdict: model.Skipped, Reason: reason}
 		return result, nil
 	}

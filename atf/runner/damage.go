@@ -38,9 +38,15 @@ const (
 	maxQuietWaits = 40
 )
 
-// repair repairs what the slot's cases need, and files if it is not nil. It returns how
-// often damage has been found in this run, and the latest.
-func (r *Runner) repair(slot int, files *scratch.Case) (count int, latest scratch.Damage, err error) {
+// found returns how often damage has been found in this run, and the latest.
+func (log *damageLog) found() (count int, latest scratch.Damage) {
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	return log.count, log.latest
+}
+
+// repair repairs what the slot's cases need, and files if it is not nil.
+func (r *Runner) repair(slot int, files *scratch.Case) error {
 	log := &r.damage
 	log.mu.Lock()
 	defer log.mu.Unlock()
@@ -58,27 +64,27 @@ func (r *Runner) repair(slot int, files *scratch.Case) (count int, latest scratc
 		log.count, log.latest = log.count+1, damage
 		r.commands.forgetLaunches() // a failure to set up the tools may be among them
 	}
-	return log.count, log.latest, err
+	return err
 }
 
 // repairFiles repairs what the execution needs in order to go on, or to be cleared up.
 func (e *execution) repairFiles() {
-	_, _, _ = e.runner.repair(e.result.Slot, e.files) // watchForDamage meets a lasting error again
+	_ = e.runner.repair(e.result.Slot, e.files) // if the error lasts, the next try meets it
 }
 
 // watchForDamage calls run, and returns the damage that was found meanwhile. If there
-// is any, the error may be only its consequence.
+// is any, the error may be only its consequence. An execution looks for damage as it
+// releases its files, so a case that goes well pays for one look.
 func (r *Runner) watchForDamage(slot int, run func() error) (scratch.Damage, error) {
-	before, latest, err := r.repair(slot, nil)
+	before, _ := r.damage.found()
+	err := run()
 	if err != nil {
+		err = cmp.Or(r.repair(slot, nil), err)
+	}
+	if after, latest := r.damage.found(); after != before {
 		return latest, err
 	}
-	err = run()
-	after, latest, repairErr := r.repair(slot, nil)
-	if after == before {
-		latest = ""
-	}
-	return latest, cmp.Or(err, repairErr)
+	return "", err
 }
 
 // runAmongOthers is watchForDamage for the first try.
@@ -95,16 +101,16 @@ func (r *Runner) runAlone(ctx context.Context, slot int, run func() error) (scra
 	defer log.turn.Unlock()
 	log.alone = true
 	defer func() { log.alone = false }()
-	before, _, _ := r.repair(slot, nil)
+	err := r.repair(slot, nil)
 	for waits := 0; waits < maxQuietWaits && ctx.Err() == nil; waits++ {
+		before, _ := log.found()
 		time.Sleep(quietTime)
-		after, _, _ := r.repair(slot, nil)
-		if after == before {
+		err = r.repair(slot, nil)
+		if after, _ := log.found(); after == before {
 			break
 		}
-		before = after
 	}
-	if _, _, err := r.repair(slot, nil); err != nil || ctx.Err() != nil {
+	if err != nil || ctx.Err() != nil {
 		return "", cmp.Or(err, errStopped)
 	}
 	return r.watchForDamage(slot, run)
@@ -119,9 +125,9 @@ func (r *Runner) attemptUndamaged(ctx context.Context, c model.Case, id model.At
 		result, err = r.attempt(ctx, c, id, notify)
 		return err
 	}
-	damage, err := r.runAmongOthers(id.Slot, run)
+	damage, firstErr := r.runAmongOthers(id.Slot, run)
 	if damage == "" {
-		return result, err
+		return result, firstErr
 	}
 	first := cmp.Or(result, r.newResult(c, id))
 	again, err := r.runAlone(ctx, id.Slot, run)
@@ -136,7 +142,14 @@ func (r *Runner) attemptUndamaged(ctx context.Context, c model.Case, id model.At
 	case err != nil:
 		return nil, err
 	default:
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%s while it ran, so it was run again", damage))
+		warning := fmt.Sprintf("%s while it ran, so it was run again", damage)
+		if firstErr == nil && first.Verdict != result.Verdict {
+			warning += fmt.Sprintf("; at first it was %v", first.Verdict)
+			if first.Reason != "" {
+				warning += ": " + first.Reason
+			}
+		}
+		result.Warnings = append(result.Warnings, warning)
 	}
 	r.carryOver(first, result)
 	return result, nil

@@ -1,16 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/guard"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/killtree"
 )
@@ -56,9 +57,9 @@ func (c *execCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	var document *os.File
+	var document *outlet.Outlet
 	if c.JSON != "" {
-		if document, err = createFile(c.JSON); err != nil {
+		if document, err = createOutlet(c.JSON); err != nil {
 			return err
 		}
 	}
@@ -66,7 +67,7 @@ func (c *execCmd) Run() error {
 	outcome, err := guard.Run(options)
 	c.printOutcome(outcome)
 	if document != nil {
-		err = errors.Join(err, writeExecJSON(document, options.Argv, outcome, err), closeFile(document))
+		err = errors.Join(err, cmp.Or(writeExecJSON(document, options.Argv, outcome, err), document.Close()))
 	}
 	switch {
 	case err != nil:

@@ -109,7 +109,7 @@ func TestCleanerOfTemporaryFilesHurtsNoCase(t *testing.T) {
 		r.must(os.RemoveAll(areas[0]), os.WriteFile(r.path("marks/damaged"), nil, 0o666))
 		r.exits(0, cmd)
 		r.wantCulprit(3, "", "a cleaner")
-		if cleanups, _ := os.ReadFile(r.path("marks/cleanups")); len(cleanups) != 2 || !strings.Contains(r.log(), areas[0]+" was removed while it ran") {
+		if cleanups, _ := os.ReadFile(r.path("marks/cleanups")); len(cleanups) != 2 || !strings.Contains(r.log(), areas[0]+" was removed while it ran, so it was run again; at first it was broken") {
 			r.Errorf("want a cleanup after each of two runs, and a warning; got %d\n%s", len(cleanups), r.log())
 		}
 	})

@@ -71,6 +71,7 @@ func (r *rig) endWithStuckOutput() {
 	r.declare(1, "hang.0", "pass.0", "stay.0")
 	r.must(os.Symlink(r.atfrun, r.path("kyua")), os.Symlink(r.atfrun, r.path("atf-run")),
 		os.WriteFile(r.path("Atffile"), []byte("Content-Type: application/X-atf-atffile; version=\"1\"\n\nprop: test-suite = s\ntp: t\n"), 0o644))
+	r.must(os.WriteFile(r.path("stay"), []byte("#!/bin/sh\n: >\"$MARKS/${TAG}stay.0\"; exec sleep 120\n"), 0o755))
 	const bySIGTERM = -1
 	runs := []struct {
 		command        string
@@ -92,6 +93,9 @@ func (r *rig) endWithStuckOutput() {
 		{"atfrun test -r i --deadline 1s", r.stoppedTerminal(), r.fullPipe(), 1, ""},
 		{"atfrun test -r j --deadline 1s --junit " + r.fifo("j1") + " t:pass.0", nil, nil, 1, ""},
 		{"atfrun exec --timeout 1s sleep 120", nil, r.fullPipe(), 124, ""},
+		{"atfrun exec --timeout 1s --json - sleep 120", r.fullPipe(), nil, 125, ""},
+		{"atfrun exec --timeout 1s --json " + r.fifo("k") + " true", nil, nil, 125, ""},
+		{"atfrun exec ./stay", r.fullPipe(), r.fullPipe(), bySIGTERM, ""},
 	}
 	var cmds []*exec.Cmd
 	for i, run := range runs {
