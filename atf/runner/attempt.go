@@ -100,6 +100,9 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 			result.Warnings = append(result.Warnings, "the disk of its work directory is full (free some space, or set TMPDIR)")
 		}
 	}
+	if !result.Verdict.Good() {
+		e.awaitRemoval(ctx)
+	}
 	e.releaseFiles(body.child != nil && (e.options.Keep == KeepAll || e.options.Keep == KeepFailed && !result.Verdict.Good()))
 	return err
 }

@@ -38,6 +38,9 @@ const (
 	maxQuietWaits = 40
 )
 
+// maxRemovalWaits times quietTime is what a case that removes its own files and fails has to wait.
+const maxRemovalWaits = 20
+
 // found returns how often damage has been found in this run, and the latest.
 func (log *damageLog) found() (count int, latest scratch.Damage) {
 	log.mu.Lock()
@@ -70,6 +73,19 @@ func (r *Runner) repair(slot int, files *scratch.Case) error {
 // repairFiles repairs what the execution needs in order to go on, or to be cleared up.
 func (e *execution) repairFiles() {
 	_ = e.runner.repair(e.result.Slot, e.files) // if the error lasts, the next try meets it
+}
+
+// awaitRemoval is for a listing or a bad case. A removal that has taken only its
+// result so far cannot be told from its own doing, so it gets time to go further.
+func (e *execution) awaitRemoval(ctx context.Context) {
+	before, _ := e.runner.damage.found()
+	for waits := 0; waits < maxRemovalWaits && ctx.Err() == nil && e.files.IsPartlyRemoved(); waits++ {
+		e.repairFiles()
+		if after, _ := e.runner.damage.found(); after != before {
+			return
+		}
+		time.Sleep(quietTime)
+	}
 }
 
 // watchForDamage calls run, and returns the damage that was found meanwhile. If there

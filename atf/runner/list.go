@@ -88,6 +88,7 @@ func (r *Runner) runLister(ctx context.Context, slot int, p *model.Program, list
 	} else if err == nil {
 		e.readListing(ctx, lister, listing)
 	}
+	e.awaitRemoval(ctx)
 	e.releaseFiles(false)
 	r.keepListingSurvivors(p, result)
 	if result.Leaks.Count() > 0 {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
 )
@@ -23,6 +24,8 @@ type Case struct {
 	slot  *Slot
 	path  string
 	owner *account.Account
+	// modified is when path was last modified before the case began.
+	modified time.Time
 }
 
 // NewCase makes a case's directory for the owner (nil: the caller). No two in a

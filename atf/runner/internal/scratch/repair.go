@@ -57,6 +57,17 @@ func (c *Case) Repair() (Damage, error) {
 	return Damage(c.path + " was removed"), err
 }
 
+// IsPartlyRemoved reports whether the work directory is gone, or a file beside it has
+// come and gone. A removal of the whole area may then be under way.
+func (c *Case) IsPartlyRemoved() bool {
+	info, err := os.Lstat(c.path)
+	if err != nil {
+		return true
+	}
+	names := readNames(c.path)
+	return !slices.Contains(names, filepath.Base(c.WorkDir())) || len(names) == 1 && !info.ModTime().Equal(c.modified)
+}
+
 func (a *Area) repairTop() (Damage, error) {
 	info, err := os.Lstat(a.path)
 	if err == nil && os.SameFile(info, a.made) {

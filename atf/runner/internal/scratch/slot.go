@@ -78,6 +78,9 @@ func (s *Slot) makeCase(reusable *Case) (*Case, error) {
 		_ = os.Remove(c.path)
 		return nil, err
 	}
+	if info, err := os.Lstat(c.path); err == nil {
+		c.modified = info.ModTime()
+	}
 	return c, nil
 }
 

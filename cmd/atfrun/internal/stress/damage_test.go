@@ -115,8 +115,25 @@ func TestCleanerOfTemporaryFilesHurtsNoCase(t *testing.T) {
 	})
 }
 
+func TestRemovalThatIsStillUnderWayHurtsNoCase(t *testing.T) {
+	asEachUser(t, func(r *rig) {
+		r.useUnruly()
+		r.declare(0, "grazed.0")
+		cmd := r.test()
+		r.must(cmd.Start())
+		r.eventually("the result is gone", func() bool { return r.grown("victim") })
+		areas, _ := filepath.Glob(r.path("tmp/*"))
+		r.must(os.WriteFile(r.path("marks/damaged"), nil, 0o666), os.Rename(areas[0], r.path("removed")))
+		r.exits(0, cmd)
+		r.wantCulprit(1, "", "a slow cleaner")
+	})
+}
+
 func TestListingThatRemovesTheRunsDirectoryHurtsOnlyItself(t *testing.T) {
-	r := newRig(t, nil)
+	asEachUser(t, (*rig).surviveListing)
+}
+
+func (r *rig) surviveListing() {
 	r.useUnruly()
 	r.addToolUser()
 	r.declare(0, "pass.0")
@@ -125,8 +142,9 @@ func TestListingThatRemovesTheRunsDirectoryHurtsOnlyItself(t *testing.T) {
 	r.wantCulprit(2, "t:__test_cases_list__", "a listing")
 }
 
-func TestTooManyCasesAreRefusedWhileListing(t *testing.T) {
-	r := newRig(t, nil)
+func TestTooManyCasesAreRefusedWhileListing(t *testing.T) { asEachUser(t, (*rig).refuseHugePlan) }
+
+func (r *rig) refuseHugePlan() {
 	// Long names reach the limit sooner than many cases would.
 	const programs = 40
 	suite := "syntax(2) test_suite('s')"

@@ -68,10 +68,10 @@ func TestRunEndsThoughNobodyReadsItsOutput(t *testing.T) { newRig(t, nil).endWit
 // endWithStuckOutput runs all its commands at once, since each waits a while for its reader.
 func (r *rig) endWithStuckOutput() {
 	r.useUnruly()
-	r.declare(1, "hang.0", "pass.0", "stay.0")
+	r.declare(1, "hang", "pass", "stay") // atf-run allows no dot in a name
 	r.must(os.Symlink(r.atfrun, r.path("kyua")), os.Symlink(r.atfrun, r.path("atf-run")),
 		os.WriteFile(r.path("Atffile"), []byte("Content-Type: application/X-atf-atffile; version=\"1\"\n\nprop: test-suite = s\ntp: t\n"), 0o644))
-	r.must(os.WriteFile(r.path("stay"), []byte("#!/bin/sh\n: >\"$MARKS/${TAG}stay.0\"; exec sleep 120\n"), 0o755))
+	r.must(os.WriteFile(r.path("stay.sh"), []byte("#!/bin/sh\n: >\"$MARKS/${TAG}stay\"; exec sleep 120\n"), 0o755))
 	const bySIGTERM = -1
 	runs := []struct {
 		command        string
@@ -85,17 +85,17 @@ func (r *rig) endWithStuckOutput() {
 		{"atfrun test -r c --events - t no_such", nil, r.fullPipe(), bySIGTERM, "c"},
 		{"atfrun test -r d --events " + r.fifo("d1") + " --junit " + r.fullFIFO("d2"), nil, nil, bySIGTERM, "d"},
 		{"atfrun test -r e --events " + r.fullFIFO("e1") + " --html " + r.fifo("e2"), nil, nil, bySIGTERM, "e"},
-		{"atfrun debug t:stay.0", r.fullPipe(), r.stoppedTerminal(), bySIGTERM, ""},
+		{"atfrun debug t:stay", r.fullPipe(), r.stoppedTerminal(), bySIGTERM, ""},
 		{"kyua test -r f", r.fullPipe(), r.fullPipe(), bySIGTERM, "f"},
 		{"kyua test -r " + r.fifo("g"), nil, nil, bySIGTERM, ""},
-		{"kyua debug --stdout " + r.fifo("h") + " t:stay.0", nil, r.fullPipe(), bySIGTERM, ""},
+		{"kyua debug --stdout " + r.fifo("h") + " t:stay", nil, r.fullPipe(), bySIGTERM, ""},
 		{"atf-run", r.fullPipe(), r.fullPipe(), bySIGTERM, ""},
 		{"atfrun test -r i --deadline 1s", r.stoppedTerminal(), r.fullPipe(), 1, ""},
-		{"atfrun test -r j --deadline 1s --junit " + r.fifo("j1") + " t:pass.0", nil, nil, 1, ""},
+		{"atfrun test -r j --deadline 1s --junit " + r.fifo("j1") + " t:pass", nil, nil, 1, ""},
 		{"atfrun exec --timeout 1s sleep 120", nil, r.fullPipe(), 124, ""},
 		{"atfrun exec --timeout 1s --json - sleep 120", r.fullPipe(), nil, 125, ""},
 		{"atfrun exec --timeout 1s --json " + r.fifo("k") + " true", nil, nil, 125, ""},
-		{"atfrun exec ./stay", r.fullPipe(), r.fullPipe(), bySIGTERM, ""},
+		{"atfrun exec ./stay.sh", r.fullPipe(), r.fullPipe(), bySIGTERM, ""},
 	}
 	var cmds []*exec.Cmd
 	for i, run := range runs {
@@ -116,7 +116,7 @@ func (r *rig) endWithStuckOutput() {
 	}
 	for i, run := range runs {
 		if run.status == bySIGTERM {
-			r.eventually(run.command+" has got to its last case", func() bool { return r.grown(fmt.Sprint(i, "stay.0")) })
+			r.eventually(run.command+" has got to its last case", func() bool { return r.grown(fmt.Sprint(i, "stay")) })
 			r.must(cmds[i].Process.Signal(unix.SIGTERM))
 		}
 	}
@@ -130,7 +130,7 @@ func (r *rig) endWithStuckOutput() {
 			continue
 		}
 		report, _ := r.command(r.atfrun, "report", run.stored).Output()
-		if !strings.Contains(string(report), "t:hang.0  ->  expected_failure") || !strings.Contains(string(report), "t:pass.0  ->  passed") {
+		if !strings.Contains(string(report), "t:hang  ->  expected_failure") || !strings.Contains(string(report), "t:pass  ->  passed") {
 			r.Errorf("%s stored:\n%s", run.command, report)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -19,6 +20,31 @@ func TestEveryDamageToTheRunsDirectory(t *testing.T) {
 func TestStuckOutputAsEachUser(t *testing.T) { asEachUser(t, (*rig).endWithStuckOutput) }
 
 func TestSIGCONTAtEveryMoment(t *testing.T) { asEachUser(t, func(r *rig) { r.continueAtOnce(10) }) }
+
+func TestSixMillionCasesAreRefusedInLittleMemory(t *testing.T) {
+	asEachUser(t, func(r *rig) {
+		r.useUnruly()
+		names := make([]string, 1_000_000)
+		for i := range names {
+			names[i] = fmt.Sprint("c", i)
+		}
+		r.declare(0, names...)
+		suite := "syntax(2) test_suite('s')"
+		for i := range 6 {
+			name := fmt.Sprint("p", i)
+			suite += fmt.Sprintf(" atf_test_program{name='%s'}", name)
+			r.must(os.Link(r.path("t"), r.path(name)), os.Link(r.path("t.list"), r.path(name+".list")))
+		}
+		r.must(os.WriteFile(r.path("Kyuafile"), []byte(suite), 0o644))
+		cmd := r.test("-j", "6")
+		r.exits(2, cmd)
+		r.wantClearMessage("too many cases are selected")
+		peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
+		if r.Logf("the peak was %d MiB", peak); peak > 800 {
+			r.Error("that is too much")
+		}
+	})
+}
 
 func TestVandalsAmongManyJobs(t *testing.T) {
 	asEachUser(t, func(r *rig) {
