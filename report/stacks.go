@@ -21,9 +21,10 @@ const (
 // whereLines returns the lines that say where a hung process was.
 func whereLines(p *model.Process, limits textLimits) []line {
 	isFull := limits.lines == fullReportLimits.lines
-	shown := p.Stacks
+	shown, more := p.Stacks, 0
 	if !isFull {
 		shown = slices.DeleteFunc(slices.Clone(shown), func(s model.Stack) bool { return len(ownFrames(s)) == 0 })
+		more = len(shown) - briefStacks
 		shown = shown[:min(len(shown), briefStacks)]
 	}
 	var lines []line
@@ -31,7 +32,7 @@ func whereLines(p *model.Process, limits textLimits) []line {
 		lines = append(lines, line{{caution, limits.clip(stackHeading(stack))}})
 		lines = append(lines, frameLines(stack, isFull, limits)...)
 	}
-	if more := len(p.Stacks) - len(shown); more > 0 && len(shown) > 0 {
+	if more > 0 {
 		lines = append(lines, line{{faint, "[" + text.Count(more, "more stack") + " in the full report]"}})
 	}
 	if p.NoStacks != "" {
@@ -41,8 +42,9 @@ func whereLines(p *model.Process, limits textLimits) []line {
 	return append(lines, outputSoFar("stderr", p.CheckOutput.Stderr, isFull, limits)...)
 }
 
+// ownFrames leaves out those of a stripped program too, of which nothing is known.
 func ownFrames(stack model.Stack) []model.Frame {
-	return slices.DeleteFunc(slices.Clone(stack.Frames), func(f model.Frame) bool { return !f.Own })
+	return slices.DeleteFunc(slices.Clone(stack.Frames), func(f model.Frame) bool { return !f.Own || f.Function+f.File == "" })
 }
 
 // stackHeading returns a phrase such as "2 goroutines in sync.(*Mutex).Lock".

@@ -10,9 +10,6 @@ import (
 	"syscall"
 )
 
-// captureMode lets a command open /dev/stdout again, as its umask allows.
-const captureMode = 0o644
-
 // captureFile returns an empty file with no name.
 func captureFile() (*os.File, error) {
 	dir := os.TempDir()

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
 const (
@@ -13,15 +15,19 @@ const (
 	maxShown = 1 << 20
 	// exitUnstartable is the exit code of a command that could not be started.
 	exitUnstartable = 127
+	// captureMode lets a command open /dev/stdout again, as its umask allows.
+	captureMode = 0o644
 )
 
 // A stream is what a command wrote to stdout or stderr. It is a file, because reading
-// a pipe would wait for a background child that keeps it open. The file has no name,
-// so the command cannot see it and it is not left behind if atf-check is killed.
+// a pipe would wait for a background child that keeps it open. Unless a runner
+// asks for one, the file has no name, so that the command cannot see it and it is not
+// left behind if atf-check is killed.
 type stream struct {
 	name string
 	file *os.File
-	size int64 // when the command ended; a background child may write more
+	path string // if it has one
+	size int64  // when the command ended; a background child may write more
 }
 
 type result struct {
@@ -38,7 +44,7 @@ func execute(command []string) (_ *result, err error) {
 	}()
 	streams := []*stream{r.stdout, r.stderr}
 	for _, s := range streams {
-		if s.file, err = captureFile(); err != nil {
+		if err = s.open(); err != nil {
 			return nil, fmt.Errorf("cannot make a file for the command's %s: %w (set TMPDIR to a writable directory)", s.name, err)
 		}
 	}
@@ -62,8 +68,25 @@ func reportStartFailure(name, cause string, stderr io.Writer) exitStatus {
 }
 
 func (r *result) close() {
-	r.stdout.file.Close()
-	r.stderr.file.Close()
+	for _, s := range []*stream{r.stdout, r.stderr} {
+		s.file.Close()
+		if s.path != "" {
+			_ = os.Remove(s.path) // the runner removes its directory
+		}
+	}
+}
+
+func (s *stream) open() (err error) {
+	if dir := os.Getenv(hostshell.CaptureVariable); dir != "" {
+		// This fails in a check that runs as another user, or in a chroot.
+		path := dir + "/" + hostshell.CaptureName(os.Getpid(), s.name)
+		if s.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, captureMode); err == nil {
+			s.path = path
+			return nil
+		}
+	}
+	s.file, err = captureFile()
+	return err
 }
 
 func (s *stream) reader() *io.SectionReader { return io.NewSectionReader(s.file, 0, s.size) }

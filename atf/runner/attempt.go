@@ -140,7 +140,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 		outcome, warnings := protocol.JudgeWithWarnings(c, e.evidence(body.Ending, protocol.MaxResultSize))
 		result.Outcome, result.Warnings = outcome, append(result.Warnings, warnings...)
 	}
-	e.explain(body)
+	e.explain(body, !c.Metadata.HasCleanup && e.options.BeforeCleanup == nil)
 	return body, err
 }
 
@@ -174,7 +174,7 @@ func (e *execution) runCleanup(c model.Case) (step, error) {
 	case err == nil:
 		result.Outcome = protocol.JudgeCleanup(c, result.Outcome, cleanup.Ending)
 	}
-	e.explain(cleanup)
+	e.explain(cleanup, true)
 	return cleanup, err
 }
 

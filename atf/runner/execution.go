@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
@@ -90,6 +91,9 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	}
 	if err := e.provideDataDir(invocation.DataDir); err != nil {
 		return step{}, startError{err}
+	}
+	if explain.NeedsCheckFiles && e.launch.Interpreter != "" && !e.options.NoStacks {
+		cmd.Env = append(cmd.Env, hostshell.CaptureVariable+"="+e.files.Path())
 	}
 	if e.jail != "" {
 		if err := jail.Enter(cmd, e.jail); err != nil {

@@ -9,18 +9,26 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
 	"github.com/atfrun/atfrun/internal/explain"
 )
 
 // explain adds the process tree to the result, if the runner is about to end a command.
-// It must come after the verdict, on which nothing that it does may bear.
-func (e *execution) explain(s step) {
+// It must come after the verdict, on which nothing that it does may bear. isLast
+// says that the case has no further command.
+func (e *execution) explain(s step, isLast bool) {
 	if s.hang == nil {
 		return
 	}
 	options := explain.Options{Tools: e.tools(), OnTimeout: e.options.OnTimeout}
 	// A timeout that the case expected needs no explaining.
 	options.NoStacks = e.options.NoStacks || s.TimedOut && e.result.Verdict.Good()
+	options.OpenCheckFile = func(pid int, stream string) (*os.File, error) {
+		return e.files.Open(hostshell.CaptureName(pid, stream))
+	}
+	if isLast && e.options.Grace == 0 {
+		options.Doomed = explain.Doomed{PID: s.child.PID(), DivertStderr: e.slot.stderr.Divert}
+	}
 	e.result.Warnings = append(e.result.Warnings, explain.Fill(e.runner.cleanupCtx, s.hang, e.slot.supervisor, options)...)
 	if s.TimedOut {
 		e.result.Hangs = append(e.result.Hangs, *s.hang)

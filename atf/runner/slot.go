@@ -60,7 +60,7 @@ func (s *slot) prepare(user *account.Account) (*scratch.Case, error) {
 func (s *slot) releaseOutput(noWriters bool) {
 	noWriters = noWriters && s.supervisor.Strategy()&(killtree.Reaper|killtree.Job) != 0
 	for _, stream := range []**capture.File{&s.stdout, &s.stderr} {
-		if !noWriters || (*stream).Size() > 0 {
+		if !noWriters || !(*stream).IsUnused() {
 			(*stream).Close()
 			*stream = nil
 		}

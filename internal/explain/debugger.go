@@ -26,10 +26,10 @@ type debuggee struct {
 	listed    proclist.Process
 }
 
-// debug adds their threads' stacks to the processes that may hold the user's code: the
+// addThreads adds their threads' stacks to the processes that may hold the user's code: the
 // user's programs, and then such of the system's as have threads, like an interpreter with an
 // extension. The stack of a sleep or a cat would say nothing new.
-func debug(ctx context.Context, all []debuggee, tools Tools) (warnings []string) {
+func addThreads(ctx context.Context, all []debuggee, tools Tools) (warnings []string) {
 	var users, systems []debuggee
 	for _, d := range all {
 		if !stacks.IsSystemFile(d.described.Exe) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -31,6 +32,10 @@ type Options struct {
 	OnTimeout []string
 	// NoStacks leaves out where each process was.
 	NoStacks bool
+	// OpenCheckFile, if not nil, opens the file that has an atf-check's "stdout" or
+	// "stderr". See [NeedsCheckFiles].
+	OpenCheckFile func(pid int, stream string) (*os.File, error)
+	Doomed        Doomed
 }
 
 // Fill describes the tree in hang, whose other fields the caller has set. None of the

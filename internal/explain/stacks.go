@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,15 +36,19 @@ func addStacks(ctx context.Context, tree Tree, listed []proclist.Process, descri
 	_ = tree.Pause() // a process that it missed is left out below, and the kill reports the rest
 
 	var native []debuggee
+	askDoomed := func() {}
 	for i, read := 0, 0; i < len(described) && read < maxRead && ctx.Err() == nil; i++ {
 		p, id := &described[i], listed[i].ID
-		if now, err := proclist.Find(p.PID); err != nil || now.ID != id || now.State != proclist.Stopped {
+		if stateOf(id) != proclist.Stopped {
 			continue
 		}
-		found := readInTime(ctx, *p)
+		found := readInTime(ctx, *p, options)
 		switch {
 		case found.isNative:
 			native = append(native, debuggee{p, listed[i]})
+		case found.build != nil && found.err != nil && p.PID == options.Doomed.PID:
+			askDoomed = func() { p.Stacks = options.Doomed.goroutines(ctx, id, found.build, options.Tools.scale(quitLimit)) }
+		case errors.Is(found.err, errors.ErrUnsupported):
 		case found.stacks != nil || found.err != nil || found.check != model.CheckOutput{}:
 			read++
 			p.Stacks, p.CheckOutput = found.stacks, found.check
@@ -55,7 +58,9 @@ func addStacks(ctx context.Context, tree Tree, listed []proclist.Process, descri
 		}
 	}
 	addCheckArguments(described)
-	return debug(ctx, native, options.Tools)
+	warnings = addThreads(ctx, native, options.Tools)
+	askDoomed() // last, since the kill must follow at once
+	return warnings
 }
 
 // A finding is what could be read of a process with no debugger.
@@ -63,13 +68,15 @@ type finding struct {
 	stacks []model.Stack
 	check  model.CheckOutput
 	err    error
+	// build is nil unless it is a Go program.
+	build *buildinfo.BuildInfo
 	// isNative says that only a debugger can tell more.
 	isNative bool
 }
 
 // readInTime gives up when ctx ends, since reading a process that is stuck in
 // the kernel can get the reader stuck too.
-func readInTime(ctx context.Context, p model.Process) finding {
+func readInTime(ctx context.Context, p model.Process, options Options) finding {
 	done := make(chan finding, 1)
 	go func() {
 		// Go's readers of executables may panic on a damaged one, and the tree is still to be killed.
@@ -78,7 +85,7 @@ func readInTime(ctx context.Context, p model.Process) finding {
 				done <- finding{err: fmt.Errorf("it could not be read: %v", cause)}
 			}
 		}()
-		done <- readProcess(ctx, p)
+		done <- readProcess(ctx, p, options)
 	}()
 	select {
 	case found := <-done:
@@ -88,10 +95,10 @@ func readInTime(ctx context.Context, p model.Process) finding {
 	}
 }
 
-func readProcess(ctx context.Context, p model.Process) (found finding) {
+func readProcess(ctx context.Context, p model.Process, options Options) (found finding) {
 	executable := stacks.Executable(p.PID, p.Exe)
 	if isCheck(p) {
-		return finding{check: checkOutput(p.PID)}
+		return finding{check: checkOutput(p.PID, options)}
 	}
 	if filepath.Base(p.Exe) == "bash" {
 		// A bash that does not show its records is left unexplained, like any other shell.
@@ -112,13 +119,11 @@ func readProcess(ctx context.Context, p model.Process) (found finding) {
 	if strings.HasPrefix(build.Path, "cmd/") || isOurself(executable) {
 		return finding{}
 	}
+	found.build = build
 	found.err = stacks.WithImage(p.PID, func(image stacks.Image) (err error) {
 		found.stacks, err = stacks.Goroutines(ctx, image, build)
 		return err
 	})
-	if errors.Is(found.err, errors.ErrUnsupported) {
-		return finding{}
-	}
 	return found
 }
 
@@ -129,16 +134,10 @@ func isOurself(executable string) bool {
 	return err == nil && otherErr == nil && os.SameFile(self, other)
 }
 
-func isCheck(p model.Process) bool { return len(p.Argv) > 0 && filepath.Base(p.Argv[0]) == "atf-check" }
-
-// addCheckArguments takes the arguments of a shell's atf_check from the child that runs it.
-func addCheckArguments(processes []model.Process) {
-	for _, p := range processes {
-		if len(p.Stacks) == 0 || p.Stacks[0].In != "atf_check" {
-			continue
-		}
-		if i := slices.IndexFunc(processes, func(child model.Process) bool { return child.Parent == p.PID && isCheck(child) }); i >= 0 {
-			p.Stacks[0].Args = processes[i].Argv[1:]
-		}
+// stateOf takes a process that is gone for a zombie.
+func stateOf(id proclist.ID) proclist.State {
+	if now, err := proclist.Find(id.PID); err == nil && now.ID == id {
+		return now.State
 	}
+	return proclist.Zombie
 }

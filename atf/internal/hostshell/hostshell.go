@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 )
 
 // Variable is the environment variable by which a user chooses the shell.
@@ -13,6 +14,13 @@ const Variable = "ATF_SHELL"
 // CallerVariable is set for atf-check when its parent is the shell that runs a
 // test program. It is not passed on to the command.
 const CallerVariable = "__atf_caller"
+
+// CaptureVariable names a directory for the files in which atf-check collects a
+// command's output. A runner sets it where it could not otherwise read those of a check that hangs.
+const CaptureVariable = "__atf_capture"
+
+// CaptureName returns the name there of one atf-check's "stdout" or "stderr".
+func CaptureName(pid int, stream string) string { return stream + "." + strconv.Itoa(pid) }
 
 // Lean is the value of CallerVariable when GOMAXPROCS too is meant for
 // atf-check alone.

@@ -5,10 +5,12 @@ package capture
 
 import (
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
@@ -24,6 +26,8 @@ type File struct {
 	file *os.File
 	// writer is the handle that the command writes to. On Unix it is the same as file.
 	writer *os.File
+	// end is nil until Divert ends the stream.
+	end atomic.Pointer[int64]
 }
 
 // New returns an empty file on dir's file system, for the owner (nil: the
@@ -41,7 +45,20 @@ func (f *File) Size() int64 {
 	if err != nil {
 		return 0
 	}
+	if end := f.end.Load(); end != nil {
+		return min(*end, info.Size())
+	}
 	return info.Size()
+}
+
+// IsUnused reports whether another command can be given the file.
+func (f *File) IsUnused() bool { return f.end.Load() == nil && f.Size() == 0 }
+
+// Divert ends the stream here. What is written later goes only to the reader.
+func (f *File) Divert() io.Reader {
+	end := f.Size()
+	f.end.Store(&end)
+	return io.NewSectionReader(f.file, end, math.MaxInt64-end)
 }
 
 // Reader reads all that has been written so far.

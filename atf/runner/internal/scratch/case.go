@@ -55,6 +55,15 @@ func (c *Case) giveToOwner() error {
 // WorkDir returns the directory that the case runs in.
 func (c *Case) WorkDir() string { return c.path + string(filepath.Separator) + "work" }
 
+// Path returns the case's own directory.
+func (c *Case) Path() string { return c.path }
+
+// Open opens a file in the case's own directory. It refuses what [Case.ReadResult] does, of any size.
+func (c *Case) Open(name string) (*os.File, error) {
+	file, _, err := openRegular(filepath.Join(c.path, name), c.owner)
+	return file, err
+}
+
 // ResultFile returns where the case is to write its result.
 func (c *Case) ResultFile() string { return c.path + string(filepath.Separator) + resultName }
 
