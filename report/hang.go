@@ -70,5 +70,5 @@ func (f processList) findings(limits textLimits) []line {
 	if f.hang == nil {
 		return nil
 	}
-	return deadlockLines(f.hang, limits)
+	return append(runningLines(f.hang.Tests, limits), deadlockLines(f.hang, limits)...)
 }

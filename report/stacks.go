@@ -18,6 +18,14 @@ const (
 	briefOutputLines = 8
 )
 
+// runningLines names the tests that a program was in.
+func runningLines(tests []string, limits textLimits) []line {
+	if len(tests) == 0 {
+		return nil
+	}
+	return []line{{{strong, "running:"}, {plain, " " + limits.clip(text.Line(strings.Join(tests, ", ")))}}}
+}
+
 // whereLines returns the lines that say where a hung process was.
 func whereLines(p *model.Process, limits textLimits) []line {
 	isFull := limits.lines == fullReportLimits.lines

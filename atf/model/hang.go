@@ -15,6 +15,8 @@ type Hang struct {
 	// Elapsed is how long the phase had run. It is 0 in runs stored by the first release.
 	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
 	Tree    Census        `json:"tree"`
+	// Tests are the innermost tests of a Go or GoogleTest program that had begun and not ended.
+	Tests []string `json:"tests,omitempty"`
 	// Deadlocks are those that were proved.
 	Deadlocks []Deadlock `json:"deadlocks,omitempty"`
 }

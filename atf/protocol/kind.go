@@ -14,6 +14,8 @@ type kind interface {
 	readListing(l *listing) (problem string)
 	bodyInvocation(c model.Case, resultFile string) Invocation
 	judge(c model.Case, e Evidence) (outcome model.Outcome, warnings []string)
+	// running returns the tests that stdout shows to be under way.
+	running(c model.Case, stdout *lineReader) []string
 }
 
 // kinds has a row for each of [model.Interfaces], in the order that [Recognise] asks them.

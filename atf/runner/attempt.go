@@ -140,6 +140,9 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 		outcome, warnings := protocol.JudgeWithWarnings(c, e.evidence(body.Ending, protocol.MaxResultSize))
 		result.Outcome, result.Warnings = outcome, append(result.Warnings, warnings...)
 	}
+	if body.hang != nil && e.slot.stdout.Size() <= maxSearchedOutput {
+		body.hang.Tests = protocol.RunningTests(c, e.slot.stdout.Reader())
+	}
 	e.explain(body, !c.Metadata.HasCleanup && e.options.BeforeCleanup == nil)
 	return body, err
 }

@@ -13,6 +13,10 @@ import (
 	"github.com/atfrun/atfrun/internal/explain"
 )
 
+// maxSearchedOutput is the most stdout that is read for a hung case's running tests,
+// since the case runs on meanwhile.
+const maxSearchedOutput = 16 << 20
+
 // explain adds the process tree to the result, if the runner is about to end a command.
 // It must come after the verdict, on which nothing that it does may bear. isLast
 // says that the case has no further command.

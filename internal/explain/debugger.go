@@ -18,6 +18,8 @@ const (
 	maxDebugged = 8
 	// debuggerOutputKept has room for some hundreds of threads.
 	debuggerOutputKept = 4 << 20
+
+	yamaScope = "/proc/sys/kernel/yama/ptrace_scope"
 )
 
 // A debuggee is a stopped process that runs native code.
@@ -43,21 +45,18 @@ func addThreads(ctx context.Context, all []debuggee, tools Tools) (warnings []st
 		problem := ""
 		for _, debugger := range stacks.Debuggers() {
 			path, err := exec.LookPath(debugger.Name)
-			if err != nil || len(d.described.Stacks) > 0 {
+			if err != nil || len(d.described.Stacks) > 0 || ctx.Err() != nil {
 				continue
 			}
-			if ctx.Err() != nil {
-				problem = "there was no time left for a debugger"
-				break
-			}
-			cmd := exec.Command(path, debugger.Args(d.listed.PID)...)
-			cmd.Dir, cmd.Env = "/", append(os.Environ(), "DEBUGINFOD_URLS=", "LC_ALL=C") // it must not wait on a network
-			printed, err := tools.run(ctx, cmd, debuggerOutputKept)
+			printed, err := runDebugger(ctx, tools, path, debugger, d.listed.PID)
 			if err != nil {
 				warnings = append(warnings, err.Error())
 			}
 			d.described.Stacks = debugger.Parse(printed)
 			problem = cmp.Or(problem, debuggerProblem(debugger.Name, printed))
+		}
+		if ctx.Err() != nil {
+			problem = "there was not enough time for a debugger"
 		}
 		if len(d.described.Stacks) == 0 && i < len(users) {
 			d.described.NoStacks = cmp.Or(problem, "install eu-stack, gdb or lldb to see it")
@@ -66,9 +65,15 @@ func addThreads(ctx context.Context, all []debuggee, tools Tools) (warnings []st
 	return warnings
 }
 
+func runDebugger(ctx context.Context, tools Tools, path string, debugger stacks.Debugger, pid int) (string, error) {
+	cmd := exec.Command(path, debugger.Args(pid)...)
+	cmd.Dir, cmd.Env = "/", append(os.Environ(), "DEBUGINFOD_URLS=", "LC_ALL=C") // it must not wait on a network
+	return tools.run(ctx, cmd, debuggerOutputKept)
+}
+
 // debuggerProblem says why a debugger gave no stack.
 func debuggerProblem(name, printed string) string {
-	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); string(scope) == "1\n" && os.Geteuid() != 0 {
+	if scope, _ := os.ReadFile(yamaScope); string(scope) == "1\n" && os.Geteuid() != 0 {
 		return name + " may not attach; allow it with sysctl kernel.yama.ptrace_scope=0"
 	}
 	const kept = 200

@@ -77,8 +77,11 @@ func (f nativeFrame) isOwn() bool {
 	name := f.Function[:strings.IndexAny(f.Function+"(", "<(")]
 	name = name[strings.LastIndexByte(name, ' ')+1:]
 	isFramework := hasPrefixIn(name, "std::", "core::", "testing::", "atf_tc_", "atf_tp_", "atf::", "__") || name == "_start"
-	isLibraryHeader := strings.Contains(f.File, "/usr/include/") || strings.Contains(f.File, "/include/c++/") || hasPrefixIn(f.File, "/rustc/")
-	return !isFramework && !isLibraryHeader && !IsSystemFile(f.module) && !strings.HasPrefix(f.module, "[")
+	return !isFramework && !isLibraryHeader(f.File) && !IsSystemFile(f.module) && !strings.HasPrefix(f.module, "[")
+}
+
+func isLibraryHeader(file string) bool {
+	return strings.Contains(file, "/usr/include/") || strings.Contains(file, "/include/c++/") || strings.HasPrefix(file, "/rustc/")
 }
 
 // IsSystemFile reports whether an executable or library is one that the system installed.
@@ -183,10 +186,12 @@ func parseLLDB(output string) []model.Stack {
 			threads = append(threads, nil)
 		} else if fields := strings.Split(line, "\t"); len(fields) == 4 && fields[0] == "frame" {
 			frame := nativeFrame{module: fields[1]}
-			if !strings.HasPrefix(fields[2], "___lldb_unnamed_symbol") {
+			frame.File, frame.Line = cutLine(fields[3])
+			// Code that was inlined may get the name of the function that it is in.
+			isMisnamed := strings.HasPrefix(fields[2], "std::") && path.IsAbs(frame.File) && !isLibraryHeader(frame.File)
+			if !isMisnamed && !strings.HasPrefix(fields[2], "___lldb_unnamed_symbol") {
 				frame.Function = fields[2]
 			}
-			frame.File, frame.Line = cutLine(fields[3])
 			threads.add(frame)
 		}
 	}

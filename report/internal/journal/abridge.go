@@ -24,7 +24,7 @@ func abridge(r model.Result) *model.Result {
 	return &r
 }
 
-func clipHang(hang *model.Hang) { hang.Tree = clipCensus(hang.Tree) }
+func clipHang(hang *model.Hang) { hang.Tree, hang.Tests = clipCensus(hang.Tree), clipList(hang.Tests) }
 
 func clipCensus(whole model.Census) model.Census {
 	census := model.Census{Processes: firstOf(whole.Processes, func(p *model.Process) {
