@@ -3,6 +3,7 @@ package proclist
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 	"unsafe"
 
@@ -43,8 +44,12 @@ func environ(pid int) ([]string, error) {
 	return withProcess(pid, windows.PROCESS_VM_READ, readEnvironment)
 }
 
-// workDir serves only to find scripts, which Windows does not start by #!.
-func workDir(int) (string, error) { return "", errors.ErrUnsupported }
+func workDir(pid int) (string, error) {
+	return withProcess(pid, windows.PROCESS_VM_READ, func(process windows.Handle) (string, error) {
+		dir, err := readString(process, directoryOffset)
+		return filepath.Clean(dir), err // it is kept with a final backslash
+	})
+}
 
 func usage(pid int) (Usage, error) {
 	return withProcess(pid, 0, func(process windows.Handle) (Usage, error) {

@@ -9,22 +9,27 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// The command line and environment lie in the process's own memory, reached
+// The command line, environment and directory lie in the process's own memory, reached
 // from its process environment block (PEB).
 const (
 	parametersOffset  = unsafe.Offsetof(windows.PEB{}.ProcessParameters)
 	commandLineOffset = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.CommandLine)
+	directoryOffset   = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.CurrentDirectory)
 	environmentOffset = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.Environment)
 
 	maxEnvironment = 16 << 20
 )
 
 func readCommandLine(process windows.Handle) (string, error) {
+	return readString(process, commandLineOffset)
+}
+
+func readString(process windows.Handle, offset uintptr) (string, error) {
 	var line struct { // UNICODE_STRING
 		size, _ uint16
 		address uintptr
 	}
-	if err := readParameter(process, commandLineOffset, &line); err != nil || line.size < 2 {
+	if err := readParameter(process, offset, &line); err != nil || line.size < 2 {
 		return "", err
 	}
 	text := make([]uint16, line.size/2)

@@ -135,7 +135,7 @@ func pruneTree(all []model.Process, children map[int][]int, limit int) map[int][
 
 func nameOf(p *model.Process) string {
 	if p.Name == "" && len(p.Argv) > 0 {
-		return p.Argv[0]
+		return cmp.Or(p.Argv[0], "?")
 	}
 	return cmp.Or(p.Name, "?")
 }

@@ -131,14 +131,18 @@ func lockWords(wait model.Wait, dir string) string {
 }
 
 func openWords(wait model.Wait, dir string) string {
-	if len(wait.Files) == 0 {
+	if len(wait.Files) == 0 || wait.Guessed {
 		return "opening a FIFO, whose other end nobody has open"
 	}
 	file := wait.Files[0]
 	if file.Kind != model.FileFIFO {
 		return "opening " + pathFrom(dir, file.Path)
 	}
-	return "opening FIFO " + pathFrom(dir, file.Path) + choose(file.Writing, " to write, but it has no reader", " to read, but it has no writer")
+	return "opening " + fifoName(file, dir) + choose(file.Writing, " to write, but it has no reader", " to read, but it has no writer")
+}
+
+func fifoName(file model.WaitedFile, dir string) string {
+	return choose(file.Path == "", "a FIFO", "FIFO "+pathFrom(dir, file.Path))
 }
 
 func filesAfter(lead string, wait model.Wait, dir string) string {
@@ -165,7 +169,7 @@ func fileWords(file model.WaitedFile, in model.WaitKind, dir string) string {
 	case model.FilePipe:
 		return "a " + full + "pipe" + fd + otherEnd
 	case model.FileFIFO:
-		return full + "FIFO " + pathFrom(dir, file.Path) + fd + otherEnd
+		return full + fifoName(file, dir) + fd + otherEnd
 	case model.FileSocket:
 		return socketWords(file, in, dir)
 	case model.FileTerminal:

@@ -75,7 +75,7 @@ func (r *threadReader) peek(address, size uint64) []byte {
 	return buffer[:n]
 }
 
-func peekValue[T unix.Timespec | unix.Flock_t | pthreadMutex](r *threadReader, address uint64) (value T, ok bool) {
+func peekValue[T unix.Timespec | lockRequest | pthreadMutex](r *threadReader, address uint64) (value T, ok bool) {
 	_, err := binary.Decode(r.peek(address, uint64(binary.Size(value))), binary.NativeEndian, &value)
 	return value, err == nil
 }
@@ -158,12 +158,19 @@ func (r *threadReader) waitID(kind uint64, id int) call {
 	return r.child(choose(kind == unix.P_PID, id, 0), choose(kind == unix.P_PGID, id, 0))
 }
 
+// A lockRequest is the start of a struct flock, with its padding.
+type lockRequest struct {
+	Type, Whence int16
+	_            int32
+	Start, Len   int64
+}
+
 func (r *threadReader) fcntl(fd uint64, command int32, address uint64) call {
 	if command != unix.F_SETLKW && command != unix.F_OFD_SETLKW {
 		return call{}
 	}
 	c := r.onFile(model.WaitLock, fd)
-	request, ok := peekValue[unix.Flock_t](r, address)
+	request, ok := peekValue[lockRequest](r, address)
 	if !ok || len(c.files) == 0 {
 		return call{}
 	}

@@ -1,6 +1,7 @@
 package waits
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -274,13 +275,14 @@ func (w *waitGraph) dependsOnFIFO(start int, stuck []bool) bool {
 }
 
 // openers returns the deadlock of the threads that are opening FIFOs, if they are stuck. With
-// a single FIFO there is no cycle: its other end was just never opened.
+// a single FIFO there is no cycle: its other end was just never opened. Where the system
+// does not tell which FIFO a thread opens, each thread counts as having its own.
 func (w *waitGraph) openers(stuck []bool) []model.Deadlock {
 	var opening []int
 	fifos := make(map[object]bool)
 	for n := range w.graph {
 		if t, isThread := w.threads[n]; isThread && stuck[n] && t.kind == model.WaitOpen {
-			opening, fifos[t.files[0].object] = append(opening, n), true
+			opening, fifos[cmp.Or(t.files[0].object, object{inode: uint64(n)})] = append(opening, n), true
 		}
 	}
 	if len(fifos) < 2 {

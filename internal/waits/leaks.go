@@ -20,15 +20,19 @@ const (
 // DescribeLeaks adds directories and listening sockets to a census that describes
 // processes, in the same order. What cannot be read within two seconds is left out.
 func DescribeLeaks(census model.Census, processes []proclist.Process) {
+	describeLeaks(census, processes, leaksLimit)
+}
+
+func describeLeaks(census model.Census, processes []proclist.Process, limit time.Duration) {
 	if len(census.Processes) == 0 {
 		return
 	}
 	processes = processes[:len(census.Processes)]
-	dirs := gather(context.Background(), leaksLimit, processes, func(_ context.Context, p proclist.Process) string {
+	dirs := gather(context.Background(), limit, processes, func(_ context.Context, p proclist.Process) string {
 		dir, _ := p.Dir()
 		return dir
 	})
-	listeners := gather(context.Background(), leaksLimit, processes, func(ctx context.Context, p proclist.Process) []model.Socket {
+	listeners := gather(context.Background(), limit, processes, func(ctx context.Context, p proclist.Process) []model.Socket {
 		return firstSockets(slices.DeleteFunc(socketsOf(ctx, p.PID), func(s model.Socket) bool { return !s.Listening }))
 	})
 	for i := range census.Processes {

@@ -27,6 +27,9 @@ type threadReader struct {
 	files func() fileTable
 }
 
+// memoryFile is changed by a test, to a name that cannot be opened, as it cannot under Yama.
+var memoryFile = "/mem"
+
 func readProcess(ctx context.Context, p proclist.Process) process {
 	ids, _ := readNumbers(procDir(p.PID) + "/task")
 	read := process{unread: len(ids), hasTimer: readText(procDir(p.PID)+"/timers") != ""}
@@ -45,7 +48,7 @@ func readProcess(ctx context.Context, p proclist.Process) process {
 			continue
 		}
 		if r.nested = s.nested; r.memory == nil {
-			r.memory, _ = os.Open(r.dir + "/mem")
+			r.memory, _ = os.Open(r.dir + memoryFile)
 		}
 		catches := func(signal syscall.Signal) bool { return s.caught&(1<<(signal-1)) != 0 }
 		read.tracer = s.tracer
@@ -70,13 +73,20 @@ func (r *threadReader) readCall(state byte) call {
 		return call{kind: model.WaitStopped, signal: unix.SignalName(syscall.Signal(number(stat[strings.LastIndexByte(stat, ' ')+1:], 10)))}
 	}
 	// A 32-bit process, which has no stack this high, numbers its calls differently.
-	if registers, ok := parseSyscall(readText(r.dir + "/syscall")); ok && registers.stack>>32 != 0 && r.memory != nil {
+	if registers, ok := r.registers(); ok && registers.stack>>32 != 0 {
 		if c := r.decode(registers); c.kind != model.WaitOther {
 			c.endless = c.endless && state == 'S'
 			return c
 		}
 	}
 	return r.guess(readText(r.dir + "/wchan"))
+}
+
+func (r *threadReader) registers() (registers, bool) {
+	if r.memory == nil {
+		return registers{}, false // they take the same permission
+	}
+	return parseSyscall(readText(r.dir + "/syscall"))
 }
 
 // guess goes by the name of the kernel function in which a thread sleeps. That can be read
@@ -94,7 +104,7 @@ func (r *threadReader) guess(function string) call {
 		c = call{kind: choose(has("read"), model.WaitRead, model.WaitWrite), endless: true}
 		c.guessFiles(r.files(), model.FilePipe, model.FileFIFO)
 	case has("wait_for_partner", "fifo_open"):
-		c.kind = model.WaitOpen
+		c = call{kind: model.WaitOpen, endless: true, guessed: true, files: []waitedFile{{descriptor: descriptor{fd: -1, kind: model.FileFIFO}}}}
 	case has("lock_inode_wait", "lock_file_wait", "fcntl_setlk", "sys_flock"):
 		c = r.guessLock()
 	case has("accept"):
@@ -133,7 +143,7 @@ func (r *threadReader) guessLock() call {
 			continue
 		}
 		for _, d := range r.files().files {
-			isNew := !slices.ContainsFunc(c.files, func(file waitedFile) bool { return file.object == d.object && file.fd == d.fd })
+			isNew := !slices.ContainsFunc(c.files, func(file waitedFile) bool { return file.object == d.object })
 			if d.path != "" && d.object.inode == l.inode && (l.kind == model.LockPOSIX || len(d.locks) == 0) && isNew {
 				c.lock = l.lock
 				c.watch(d, false)
