@@ -30,7 +30,7 @@ static int meeting[2][2];
 
 static int has(const char *word) { return strstr(name, word) != NULL; }
 static void ignore(int signal) { (void)signal; }
-static void *doze(void *unused) { sleep(LIFE); return unused; }
+static _Noreturn void *doze(void *unused) { (void)unused; sleep(LIFE); exit(0); }
 
 static int must(long result) {
 	if (result < 0) {
@@ -98,13 +98,14 @@ static void fifos(void) {
 	if (has("sleeper") && spawn())
 		doze(NULL);
 	if (spawn())
-		open("a", O_WRONLY);
+		exit(open("a", O_WRONLY) < 0);
 	if (!has("single") && spawn())
-		open("b", O_RDONLY);
+		exit(open("b", O_RDONLY) < 0);
 	wait(NULL);
 }
 
-static void await(int fd) {
+/* await waits for input, and then exits: a child must not go on with its parent's work. */
+static _Noreturn void await(int fd) {
 	fd_set set;
 	FD_ZERO(&set);
 	FD_SET(fd, &set);
@@ -122,6 +123,7 @@ static void await(int fd) {
 		poll(&(struct pollfd){fd, POLLIN, 0}, 1, has("timed") ? 100500 : -1);
 	else
 		must(read(fd, buffer, 1));
+	exit(0);
 }
 
 static void pipes(void) {
