@@ -72,7 +72,7 @@ func (g *group) waitForRoom(ctx context.Context) {
 
 // Hurry bounds every wait for a reader from now on, for a process that has been told
 // to end. What a reader does not take in time is dropped, with [ErrUnread].
-func Hurry() { process().hurry(context.Background()) }
+func Hurry() { process().hurry() }
 
 // HurryAfter calls [Hurry] once limit has passed. A limit of 0 is none.
 func HurryAfter(limit time.Duration) {
@@ -81,10 +81,10 @@ func HurryAfter(limit time.Duration) {
 	}
 }
 
-func (g *group) hurry(until context.Context) {
+func (g *group) hurry() {
 	g.hurried.Do(func() {
 		go func() {
-			for until.Err() == nil {
+			for {
 				time.Sleep(tick)
 				g.countTick()
 			}

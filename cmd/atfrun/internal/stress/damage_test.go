@@ -34,6 +34,15 @@ func (r *rig) clearMarks() {
 	}
 }
 
+// area returns the directory of the run that is going on.
+func (r *rig) area() string {
+	areas, _ := filepath.Glob(r.path("tmp/*"))
+	if len(areas) != 1 {
+		r.Fatalf("TMPDIR holds %q\n%s", areas, r.log())
+	}
+	return areas[0]
+}
+
 func with(cmd *exec.Cmd, env ...string) *exec.Cmd {
 	cmd.Env = append(cmd.Env, env...)
 	return cmd
@@ -105,11 +114,11 @@ func TestCleanerOfTemporaryFilesHurtsNoCase(t *testing.T) {
 		cmd := r.test("--atf-sh", "builtin", "--keep", "failed")
 		r.must(cmd.Start())
 		r.eventually("the case runs", func() bool { return r.grown("victim") })
-		areas, _ := filepath.Glob(r.path("tmp/*"))
-		r.must(os.RemoveAll(areas[0]), os.WriteFile(r.path("marks/damaged"), nil, 0o666))
+		area := r.area()
+		r.must(os.RemoveAll(area), os.WriteFile(r.path("marks/damaged"), nil, 0o666))
 		r.exits(0, cmd)
 		r.wantCulprit(3, "", "a cleaner")
-		if cleanups, _ := os.ReadFile(r.path("marks/cleanups")); len(cleanups) != 2 || !strings.Contains(r.log(), areas[0]+" was removed while it ran, so it was run again; at first it was broken") {
+		if cleanups, _ := os.ReadFile(r.path("marks/cleanups")); len(cleanups) != 2 || !strings.Contains(r.log(), area+" was removed while it ran, so it was run again; at first it was broken") {
 			r.Errorf("want a cleanup after each of two runs, and a warning; got %d\n%s", len(cleanups), r.log())
 		}
 	})
@@ -122,8 +131,8 @@ func TestRemovalThatIsStillUnderWayHurtsNoCase(t *testing.T) {
 		cmd := r.test()
 		r.must(cmd.Start())
 		r.eventually("the result is gone", func() bool { return r.grown("victim") })
-		areas, _ := filepath.Glob(r.path("tmp/*"))
-		r.must(os.WriteFile(r.path("marks/damaged"), nil, 0o666), os.Rename(areas[0], r.path("removed")))
+		area := r.area()
+		r.must(os.WriteFile(r.path("marks/damaged"), nil, 0o666), os.Rename(area, r.path("removed")))
 		r.exits(0, cmd)
 		r.wantCulprit(1, "", "a slow cleaner")
 	})

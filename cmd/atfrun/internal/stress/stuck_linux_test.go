@@ -175,26 +175,31 @@ func TestSlowReaderGetsEverythingAndHoldsTheRunBack(t *testing.T) {
 	}
 }
 
-func TestSIGCONTSoonAfterSIGTSTPIsNotLost(t *testing.T) { newRig(t, nil).continueAtOnce(1) }
+func TestSIGCONTSoonAfterSIGTSTPIsNotLost(t *testing.T) { newRig(t, nil).continueAtOnce(4) }
 
-// continueAtOnce has SIGCONT overtake the pause. With its terminal stopped, atfrun waits
-// a second to take the status off before it stops itself.
+// continueAtOnce has SIGCONT overtake the pause. The last round makes sure of that: with
+// its terminal stopped, atfrun waits a second to take the status off before it stops itself.
 func (r *rig) continueAtOnce(rounds int) {
 	r.useUnruly()
 	r.declare(0, "daemon.0")
 	for round := range rounds {
 		r.clearMarks()
 		cmd := r.test()
-		cmd.Stdout = r.stoppedTerminal()
+		isLast := round == rounds-1
+		if isLast {
+			cmd.Stdout = r.stoppedTerminal()
+		}
 		r.must(cmd.Start())
 		r.Cleanup(func() { _ = cmd.Process.Kill() })
 		r.eventually("the case runs", func() bool { return r.grown("victim") })
 		r.must(cmd.Process.Signal(unix.SIGTSTP))
 		r.eventually("SIGTSTP has been taken", func() bool { return !isPending(cmd.Process.Pid, unix.SIGTSTP) })
-		time.Sleep(time.Duration(round*round) * 50 * time.Microsecond)
+		time.Sleep(time.Duration(round%10*(round%10)) * 50 * time.Microsecond)
 		r.must(cmd.Process.Signal(unix.SIGCONT), os.WriteFile(r.path("marks/damaged"), nil, 0o666))
 		r.eventually("the case has gone on", func() bool { return r.grown("cleanups") })
-		r.must(unix.IoctlSetInt(int(cmd.Stdout.(*os.File).Fd()), unix.TCXONC, unix.TCOON))
+		if isLast {
+			r.must(unix.IoctlSetInt(int(cmd.Stdout.(*os.File).Fd()), unix.TCXONC, unix.TCOON))
+		}
 		r.eventually("atfrun has ended", func() bool { return r.hasEnded(cmd) })
 		r.exits(0, cmd)
 	}

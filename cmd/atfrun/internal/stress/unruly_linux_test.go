@@ -19,7 +19,7 @@ func TestEveryDamageToTheRunsDirectory(t *testing.T) {
 
 func TestStuckOutputAsEachUser(t *testing.T) { asEachUser(t, (*rig).endWithStuckOutput) }
 
-func TestSIGCONTAtEveryMoment(t *testing.T) { asEachUser(t, func(r *rig) { r.continueAtOnce(10) }) }
+func TestSIGCONTAtEveryMoment(t *testing.T) { asEachUser(t, func(r *rig) { r.continueAtOnce(100) }) }
 
 func TestSixMillionCasesAreRefusedInLittleMemory(t *testing.T) {
 	asEachUser(t, func(r *rig) {
