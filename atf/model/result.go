@@ -15,8 +15,8 @@ type Result struct {
 	UnknownInterface string   `json:"-"`
 	Metadata         Metadata `json:"metadata,omitzero"`
 
-	// Retried marks a bad attempt that another one follows. It is kept, but
-	// only the last attempt counts.
+	// Retried marks an attempt that another one follows: a bad one, or any that did not
+	// pass while a shared resource was used up. It is kept, but only the last attempt counts.
 	Retried bool `json:"retried,omitempty"`
 	// Flaky marks a good attempt that follows a bad one.
 	Flaky bool `json:"flaky,omitempty"`

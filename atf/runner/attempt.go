@@ -9,6 +9,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/internal/resource"
 	"github.com/atfrun/atfrun/internal/treewatch"
 )
 
@@ -21,21 +22,31 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, no
 		result.Outcome, result.Stderr = broken(c.ListFailure.Reason), c.ListFailure.Stderr
 		return result, nil
 	}
-	machine := r.machine
+	claim := r.monitor.Begin(id.Case)
+	err := r.attemptWith(ctx, claim, c, result, notify)
+	if err := r.recordShortages(claim, result, err); err != nil {
+		return nil, fmt.Errorf("%v: %w", id.Case, err)
+	}
+	return result, nil
+}
+
+func (r *Runner) attemptWith(ctx context.Context, claim *resource.Claim, c model.Case, result *model.Result, notify func(model.Event)) error {
+	id, machine := result.Attempt, r.machine
 	machine.HasUnprivilegedUser = r.unprivilegedUser(c.Program) != ""
 	if reason := protocol.Unmet(c, machine); reason != "" {
 		_ = r.repair(id.Slot, nil) // free space is measured in the run's directory, which may be gone
 		result.Outcome = model.Outcome{Verdict: model.Skipped, Reason: reason}
-		return result, nil
+		claim.Check(c.Metadata.DiskSpace == 0) // no other requirement depends on a neighbour
+		return nil
 	}
 	user, err := r.userFor(c)
 	if err != nil {
 		result.Outcome = broken(fmt.Sprintf("Cannot run as %v", err))
-		return result, nil
+		return nil
 	}
-	e, err := r.newExecution(id.Slot, c.Program, user, result)
+	e, err := r.newExecution(claim, id.Slot, c.Program, user, result)
 	if err != nil {
-		return nil, err
+		return err
 	}
 
 	// A slow receiver of CaseSlow events must not delay the deadline.
@@ -44,10 +55,7 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, no
 	e.onSlow = func(elapsed, limit time.Duration) {
 		slowEvents.Go(func() { notify(&model.CaseSlow{Attempt: id, Elapsed: elapsed, Limit: limit}) })
 	}
-	if err := e.runCase(ctx, c); err != nil {
-		return nil, fmt.Errorf("%v: %w", id.Case, err)
-	}
-	return result, nil
+	return e.runCase(ctx, c)
 }
 
 func (r *Runner) newResult(c model.Case, id model.Attempt) *model.Result {
@@ -64,6 +72,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	stopStdout, stopStderr := e.slot.stdout.Follow(e.options.Stdout), e.slot.stderr.Follow(e.options.Stderr)
 
 	last, err := e.runBody(ctx, c)
+	e.claim.Check(result.Verdict == model.Passed)
 	body, bodyFailed := last, !result.Verdict.Good()
 	if bodyFailed {
 		result.FilesLeft = e.filesLeft() // before a cleanup removes the evidence
@@ -83,22 +92,18 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	if willClean {
 		e.repairFiles()
 		last, err = e.runCleanup(c)
+		e.claim.Check(result.Verdict == model.Passed)
 	}
 	e.endTree(last)
+	e.claim.Held(resource.Memory, int64(result.Usage.PeakMemory))
 	e.removeJail()
 
 	stopStdout()
 	stopStderr()
 	result.Stdout, result.Stderr = e.slot.stdout.Output(), e.slot.stderr.Output()
 	e.overrideIfLostOrLeaked()
-	if !result.Verdict.Good() {
-		if !bodyFailed {
-			result.FilesLeft = e.filesLeft()
-		}
-		// On a full disk a case cannot write why it failed, so the runner says it.
-		if protocol.Unmet(model.Case{Program: c.Program, Metadata: &model.Metadata{DiskSpace: 1}}, e.runner.machine) != "" {
-			result.Warnings = append(result.Warnings, "the disk of its work directory is full (free some space, or set TMPDIR)")
-		}
+	if !result.Verdict.Good() && !bodyFailed {
+		result.FilesLeft = e.filesLeft()
 	}
 	if !result.Verdict.Good() {
 		e.awaitRemoval(ctx)

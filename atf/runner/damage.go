@@ -11,6 +11,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
+	"github.com/atfrun/atfrun/internal/resource"
 )
 
 // A case, or a cleaner of temporary files, may remove or change the directories that all
@@ -187,9 +188,9 @@ func (r *Runner) carryOver(first, result *model.Result) {
 }
 
 // listUndamaged is to list what attemptUndamaged is to attempt.
-func (r *Runner) listUndamaged(ctx context.Context, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
+func (r *Runner) listUndamaged(ctx context.Context, claim *resource.Claim, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
 	run := func() (err error) {
-		cases, warnings, err = r.list(ctx, slot, p)
+		cases, warnings, err = r.list(ctx, claim, slot, p)
 		return err
 	}
 	damage, err := r.runAmongOthers(slot, run)

@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/internal/explain"
+	"github.com/atfrun/atfrun/internal/resource"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
@@ -26,6 +27,7 @@ type execution struct {
 	launch      launch
 	user        *account.Account
 	files       *scratch.Case
+	claim       *resource.Claim
 	result      *model.Result
 	outputLimit int64
 	// onSlow is called when a command has run for a long time. It may be nil.
@@ -64,7 +66,7 @@ func (s step) exited() bool { return s.child != nil && s.stop == treewatch.Exite
 // A startError is a failure to start that the program is to blame for.
 type startError struct{ error }
 
-func (r *Runner) newExecution(slotNumber int, p *model.Program, user *account.Account, result *model.Result) (*execution, error) {
+func (r *Runner) newExecution(claim *resource.Claim, slotNumber int, p *model.Program, user *account.Account, result *model.Result) (*execution, error) {
 	s, err := r.slot(slotNumber)
 	if err != nil {
 		return nil, err
@@ -73,9 +75,10 @@ func (r *Runner) newExecution(slotNumber int, p *model.Program, user *account.Ac
 	if err != nil {
 		return nil, err
 	}
+	claim.SetHoldings(holdings(s, files.WorkDir()))
 	return &execution{
 		runner: r, options: &r.options, slot: s, launch: r.commands.launch(p), user: user, files: files, result: result,
-		outputLimit: int64(min(r.options.OutputLimit, 1<<62)),
+		outputLimit: int64(min(r.options.OutputLimit, 1<<62)), claim: claim,
 	}, nil
 }
 
@@ -105,6 +108,10 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	began := e.runner.clock.Now()
 	child, err := e.slot.start(cmd)
 	switch {
+	case phase == model.Cleanup && e.claim.Refused(err):
+		return step{}, startError{err} // the body's own daemons may hold what is lacking
+	case e.claim.Refused(err):
+		return step{}, withLimitsHint(err)
 	case errors.Is(err, killtree.ErrSupervisorDied):
 		return step{lost: err}, nil
 	case err != nil && isRunnersFault(err):

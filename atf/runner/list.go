@@ -11,6 +11,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/internal/resource"
 )
 
 // minListers is how many programs may be listed at once, however few the jobs.
@@ -26,11 +27,13 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 	found, warningsOf := make([][]model.Case, len(programs)), make([][]string, len(programs))
 	var taken atomic.Int64
 	var listers sync.WaitGroup
-	for slot := range min(len(programs), max(r.options.Jobs, min(runtime.NumCPU(), minListers))) {
+	var turns turns
+	slots, _ := r.monitor.Fit(min(len(programs), max(r.options.Jobs, min(runtime.NumCPU(), minListers))))
+	for slot := range slots {
 		listers.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
 				var err error
-				if found[i], warningsOf[i], err = r.listUndamaged(ctx, slot, programs[i]); err != nil {
+				if found[i], warningsOf[i], err = r.listWithRoom(ctx, &turns, slot, programs[i]); err != nil {
 					abort(fmt.Errorf("listing %s: %w", programs[i].ID, err))
 				} else if r.options.Listed != nil {
 					if found[i], err = r.options.Listed(found[i]); err != nil {
@@ -47,13 +50,13 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 	return slices.Concat(found...), slices.Concat(warningsOf...), nil
 }
 
-func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
+func (r *Runner) list(ctx context.Context, claim *resource.Claim, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
 	lister := protocol.NewLister(p)
 	var unlistable error
 	for !lister.Done() && unlistable == nil && ctx.Err() == nil {
 		// A listing is run as a case is, and its result says what it left behind.
 		result := model.Result{Attempt: model.Attempt{Slot: slot}}
-		if unlistable, err = r.runLister(ctx, slot, p, lister, &result); err != nil {
+		if unlistable, err = r.runLister(ctx, claim, slot, p, lister, &result); err != nil {
 			return nil, nil, err
 		}
 		for _, warning := range result.Warnings {
@@ -71,13 +74,16 @@ func (r *Runner) list(ctx context.Context, slot int, p *model.Program) (cases []
 
 // runLister runs the program once for the lister. It returns the program's fault in
 // unlistable, and the runner's own in err.
-func (r *Runner) runLister(ctx context.Context, slot int, p *model.Program, lister *protocol.Lister, result *model.Result) (unlistable, err error) {
-	e, err := r.newExecution(slot, p, nil, result)
+func (r *Runner) runLister(
+	ctx context.Context, claim *resource.Claim, slot int, p *model.Program, lister *protocol.Lister, result *model.Result,
+) (unlistable, err error) {
+	e, err := r.newExecution(claim, slot, p, nil, result)
 	if err != nil {
 		return nil, err
 	}
 	e.outputLimit = protocol.MaxListingSize
 	listing, err := e.run(ctx, model.Body, lister.Invocation(e.files.ResultFile()), r.options.listingLimit())
+	claim.Check(listing.exited() && listing.Exit == model.Exit{})
 	e.endTree(listing)
 	if cause, ok := errors.AsType[startError](err); ok {
 		unlistable, err = cause.error, nil

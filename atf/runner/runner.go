@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 
 	"github.com/atfrun/atfrun/atf/check"
@@ -14,6 +15,7 @@ import (
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/internal/resource"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
@@ -37,6 +39,7 @@ type Runner struct {
 	strategy killtree.Strategy
 	machine  protocol.Machine
 	area     *scratch.Area
+	monitor  *resource.Monitor
 	commands *commandBuilder
 	clock    treewatch.Clock
 	// cleanupCtx is the context of cleanup routines. SkipCleanups cancels it.
@@ -77,6 +80,7 @@ func New(options Options) (*Runner, error) {
 	r.machine.Platform = cmp.Or(options.Platform, r.machine.Platform)
 	r.machine.ExecEnvs, r.machine.WorkDir = options.ExecEnvs, area.Path()
 	r.commands = newCommandBuilder(shell.NewLauncher(options.Shell, area.Path()))
+	r.monitor = resource.New(filepath.Dir(area.Path()), options.Jobs)
 	r.cleanupCtx, r.skipCleanups = context.WithCancel(context.Background())
 	return r, nil
 }
@@ -92,7 +96,14 @@ func (r *Runner) Strategy() killtree.Strategy { return r.strategy }
 // their cleanups are run. Every tree is gone when Run returns.
 func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Event) error) (model.Ending, error) {
 	defer context.AfterFunc(ctx, r.Resume)()
-	s := &schedule{options: &r.options, emit: emit, attempt: r.attemptUndamaged}
+	options := r.options
+	var whyFewer string
+	if options.Jobs, whyFewer = r.monitor.Fit(min(options.Jobs, len(cases))); whyFewer != "" {
+		if err := emit(&model.Warning{Text: whyFewer}); err != nil {
+			return model.Aborted, err
+		}
+	}
+	s := &schedule{options: &options, emit: emit, attempt: r.attemptUndamaged, makeRoom: r.closeSupervisorsBut}
 	return s.run(ctx, cases)
 }
 
@@ -112,7 +123,7 @@ func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
 	defer r.mu.Unlock()
 	var all sync.WaitGroup
 	for _, s := range r.slots {
-		if s == nil {
+		if s == nil || s.supervisor == nil {
 			continue
 		}
 		all.Go(func() { _ = do(s.supervisor) })
@@ -130,11 +141,14 @@ func (r *Runner) slot(number int) (*slot, error) {
 	for len(r.slots) <= number {
 		r.slots = append(r.slots, nil)
 	}
-	var err error
 	if r.slots[number] == nil {
-		r.slots[number], err = r.openSlot(number)
+		dir, err := r.area.NewSlot(number)
+		if err != nil {
+			return nil, err
+		}
+		r.slots[number] = &slot{clock: &r.clock, dir: dir}
 	}
-	return r.slots[number], err
+	return r.slots[number], r.slots[number].openSupervisor(r.strategy)
 }
 
 // ErrFilesLeft is the error of [Runner.Close] when all that went wrong is that some
@@ -145,6 +159,7 @@ var ErrFilesLeft = errors.New("temporary files are left behind")
 func (r *Runner) Close() error {
 	r.Resume()
 	r.skipCleanups()
+	r.monitor.Close()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	errs := make([]error, len(r.slots))

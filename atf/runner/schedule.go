@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,9 +15,13 @@ import (
 type schedule struct {
 	options *Options
 	emit    func(model.Event) error
-	// attempt runs a case once, and may send events through notify until it returns.
+	// attempt runs a case once, and may send events through notify until it returns. It sets
+	// Retried to ask for another attempt, alone, which uses up none of the user's retries.
 	attempt func(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error)
+	// makeRoom is called before an attempt that is to run alone in that slot.
+	makeRoom func(slot int)
 
+	turns turns
 	abort context.CancelFunc
 	// failed says that a case has a bad verdict that no retry will replace.
 	failed atomic.Bool
@@ -75,44 +80,79 @@ func (s *schedule) runQueue(ctx context.Context, queue []*model.Case, round, slo
 	for slot := range min(slots, len(queue)) {
 		workers.Go(func() {
 			for next := taken.Add(1) - 1; next < int64(len(queue)); next = taken.Add(1) - 1 {
-				s.beforeCase(ctx)
-				if ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure) {
+				if !s.runCase(ctx, *queue[next], model.Attempt{Case: queue[next].ID(), Round: round, Slot: slot}) {
 					s.incomplete.Store(true)
 					return
 				}
-				s.runCase(ctx, *queue[next], model.Attempt{Case: queue[next].ID(), Round: round, Slot: slot})
 			}
 		})
 	}
 	workers.Wait()
 }
 
-func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) {
-	for id.Try = 1; ; id.Try++ {
-		id.Start = time.Now()
-		s.send(&model.CaseStarted{Attempt: id})
-		result, err := s.attempt(ctx, c, id, s.send)
-		if err != nil {
-			s.mu.Lock()
-			s.fail(err)
-			s.mu.Unlock()
-			return
-		}
-		good := result.Verdict.Good()
-		result.Occupied = time.Since(id.Start)
-		result.Flaky = good && id.Try > 1
-		result.Retried = !good && id.Try <= s.options.Retries && c.ListFailure == nil && ctx.Err() == nil
-		if result.Interrupted {
-			s.incomplete.Store(true)
-		} else if !good && !result.Retried {
-			s.failed.Store(true)
-		}
-		s.send(&model.CaseFinished{Result: *result})
-		if !result.Retried {
-			return
-		}
+// A history is what the attempts at one case in one round have shown so far.
+type history struct {
+	retries int
+	wasBad  bool
+	// goesAlone says that the next attempt is to run alone.
+	goesAlone bool
+}
+
+// runCase runs a case until it has a verdict that stands. It reports false if the run
+// was stopped before the case began.
+func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) (done bool) {
+	var sofar history
+	for id.Try = 1; !done; id.Try++ {
 		s.beforeCase(ctx)
+		endTurn := s.turns.take(sofar.goesAlone)
+		// A later try is made even so, and is interrupted, so that the case has a last result.
+		if id.Try == 1 && (ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure)) {
+			endTurn()
+			return false
+		}
+		done = s.runAttempt(ctx, c, id, &sofar)
+		endTurn()
 	}
+	return true
+}
+
+// runAttempt reports whether the attempt is the case's last.
+func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attempt, sofar *history) (isLast bool) {
+	isAlone := sofar.goesAlone
+	if isAlone {
+		s.makeRoom(id.Slot)
+	}
+	id.Start = time.Now()
+	s.send(&model.CaseStarted{Attempt: id})
+	result, err := s.attempt(ctx, c, id, s.send)
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.fail(err)
+		return true
+	}
+	good, canRetry := result.Verdict.Good(), c.ListFailure == nil && ctx.Err() == nil
+	hasSurvivors := result.Survivors.Count() > 0 || result.MayHaveSurvivors // they must stay in the result that counts
+	sofar.goesAlone = result.Retried && !isAlone && canRetry && !hasSurvivors
+	result.Retried = sofar.goesAlone || !good && sofar.retries < s.options.Retries && canRetry
+	result.Flaky = good && sofar.wasBad && !result.Retried
+	result.Occupied = time.Since(id.Start)
+	sofar.wasBad = sofar.wasBad || !good
+	if sofar.goesAlone {
+		result.Warnings = append(result.Warnings, "this verdict may not be its own fault, so it is to run again alone")
+	} else {
+		sofar.retries++
+	}
+	if isAlone {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("it ran alone, since what the cases share ran out during try %d", id.Try-1))
+	}
+	if result.Interrupted {
+		s.incomplete.Store(true)
+	} else if !good && !result.Retried {
+		s.failed.Store(true)
+	}
+	s.send(&model.CaseFinished{Result: *result})
+	return !result.Retried
 }
 
 func (s *schedule) beforeCase(ctx context.Context) {

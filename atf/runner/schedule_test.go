@@ -14,7 +14,7 @@ import (
 
 // A script has one word for each case: its name, "!" if it is exclusive, then
 // after a colon one letter for each attempt (p passes, f fails, e is an error of
-// the runner's; the last letter repeats). Each attempt takes a second.
+// the runner's, s fails in a shortage; the last letter repeats). Each attempt takes a second.
 func rehearse(ctx context.Context, options Options, script string) (story string, ending model.Ending, err error) {
 	var cases []model.Case
 	fates, tries := map[string]string{}, map[string]*int{}
@@ -27,7 +27,7 @@ func rehearse(ctx context.Context, options Options, script string) (story string
 	began := time.Now()
 	var told []string
 	options.Jobs = max(1, options.Jobs)
-	s := &schedule{options: &options}
+	s := &schedule{options: &options, makeRoom: func(int) {}}
 	s.attempt = func(ctx context.Context, c model.Case, id model.Attempt, _ func(model.Event)) (*model.Result, error) {
 		fate := fates[c.Name][min(*tries[c.Name], len(fates[c.Name])-1)]
 		*tries[c.Name]++
@@ -39,7 +39,7 @@ func rehearse(ctx context.Context, options Options, script string) (story string
 		if fate == 'e' {
 			return nil, errors.New("disk full")
 		}
-		return &model.Result{Attempt: id, Outcome: model.Outcome{Verdict: map[byte]model.Verdict{'p': model.Passed}[fate]}}, nil
+		return &model.Result{Attempt: id, Retried: fate == 's', Outcome: model.Outcome{Verdict: map[byte]model.Verdict{'p': model.Passed}[fate]}}, nil
 	}
 	s.emit = func(event model.Event) error {
 		if r, ok := event.(*model.CaseFinished); ok {
@@ -63,18 +63,22 @@ func TestSchedule(t *testing.T) {
 		script, want string
 		ending       model.Ending
 	}{
-		"one at a time":         {Options{}, "a:p b:f c:p", "a@1 b@2 c@3", model.Completed},
-		"two at a time":         {Options{Jobs: 2}, "a:p b:p c:p", "a@1 b@1 c@2", model.Completed},
-		"exclusive last, alone": {Options{Jobs: 4}, "a!:p b:p c!:p d:p", "b@1 d@1 a@2 c@3", model.Completed},
-		"retries":               {Options{Retries: 2}, "a:fp b:f", "a@1(retried) a@2(flaky) b@3(retried) b@4(retried) b@5", model.Completed},
-		"fail fast":             {Options{FailFast: true, Jobs: 2}, "a:f b:p c:p", "a@1 b@1", model.FailedFast},
-		"fail fast at the end":  {Options{FailFast: true}, "a:p b:f", "a@1 b@2", model.Completed},
-		"fail fast, retried":    {Options{FailFast: true, Retries: 1}, "a:fp b:p", "a@1(retried) a@2(flaky) b@3", model.Completed},
-		"rounds do not overlap": {Options{Rounds: 2, Jobs: 4}, "a:f b:p", "a@1 b@1 a@2 b@2", model.Completed},
-		"until failure":         {Options{UntilFailure: true}, "a:ppf", "a@1 a@2 a@3", model.Completed},
-		"until failure, capped": {Options{UntilFailure: true, Rounds: 2}, "a:p", "a@1 a@2", model.Completed},
-		"until failure of none": {Options{UntilFailure: true}, "", "", model.Completed},
-		"the runner's error":    {Options{Jobs: 2}, "a:e b:p c:p", "b@1(interrupted)", model.Aborted},
+		"one at a time":          {Options{}, "a:p b:f c:p", "a@1 b@2 c@3", model.Completed},
+		"two at a time":          {Options{Jobs: 2}, "a:p b:p c:p", "a@1 b@1 c@2", model.Completed},
+		"exclusive last, alone":  {Options{Jobs: 4}, "a!:p b:p c!:p d:p", "b@1 d@1 a@2 c@3", model.Completed},
+		"retries":                {Options{Retries: 2}, "a:fp b:f", "a@1(retried) a@2(flaky) b@3(retried) b@4(retried) b@5", model.Completed},
+		"fail fast":              {Options{FailFast: true, Jobs: 2}, "a:f b:p c:p", "a@1 b@1", model.FailedFast},
+		"fail fast at the end":   {Options{FailFast: true}, "a:p b:f", "a@1 b@2", model.Completed},
+		"fail fast, retried":     {Options{FailFast: true, Retries: 1}, "a:fp b:p", "a@1(retried) a@2(flaky) b@3", model.Completed},
+		"rounds do not overlap":  {Options{Rounds: 2, Jobs: 4}, "a:f b:p", "a@1 b@1 a@2 b@2", model.Completed},
+		"until failure":          {Options{UntilFailure: true}, "a:ppf", "a@1 a@2 a@3", model.Completed},
+		"until failure, capped":  {Options{UntilFailure: true, Rounds: 2}, "a:p", "a@1 a@2", model.Completed},
+		"until failure of none":  {Options{UntilFailure: true}, "", "", model.Completed},
+		"a shortage, then alone": {Options{Jobs: 2}, "a:sp b:p c:p", "a@1(retried) b@1 a@2(flaky) c@3", model.Completed},
+		"alone only once":        {Options{Jobs: 2}, "a:s b:p", "a@1(retried) b@1 a@2", model.Completed},
+		"alone uses no retry":    {Options{Retries: 1}, "a:sf", "a@1(retried) a@2(retried) a@3", model.Completed},
+		"fail fast, then alone":  {Options{FailFast: true, Jobs: 2}, "a:f b:sp c:p", "a@1 b@1(retried) b@2(flaky)", model.FailedFast},
+		"the runner's error":     {Options{Jobs: 2}, "a:e b:p c:p", "b@1(interrupted)", model.Aborted},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -17,8 +17,10 @@ import (
 
 // A slot is what one job keeps from case to case.
 type slot struct {
-	clock      *treewatch.Clock
-	dir        *scratch.Slot
+	clock *treewatch.Clock
+	dir   *scratch.Slot
+	// supervisor is nil while another slot's case needs the machine to itself. It is set
+	// under the runner's lock.
 	supervisor *killtree.Supervisor
 	// jailSupervisor is nil until a case needs a jail. A pause reads it from
 	// another goroutine.
@@ -27,16 +29,15 @@ type slot struct {
 	stdout, stderr *capture.File
 }
 
-func (r *Runner) openSlot(number int) (*slot, error) {
-	dir, err := r.area.NewSlot(number)
-	if err != nil {
-		return nil, err
+// openSupervisor gives the slot a supervisor, unless it has one.
+func (s *slot) openSupervisor(strategy killtree.Strategy) (err error) {
+	if s.supervisor != nil {
+		return nil
 	}
-	supervisor, err := killtree.Options{Expendable: true}.NewSupervisor(r.strategy, argvOnRunnerDeath(helper.RemoveSlot, dir)...)
-	if err != nil {
-		return nil, withLimitsHint(err)
+	if s.supervisor, err = (killtree.Options{Expendable: true}).NewSupervisor(strategy, argvOnRunnerDeath(helper.RemoveSlot, s.dir)...); err != nil {
+		return withLimitsHint(err)
 	}
-	return &slot{clock: &r.clock, dir: dir, supervisor: supervisor}, nil
+	return nil
 }
 
 // prepare readies the slot for one case, or one listing, by that user.
@@ -84,6 +85,9 @@ func (s *slot) start(cmd *exec.Cmd) (*killtree.Child, error) {
 func (s *slot) close() error {
 	s.stdout.Close()
 	s.stderr.Close()
+	if s.supervisor == nil {
+		return s.closeJails()
+	}
 	return errors.Join(s.supervisor.Close(), s.closeJails())
 }
 

@@ -20,6 +20,7 @@ var mayImport = map[string][]string{
 	"internal/setting":    {"atf/model", "atf/suite", "killtree", "proclist"},
 	"internal/threads":    {},
 	"internal/cgrouppath": {},
+	"internal/resource":   {"atf/model", "internal/cgrouppath", "internal/threads", "proclist"},
 	"internal/buildinfo":  {},
 	"internal/waits":      {"atf/model", "proclist"},
 	"internal/treewatch":  {"atf/model", "internal/waits", "killtree", "proclist"},
@@ -36,7 +37,7 @@ var mayImport = map[string][]string{
 	"atf/shell":           {"atf/internal", "atf/check", "internal/shebang", "killtree"},
 	"atf/protocol":        {"atf/internal", "atf/model", "internal/shebang"},
 	"atf/suite":           {"atf/internal", "atf/model", "atf/protocol", "internal/shebang"},
-	"atf/runner":          {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/explain", "internal/treewatch", "killtree", "proclist"},
+	"atf/runner":          {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/explain", "internal/resource", "internal/treewatch", "killtree", "proclist"},
 	"atf/driver":          {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/buildinfo", "killtree"},
 	"report":              {"atf/model"},
 }

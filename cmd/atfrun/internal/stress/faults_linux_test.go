@@ -20,7 +20,7 @@ func TestFullDiskUnderTheWorkDirectories(t *testing.T) {
 	cmd := under(`mount -t tmpfs -o size=1m none "$TMPDIR"`, r.test("-x", "t:hang.*"))
 	cmd.SysProcAttr.Unshareflags = unix.CLONE_NEWNS
 	r.exits(1, cmd)
-	r.wantClearMessage("the disk of its work directory is full")
+	r.wantClearMessage("it filled the disk of the work directories")
 	if run := r.report(); len(run.Cases) != 3 || run.Cases[1].Verdict != "broken" || run.Cases[2].Verdict != "passed" {
 		r.Errorf("got %+v", run)
 	}
@@ -73,6 +73,28 @@ func TestTooFewProcessesForTheJobs(t *testing.T) {
 			r.wantClearMessage("ulimit -u")
 		}
 		r.wantNothingLeft()
-		r.wantShownResultsKept()
+		// The run may reach its end, since a tree with no room to grow gives up.
+		if cmd.ProcessState.ExitCode() != 1 || !r.report().Complete {
+			r.wantShownResultsKept()
+		}
+	}
+}
+
+func TestSoakWithShortages(t *testing.T) {
+	for resource := range limits {
+		t.Run(resource, func(t *testing.T) {
+			asEachUser(t, func(r *rig) {
+				names := slices.DeleteFunc(mix(*soakCases/20), func(name string) bool {
+					return kindOf(name) == "hang" || kindOf(name) == "leak" // some of their trees are gluttons too
+				})
+				for i := range 3 {
+					names = append(names, fmt.Sprintf("burst.%s.%d", resource, i))
+				}
+				r.declare(0, names...)
+				r.exits(1, limits[resource](r, r.test("-j", "8", "--seed", "1")))
+				r.wantNothingLeft()
+				r.wantRightResults(len(names))
+			})
+		})
 	}
 }

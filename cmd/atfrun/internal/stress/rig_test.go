@@ -187,6 +187,8 @@ type storedRun struct {
 
 type storedCase struct {
 	ID, Verdict, Reason, Strategy string
+	Warnings                      []string
+	Flaky                         bool
 	TimedOut                      bool `json:"timed_out"`
 	Leaks                         []struct {
 		PID  int
@@ -222,6 +224,7 @@ func (r *rig) fault(c storedCase) string {
 	kind := kindOf(c.name())
 	want := map[string]string{
 		"fail": "failed", "skip": "skipped", "hang": "expected_failure", "crash": "broken", "parricide": "broken", "nested": "broken",
+		"mistaken": "failed", "runaway": "broken",
 	}[kind]
 	if want == "" {
 		want = "passed"
