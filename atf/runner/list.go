@@ -85,13 +85,14 @@ func (r *Runner) runLister(
 	listing, err := e.run(ctx, model.Body, lister.Invocation(e.files.ResultFile()), r.options.listingLimit())
 	claim.Check(listing.exited() && listing.Exit == model.Exit{})
 	e.endTree(listing)
-	if cause, ok := errors.AsType[startError](err); ok {
+	switch cause, unstarted := errors.AsType[startError](err); {
+	case unstarted:
 		unlistable, err = cause.error, nil
-	} else if listing.lost != nil {
+	case listing.lost != nil:
 		unlistable = listing.lost
-	} else if listing.excess != "" {
+	case listing.excess != "":
 		unlistable = errors.New("it " + listing.excess)
-	} else if err == nil {
+	case err == nil:
 		e.readListing(ctx, lister, listing)
 	}
 	e.awaitRemoval(ctx)

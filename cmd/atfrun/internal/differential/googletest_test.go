@@ -46,7 +46,7 @@ func TestGoogleTest(t *testing.T) {
 	s.expect(details, map[string]string{"g:Basic.Fails": "testdata/g.cc:*: Failed second"})
 
 	s.step("no newline before the listing", func(s *suite) {
-		got, _ := s.with([]string{s.noise(map[string]string{"start": "init "})})
+		got := s.with([]string{s.noise(map[string]string{"start": "init "})})
 		s.expect(got, want)
 	})
 	s.step("noise", func(s *suite) {
@@ -63,17 +63,17 @@ func TestGoogleTest(t *testing.T) {
 		}
 	})
 	s.step("no printer", func(s *suite) {
-		got, _ := s.with([]string{"MODE=no-printer"})
+		got := s.with([]string{"MODE=no-printer"})
 		s.expect(got, withoutReasons(want))
 	})
 	s.step("no file", func(s *suite) {
-		got, _ := s.with([]string{"MODE=no-file", s.noise(map[string]string{"start": "init "})}, "--exclude", "g:T2/a:b.X")
+		got := s.with([]string{"MODE=no-file", s.noise(map[string]string{"start": "init "})}, "--exclude", "g:T2/a:b.X")
 		want := maps.Clone(want)
 		delete(want, "g:T2/a:b.X")
 		s.expect(got, want)
 	})
 	s.step("a filter of its own", func(s *suite) {
-		got, _ := s.with([]string{"MODE=own-filter"})
+		got := s.with([]string{"MODE=own-filter"})
 		s.expect(got, verdicts{"g:AFirst.Fails": "failed: *", "g:Basic.Passes": "passed"})
 	})
 	s.step("outside the test", func(s *suite) {
@@ -84,7 +84,7 @@ func TestGoogleTest(t *testing.T) {
 			{"no-status", "g:Basic.Fails", "broken: Failed test case should have reported failure but exited with code 0"},
 			{"no-status", "g:BadSetUp.Test", "broken: Failed test case should have reported failure but exited with code 0"},
 		} {
-			got, _ := s.with([]string{"MODE=" + row.mode}, row.id)
+			got := s.with([]string{"MODE=" + row.mode}, row.id)
 			s.expect(got, verdicts{row.id: row.want})
 		}
 	})
@@ -99,7 +99,7 @@ func checkGoogleTestVariables(s *suite, want verdicts) {
 	for _, start := range []string{"GTEST_OUTPUT=xml:", "XML_OUTPUT_FILE=", "TEST_PREMATURE_EXIT_FILE=", "GTEST_SHARD_STATUS_FILE=", "GTEST_FLAGFILE="} {
 		env = append(env, start+s.path("precious"))
 	}
-	got, _ := s.with(env)
+	got := s.with(env)
 	s.expect(got, want)
 	if content, err := os.ReadFile(s.path("precious")); string(content) != precious {
 		s.Errorf("the file that the variables named holds %q (%v)", content, err)
@@ -107,10 +107,10 @@ func checkGoogleTestVariables(s *suite, want verdicts) {
 
 	// No filter parts this case from a failing one, which some of these orders put first.
 	for seed := range 4 {
-		got, _ = s.with([]string{"GTEST_FAIL_FAST=1", "GTEST_SHUFFLE=1", "GTEST_RANDOM_SEED=" + strconv.Itoa(seed+1)}, "g:T2/a*")
+		got = s.with([]string{"GTEST_FAIL_FAST=1", "GTEST_SHUFFLE=1", "GTEST_RANDOM_SEED=" + strconv.Itoa(seed+1)}, "g:T2/a*")
 		s.expect(got, verdicts{"g:T2/a:b.X": "passed", "g:T2/a?b.X": "failed: *"})
 	}
 
-	got, _ = s.with([]string{"GTEST_ALSO_RUN_DISABLED_TESTS=1"}, "g:Basic.DISABLED_Fails")
+	got = s.with([]string{"GTEST_ALSO_RUN_DISABLED_TESTS=1"}, "g:Basic.DISABLED_Fails")
 	s.expect(got, verdicts{"g:Basic.DISABLED_Fails": "failed: *"})
 }

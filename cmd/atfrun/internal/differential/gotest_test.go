@@ -54,10 +54,10 @@ func TestGoTestBinary(t *testing.T) {
 
 	s.step("before the listing", func(s *suite) {
 		for _, text := range []string{"init ", "init", "Test", "TestFake\n"} {
-			got, _ := s.with([]string{"MODE=names-itself", s.noise(map[string]string{"set-up": text})}, noHang...)
+			got := s.with([]string{"MODE=names-itself", s.noise(map[string]string{"set-up": text})}, noHang...)
 			s.expect(got, want)
 		}
-		got, _ := s.with([]string{s.noise(map[string]string{"start": strings.Repeat("x", 3<<20)})}, "g:TestAFirst")
+		got := s.with([]string{s.noise(map[string]string{"start": strings.Repeat("x", 3<<20)})}, "g:TestAFirst")
 		s.expect(got, verdicts{"g:TestAFirst": want["g:TestAFirst"]})
 	})
 	s.step("noise", func(s *suite) {
@@ -84,7 +84,7 @@ func TestGoTestBinary(t *testing.T) {
 			{"own-verbosity", "g:TestPass", "g:TestPass", "passed"},
 			{"own-verbosity", "g:TestFail", "g:TestFail", want["g:TestFail"]},
 		} {
-			got, _ := s.with([]string{"MODE=" + row.mode}, row.filter)
+			got := s.with([]string{"MODE=" + row.mode}, row.filter)
 			s.expect(got, verdicts{row.id: row.want})
 		}
 	})

@@ -21,12 +21,13 @@ func (s *suite) step(name string, check func(s *suite)) {
 	})
 }
 
-// with returns the verdicts and details of a run that has these variables.
-func (s *suite) with(env []string, args ...string) (all verdicts, details map[string]string) {
+// with returns the verdicts of a run that has these variables.
+func (s *suite) with(env []string, args ...string) verdicts {
 	s.Helper()
 	s.env = env
 	defer func() { s.env = nil }()
-	return s.underAtfrun(args...)
+	all, _ := s.underAtfrun(args...)
+	return all
 }
 
 // noise returns the variable that makes a fixture print each text at its point.
@@ -64,7 +65,7 @@ func (s *suite) checkNoise(quiet verdicts, pieces []string, args ...string) {
 			}
 		}
 		failedBefore := s.Failed()
-		got, _ := s.with([]string{s.noise(texts)}, args...)
+		got := s.with([]string{s.noise(texts)}, args...)
 		if s.expect(got, withoutReasons(quiet)); s.Failed() && !failedBefore {
 			s.Logf("with the noise of seed %d: %q", seed, texts)
 		}
