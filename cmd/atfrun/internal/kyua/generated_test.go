@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -118,6 +119,9 @@ func (g *generator) program(kind, id string) string {
 	return atfScript(strings.Join(blocks, "\n\n"), arms)
 }
 
+// tapWarning is the one that a skipped plan gets if its program then exits badly. kyua gives none.
+var tapWarning = regexp.MustCompile(`(?m)^stderr: kyua: W: \S+ this would be broken if it declared TAP .*: The plan is 1\.\.0, but .*\n`)
+
 func TestGeneratedSuitesAgreeWithKyua(t *testing.T) {
 	debians(t, nil) // Skip now if it is missing.
 	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
@@ -130,7 +134,8 @@ func TestGeneratedSuitesAgreeWithKyua(t *testing.T) {
 		kyua := "kyua -v architecture=arch -v platform=platform -v test_suites.s.a=1 -v test_suites.u.b=2 "
 		command := kyua + "list -v; " + kyua + "test; echo $?; kyua report --results-filter=; " + kyua + "test " + filters
 
-		if diff := cmp.Diff(debians(t, g.files).run(command), ours(t, g.files).run(command)); diff != "" {
+		got := tapWarning.ReplaceAllString(ours(t, g.files).run(command), "")
+		if diff := cmp.Diff(debians(t, g.files).run(command), got); diff != "" {
 			for _, name := range slices.Sorted(maps.Keys(g.files)) {
 				r.Logf("-- %s --\n%s", name, g.files[name])
 			}
