@@ -129,3 +129,14 @@ func (s Strategy) Resolve() (Strategy, error) {
 	}
 	return s, s.Check()
 }
+
+// Weakness tells a person what s can lose, if it is weaker than what [Auto] is on a
+// sound system of this kind, and otherwise returns "". Auto itself is weaker where it
+// has had to fall back, as under gVisor, which has no reapers.
+func (s Strategy) Weakness() string {
+	resolved := scope.Strategy(s)
+	if s == Auto {
+		resolved = scope.Strongest(checkSupervisor())
+	}
+	return resolved.Weakness(checkSupervisor())
+}

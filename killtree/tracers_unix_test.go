@@ -81,7 +81,6 @@ func holdAsTracer(t *testing.T) {
 		fmt.Println(errno)
 		syscall.Exit(1)
 	}
-	// Until the stop has happened, the SIGCONT that its owner sends each second cancels it.
 	must(syscall.Wait4(held, nil, 0, nil))(t)
 	fmt.Println(os.Getpid())
 	time.Sleep(2 * patience)

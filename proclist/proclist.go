@@ -43,6 +43,10 @@ type Process struct {
 	State   State
 	// Name is the kernel's short name for it, which may be cut or self-chosen.
 	Name string
+	// Hidden says that the system keeps the process from this user, as Linux does
+	// under hidepid. Only its pids are sure then. This package cannot find such a
+	// process, but one that knows of it by other means can describe it so.
+	Hidden bool
 }
 
 // Usage is what a process has consumed, and where it is held up.

@@ -60,6 +60,9 @@ func (d *Driver) run(ctx context.Context, emit func(model.Event) error) (model.E
 	if err != nil {
 		return model.Aborted, err
 	}
+	if weakness := d.runner.Strategy().Weakness(); weakness != "" {
+		listing.Warnings = append(listing.Warnings, model.Warning{Text: weakness})
+	}
 	for _, warning := range slices.Concat(listing.Warnings, listing.Unmatched) {
 		if err := emit(&warning); err != nil {
 			return model.Aborted, err

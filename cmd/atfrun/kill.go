@@ -68,6 +68,9 @@ func (c *killCmd) printReport(outcome killtree.Report, err error, before model.C
 		title := fmt.Sprintf("Killed %s in %s:", countProcesses(len(outcome.Killed)), outcome.Elapsed.Round(10*time.Microsecond))
 		err = cmp.Or(c.show(title, describeKilled(outcome.Killed, before)), err)
 	}
+	for _, warning := range outcome.Warnings {
+		printError("warning: " + warning)
+	}
 	if n := len(outcome.Survivors); n > 0 {
 		return cmp.Or(c.show(fmt.Sprintf("Could not end %s:", countProcesses(n)), treewatch.DescribeSurvivors(outcome.Survivors)), error(exit.Bad))
 	}

@@ -35,6 +35,9 @@ func (*strategiesCmd) Run() error {
 	}
 	if autoErr == nil {
 		fmt.Fprintf(&b, "\nauto picks %s\n", auto)
+		if weakness := auto.Weakness(); weakness != "" {
+			fmt.Fprintln(&b, report.Printable(weakness))
+		}
 	}
 	if err := writeStdout(b.String()); err != nil {
 		return err

@@ -63,16 +63,19 @@ func End(ctx context.Context, tree Tree, clock *Clock, options EndOptions) (EndR
 	switch {
 	case errors.Is(err, killtree.ErrSupervisorDied):
 		found.Ended = Merge(found.Ended, briefCensus(report.Killed))
-	case options.FindLeaks && len(leftovers) == 0:
-		// A process that keeps changing its pid may be caught only by the kill.
-		found.Leaks = briefCensus(slices.DeleteFunc(report.Killed, func(p proclist.Process) bool {
-			return p.State >= proclist.Exiting
-		}))
+	case options.FindLeaks && (len(leftovers) == 0 || slices.ContainsFunc(report.Killed, isHidden)):
+		// A process that keeps changing its pid may be caught only by the kill, and so may
+		// one below a hidden process.
+		found.Leaks = Merge(found.Leaks, briefCensus(slices.DeleteFunc(report.Killed, func(p proclist.Process) bool {
+			return p.State >= proclist.Exiting || slices.ContainsFunc(leftovers, func(l proclist.Process) bool { return l.PID == p.PID })
+		})))
 	}
 	found.Survivors, found.Warnings = DescribeSurvivors(report.Survivors), report.Warnings
 	found.Usage = model.Usage{CPU: report.Usage.CPU, PeakMemory: report.Usage.PeakMemory}
 	return found, err
 }
+
+func isHidden(p proclist.Process) bool { return p.Hidden }
 
 // TerminateWithGrace calls terminate, and lets it wait for as long as grace. At 0 it does nothing.
 func TerminateWithGrace(ctx context.Context, terminate func(context.Context) error, clock *Clock, grace time.Duration) {

@@ -23,12 +23,20 @@ var childrenFilesExist = sync.OnceValue(func() bool {
 
 func useChildrenFiles() bool { return childrenFilesExist() && !ChildrenFile.Disabled() }
 
-func children(parents []proclist.Process) ([]int, error) {
+// children also records in parentOf whose list each pid was in, if it may be hidden.
+func children(parents []proclist.Process, parentOf map[int]int) ([]int, error) {
 	if !useChildrenFiles() {
 		return descendantsByTable(parents)
 	}
 	lists, errs := make([][]int, len(parents)), make([]error, len(parents))
 	ForEach(len(parents), func(i int) { lists[i], errs[i] = childrenOf(parents[i]) })
+	for i, list := range lists {
+		if len(list) > 0 && hidepid() {
+			for _, pid := range list {
+				parentOf[pid] = parents[i].PID
+			}
+		}
+	}
 	return slices.Concat(lists...), cmp.Or(errs...)
 }
 
@@ -62,6 +70,9 @@ func OwnChildren() ([]int, error) {
 
 // childrenOf asks each thread, since a child belongs to the one that forked it.
 func childrenOf(parent proclist.Process) (pids []int, err error) {
+	if parent.Hidden {
+		return shownChildrenOf(parent.PID)
+	}
 	threads := []string{strconv.Itoa(parent.PID)}
 	tasks := "/proc/" + threads[0] + "/task/"
 	if parent.Threads != 1 {

@@ -24,7 +24,7 @@ const (
 
 // Terminate does nothing. Windows has no request to end that reaches one
 // process and not everything else on its console.
-func Terminate(proclist.ID) error { return nil }
+func Terminate(proclist.Process) error { return nil }
 
 // AwaitExit waits for a process to which the caller holds a handle, which keeps
 // its pid from being reused.

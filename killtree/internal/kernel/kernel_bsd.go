@@ -18,7 +18,12 @@ func (*pidfd) signal(syscall.Signal) error { return errors.ErrUnsupported }
 func (*pidfd) await(time.Time) bool        { return false }
 func (*pidfd) close()                      {}
 
-func children(parents []proclist.Process) ([]int, error) { return descendantsByTable(parents) }
+// children does not tell each one's parent, which only a hidden process needs.
+func children(parents []proclist.Process, _ map[int]int) ([]int, error) {
+	return descendantsByTable(parents)
+}
+
+func findHiddenChild(int, int) (proclist.Process, bool) { return proclist.Process{}, false }
 
 func pause(d time.Duration) { time.Sleep(d) }
 

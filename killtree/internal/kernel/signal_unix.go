@@ -19,12 +19,16 @@ import (
 
 // Signal sends the signals to the process, unless its pid is another's by now.
 func Signal(id proclist.ID, signals ...syscall.Signal) error {
-	h, p, err := open(id.PID)
+	return signalProcess(proclist.Process{ID: id}, signals...)
+}
+
+func signalProcess(target proclist.Process, signals ...syscall.Signal) error {
+	h, p, err := open(target.PID, target.Parent)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-	if !walk.Same(p.ID, id) {
+	if !walk.Same(p.ID, target.ID) {
 		return proclist.ErrGone
 	}
 	for _, signal := range signals {
@@ -37,7 +41,18 @@ func Signal(id proclist.ID, signals ...syscall.Signal) error {
 
 // Terminate asks the process to end. A stopped one would hold SIGTERM until it
 // was continued, so SIGCONT follows.
-func Terminate(id proclist.ID) error { return Signal(id, unix.SIGTERM, unix.SIGCONT) }
+func Terminate(p proclist.Process) error { return signalProcess(p, unix.SIGTERM, unix.SIGCONT) }
+
+// FindChild is [proclist.Find], and also finds a hidden child of the caller.
+func FindChild(pid int) (proclist.Process, error) {
+	p, err := proclist.Find(pid)
+	if err != nil {
+		if hidden, ok := findHiddenChild(pid, 0); ok {
+			return hidden, nil
+		}
+	}
+	return p, err
+}
 
 // MaySignal reports whether the process exists and the caller may signal it.
 func MaySignal(pid int) bool { return checkTarget(pid) == nil && unix.Kill(pid, 0) == nil }
@@ -91,15 +106,21 @@ type unixKernel struct {
 	commonKernel
 	// tracers calls ownTracers, once and only if the walk stops anything.
 	tracers func() []int
+	// parentOf holds the parents that Children has seen, where processes may be hidden.
+	parentOf map[int]int
 }
 
 // New returns the running kernel, for one walk.
-func New() walk.Kernel { return unixKernel{tracers: sync.OnceValue(ownTracers)} }
+func New() walk.Kernel {
+	return unixKernel{tracers: sync.OnceValue(ownTracers), parentOf: map[int]int{}}
+}
 
-func (unixKernel) Children(parents []proclist.Process) ([]int, error) { return children(parents) }
+func (k unixKernel) Children(parents []proclist.Process) ([]int, error) {
+	return children(parents, k.parentOf)
+}
 
 func (k unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
-	h, p, err := open(pid)
+	h, p, err := open(pid, k.parentOf[pid])
 	if err != nil {
 		return nil, p, err
 	}
@@ -108,7 +129,10 @@ func (k unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
 }
 
 type handle struct {
-	id proclist.ID
+	// last is the process as it was last seen.
+	last proclist.Process
+	// stopped says that a stop has been asked for. That of a hidden process cannot be seen.
+	stopped bool
 	// noStartTime says that the process was found exiting, with no start time to
 	// identify it.
 	noStartTime bool
@@ -119,23 +143,37 @@ type handle struct {
 }
 
 // open gets the pidfd first and looks the process up second. The other way round,
-// the pidfd could refer to a later owner of the pid than the one described.
-func open(pid int) (*handle, proclist.Process, error) {
+// the pidfd could refer to a later owner of the pid than the one described. A
+// hidden process is opened only if it is a child of parent or of the caller.
+func open(pid, parent int) (*handle, proclist.Process, error) {
 	if err := checkTarget(pid); err != nil {
 		return nil, proclist.Process{}, err
 	}
 	h := &handle{pidfd: openPidfd(pid)}
 	p, err := proclist.Find(pid)
+	if err != nil && h.pidfd != nil {
+		if hidden, ok := findHiddenChild(pid, parent); ok {
+			if p, err = hidden, nil; h.pidfd.await(time.Time{}) {
+				p.State = proclist.Zombie
+			}
+		}
+	}
 	if err != nil {
 		h.Close()
 		return nil, p, err
 	}
-	h.id, h.noStartTime = p.ID, p.Start == 0 && p.State >= proclist.Exiting
+	h.last, h.noStartTime = p, p.Start == 0 && p.State >= proclist.Exiting
 	return h, p, nil
 }
 
 func (h *handle) Refresh() (proclist.Process, error) {
-	p, err := Lookup(h.id)
+	p, err := Lookup(h.last.ID)
+	if err != nil && h.pidfd != nil && HidesProcesses() && !h.pidfd.await(time.Time{}) {
+		p, err = h.last, nil
+		if p.State, p.Hidden = proclist.Unknown, true; h.stopped {
+			p.State = proclist.Stopped
+		}
+	}
 	if err == nil && h.noStartTime && p.State < proclist.Exiting {
 		return proclist.Process{}, proclist.ErrGone // an exit is never undone
 	}
@@ -143,16 +181,21 @@ func (h *handle) Refresh() (proclist.Process, error) {
 	if err == nil && h.pidfd != nil && errors.Is(h.pidfd.signal(0), unix.ESRCH) {
 		return proclist.Process{}, proclist.ErrGone
 	}
+	if err == nil {
+		h.last = p
+	}
 	return p, err
 }
 
 // Stop spares a tracer of the caller or its owner. Each system call of theirs waits
 // for that process, so nothing would be left to continue or kill it.
 func (h *handle) Stop() error {
-	if slices.Contains(h.tracers(), h.id.PID) {
+	if slices.Contains(h.tracers(), h.last.PID) {
 		return errors.New("it traces the process that would stop it")
 	}
-	return h.signal(unix.SIGSTOP)
+	err := h.signal(unix.SIGSTOP)
+	h.stopped = err == nil
+	return err
 }
 
 func (h *handle) Resume() error { return h.signal(unix.SIGCONT) }
@@ -167,14 +210,14 @@ func (h *handle) signal(signal syscall.Signal) error {
 	if _, err := h.Refresh(); err != nil {
 		return err
 	}
-	return sendSignal(h.id.PID, signal)
+	return sendSignal(h.last.PID, signal)
 }
 
 func (h *handle) Await(deadline time.Time) bool {
 	if h.pidfd != nil {
 		return h.pidfd.await(deadline)
 	}
-	return Poll(deadline, func() bool { return Exited(h.id) })
+	return Poll(deadline, func() bool { return Exited(h.last.ID) })
 }
 
 func (h *handle) Close() {

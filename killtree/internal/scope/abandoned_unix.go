@@ -40,7 +40,7 @@ func KillAbandoned(a Abandoned) (walk.Outcome, error) {
 	}
 	if a.Orphans == nil {
 		outcome, err := KillFrom(known)
-		outcome.Warnings = search.describeUnreadable()
+		outcome.Warnings = append(outcome.Warnings, search.describeUnreadable()...)
 		return outcome, err
 	}
 	seeds := func() ([]proclist.Process, error) {
@@ -55,7 +55,7 @@ func KillAbandoned(a Abandoned) (walk.Outcome, error) {
 		signalled = append(signalled, more...)
 		return len(more) == 0
 	})
-	return killFrom(seeds, signalled, a.KillUnlisted)
+	return killFrom(seeds, signalled, a.KillUnlisted).result()
 }
 
 // bulkKillDescendants lists the tree below seeds and then calls

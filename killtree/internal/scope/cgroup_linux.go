@@ -130,6 +130,9 @@ func (c *controlGroup) bulkKill(_ systemView, deadline time.Time) []proclist.Pro
 		return nil
 	}
 	members, _ := c.seeds(systemView{}) // the walk that follows meets the same errors
+	if !c.scope.strategy.hasTrait(adoptsOrphans) && kernel.HidesProcesses() {
+		members = append(members, c.hiddenMembers(members)...)
+	}
 	if c.group.Kill() != nil {
 		return nil
 	}
@@ -139,8 +142,25 @@ func (c *controlGroup) bulkKill(_ systemView, deadline time.Time) []proclist.Pro
 	kernel.Poll(deadline, c.group.Empty)
 	// A process leaves its cgroup a moment before it has exited.
 	return slices.DeleteFunc(members, func(p proclist.Process) bool {
-		return !kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })
+		return p.Hidden && c.mayHaveMembers() || !kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })
 	})
+}
+
+// hiddenMembers returns the members that are not among found, since /proc hides them.
+func (c *controlGroup) hiddenMembers(found []proclist.Process) (hidden []proclist.Process) {
+	for _, pid := range c.memberPIDs() {
+		if p, ok := kernel.FindHidden(pid); ok && !slices.ContainsFunc(found, func(p proclist.Process) bool { return p.PID == pid }) {
+			hidden = append(hidden, p)
+		}
+	}
+	return hidden
+}
+
+func (c *controlGroup) memberPIDs() (pids []int) {
+	if c.group != nil {
+		pids, _ = c.group.PIDs() // seeds reports the same failure
+	}
+	return pids
 }
 
 func (c *controlGroup) mayHaveMembers() bool { return c.group != nil && !c.group.Empty() }

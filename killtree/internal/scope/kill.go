@@ -2,6 +2,7 @@ package scope
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -53,22 +54,26 @@ func (s *Scope) Kill(selection Selection) (walk.Outcome, error) {
 			results.addUnlistedSurvivors(m.memberPIDs())
 		}
 	}
-	results.Warnings = s.takeWarnings()
+	if results.Warnings = s.takeWarnings(); !s.strategy.Has(Reaper | Cgroup) {
+		results.warnOfHidden()
+	}
 	return results.result()
 }
 
 // KillFrom ends the trees below seeds, which need not be in any scope.
 func KillFrom(seeds walk.Seeds) (walk.Outcome, error) {
-	return killFrom(seeds, nil, func() bool { return false })
+	results := killFrom(seeds, nil, func() bool { return false })
+	results.warnOfHidden()
+	return results.result()
 }
 
 // killFrom adds to the outcome signalled, the members that the caller has just
 // killed. After a walk that found nothing, it goes on if mayHaveMembers says so.
-func killFrom(seeds walk.Seeds, signalled []proclist.Process, mayHaveMembers func() bool) (walk.Outcome, error) {
-	results := killResults{Outcome: walk.Outcome{Killed: signalled}}
+func killFrom(seeds walk.Seeds, signalled []proclist.Process, mayHaveMembers func() bool) *killResults {
+	results := &killResults{Outcome: walk.Outcome{Killed: signalled}}
 	newWalk := func() *walk.Walk { return walk.New(kernel.New(), seeds, walk.Descendants) }
 	results.walkUntilGone(newWalk, mayHaveMembers, time.Now().Add(KillTimeout))
-	return results.result()
+	return results
 }
 
 // killResults adds up the outcomes of several attempts to kill one tree.
@@ -98,13 +103,21 @@ func (r *killResults) walkUntilGone(newWalk func() *walk.Walk, mayHaveMembers fu
 	return !r.unconfirmed
 }
 
+// warnOfHidden is for a tree that was found by its parent links, since that between
+// two hidden processes cannot be read.
+func (r *killResults) warnOfHidden() {
+	if i := slices.IndexFunc(r.Killed, func(p proclist.Process) bool { return p.Hidden }); i >= 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("/proc hid pid %d (hidepid), so what it started may have escaped", r.Killed[i].PID))
+	}
+}
+
 // addUnlistedSurvivors records members that the process list does not show,
 // as under hidepid once they have changed their user.
 func (r *killResults) addUnlistedSurvivors(pids []int) {
 	for _, pid := range pids {
 		r.unconfirmed = false
 		r.Survivors = append(r.Survivors, walk.Survivor{
-			Process: proclist.Process{ID: proclist.ID{PID: pid}, UID: -1},
+			Process: proclist.Process{ID: proclist.ID{PID: pid}, UID: -1, Hidden: true},
 			Cause:   "it could be neither ended nor looked up",
 		})
 	}
@@ -119,7 +132,7 @@ func (r *killResults) result() (walk.Outcome, error) {
 		return slices.ContainsFunc(earlier, func(other proclist.ID) bool { return walk.Same(id, other) })
 	}
 	r.Survivors = slices.DeleteFunc(r.Survivors, func(s walk.Survivor) bool {
-		if s.Start != 0 && kernel.Exited(s.ID) {
+		if s.Start != 0 && !s.Hidden && kernel.Exited(s.ID) {
 			r.Killed = append(r.Killed, s.Process)
 			return true
 		}

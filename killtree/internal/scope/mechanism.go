@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -90,7 +91,8 @@ func newSystemView(roots []proclist.ID) systemView {
 		v.firstStart = roots[0].Start
 	}
 	for _, id := range roots {
-		if root, err := kernel.Lookup(id); err == nil {
+		if root, err := kernel.FindChild(id.PID); err == nil && walk.Same(root.ID, id) {
+			root.ID = id
 			v.roots = append(v.roots, root)
 		}
 	}
@@ -100,7 +102,7 @@ func newSystemView(roots []proclist.ID) systemView {
 // findAll looks up the pids, and skips those that no longer exist.
 func findAll(pids []int) ([]proclist.Process, error) {
 	found, errs := make([]proclist.Process, len(pids)), make([]error, len(pids))
-	kernel.ForEach(len(pids), func(i int) { found[i], errs[i] = proclist.Find(pids[i]) })
+	kernel.ForEach(len(pids), func(i int) { found[i], errs[i] = kernel.FindChild(pids[i]) })
 	processes := found[:0]
 	for i, err := range errs {
 		switch {

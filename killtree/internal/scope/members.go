@@ -104,7 +104,7 @@ func (s *Scope) Terminate(selection Selection) error {
 		if p.Start != 0 { // else a later owner of its pid would be taken for it
 			s.terminated = append(s.terminated, p)
 		}
-		_ = kernel.Terminate(p.ID) // whatever stays is for Kill to end or to name
+		_ = kernel.Terminate(p) // whatever stays is for Kill to end or to name
 	}
 	return err
 }

@@ -148,7 +148,7 @@ func (r *subreaper) bulkKill(v systemView, deadline time.Time) (killed []proclis
 		kernel.ForEach(len(signalled), func(i int) {
 			if described[signalled[i]] {
 				r.reapKilled(signalled[i], deadline)
-			} else if p, err := proclist.Find(signalled[i]); r.reapKilled(signalled[i], deadline) && err == nil {
+			} else if p, err := kernel.FindChild(signalled[i]); r.reapKilled(signalled[i], deadline) && err == nil {
 				p.State = proclist.Unknown // it was alive until the kill, whatever it has become since
 				dead[i] = p
 			}

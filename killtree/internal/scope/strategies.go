@@ -210,6 +210,37 @@ func Strongest(noSupervisor error) Strategy {
 	return preferences[len(preferences)-1]
 }
 
+// Weakness says how s falls short of what this kind of system offers, or returns "".
+func (s Strategy) Weakness(noSupervisor error) string {
+	// A cgroup is a bonus that most machines do not give.
+	isAbsent := func(one Strategy) bool { return one == Cgroup || one.implementation().open == nil }
+	usual := preferences[slices.IndexFunc(preferences[:], func(choice Strategy) bool { return !slices.ContainsFunc(choice.Parts(), isAbsent) })]
+	missing := usual &^ s
+	if s.Has(Marker) { // it walks too, and a session holds a group
+		missing &^= Walk | Group
+	}
+	if missing == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("strategy %v is weaker than %v", s, usual)
+	for _, one := range missing.Parts() {
+		if err := one.checkImplementation(noSupervisor); err != nil {
+			text += fmt.Sprintf(" (%v)", err)
+			break
+		}
+	}
+	for _, strongest := range [...]Strategy{Cgroup, Marker, Track, Walk, Group} {
+		if s.Has(strongest) {
+			text += ": it loses " + strongest.info().escapes
+			break
+		}
+	}
+	if !s.Has(Cgroup) && kernel.HidesProcesses() {
+		text += ", and may lose what /proc hides (hidepid)"
+	}
+	return text + "; what is lost is neither killed nor reported"
+}
+
 // RemoveStale removes what the scope with this tag left behind when its process died.
 func RemoveStale(tag string) {
 	for _, i := range implementations {

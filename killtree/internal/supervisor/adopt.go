@@ -3,9 +3,11 @@
 package supervisor
 
 import (
+	"maps"
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -48,9 +50,17 @@ func (r *childRegistry) reapOrphans() {
 func (r *childRegistry) orphansAmong(pids []int, _ error) []proclist.Process {
 	var orphans []proclist.Process
 	for _, pid := range pids {
-		if p, err := proclist.Find(pid); err == nil && !r.supervisors[p.ID] {
+		if p, err := kernel.FindChild(pid); err == nil && !r.isSupervisor(p) {
 			orphans = append(orphans, p)
 		}
 	}
 	return orphans
+}
+
+// isSupervisor allows for one that has lost its start time by being hidden, as a
+// stand-in is while it dies of its command's signal.
+func (r *childRegistry) isSupervisor(p proclist.Process) bool {
+	return r.supervisors[p.ID] || p.Hidden && slices.ContainsFunc(slices.Collect(maps.Keys(r.supervisors)), func(id proclist.ID) bool {
+		return id.PID == p.PID
+	})
 }

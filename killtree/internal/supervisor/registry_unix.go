@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -36,11 +37,11 @@ func (r *childRegistry) start(supervisor *exec.Cmd) error {
 	// An entry includes the start time, so a stale one is harmless and can be
 	// removed late.
 	for id := range r.supervisors {
-		if _, err := kernel.Lookup(id); errors.Is(err, proclist.ErrGone) {
+		if p, err := kernel.FindChild(id.PID); errors.Is(err, proclist.ErrGone) || err == nil && !walk.Same(p.ID, id) {
 			delete(r.supervisors, id)
 		}
 	}
-	if p, err := proclist.Find(supervisor.Process.Pid); err == nil {
+	if p, err := kernel.FindChild(supervisor.Process.Pid); err == nil {
 		r.supervisors[p.ID] = true
 	}
 	return nil
@@ -50,6 +51,6 @@ func (r *childRegistry) start(supervisor *exec.Cmd) error {
 // than the first of its roots.
 func (r *childRegistry) candidateOrphans(supervisor int, roots []proclist.ID) []proclist.Process {
 	return slices.DeleteFunc(r.orphansFrom(supervisor), func(p proclist.Process) bool {
-		return len(roots) > 0 && p.Start < roots[0].Start
+		return len(roots) > 0 && !p.Hidden && p.Start < roots[0].Start
 	})
 }

@@ -43,7 +43,10 @@ func (c *Client) watch() {
 		closing, running := c.closing, slices.Collect(maps.Keys(c.running))
 		c.mu.Unlock()
 
-		activity, _ := c.id.Activity() // one that cannot be read counts as working
+		activity, err := c.id.Activity() // one that cannot be read counts as working
+		if err != nil {
+			_ = c.process.Process.Signal(syscall.SIGCONT) // in case it is stopped
+		}
 		hold := c.free(activity)
 		exited := kernel.Exited(c.id) // and yet its socket is open, since another process has it
 		awaited := calling || closing || exited || hold != "" && slices.ContainsFunc(running, kernel.Exited)
@@ -86,8 +89,10 @@ func (c *Client) free(activity proclist.Activity) (hold string) {
 		hold = "was stopped again and again"
 		warnings = append(warnings, "its supervisor was stopped, and has been continued")
 	}
-	_ = c.process.Process.Signal(syscall.SIGCONT) // it may have just exited
-	if !c.idle {                                  // else it is not the doing of the command that would be told
+	if activity.Stopped {
+		_ = c.process.Process.Signal(syscall.SIGCONT) // it may have just exited
+	}
+	if !c.idle { // else it is not the doing of the command that would be told
 		c.noteWarnings(warnings)
 	}
 	return hold

@@ -137,6 +137,7 @@ func process(c *codec, p *proclist.Process) {
 	number(c, &p.Start)
 	number(c, &p.State)
 	text(c, &p.Name)
+	flag(c, &p.Hidden)
 }
 
 // A wireError is an error in a message; the zero value means nil. It keeps the

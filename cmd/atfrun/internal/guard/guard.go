@@ -74,6 +74,9 @@ func Run(opts Options) (Outcome, error) {
 	limitedBy := g.meter.Begin()
 	g.began = g.clock.Now()
 	g.opts.Explain.Tools = explain.Tools{Strategy: tree.Strategy(), Clock: &g.clock}
+	if weakness := tree.Strategy().Weakness(); weakness != "" {
+		g.warnings = append(g.warnings, weakness)
+	}
 	var outcome Outcome
 	end := treewatch.EndOptions{Expected: opts.Expected, Grace: opts.Grace}
 	var stop, passed treewatch.StopReason

@@ -57,7 +57,7 @@ func (r *rig) addMeddlers() {
 
 // startTest starts a run, and kills it if the test ends first.
 func (r *rig) startTest(cmd *exec.Cmd) *exec.Cmd {
-	cmd.Env = append(cmd.Env, fmt.Sprint("SYS_PTRACE=", unix.SYS_PTRACE))
+	cmd.Env = append(cmd.Env, fmt.Sprint("SYS_PTRACE=", unix.SYS_PTRACE), fmt.Sprint("SYS_PRCTL=", unix.SYS_PRCTL))
 	r.must(cmd.Start())
 	r.Cleanup(func() { _ = cmd.Process.Kill() })
 	return cmd
@@ -134,6 +134,43 @@ func TestCaseThatMeddlesWithItsSupervisorHurtsOnlyItself(t *testing.T) {
 		r.meddle(supervisorMeddlers, 1)
 		// Alone, since it also traces the supervisors that start after it.
 		r.meddle([]meddler{{"strace-runner", "passed", "", "strace"}}, 0)
+	})
+}
+
+// exec returns the command that runs one case under "atfrun exec", in a new directory.
+func (r *rig) exec(name string, flags ...string) *exec.Cmd {
+	cmd := r.test()
+	cmd.Args = slices.Concat([]string{r.atfrun, "exec"}, flags, []string{"--", r.path("t"), "-r/dev/null", name})
+	cmd.Dir = r.stored()
+	r.must(os.Mkdir(cmd.Dir, 0), os.Chmod(cmd.Dir, 0o777))
+	return cmd
+}
+
+func (r *rig) wantSaid(texts ...string) {
+	r.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.log(), text) {
+			r.Errorf("want %q in:\n%s", text, r.log())
+		}
+	}
+}
+
+func TestCommandThatMeddlesUnderExecIsNamed(t *testing.T) {
+	asEachUser(t, func(r *rig) {
+		r.addMeddlers()
+		run := func(m meddler, cmd *exec.Cmd) {
+			r.endsWith(map[string]int{"passed": 0, "broken": 125}[m.verdict], r.startTest(cmd))
+			r.wantSaid(m.told, m.leak)
+			r.wantNothingLeft()
+		}
+		for _, m := range supervisorMeddlers {
+			run(m, r.exec(m.kind+".0"))
+		}
+		dir := r.newCgroup()
+		for _, m := range cgroupMeddlers {
+			run(m, r.inCgroup(dir, r.exec(m.kind+".0", "--strategy", "reaper+cgroup")))
+			r.wantNoCgroupIn(dir)
+		}
 	})
 }
 
