@@ -28,7 +28,7 @@ func TestExamples(t *testing.T) {
 	examples := map[string]func(*testing.T){
 		"shell":    m.underEachShell("shell", counts{hangs: 1}),
 		"daemon":   m.daemon,
-		"hangs":    m.underEachShell("hangs", counts{hangs: 2, leaks: 1}),
+		"hangs":    m.hangs,
 		"sharding": m.underEachShell("sharding", counts{}), // and testdata/script/parallel.txtar
 		"go":       m.goProgram,
 		"c":        m.cProgram,
@@ -70,7 +70,7 @@ func newMachine(t *testing.T) machine {
 	return m
 }
 
-func (m machine) underEachShell(dir string, want counts) func(*testing.T) {
+func (m machine) underEachShell(dir string, want counts, filters ...string) func(*testing.T) {
 	return func(t *testing.T) {
 		for _, name := range []string{"sh", "bash", "dash", "mksh", "busybox"} {
 			t.Run(name, func(t *testing.T) {
@@ -89,7 +89,7 @@ func (m machine) underEachShell(dir string, want counts) func(*testing.T) {
 					}
 					shell = ash
 				}
-				m.runSuite(t, dir, shell, want)
+				m.runSuite(t, dir, shell, want, filters...)
 			})
 		}
 	}
@@ -143,9 +143,9 @@ func (m machine) killtreeProgram(t *testing.T) {
 	}
 }
 
-func (m machine) runSuite(t *testing.T, dir, shell string, want counts) {
+func (m machine) runSuite(t *testing.T, dir, shell string, want counts, filters ...string) {
 	stored := t.TempDir()
-	cmd := exec.Command(m.atfrun, "test", "-c", "none", "-k", dir, "-j", "4", "-r", stored)
+	cmd := exec.Command(m.atfrun, append([]string{"test", "-c", "none", "-k", dir, "-j", "4", "-r", stored}, filters...)...)
 	cmd.Env = append(os.Environ(), "PATH="+m.path, "ATF_SHELL="+shell)
 	m.checkStored(t, stored, run(t, cmd), shell, want)
 }
