@@ -63,6 +63,17 @@ func Lookup(id proclist.ID) (proclist.Process, error) {
 	return p, nil
 }
 
+// FindChild is [proclist.Find], and also finds a hidden child of the caller.
+func FindChild(pid int) (proclist.Process, error) {
+	p, err := proclist.Find(pid)
+	if err != nil {
+		if hidden, ok := findHiddenChild(pid, 0); ok {
+			return hidden, nil
+		}
+	}
+	return p, err
+}
+
 // Exited reports whether the process is known to be gone or a zombie.
 func Exited(id proclist.ID) bool {
 	p, err := Lookup(id)

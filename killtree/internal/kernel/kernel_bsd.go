@@ -23,8 +23,6 @@ func children(parents []proclist.Process, _ map[int]int) ([]int, error) {
 	return descendantsByTable(parents)
 }
 
-func findHiddenChild(int, int) (proclist.Process, bool) { return proclist.Process{}, false }
-
 func pause(d time.Duration) { time.Sleep(d) }
 
 // QuickWait is an optimisation for Linux. Here the caller goes straight to its

@@ -43,17 +43,6 @@ func signalProcess(target proclist.Process, signals ...syscall.Signal) error {
 // was continued, so SIGCONT follows.
 func Terminate(p proclist.Process) error { return signalProcess(p, unix.SIGTERM, unix.SIGCONT) }
 
-// FindChild is [proclist.Find], and also finds a hidden child of the caller.
-func FindChild(pid int) (proclist.Process, error) {
-	p, err := proclist.Find(pid)
-	if err != nil {
-		if hidden, ok := findHiddenChild(pid, 0); ok {
-			return hidden, nil
-		}
-	}
-	return p, err
-}
-
 // MaySignal reports whether the process exists and the caller may signal it.
 func MaySignal(pid int) bool { return checkTarget(pid) == nil && unix.Kill(pid, 0) == nil }
 
