@@ -117,6 +117,7 @@ func (m *message) code(c *codec) {
 	})
 	list(c, &m.Outcome.Warnings, text)
 	number(c, &m.Account.ReapedCPU)
+	number(c, &m.Account.ContainerCPU)
 	number(c, &m.Account.PeakMemory)
 	number(c, &m.Account.ProvenMemory)
 	flag(c, &m.Account.OutOfMemory)
