@@ -10,5 +10,5 @@ func readDisk(dir string) diskRoom {
 		return diskRoom{}
 	}
 	// FreeBSD's counts fall below zero once root has dipped into its reserve.
-	return newDiskRoom(uint64(info.Bsize), info.Blocks, uint64(max(0, info.Bavail)), info.Files, uint64(max(0, info.Ffree))) //nolint:unconvert // the types differ by system
+	return newDiskRoom(uint64(info.Bsize), info.Blocks, uint64(max(0, info.Bavail)), info.Files, uint64(max(0, info.Ffree))) //nolint:unconvert,nolintlint // the types differ by system
 }

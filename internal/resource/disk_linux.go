@@ -7,5 +7,5 @@ func readDisk(dir string) diskRoom {
 	if unix.Statfs(dir, &info) != nil {
 		return diskRoom{}
 	}
-	return newDiskRoom(uint64(info.Frsize), info.Blocks, info.Bavail, info.Files, info.Ffree) //nolint:unconvert // its type differs by machine
+	return newDiskRoom(uint64(info.Frsize), info.Blocks, info.Bavail, info.Files, info.Ffree)
 }

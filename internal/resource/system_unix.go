@@ -40,12 +40,12 @@ func sizeOnDisk(info, top fs.FileInfo) (bytes int64, isOwn bool) {
 // The kernel keeps no count of its refusals, so coming near the limit has to count too.
 func userLimitGauge(left func(limit int64) (int64, bool)) gauge {
 	var limit unix.Rlimit
-	if os.Getuid() == 0 || unix.Getrlimit(unix.RLIMIT_NPROC, &limit) != nil || uint64(limit.Cur) >= unlimited { //nolint:unconvert // it is signed on FreeBSD
+	if os.Getuid() == 0 || unix.Getrlimit(unix.RLIMIT_NPROC, &limit) != nil || limit.Cur >= unlimited {
 		return gauge{}
 	}
 	return gauge{
 		limit:  fmt.Sprintf("ulimit -u is %d", limit.Cur),
-		free:   func() (int64, bool) { return left(int64(limit.Cur)) }, //nolint:unconvert // as above
+		free:   func() (int64, bool) { return left(int64(limit.Cur)) }, //nolint:unconvert,nolintlint // it is signed on FreeBSD
 		margin: 32,
 	}
 }
