@@ -144,6 +144,25 @@ func TestContractPauseAndResume(t *testing.T) {
 	eventually(t, "none is stopped", func() bool { return stopped() == 0 })
 }
 
+func TestContractAPausedCommandIsKilledWithoutRunningAgain(t *testing.T) {
+	supervisor := newSupervisor(t, killtree.Auto)
+	ticks := t.TempDir() + "/ticks"
+	count := func() int {
+		data, _ := os.ReadFile(ticks) // at first there is no file
+		return len(data)
+	}
+	for range 10 {
+		before := count()
+		child := must(supervisor.Start(sh(`i=0; while [ $((i += 1)) -lt 1000000 ]; do echo; done >>` + ticks)))(t)
+		eventually(t, "it ticks", func() bool { return count() > before })
+		check(t, supervisor.Pause())
+		paused := count()
+		if must(child.Kill())(t); count() != paused {
+			t.Fatalf("%d more ticks", count()-paused)
+		}
+	}
+}
+
 func TestContractTreeIsEndedWhenItsSupervisorDies(t *testing.T) {
 	supervisor := newSupervisor(t, killtree.Auto)
 	child, witness := growIn(t, supervisor, shapes.Spec{Shape: "daemon", Size: 4})
