@@ -13,24 +13,9 @@ import (
 	"github.com/atfrun/atfrun/internal/treewatch"
 )
 
-// attempt runs a case once: it checks the requirements, runs the body and the
-// cleanup, and ends the process tree.
-func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error) {
-	result := r.newResult(c, id)
-	defer r.takeListingSurvivors(c.Program, result)
-	if c.ListFailure != nil {
-		result.Outcome, result.Stderr = broken(c.ListFailure.Reason), c.ListFailure.Stderr
-		return result, nil
-	}
-	claim := r.monitor.Begin(id.Case)
-	err := r.attemptWith(ctx, claim, c, result, notify)
-	if err := r.recordShortages(claim, result, err); err != nil {
-		return nil, fmt.Errorf("%v: %w", id.Case, err)
-	}
-	return result, nil
-}
-
-func (r *Runner) attemptWith(ctx context.Context, claim *resource.Claim, c model.Case, result *model.Result, notify func(model.Event)) error {
+// checkAndRun checks a case's requirements, runs the body and the cleanup, and ends the
+// process tree.
+func (r *Runner) checkAndRun(ctx context.Context, claim *resource.Claim, c model.Case, result *model.Result, notify func(model.Event)) error {
 	id, machine := result.Attempt, r.machine
 	machine.HasUnprivilegedUser = r.unprivilegedUser(c.Program) != ""
 	if reason := protocol.Unmet(c, machine); reason != "" {
@@ -216,6 +201,10 @@ func (e *execution) tooMuchOutputOutcome() model.Outcome {
 }
 
 func interruptedOutcome() model.Outcome { return broken("Test case was interrupted") }
+
+func notStartedOutcome(cause error) model.Outcome {
+	return broken("Test case could not be started: " + cause.Error())
+}
 
 func lostOutcome(cause error) model.Outcome { return broken("Test case was lost: " + cause.Error()) }
 

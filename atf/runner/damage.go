@@ -3,32 +3,20 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
-	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
-	"github.com/atfrun/atfrun/internal/resource"
 )
 
-// A case, or a cleaner of temporary files, may remove or change the directories that all
-// cases rely on. No result from that time can be trusted, and nothing says who did it. So
-// the runner repairs them, and runs each case of that time again, alone. The one that
-// does the damage again is the culprit; the others get their right results.
-
-// A damageLog records the damage that has been found.
+// A damageLog records the damage that has been found. A case, or a cleaner of temporary
+// files, may remove or change the directories that all cases rely on.
 type damageLog struct {
-	// turn is held for reading by each case or listing, and for writing by one that runs alone.
-	turn sync.RWMutex
-
 	// mu keeps repairs from overlapping, and guards what follows.
 	mu     sync.Mutex
 	count  int
 	latest scratch.Damage
-	// alone says that turn is held for writing.
+	// alone says that one case or listing is running with nothing beside it.
 	alone bool
 }
 
@@ -47,6 +35,12 @@ func (log *damageLog) found() (count int, latest scratch.Damage) {
 	log.mu.Lock()
 	defer log.mu.Unlock()
 	return log.count, log.latest
+}
+
+func (log *damageLog) setAlone(alone bool) {
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	log.alone = alone
 }
 
 // repair repairs what the slot's cases need, and files if it is not nil.
@@ -89,6 +83,20 @@ func (e *execution) awaitRemoval(ctx context.Context) {
 	}
 }
 
+// awaitQuiet waits until a cleaner seems to have finished, so that what runs next is not
+// blamed for its work.
+func (r *Runner) awaitQuiet(ctx context.Context, slot int) {
+	_ = r.repair(slot, nil) // if the error lasts, what runs next meets it
+	for waits := 0; waits < maxQuietWaits && ctx.Err() == nil; waits++ {
+		before, _ := r.damage.found()
+		time.Sleep(quietTime)
+		_ = r.repair(slot, nil)
+		if after, _ := r.damage.found(); after == before {
+			return
+		}
+	}
+}
+
 // watchForDamage calls run, and returns the damage that was found meanwhile. If there
 // is any, the error may be only its consequence. An execution looks for damage as it
 // releases its files, so a case that goes well pays for one look.
@@ -102,106 +110,4 @@ func (r *Runner) watchForDamage(slot int, run func() error) (scratch.Damage, err
 		return latest, err
 	}
 	return "", err
-}
-
-// runAmongOthers is watchForDamage for the first try.
-func (r *Runner) runAmongOthers(slot int, run func() error) (scratch.Damage, error) {
-	r.damage.turn.RLock()
-	defer r.damage.turn.RUnlock()
-	return r.watchForDamage(slot, run)
-}
-
-// runAlone is watchForDamage with nothing else running.
-func (r *Runner) runAlone(ctx context.Context, slot int, run func() error) (scratch.Damage, error) {
-	log := &r.damage
-	log.turn.Lock()
-	defer log.turn.Unlock()
-	log.alone = true
-	defer func() { log.alone = false }()
-	err := r.repair(slot, nil)
-	for waits := 0; waits < maxQuietWaits && ctx.Err() == nil; waits++ {
-		before, _ := log.found()
-		time.Sleep(quietTime)
-		err = r.repair(slot, nil)
-		if after, _ := log.found(); after == before {
-			break
-		}
-	}
-	if err != nil || ctx.Err() != nil {
-		return "", cmp.Or(err, errStopped)
-	}
-	return r.watchForDamage(slot, run)
-}
-
-var errStopped = errors.New("the run was stopped")
-
-// attemptUndamaged is attempt, run a second time if the run's directories were damaged during the first.
-func (r *Runner) attemptUndamaged(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error) {
-	var result *model.Result
-	run := func() (err error) {
-		result, err = r.attempt(ctx, c, id, notify)
-		return err
-	}
-	damage, firstErr := r.runAmongOthers(id.Slot, run)
-	if damage == "" {
-		return result, firstErr
-	}
-	first := cmp.Or(result, r.newResult(c, id))
-	again, err := r.runAlone(ctx, id.Slot, run)
-	switch {
-	case errors.Is(err, errStopped):
-		first.Outcome, first.Interrupted = interruptedOutcome(), true
-		first.Warnings = append(first.Warnings, fmt.Sprintf("%s while it ran", damage))
-		return first, nil
-	case again != "":
-		result = cmp.Or(result, r.newResult(c, id))
-		result.Outcome = broken(fmt.Sprintf("Test case damaged the run's temporary directory: %s while it ran alone", again))
-	case err != nil:
-		return nil, err
-	default:
-		warning := fmt.Sprintf("%s while it ran, so it was run again", damage)
-		if firstErr == nil && first.Verdict != result.Verdict {
-			warning += fmt.Sprintf("; at first it was %v", first.Verdict)
-			if first.Reason != "" {
-				warning += ": " + first.Reason
-			}
-		}
-		result.Warnings = append(result.Warnings, warning)
-	}
-	r.carryOver(first, result)
-	return result, nil
-}
-
-// carryOver adds to result what the user must still be told of a try that it replaces.
-func (r *Runner) carryOver(first, result *model.Result) {
-	if first.KeptDir != "" {
-		if err := scratch.RemoveKept(first.KeptDir); err != nil {
-			result.Warnings = append(result.Warnings, "cannot remove the work directory of its first run: "+err.Error())
-		}
-	}
-	// With its pid files gone, a cleanup cannot stop its daemons. So these change no verdict.
-	if first.Leaks.Count() > 0 {
-		result.Warnings = append(result.Warnings, "its first run left behind "+summariseProcesses(first.Leaks))
-	}
-	addSurvivors(result, first)
-	r.options.judgeSurvivors(result)
-}
-
-// listUndamaged is to list what attemptUndamaged is to attempt.
-func (r *Runner) listUndamaged(ctx context.Context, claim *resource.Claim, slot int, p *model.Program) (cases []model.Case, warnings []string, err error) {
-	run := func() (err error) {
-		cases, warnings, err = r.list(ctx, claim, slot, p)
-		return err
-	}
-	damage, err := r.runAmongOthers(slot, run)
-	if damage == "" {
-		return cases, warnings, err
-	}
-	again, err := r.runAlone(ctx, slot, run)
-	if again != "" {
-		failed := protocol.Unlistable(p, errors.New(string(again)))
-		failed.ListFailure.Reason = fmt.Sprintf("Test program damaged the run's temporary directory: %s while it was listed alone", again)
-		return []model.Case{failed}, warnings, nil
-	}
-	return cases, append(warnings, fmt.Sprintf("listing %s: %s meanwhile, so it was listed again", p.ID, damage)), err
 }

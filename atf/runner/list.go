@@ -33,7 +33,7 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 		listers.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
 				var err error
-				if found[i], warningsOf[i], err = r.listWithRoom(ctx, &turns, slot, programs[i]); err != nil {
+				if found[i], warningsOf[i], err = r.listUndisturbed(ctx, &turns, slot, programs[i]); err != nil {
 					abort(fmt.Errorf("listing %s: %w", programs[i].ID, err))
 				} else if r.options.Listed != nil {
 					if found[i], err = r.options.Listed(found[i]); err != nil {

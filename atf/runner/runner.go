@@ -103,7 +103,7 @@ func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Ev
 			return model.Aborted, err
 		}
 	}
-	s := &schedule{options: &options, emit: emit, attempt: r.attemptUndamaged, makeRoom: r.closeSupervisorsBut}
+	s := &schedule{options: &options, emit: emit, attempt: r.attempt}
 	return s.run(ctx, cases)
 }
 

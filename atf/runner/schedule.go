@@ -17,9 +17,7 @@ type schedule struct {
 	emit    func(model.Event) error
 	// attempt runs a case once, and may send events through notify until it returns. It sets
 	// Retried to ask for another attempt, alone, which uses up none of the user's retries.
-	attempt func(ctx context.Context, c model.Case, id model.Attempt, notify func(model.Event)) (*model.Result, error)
-	// makeRoom is called before an attempt that is to run alone in that slot.
-	makeRoom func(slot int)
+	attempt func(ctx context.Context, c model.Case, id model.Attempt, alone bool, notify func(model.Event)) (*model.Result, error)
 
 	turns turns
 	abort context.CancelFunc
@@ -119,12 +117,9 @@ func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) 
 // runAttempt reports whether the attempt is the case's last.
 func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attempt, sofar *history) (isLast bool) {
 	isAlone := sofar.goesAlone
-	if isAlone {
-		s.makeRoom(id.Slot)
-	}
 	id.Start = time.Now()
 	s.send(&model.CaseStarted{Attempt: id})
-	result, err := s.attempt(ctx, c, id, s.send)
+	result, err := s.attempt(ctx, c, id, isAlone, s.send)
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -139,12 +134,12 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 	result.Occupied = time.Since(id.Start)
 	sofar.wasBad = sofar.wasBad || !good
 	if sofar.goesAlone {
-		result.Warnings = append(result.Warnings, "this verdict may not be its own fault, so it is to run again alone")
+		result.Warnings = append(result.Warnings, "this verdict may not be its own doing, so it is to run again alone")
 	} else {
 		sofar.retries++
 	}
 	if isAlone {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("it ran alone, since what the cases share ran out during try %d", id.Try-1))
+		result.Warnings = append(result.Warnings, fmt.Sprintf("it ran alone, since try %d was disturbed", id.Try-1))
 	}
 	if result.Interrupted {
 		s.incomplete.Store(true)

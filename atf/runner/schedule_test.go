@@ -27,8 +27,8 @@ func rehearse(ctx context.Context, options Options, script string) (story string
 	began := time.Now()
 	var told []string
 	options.Jobs = max(1, options.Jobs)
-	s := &schedule{options: &options, makeRoom: func(int) {}}
-	s.attempt = func(ctx context.Context, c model.Case, id model.Attempt, _ func(model.Event)) (*model.Result, error) {
+	s := &schedule{options: &options}
+	s.attempt = func(ctx context.Context, c model.Case, id model.Attempt, _ bool, _ func(model.Event)) (*model.Result, error) {
 		fate := fates[c.Name][min(*tries[c.Name], len(fates[c.Name])-1)]
 		*tries[c.Name]++
 		select {

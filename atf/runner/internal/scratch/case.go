@@ -117,12 +117,6 @@ func (c *Case) Keep() (string, error) {
 	return filepath.Join(kept, "work"), nil
 }
 
-// RemoveKept removes what [Case.Keep] kept, given the path that it returned.
-func RemoveKept(workDir string) error {
-	_, err := removeTree(filepath.Dir(filepath.Dir(workDir)))
-	return err
-}
-
 // Remove removes the work directory, and returns what it had to unmount. The
 // case's own directory may stay until the next case has begun.
 func (c *Case) Remove() (unmounted []string, err error) {

@@ -111,14 +111,14 @@ func TestCleanerOfTemporaryFilesHurtsNoCase(t *testing.T) {
 		r.useUnruly()
 		r.addToolUser()
 		r.declare(0, "daemon.0", "pass.0")
-		cmd := r.test("--atf-sh", "builtin", "--keep", "failed")
+		cmd := r.test("--atf-sh", "builtin")
 		r.must(cmd.Start())
 		r.eventually("the case runs", func() bool { return r.grown("victim") })
 		area := r.area()
 		r.must(os.RemoveAll(area), os.WriteFile(r.path("marks/damaged"), nil, 0o666))
 		r.exits(0, cmd)
 		r.wantCulprit(3, "", "a cleaner")
-		if cleanups, _ := os.ReadFile(r.path("marks/cleanups")); len(cleanups) != 2 || !strings.Contains(r.log(), area+" was removed while it ran, so it was run again; at first it was broken") {
+		if cleanups, _ := os.ReadFile(r.path("marks/cleanups")); len(cleanups) != 2 || !strings.Contains(r.log(), area+" was removed while it ran") || !strings.Contains(r.log(), "retry: t:daemon.0, try 1 broken") {
 			r.Errorf("want a cleanup after each of two runs, and a warning; got %d\n%s", len(cleanups), r.log())
 		}
 	})
