@@ -91,7 +91,8 @@ func TestSoakWithShortages(t *testing.T) {
 					names = append(names, fmt.Sprintf("burst.%s.%d", resource, i))
 				}
 				r.declare(0, names...)
-				r.exits(1, limits[resource](r, r.test("-j", "8", "--seed", "1")))
+				// A case whose tree could not be grown waits for it until it is ended.
+				r.exits(1, limits[resource](r, r.test("-j", "8", "--seed", "1", "--idle-timeout", "5")))
 				r.wantNothingLeft()
 				r.wantRightResults(len(names))
 			})
