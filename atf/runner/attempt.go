@@ -133,7 +133,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	if body.hang != nil && e.slot.stdout.Size() <= maxSearchedOutput {
 		body.hang.Tests = protocol.RunningTests(c, e.slot.stdout.Reader())
 	}
-	e.explain(body, !c.Metadata.HasCleanup && e.options.BeforeCleanup == nil)
+	e.explain(body, !c.Metadata.HasCleanup)
 	return body, err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 	"github.com/atfrun/atfrun/internal/explain"
+	"github.com/atfrun/atfrun/killtree"
 )
 
 // maxSearchedOutput is the most stdout that is read for a hung case's running tests,
@@ -30,7 +31,9 @@ func (e *execution) explain(s step, isLast bool) {
 	options.OpenCheckFile = func(pid int, stream string) (*os.File, error) {
 		return e.files.Open(hostshell.CaptureName(pid, stream))
 	}
-	if isLast && e.options.Grace == 0 {
+	// The tree is continued for BeforeCleanup, so the strategy must hold the orphans of a command that quit.
+	holdsOrphans := e.runner.strategy&(killtree.Reaper|killtree.Track|killtree.Cgroup) != 0
+	if isLast && e.options.Grace == 0 && (e.options.BeforeCleanup == nil || holdsOrphans) {
 		options.Doomed = explain.Doomed{PID: s.child.PID(), DivertStderr: e.slot.stderr.Divert}
 	}
 	e.result.Warnings = append(e.result.Warnings, explain.Fill(e.runner.cleanupCtx, s.hang, e.slot.supervisor, options)...)
