@@ -34,7 +34,7 @@ func (e *execution) explain(s step, isLast bool) {
 	// The tree is continued for BeforeCleanup, so the strategy must hold the orphans of a command that quit.
 	holdsOrphans := e.runner.strategy&(killtree.Reaper|killtree.Track|killtree.Cgroup) != 0
 	if isLast && e.options.Grace == 0 && (e.options.BeforeCleanup == nil || holdsOrphans) {
-		options.Doomed = explain.Doomed{PID: s.child.PID(), DivertStderr: e.slot.stderr.Divert}
+		options.Doomed = &explain.Doomed{PID: s.child.PID(), DivertStderr: e.slot.stderr.Divert}
 	}
 	e.result.Warnings = append(e.result.Warnings, explain.Fill(e.runner.cleanupCtx, s.hang, e.slot.supervisor, options)...)
 	if s.TimedOut {

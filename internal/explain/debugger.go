@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -19,6 +20,10 @@ const (
 	// debuggerOutputKept has room for some hundreds of threads.
 	debuggerOutputKept = 4 << 20
 
+	// debuggerKills says that a debugger must end its process. Except on Linux, a
+	// stopped process runs again when its tracer lets it go.
+	debuggerKills = runtime.GOOS != "linux"
+
 	yamaScope = "/proc/sys/kernel/yama/ptrace_scope"
 )
 
@@ -31,7 +36,7 @@ type debuggee struct {
 // addThreads adds their threads' stacks to the processes that may hold the user's code: the
 // user's programs, and then such of the system's as have threads, like an interpreter with an
 // extension. The stack of a sleep or a cat would say nothing new.
-func addThreads(ctx context.Context, all []debuggee, tools Tools) (warnings []string) {
+func addThreads(ctx context.Context, all []debuggee, options Options) (warnings []string) {
 	var users, systems []debuggee
 	for _, d := range all {
 		if !stacks.IsSystemFile(d.described.Exe) {
@@ -48,7 +53,11 @@ func addThreads(ctx context.Context, all []debuggee, tools Tools) (warnings []st
 			if err != nil || len(d.described.Stacks) > 0 || ctx.Err() != nil {
 				continue
 			}
-			printed, err := runDebugger(ctx, tools, path, debugger, d.listed.PID)
+			if debuggerKills && options.Doomed == nil {
+				problem = "a debugger would end it before its SIGTERM or its cleanup"
+				break
+			}
+			printed, err := runDebugger(ctx, options.Tools, path, debugger, d.listed.PID)
 			if err != nil {
 				warnings = append(warnings, err.Error())
 			}
@@ -66,7 +75,7 @@ func addThreads(ctx context.Context, all []debuggee, tools Tools) (warnings []st
 }
 
 func runDebugger(ctx context.Context, tools Tools, path string, debugger stacks.Debugger, pid int) (string, error) {
-	cmd := exec.Command(path, debugger.Args(pid)...)
+	cmd := exec.Command(path, debugger.Args(pid, debuggerKills)...)
 	cmd.Dir, cmd.Env = "/", append(os.Environ(), "DEBUGINFOD_URLS=", "LC_ALL=C") // it must not wait on a network
 	return tools.run(ctx, cmd, debuggerOutputKept)
 }

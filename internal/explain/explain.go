@@ -35,7 +35,9 @@ type Options struct {
 	// OpenCheckFile, if not nil, opens the file that has an atf-check's "stdout" or
 	// "stderr". See [NeedsCheckFiles].
 	OpenCheckFile func(pid int, stream string) (*os.File, error)
-	Doomed        Doomed
+	// Doomed is nil unless the caller is about to kill the whole tree, with no grace period
+	// and no cleanup. A process may then be ended a little sooner, to get its stacks.
+	Doomed *Doomed
 }
 
 // Fill describes the tree in hang, whose other fields the caller has set. None of the

@@ -17,11 +17,10 @@ const (
 	maxDump   = 16 << 20
 )
 
-// Doomed is a command whose whole tree the caller is about to kill, with no grace
-// period and no cleanup. If it is a Go program whose memory cannot be read, it is
-// ended a little sooner, by the signal that has it print its goroutines.
+// Doomed is the command of a tree that is about to be killed. If it is a Go program whose
+// memory cannot be read, it is ended by the signal that has it print its goroutines.
 type Doomed struct {
-	// PID is 0 if there is no such command.
+	// PID is 0 if its stderr cannot be read.
 	PID int
 	// DivertStderr returns what the command prints from now on, which nobody else is shown.
 	DivertStderr func() io.Reader

@@ -46,7 +46,7 @@ func addStacks(ctx context.Context, tree Tree, listed []proclist.Process, descri
 		switch {
 		case found.isNative:
 			native = append(native, debuggee{p, listed[i]})
-		case found.build != nil && found.err != nil && p.PID == options.Doomed.PID:
+		case found.build != nil && found.err != nil && options.Doomed != nil && p.PID == options.Doomed.PID:
 			askDoomed = func() { p.Stacks = options.Doomed.goroutines(ctx, id, found.build, options.Tools.scale(quitLimit)) }
 		case errors.Is(found.err, errors.ErrUnsupported):
 		case found.stacks != nil || found.err != nil || found.check != model.CheckOutput{}:
@@ -58,7 +58,7 @@ func addStacks(ctx context.Context, tree Tree, listed []proclist.Process, descri
 		}
 	}
 	addCheckArguments(described)
-	warnings = addThreads(ctx, native, options.Tools)
+	warnings = addThreads(ctx, native, options)
 	askDoomed() // last, since the kill must follow at once
 	return warnings
 }

@@ -246,7 +246,7 @@ func TestADaemonRunsAgainForTheCleanup(t *testing.T) {
 	r.want(r.hang("test", "--interface", "atf", "t_shell:daemon"), "| the daemon runs")
 }
 
-func TestEachDebuggerShowsTheUsersLineAndLeavesTheProcessStopped(t *testing.T) {
+func TestEachDebuggerShowsTheUsersLineAndDoesNotLetItRunOn(t *testing.T) {
 	r := newRig(t)
 	r.addCProgram()
 	if scope, _ := os.ReadFile(yamaScope); os.Geteuid() != 0 && len(scope) > 0 && scope[0] != '0' {
@@ -281,12 +281,15 @@ func TestEachDebuggerShowsTheUsersLineAndLeavesTheProcessStopped(t *testing.T) {
 			}) {
 				t.Errorf("no lock by withdraw in %+v, from:\n%s", debugger.Parse(printed), printed)
 			}
-			r.await("it to be stopped", func() bool { return stateOf(process.ID) == proclist.Stopped })
+			want := map[bool]proclist.State{false: proclist.Stopped, true: proclist.Zombie}[debuggerKills]
+			r.await("it to be "+want.String(), func() bool { return stateOf(process.ID) == want })
 			if after := beats(); after != before {
 				t.Errorf("it ran on, from %d beats to %d", before, after)
 			}
-			r.check(tree.Resume())
-			r.await("it to run again", func() bool { return beats() > before })
+			if !debuggerKills {
+				r.check(tree.Resume())
+				r.await("it to run again", func() bool { return beats() > before })
+			}
 		})
 	}
 }
@@ -313,6 +316,9 @@ func TestWhenADebuggerIsRun(t *testing.T) {
 
 func TestADebuggerThatHangsIsEnded(t *testing.T) {
 	r := newRig(t)
+	if debuggerKills {
+		t.Skip("here no debugger is run on a command that is still to get its SIGTERM")
+	}
 	r.addCProgram()
 	r.fakeDebuggers("sleep 120; touch " + r.path("finished"))
 	cmd, wait := r.start("exec", "--", "./mutex", "ready")

@@ -11,8 +11,9 @@ import (
 
 // A Debugger is a program that can print another's threads.
 type Debugger struct {
-	Name  string
-	Args  func(pid int) []string
+	Name string
+	// Args returns its arguments. With kill, it ends the process and does not let it go.
+	Args  func(pid int, kill bool) []string
 	Parse func(output string) []model.Stack
 }
 
@@ -21,10 +22,10 @@ type Debugger struct {
 func Debuggers() []Debugger {
 	depth := strconv.Itoa(MaxFrames)
 	return []Debugger{
-		{Name: "eu-stack", Parse: parseEuStack, Args: func(pid int) []string {
+		{Name: "eu-stack", Parse: parseEuStack, Args: func(pid int, _ bool) []string { // it is for Linux alone
 			return []string{"--source", "--module", "--inlines", "-n", depth, "-p", strconv.Itoa(pid)}
 		}},
-		{Name: "gdb", Parse: parseGDB, Args: func(pid int) []string {
+		{Name: "gdb", Parse: parseGDB, Args: func(pid int, kill bool) []string {
 			args := []string{"-nx", "-batch", "-iex", "set auto-load off", "-p", strconv.Itoa(pid)}
 			for _, command := range []string{
 				"set width 0", "set print frame-arguments none", "set print frame-info location-and-address", "set filename-display absolute",
@@ -32,13 +33,20 @@ func Debuggers() []Debugger {
 			} {
 				args = append(args, "-ex", command)
 			}
+			if kill {
+				args = append(args, "-ex", "kill")
+			}
 			return args
 		}},
-		{Name: "lldb", Parse: parseLLDB, Args: func(pid int) []string {
+		{Name: "lldb", Parse: parseLLDB, Args: func(pid int, kill bool) []string {
+			last := "process detach"
+			if kill {
+				last = "process kill"
+			}
 			return []string{
 				"--no-lldbinit", "--no-use-colors", "--batch", "-O", "settings set target.load-script-from-symbol-file false",
 				"-O", `settings set frame-format "frame\t{${module.file.fullpath}}\t{${function.name-without-args}}\t{${line.file.fullpath}:${line.number}}\n"`,
-				"-p", strconv.Itoa(pid), "-o", "thread backtrace -c " + depth + " all", "-o", "process detach",
+				"-p", strconv.Itoa(pid), "-o", "thread backtrace -c " + depth + " all", "-o", last,
 			}
 		}},
 	}

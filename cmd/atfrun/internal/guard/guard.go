@@ -151,7 +151,11 @@ func (g *guard) wait(relay *relay) (stop, passed treewatch.StopReason, elapsed t
 
 func (g *guard) explain(cause model.HangCause) *model.Hang {
 	hang := &model.Hang{Cause: cause, Limit: g.opts.Timeout, Elapsed: g.clock.Now().Sub(g.began)}
-	g.warnings = append(g.warnings, explain.Fill(context.Background(), hang, g.tree, g.opts.Explain)...)
+	options := g.opts.Explain
+	if cause != model.RunInterrupted && g.opts.Grace == 0 {
+		options.Doomed = &explain.Doomed{}
+	}
+	g.warnings = append(g.warnings, explain.Fill(context.Background(), hang, g.tree, options)...)
 	return hang
 }
 
