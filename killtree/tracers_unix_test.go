@@ -111,6 +111,9 @@ func TestTracerFromANeighboursTreeIsKilledAndChargedToIt(t *testing.T) {
 		holdAsTracer(t)
 		return
 	}
+	if runtime.GOOS == "netbsd" {
+		t.Skip("NetBSD names no tracer, so each is taken for a stranger")
+	}
 	t.Parallel()
 	var (
 		victim, culprit *killtree.Supervisor
@@ -156,7 +159,11 @@ func TestSupervisorHeldByAStrangerCostsABoundedWait(t *testing.T) {
 		})
 	})
 	_, err := supervisor.Kill()
-	if !errors.Is(err, killtree.ErrSupervisorDied) || !strings.Contains(err.Error(), fmt.Sprint("its tracer, pid ", tracer.PID)) || !witness.Gone() {
+	told := fmt.Sprint("its tracer, pid ", tracer.PID)
+	if runtime.GOOS == "netbsd" {
+		told = "by a debugger"
+	}
+	if !errors.Is(err, killtree.ErrSupervisorDied) || !strings.Contains(err.Error(), told) || !witness.Gone() {
 		t.Errorf("Kill returned %v; gone: %v", err, witness.Gone())
 	}
 	if kernel.Exited(tracer) {

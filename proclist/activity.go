@@ -10,6 +10,7 @@ type Activity struct {
 	// Stopped says that some thread is stopped, by a signal or by its tracer.
 	Stopped bool
 	// Tracer is the pid of the debugger that is attached to some thread, or 0.
+	// NetBSD does not tell.
 	Tracer int
 }
 

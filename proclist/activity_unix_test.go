@@ -29,9 +29,9 @@ func TestActivityTellsRunnableFromAsleepAndStopped(t *testing.T) {
 }
 
 func TestActivityNamesTheTracer(t *testing.T) {
-	requests, ok := map[string]struct{ attach, kill uintptr }{"linux": {16, 8}, "freebsd": {10, 8}, "netbsd": {9, 8}}[runtime.GOOS]
+	requests, ok := map[string]struct{ attach, kill uintptr }{"linux": {16, 8}, "freebsd": {10, 8}}[runtime.GOOS]
 	if !ok {
-		t.Skip("there is no stable system call to trace with here")
+		t.Skip("NetBSD names no tracer, and macOS has no stable system call to trace with")
 	}
 	traced := startRole(t, "idle")
 	runtime.LockOSThread()

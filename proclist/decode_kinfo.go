@@ -69,16 +69,6 @@ const (
 	bsdExiting  = 0x2000
 )
 
-// tracerOf is for NetBSD and macOS, where a traced process, which has the flag
-// P_TRACED, becomes its tracer's child.
-func tracerOf(parent int, flags uint32) int {
-	const traced = 0x800
-	if flags&traced == 0 {
-		return 0
-	}
-	return parent
-}
-
 func bsdState(state byte, flags uint32) State {
 	if state != bsdZombie && flags&bsdExiting != 0 {
 		return Exiting

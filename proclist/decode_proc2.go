@@ -39,7 +39,6 @@ func decodeProc2(r record) (kinfo, error) {
 		},
 		pages:     uint64(r.uint32(proc2Resident)),
 		waitingIn: r.text(proc2Wait, 8),
-		tracer:    tracerOf(r.int32(proc2Parent), r.uint32(proc2Flags)),
 	}
 	// There are no times for a zombie, or while the process's lock is held.
 	if r.uint64(proc2TimesValid) != 0 {

@@ -42,6 +42,8 @@ type kernelCase struct {
 func kernelCases() []kernelCase {
 	p := Process{ID: ID{PID: 501, Start: 1_700_000_000_000_042}, Parent: 502, Group: 503, Session: 504, UID: 505, Threads: 3, State: Sleeping, Name: "sh"}
 	full := kinfo{Process: p, cpu: 3*time.Second + 30*time.Microsecond, childrenCPU: 4*time.Second + 40*time.Microsecond, pages: 77, waitingIn: "nanoslp"}
+	traced := full
+	traced.tracer = 506
 	p.Session, p.Threads = 0, 0
 	return []kernelCase{{
 		"NetBSD", layout{proc2Size, decodeProc2}, 680,
@@ -63,9 +65,9 @@ func kernelCases() []kernelCase {
 		fields{
 			0: int32(1088), 72: int32(501), 76: int32(502), 80: int32(503), 88: int32(504), 168: uint32(505), 264: int64(77), 328: uint64(3_000_030),
 			336: []int64{1_700_000_000, 42, 4, 40}, 368: int64(0x10004000), 388: int8(3), 411: "nanoslp\x00", 447: "sh\x00", 596: int32(3),
-			376: int64(0), 1080: int64(8),
+			376: int64(0), 576: int32(506), 1080: int64(8),
 		},
-		full,
+		traced,
 		map[State][]fields{
 			Running: {{388: int8(1)}, {388: int8(2)}},
 			Blocked: {{388: int8(6)}, {388: int8(7)}, {1080: int64(0)}, {388: int8(4), 1080: int64(0)}, {388: int8(4), 376: int64(4), 411: "\x00"}},

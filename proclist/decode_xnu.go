@@ -67,3 +67,12 @@ func endsEnviron(word string) bool {
 	}
 	return word == ""
 }
+
+// tracerOf relies on a process with the flag P_TRACED being its tracer's child.
+func tracerOf(parent int, flags uint32) int {
+	const traced = 0x800
+	if flags&traced == 0 {
+		return 0
+	}
+	return parent
+}

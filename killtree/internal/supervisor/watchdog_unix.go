@@ -86,7 +86,7 @@ func (c *Client) free(activity proclist.Activity) (hold string) {
 	if err != nil {
 		hold = err.Error()
 	} else if activity.Stopped && hold == "" {
-		hold = "was stopped again and again"
+		hold = "stayed stopped, by signals or by a debugger"
 		warnings = append(warnings, "its supervisor was stopped, and has been continued")
 	}
 	if activity.Stopped {
