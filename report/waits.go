@@ -125,7 +125,7 @@ func lockWords(wait model.Wait, dir string) string {
 	kind := map[model.LockKind]string{model.LockFlock: " (flock)", model.LockPOSIX: " (POSIX)", model.LockOFD: " (OFD)"}[wait.Lock.Kind]
 	words := "waiting for a " + choose(wait.Lock.Shared, "shared ", "") + "file lock" + kind
 	for i, file := range wait.Files {
-		words += choose(i == 0, " on ", "; or on ") + pathFrom(dir, file.Path) + partiesAfter(", held by ", file.Holders)
+		words += choose(i == 0, choose(wait.Guessed, ", probably on ", " on "), "; or on ") + cmp.Or(pathFrom(dir, file.Path), "a file"+fdOf(file)) + partiesAfter(", held by ", file.Holders)
 	}
 	return words
 }
@@ -162,8 +162,12 @@ func filesAfter(lead string, wait model.Wait, dir string) string {
 	return lead + strings.Join(files, "; or ")
 }
 
+func fdOf(file model.WaitedFile) string {
+	return choose(file.FD < 0, "", fmt.Sprintf(" (fd %d)", file.FD))
+}
+
 func fileWords(file model.WaitedFile, in model.WaitKind, dir string) string {
-	fd, full := fmt.Sprintf(" (fd %d)", file.FD), choose(file.Writing, "full ", "")
+	fd, full := fdOf(file), choose(file.Writing, "full ", "")
 	otherEnd := partiesAfter(choose(file.Writing, ", whose reading end is held by ", ", whose writing end is held by "), file.Holders)
 	switch file.Kind {
 	case model.FilePipe:
@@ -173,7 +177,7 @@ func fileWords(file model.WaitedFile, in model.WaitKind, dir string) string {
 	case model.FileSocket:
 		return socketWords(file, in, dir)
 	case model.FileTerminal:
-		return "terminal " + file.Path + fd
+		return choose(file.Path == "", "a terminal", "terminal "+file.Path) + fd
 	case model.FileTimer:
 		return "a timer" + fd
 	case model.FileSignals:
@@ -187,7 +191,7 @@ func fileWords(file model.WaitedFile, in model.WaitKind, dir string) string {
 }
 
 func socketWords(file model.WaitedFile, in model.WaitKind, dir string) string {
-	s, fd := file.Socket, fmt.Sprintf(" (fd %d)", file.FD)
+	s, fd := file.Socket, fdOf(file)
 	var words string
 	switch {
 	case s.Listening:

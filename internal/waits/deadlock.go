@@ -90,7 +90,7 @@ func (r *resolved) graphOf(trusted func(sighting) bool) *waitGraph {
 	for n := range len(w.graph) {
 		if t, isThread := w.threads[n]; isThread {
 			linked := node{free: true}
-			if t.endless && trusted(t.sighting()) && !t.mayBeTimed() && len(r.machine) > 0 {
+			if t.endless && trusted(t.sighting()) && !t.mayBeTimed() && r.wholeMachine {
 				linked = w.link(t)
 			}
 			w.graph[n] = linked

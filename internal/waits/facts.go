@@ -2,6 +2,7 @@ package waits
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -22,8 +23,9 @@ type facts struct {
 	inTree  map[int]bool
 	// wholeTree is set if the tree has no process besides members.
 	wholeTree bool
-	// machine lists every process that can be seen.
-	machine []proclist.Process
+	// machine lists every process that can be seen, if wholeMachine is set, and else the tree's.
+	machine      []proclist.Process
+	wholeMachine bool
 	// tables hold, for each process of machine, its sockets and its descriptors of
 	// the files that are waited on. There are none if no file is waited on.
 	tables  []fileTable
@@ -120,6 +122,11 @@ type descriptor struct {
 	carriesFiles bool
 	// socket is set where the system describes a socket along with its descriptor.
 	socket *socket
+}
+
+// isTerminal goes by the name of a character device.
+func isTerminal(path string) bool {
+	return strings.HasPrefix(path, "/dev/pt") || strings.HasPrefix(path, "/dev/tty")
 }
 
 // A fileTable is a selection of one process's descriptors.

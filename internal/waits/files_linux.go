@@ -115,7 +115,7 @@ func (d *descriptor) identify(path string) {
 	switch format := stat.Mode & unix.S_IFMT; {
 	case format == unix.S_IFIFO:
 		d.kind = model.FileFIFO
-	case format == unix.S_IFCHR && (strings.HasPrefix(d.path, "/dev/pt") || strings.HasPrefix(d.path, "/dev/tty")):
+	case format == unix.S_IFCHR && isTerminal(d.path):
 		d.kind = model.FileTerminal
 	}
 	d.object, d.size = object{d.kind, uint64(stat.Dev), stat.Ino}, stat.Size //nolint:unconvert // Dev is narrower on MIPS

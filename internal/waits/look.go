@@ -51,6 +51,9 @@ func (o observer) readAround(ctx context.Context, members []process) *facts {
 		}
 		return slices.Clone(table.All())
 	})
+	if f.wholeMachine = f.machine != nil; !f.wholeMachine {
+		f.machine = slices.Clone(o.tree)
+	}
 	wanted, locks := waitedOn(members)
 	if len(wanted.objects) == 0 {
 		return f

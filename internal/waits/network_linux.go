@@ -22,16 +22,20 @@ func networkOf(pid int) string {
 // what ties a socket to its peer: the inode, the bytes unread, and a Unix socket's other end.
 func readNetwork(_ context.Context, pid int) []socket {
 	dir := procDir(pid) + "/net/"
-	sockets := slices.Concat(
+	var local []socket
+	if networkOf(pid) == networkOf(os.Getpid()) {
+		local = readUnixSockets()
+	}
+	if local == nil {
+		local = parseUnixTable(readText(dir + "unix"))
+	}
+	return slices.Concat(local,
 		parseSockets(readText(dir+"tcp")+readText(dir+"tcp6"), model.ProtocolTCP),
 		parseSockets(readText(dir+"udp")+readText(dir+"udp6"), model.ProtocolUDP))
-	if networkOf(pid) == networkOf(os.Getpid()) {
-		sockets = append(sockets, readUnixSockets()...)
-	}
-	return sockets
 }
 
-// readUnixSockets asks sock_diag, since /proc does not give a Unix socket's peer.
+// readUnixSockets asks sock_diag, since /proc does not give a Unix socket's peer. That may
+// be a module which is not there, and it sees only our own namespace.
 func readUnixSockets() []socket {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {

@@ -153,6 +153,21 @@ func parseSockets(text string, protocol model.Protocol) []socket {
 	return sockets
 }
 
+// parseUnixTable reads /proc/net/unix, which has no peers.
+func parseUnixTable(text string) []socket {
+	const accepting, connected = 1 << 16, 3
+	var sockets []socket
+	for line := range strings.Lines(text) {
+		if fields := strings.Fields(line); len(fields) >= 7 && number(fields[6], 10) != 0 {
+			sockets = append(sockets, socket{
+				object: socketObject(number(fields[6], 10)), protocol: model.ProtocolUnix, path: strings.Join(fields[7:], " "),
+				listening: number(fields[3], 16)&accepting != 0, connected: number(fields[5], 16) == connected,
+			})
+		}
+	}
+	return sockets
+}
+
 func socketObject(inode uint64) object {
 	if inode == 0 {
 		return object{}

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !freebsd && !netbsd
 
 package waits
 
@@ -12,8 +12,3 @@ import (
 func readProcess(ctx context.Context, p proclist.Process) process {
 	return process{sockets: firstSockets(socketsOf(ctx, p.PID))}
 }
-
-func readFiles(context.Context, int, selection) fileTable { return fileTable{} }
-func readLocks() []listedLock                             { return nil }
-func networkOf(int) string                                { return "" }
-func readNetwork(context.Context, int) []socket           { return nil }

@@ -246,6 +246,9 @@ func (r *resolved) describeFile(pid int, c call, file waitedFile) (described mod
 		holders = r.holders[r.otherEnd(file)]
 	}
 	described.Holders = r.parties(holders)
+	if c.guessed && c.kind == model.WaitAccept {
+		return described, described.Socket.Listening
+	}
 	return described, c.kind != model.WaitPoll || !wakesItself(pid, file, holders) && file.kind != model.FileEvent
 }
 

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"testing"
@@ -104,7 +105,7 @@ func fullPipe() *facts {
 			{pid: 1, threads: []thread{{id: 1, call: call{kind: model.WaitChild, endless: true}}}},
 			{pid: 2, threads: []thread{{id: 2, call: call{kind: model.WaitWrite, endless: true, files: []waitedFile{{writer, true}}}}}},
 		},
-		inTree: map[int]bool{1: true, 2: true}, wholeTree: true,
+		inTree: map[int]bool{1: true, 2: true}, wholeTree: true, wholeMachine: true,
 		machine: []proclist.Process{{ID: proclist.ID{PID: 1}}, {ID: proclist.ID{PID: 2}, Parent: 1}},
 		tables: []fileTable{
 			{1, []descriptor{{fd: 3, kind: model.FilePipe, object: pipe, reads: true}}, tableWhole},
@@ -124,7 +125,7 @@ func TestAnyDoubtPreventsAProof(t *testing.T) {
 		"a wait has a timeout":                  func(f *facts) { f.members[1].threads[0].endless = false },
 		"a process has a timer":                 func(f *facts) { f.members[0].hasTimer = true },
 		"there is another child":                func(f *facts) { f.machine = append(f.machine, proclist.Process{ID: proclist.ID{PID: 3}, Parent: 1}) },
-		"the machine was not listed":            func(f *facts) { f.machine = nil },
+		"the machine was not listed":            func(f *facts) { f.wholeMachine = false },
 		"a stranger has the reading end":        func(f *facts) { f.tables = append(f.tables, fileTable{9, f.tables[0].files, tableWhole}) },
 		"a stranger has the writing end":        func(f *facts) { f.tables = append(f.tables, fileTable{9, f.tables[1].files, tableWhole}) },
 		"a stranger was not read in time":       func(f *facts) { f.tables = append(f.tables, fileTable{pid: 9}) },
@@ -173,6 +174,19 @@ func TestAddressesReadBack(t *testing.T) {
 	})
 }
 
+func TestUnixTable(t *testing.T) {
+	got := parseUnixTable(`Num       RefCount Protocol Flags    Type St Inode Path
+0000000000000000: 00000002 00000000 00010000 0001 01 17 /run/my db
+0000000000000000: 00000003 00000000 00000000 0001 03 18
+`)
+	if want := []socket{
+		{object: socketObject(17), protocol: model.ProtocolUnix, path: "/run/my db", listening: true},
+		{object: socketObject(18), protocol: model.ProtocolUnix, connected: true},
+	}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func FuzzProcfs(f *testing.F) {
 	f.Add("State:\tS (sleeping)\nNSpid:\t7\t1\nSigCgt:\t0000000000010002\n")
 	f.Add("61 0xffffffff 0x7ffd 0x0 0x0 0x0 0x0 0x7ffd83508548 0x7f23ffd662ad\n")
@@ -182,10 +196,22 @@ func FuzzProcfs(f *testing.F) {
 		parseStatus(text)
 		parseSyscall(text)
 		parseFDInfo(text)
-		sockets := parseSockets(text, model.ProtocolTCP)
+		sockets := append(parseSockets(text, model.ProtocolTCP), parseUnixTable(text)...)
 		if slices.ContainsFunc(sockets, func(s socket) bool { return s.object == object{} }) {
 			t.Errorf("a socket has no inode: %v", sockets)
 		}
 		linkPeers(append(sockets, parseUnixSocket([]byte(text))))
+	})
+}
+
+func FuzzBSDRecords(f *testing.F) {
+	f.Add([]byte{12, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 8, 0, 0, 0, 3, 0, 0, 0})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, r := range sizedRecords(data) {
+			decodeKinfoLock(r)
+			if d := decodeKinfoFile(r); (d.kind == model.FileSocket) != (d.socket != nil) {
+				t.Errorf("a descriptor of kind %v has the socket %v", d.kind, d.socket)
+			}
+		}
 	})
 }
