@@ -204,6 +204,19 @@ func FuzzProcfs(f *testing.F) {
 	})
 }
 
+func TestBSDThreads(t *testing.T) {
+	if c := bsdCall(3, "fifoow"); c.kind != model.WaitOpen || !c.endless || !c.files[0].writing {
+		t.Errorf("opening a FIFO to write: %v", c)
+	}
+	// A stopped thread keeps the message of the sleep that it was in.
+	if c := bsdCall(4, "wait"); c.kind != model.WaitStopped || c.endless {
+		t.Errorf("stopped: %v", c)
+	}
+	if got, want := bsdSignals(1<<13|1<<19), (signalSet{child: true, alarm: true}); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func FuzzBSDRecords(f *testing.F) {
 	f.Add([]byte{12, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 8, 0, 0, 0, 3, 0, 0, 0})
 	f.Fuzz(func(t *testing.T, data []byte) {
