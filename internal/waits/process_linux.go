@@ -110,11 +110,14 @@ func (r *threadReader) guess(function string) call {
 	case has("accept"):
 		c.kind = model.WaitAccept
 		c.guessFiles(r.files(), model.FileSocket)
-	case has("sk_wait_data", "unix_stream_read", "unix_stream_data_wait", "wait_for_more_packets"):
+	case has("sk_wait_data", "unix_stream_read", "unix_stream_data_wait"):
 		c.kind = model.WaitRead
 		c.guessFiles(r.files(), model.FileSocket)
 	case has("sk_stream_wait_memory", "sock_alloc_send"):
 		c.kind = model.WaitWrite
+		c.guessFiles(r.files(), model.FileSocket)
+	case has("wait_for_more_packets"): // a datagram, or a Unix socket's connection
+		c.kind = model.WaitPoll
 		c.guessFiles(r.files(), model.FileSocket)
 	case has("wait_woken"): // a TCP socket or a terminal, in either direction
 		c.kind = model.WaitPoll
