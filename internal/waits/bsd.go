@@ -70,15 +70,15 @@ func bsdCall(state byte, message string) call {
 		return on(model.WaitRead, model.FilePipe, false)
 	case "pipewr", "pipe_wr", "pipdwt":
 		return on(model.WaitWrite, model.FilePipe, true)
-	case "fifor", "fifoor", "fifow", "fifoow":
-		c := on(model.WaitOpen, model.FileFIFO, strings.HasSuffix(message, "w"))
+	case "fifoor", "fifoow", "fiford", "fifowr":
+		c := on(model.WaitOpen, model.FileFIFO, strings.Contains(message, "w"))
 		c.endless = true
 		return c
 	case "lockf":
 		return call{kind: model.WaitLock, lock: lock{last: math.MaxInt64}}
-	case "accept", "netacc":
+	case "accept", "socket": // NetBSD has one message for both sides of a new connection
 		return on(model.WaitAccept, model.FileSocket, false)
-	case "connec", "netcon":
+	case "connec":
 		return on(model.WaitConnect, model.FileSocket, false)
 	case "sbwait", "netio": // in either direction
 		return on(model.WaitPoll, model.FileSocket, false)

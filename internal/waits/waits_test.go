@@ -19,6 +19,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 func TestLeakShowsPortAndDirectory(t *testing.T) {
@@ -38,8 +39,8 @@ func TestLeakShowsPortAndDirectory(t *testing.T) {
 	if shown, err := os.Stat(got.Dir); err != nil || !os.SameFile(here, shown) {
 		t.Errorf("the directory is %q: %v", got.Dir, err)
 	}
-	if runtime.GOOS == "netbsd" {
-		t.Skip("NetBSD does not tell whose a socket is")
+	if runtime.GOOS == "netbsd" || testenv.Wine() {
+		t.Skip("neither NetBSD nor Wine tells whose a socket is")
 	}
 	if want := (model.Socket{Protocol: model.ProtocolTCP, Local: listener.Addr().String(), Listening: true}); !slices.Contains(got.Sockets, want) {
 		t.Errorf("got %v, want %v", got.Sockets, want)
