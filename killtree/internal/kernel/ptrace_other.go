@@ -1,6 +1,8 @@
-//go:build unix && !freebsd
+//go:build unix && !freebsd && !netbsd
 
 package kernel
 
-// killTracee has nothing to add to SIGKILL here.
-func killTracee(int) {}
+import "golang.org/x/sys/unix"
+
+// kill needs only SIGKILL, which here ends a traced process too.
+func kill(pid int) error { return unix.Kill(pid, unix.SIGKILL) }

@@ -56,11 +56,10 @@ func KillByPID(pid int) error {
 }
 
 func sendSignal(pid int, signal syscall.Signal) error {
-	err := unix.Kill(pid, signal)
-	if err == nil && signal == unix.SIGKILL {
-		killTracee(pid)
+	if signal == unix.SIGKILL {
+		return signalError(kill(pid))
 	}
-	return signalError(err)
+	return signalError(unix.Kill(pid, signal))
 }
 
 // KillGroup kills the process group that an unreaped child of the caller founded.
