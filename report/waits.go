@@ -173,6 +173,9 @@ func fileWords(file model.WaitedFile, in model.WaitKind, dir string) string {
 	case model.FilePipe:
 		return "a " + full + "pipe" + fd + otherEnd
 	case model.FileFIFO:
+		if file.Path == "" {
+			return "a " + full + "FIFO" + fd + otherEnd
+		}
 		return full + fifoName(file, dir) + fd + otherEnd
 	case model.FileSocket:
 		return socketWords(file, in, dir)

@@ -44,7 +44,8 @@ type Options struct {
 // tree may have been signalled yet. Cancelling ctx leaves out whatever takes time.
 // It may leave the tree paused. The result is a list of warnings.
 func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (warnings []string) {
-	if hang.Cause == model.RunInterrupted || hang.Cause == model.RunOutOfTime {
+	isHurried := hang.Cause == model.RunInterrupted || hang.Cause == model.RunOutOfTime
+	if isHurried {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, hurriedLimit)
 		defer cancel()
@@ -53,7 +54,11 @@ func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (wa
 	if err != nil {
 		warnings = append(warnings, fmt.Sprintf("the hung tree could not all be listed: %v", err))
 	}
-	hang.Tree = treewatch.Describe(processes)
+	if isHurried {
+		hang.Tree = treewatch.DescribeWithin(processes, hurriedLimit/3) // so that the waits get a share
+	} else {
+		hang.Tree = treewatch.Describe(processes)
+	}
 	waits.Explain(ctx, hang, processes, tree.Processes)
 	warnings = append(warnings, inspect(ctx, hang.Tree.Processes, options)...)
 	return append(warnings, addStacks(ctx, tree, processes, hang.Tree.Processes, options)...)

@@ -23,6 +23,11 @@ const (
 // Describe reads the arguments, executable and usage of live processes. It takes
 // two seconds at most; past the first thousand it only counts them by name.
 func Describe(processes []proclist.Process) model.Census {
+	return DescribeWithin(processes, describeLimit)
+}
+
+// DescribeWithin is [Describe] with another limit on its time.
+func DescribeWithin(processes []proclist.Process, limit time.Duration) model.Census {
 	census := briefCensus(processes)
 	if len(processes) == 0 {
 		return census
@@ -38,7 +43,7 @@ func Describe(processes []proclist.Process) model.Census {
 			}
 		}
 	}(processes[:len(census.Processes)])
-	deadline := time.After(describeLimit)
+	deadline := time.After(limit)
 	for i := range census.Processes {
 		select {
 		case census.Processes[i] = <-described:

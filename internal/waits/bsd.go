@@ -98,6 +98,23 @@ func bsdCall(state byte, message string) call {
 	return call{}
 }
 
+// decodeNetBSDFile reads NetBSD's struct kinfo_file, which without the kernel's addresses
+// does not say which object a descriptor is for.
+func decodeNetBSDFile(r record) descriptor {
+	const (
+		flagsAt, typeAt, vnodeTypeAt, fdAt           = 8, 16, 88, 108
+		vnode, socketType, fifo, readFlag, writeFlag = 1, 2, 7, 1, 2
+	)
+	d := descriptor{fd: r.int32(fdAt), reads: r.int32(flagsAt)&readFlag != 0, writes: r.int32(flagsAt)&writeFlag != 0}
+	switch kind := r.int32(typeAt); {
+	case kind == socketType:
+		d.kind = model.FileSocket
+	case kind == vnode && r.int32(vnodeTypeAt) == fifo:
+		d.kind = model.FileFIFO
+	}
+	return d
+}
+
 // decodeKinfoFile reads FreeBSD's struct kinfo_file. The kernel's addresses serve as inodes.
 func decodeKinfoFile(r record) descriptor {
 	const (

@@ -188,7 +188,7 @@ func (c *call) guessFiles(table fileTable, kinds ...model.FileKind) {
 		if !slices.Contains(kinds, d.kind) || writing && !d.writes || !writing && !d.reads || seen[end{d.object, writing}] {
 			continue
 		}
-		seen[end{d.object, writing}] = true
+		seen[end{d.object, writing}] = d.object != object{}
 		c.watch(d, writing)
 	}
 }

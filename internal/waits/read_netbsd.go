@@ -19,6 +19,8 @@ const (
 	lwpRunTime = 88
 
 	procCaught = 344
+
+	fileSize = 120 // of struct kinfo_file
 )
 
 // readProcess gives only the kind of each wait. The kernel's addresses, which alone say which
@@ -36,9 +38,25 @@ func readProcess(_ context.Context, p proclist.Process) process {
 			continue
 		}
 		t := thread{id: r.int32(lwpID), switches: r.uint64(lwpRunTime), call: bsdCall(r[lwpState], r.text(lwpMessage, 8))}
-		// The wait on a FIFO that is open is one on a socket.
-		t.guessed = t.kind == model.WaitPoll
+		if t.kind == model.WaitPoll && len(t.files) > 0 {
+			guessSocketOrFIFO(&t.call, p.PID)
+		}
 		read.threads = append(read.threads, t)
 	}
 	return read
+}
+
+// guessSocketOrFIFO is for a wait on a socket. An open FIFO is a pair of sockets in this kernel.
+func guessSocketOrFIFO(c *call, pid int) {
+	const byPID = 2
+	data, _ := unix.SysctlRaw("kern.file2", byPID, pid, fileSize, maxDescriptors)
+	var table fileTable
+	for r := range slices.Chunk(record(data), fileSize) {
+		table.files = append(table.files, decodeNetBSDFile(r))
+	}
+	c.files = nil
+	c.guessFiles(table, model.FileSocket, model.FileFIFO)
+	if len(c.files) == 1 && c.files[0].kind == model.FileFIFO {
+		c.kind = choose(c.files[0].writing, model.WaitWrite, model.WaitRead)
+	}
 }

@@ -223,6 +223,7 @@ func FuzzBSDRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, r := range sizedRecords(data) {
 			decodeKinfoLock(r)
+			decodeNetBSDFile(r)
 			if d := decodeKinfoFile(r); (d.kind == model.FileSocket) != (d.socket != nil) {
 				t.Errorf("a descriptor of kind %v has the socket %v", d.kind, d.socket)
 			}
