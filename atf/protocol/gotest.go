@@ -55,9 +55,13 @@ type goTestRun struct {
 	// ranOthers says that a test other than this one began.
 	ranOthers bool
 	// last is the test's latest goRun, goPass, goFail or goSkip, or else goOutput. A test
-	// runs twice if both its package and the external test package have that name.
+	// runs twice if TestMain calls Run twice, or if its package and the external test
+	// package both have that name.
 	last       goAction
 	everFailed bool
+	// mayBeImitated says that a failure may not be the test's own: the lines are unframed, or
+	// the test began again before it had ended, as when it runs a copy of itself.
+	mayBeImitated bool
 
 	messages map[string]*goMessages
 	// failedSubtests holds the first maxListed, and moreFailed counts the rest.
@@ -76,7 +80,7 @@ type failedSubtest struct {
 // old Go or a TestMain that sets -test.v itself.
 func readGoTestRun(c model.Case, stdout *lineReader) *goTestRun {
 	framed := &goTestRun{Case: c, messages: map[string]*goMessages{}}
-	unframed := &goTestRun{Case: c, messages: map[string]*goMessages{}, events: goEventReader{unframed: true}}
+	unframed := &goTestRun{Case: c, messages: map[string]*goMessages{}, events: goEventReader{unframed: true}, mayBeImitated: true}
 	for stdout.next() {
 		if framed.read(stdout.lineEnd()); !framed.marked {
 			unframed.read(stdout.lineEnd())
@@ -106,6 +110,7 @@ func (r *goTestRun) read(line []byte) {
 	case goRun, goPass, goFail, goSkip:
 		switch {
 		case isOwn:
+			r.mayBeImitated = r.mayBeImitated || r.last == goRun && event.action == goRun
 			r.last, r.everFailed = event.action, r.everFailed || event.action == goFail
 		case !isSubtest:
 			r.ranOthers = true
@@ -133,7 +138,7 @@ func (r *goTestRun) outcome(e Evidence) model.Outcome {
 	switch {
 	case r.everFailed && e.Exit.Code == goPanicCode:
 		return model.Outcome{Verdict: model.Failed, Reason: "Test case panicked; see its stderr", Details: r.subtestFailures(&source)}
-	case r.last == goFail, r.everFailed && e.Exit.Code != 0:
+	case r.last == goFail, r.everFailed && (e.Exit.Code != 0 || !r.mayBeImitated):
 		failures := r.subtestFailures(&source)
 		if len(failures) == 0 {
 			for _, message := range r.messages[r.Name].likely(goFailureCall, &source) {

@@ -122,6 +122,11 @@ func TestNoiseChangesNoGoVerdict(t *testing.T) {
 		{[]string{run, "--- FAIL: TestA (0.00s)", "FAIL"}, 1, model.Failed},
 		{[]string{run, "--- FAIL: TestA (0.00s)", run, "--- PASS: TestA (0.00s)", "FAIL"}, 1, model.Failed},
 		{[]string{run, "--- FAIL: TestA (0.00s)", "FAIL"}, 0, model.Broken},
+		// TestMain runs the tests twice, and drops the first status.
+		{[]string{run, "--- FAIL: TestA (0.00s)", "FAIL", run, "--- PASS: TestA (0.00s)", "PASS"}, 0, model.Broken},
+		{[]string{run, "--- FAIL: TestA (0.00s)", "FAIL", run, "--- SKIP: TestA (0.00s)", "PASS"}, 0, model.Broken},
+		// The test runs a copy of itself, which it expects to fail.
+		{[]string{run, run, "--- FAIL: TestA (0.00s)", "FAIL", "--- PASS: TestA (0.00s)", "PASS"}, 0, model.Passed},
 		{[]string{run, run + "/x", "--- PASS: TestA/x (0.00s)"}, 0, model.Broken},
 		{[]string{"PASS"}, 0, model.Broken},
 	}
