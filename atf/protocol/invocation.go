@@ -24,7 +24,7 @@ type Invocation struct {
 // bazelVariables are how Bazel tells a test framework to run only some tests, or to
 // write to a file that every case of a run would then share.
 var bazelVariables = []string{
-	"TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS", "TEST_SHARD_INDEX", "TEST_SHARD_STATUS_FILE",
+	"TESTBRIDGE_TEST_ONLY", "TESTBRIDGE_TEST_RUNNER_FAIL_FAST", "TEST_TOTAL_SHARDS", "TEST_SHARD_INDEX", "TEST_SHARD_STATUS_FILE",
 	"XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE", "TEST_WARNINGS_OUTPUT_FILE", "TEST_TMPDIR",
 }
 

@@ -107,7 +107,7 @@ func checkGoogleTestVariables(s *suite, want verdicts) {
 
 	// No filter parts this case from a failing one, which some of these orders put first.
 	for seed := range 4 {
-		got = s.with([]string{"GTEST_FAIL_FAST=1", "GTEST_SHUFFLE=1", "GTEST_RANDOM_SEED=" + strconv.Itoa(seed+1)}, "g:T2/a*")
+		got = s.with([]string{"GTEST_FAIL_FAST=1", "TESTBRIDGE_TEST_RUNNER_FAIL_FAST=1", "GTEST_SHUFFLE=1", "GTEST_RANDOM_SEED=" + strconv.Itoa(seed+1)}, "g:T2/a*")
 		s.expect(got, verdicts{"g:T2/a:b.X": "passed", "g:T2/a?b.X": "failed: *"})
 	}
 
