@@ -7,6 +7,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/internal/resource"
 )
 
 // Cases share processes, memory, a disk and the run's directories. When one of those runs
@@ -48,10 +49,12 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, al
 }
 
 // listUndisturbed is list, done again alone after a shortage or damage. That goes for a
-// listing that looks right too, since a full disk may have cut it short.
+// listing that looks right too, since a full disk may have cut it short. If the disk is full
+// even then, the program is broken: otherwise its last cases would be left out of a green run.
 func (r *Runner) listUndisturbed(ctx context.Context, turns *turns, slot int, p *model.Program) ([]model.Case, []string, error) {
 	var cases []model.Case
 	var warnings []string
+	_, printsListing := protocol.ListInvocation(p)
 	try := func(alone bool) (inDoubt bool, err error) {
 		defer turns.take(alone)()
 		if alone {
@@ -67,11 +70,13 @@ func (r *Runner) listUndisturbed(ctx context.Context, turns *turns, slot int, p 
 		claim.Refused(err)
 		for _, shortage := range claim.End() {
 			warnings, inDoubt = append(warnings, fmt.Sprintf("%v: %v", listingOf{p}, shortage)), r.hasSupervisorsBut(slot)
+			if shortage.Kind() == resource.Space && printsListing && err == nil {
+				cases = untrustedListing(p, "Test case list may be cut short, since the disk of its work directory was full")
+			}
 		}
 		switch {
 		case damage != "" && alone:
-			cases, err = []model.Case{protocol.Unlistable(p, errors.New(string(damage)))}, nil
-			cases[0].ListFailure.Reason = fmt.Sprintf("Test program damaged the run's temporary directory: %s while it was listed alone", damage)
+			cases, err = untrustedListing(p, fmt.Sprintf("Test program damaged the run's temporary directory: %s while it was listed alone", damage)), nil
 		case damage != "":
 			warnings, inDoubt = append(warnings, fmt.Sprintf("%v: %s meanwhile", listingOf{p}, damage)), true
 		}
@@ -82,6 +87,13 @@ func (r *Runner) listUndisturbed(ctx context.Context, turns *turns, slot int, p 
 		_, err = try(true)
 	}
 	return cases, warnings, err
+}
+
+// untrustedListing returns the one case of a program whose listing cannot be trusted.
+func untrustedListing(p *model.Program, reason string) []model.Case {
+	c := protocol.Unlistable(p, errors.New(reason))
+	c.ListFailure.Reason = reason // it did start, which the usual wording denies
+	return []model.Case{c}
 }
 
 // beginAlone readies the machine for the slot, while all the others are idle.

@@ -18,6 +18,9 @@ type Shortage struct {
 	culprit    string
 }
 
+// Kind returns what ran out.
+func (s Shortage) Kind() Kind { return s.kind }
+
 // IsOwnDoing reports whether the case held more of the resource than all else together, the
 // runner's job slots included.
 func (s Shortage) IsOwnDoing() bool { return s.held > s.room/2 }

@@ -151,6 +151,20 @@ func TestShortageHidesNoFailure(t *testing.T) {
 		r := newRig(t, nil)
 		r.wantRunAgainAlone(r.besideAGlutton("processes", "meek", limits["processes"]))
 	})
+	t.Run("the end of a listing", func(t *testing.T) {
+		r := newRig(t, nil)
+		// Like a Go test binary, it does not notice that its output is lost.
+		r.must(os.WriteFile(r.path("t"), []byte(`#!/bin/sh
+			[ "$1" = -l ] || { echo passed >"${1#-r}"; exit; }
+			printf 'Content-Type: application/X-atf-tp; version="1"\n\nident: kept\n'
+			exec 2>/dev/null
+			cat /dev/zero >filler
+			printf 'descr: %100000s\n\nident: lost\n' long || true`), 0o755))
+		r.exits(1, limits["space"](r, r.test()))
+		if cases := r.report().Cases; len(cases) != 1 || !strings.Contains(cases[0].Reason, "may be cut short") {
+			r.Errorf("got %+v", cases)
+		}
+	})
 	t.Run("a culprit that would pass next time", func(t *testing.T) {
 		r := newRig(t, nil)
 		r.declare(0, "nap.0", "runaway.space.0")
