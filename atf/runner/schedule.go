@@ -128,6 +128,9 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 	}
 	good, canRetry := result.Verdict.Good(), c.ListFailure == nil && ctx.Err() == nil
 	hasSurvivors := result.Survivors.Count() > 0 || result.MayHaveSurvivors // they must stay in the result that counts
+	if hasSurvivors && s.options.Leaks == LeaksFail {
+		canRetry = false // a later pass would make the run green while they still run
+	}
 	sofar.goesAlone = result.Retried && !isAlone && canRetry && !hasSurvivors
 	result.Retried = sofar.goesAlone || !good && sofar.retries < s.options.Retries && canRetry
 	result.Flaky = good && sofar.wasBad && !result.Retried

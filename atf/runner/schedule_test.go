@@ -14,7 +14,8 @@ import (
 
 // A script has one word for each case: its name, "!" if it is exclusive, then
 // after a colon one letter for each attempt (p passes, f fails, e is an error of
-// the runner's, s fails in a shortage; the last letter repeats). Each attempt takes a second.
+// the runner's, s fails in a shortage, u fails and leaves an unkillable process; the last
+// letter repeats). Each attempt takes a second.
 func rehearse(ctx context.Context, options Options, script string) (story string, ending model.Ending, err error) {
 	var cases []model.Case
 	fates, tries := map[string]string{}, map[string]*int{}
@@ -39,7 +40,8 @@ func rehearse(ctx context.Context, options Options, script string) (story string
 		if fate == 'e' {
 			return nil, errors.New("disk full")
 		}
-		return &model.Result{Attempt: id, Retried: fate == 's', Outcome: model.Outcome{Verdict: map[byte]model.Verdict{'p': model.Passed}[fate]}}, nil
+		outcome := model.Outcome{Verdict: map[byte]model.Verdict{'p': model.Passed}[fate]}
+		return &model.Result{Attempt: id, Retried: fate == 's', MayHaveSurvivors: fate == 'u', Outcome: outcome}, nil
 	}
 	s.emit = func(event model.Event) error {
 		if r, ok := event.(*model.CaseFinished); ok {
@@ -67,6 +69,8 @@ func TestSchedule(t *testing.T) {
 		"two at a time":          {Options{Jobs: 2}, "a:p b:p c:p", "a@1 b@1 c@2", model.Completed},
 		"exclusive last, alone":  {Options{Jobs: 4}, "a!:p b:p c!:p d:p", "b@1 d@1 a@2 c@3", model.Completed},
 		"retries":                {Options{Retries: 2}, "a:fp b:f", "a@1(retried) a@2(flaky) b@3(retried) b@4(retried) b@5", model.Completed},
+		"survivors, retried":     {Options{Retries: 1}, "a:up", "a@1(retried) a@2(flaky)", model.Completed},
+		"survivors that fail":    {Options{Retries: 1, Leaks: LeaksFail}, "a:up", "a@1", model.Completed},
 		"fail fast":              {Options{FailFast: true, Jobs: 2}, "a:f b:p c:p", "a@1 b@1", model.FailedFast},
 		"fail fast at the end":   {Options{FailFast: true}, "a:p b:f", "a@1 b@2", model.Completed},
 		"fail fast, retried":     {Options{FailFast: true, Retries: 1}, "a:fp b:p", "a@1(retried) a@2(flaky) b@3", model.Completed},
