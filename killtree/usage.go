@@ -27,7 +27,8 @@ type Usage struct {
 	// CPU is user and system time.
 	CPU time.Duration
 	// PeakMemory is the most bytes that a call of [Tree.Usage] has seen resident at
-	// once, or the peak of the largest single process if that is more.
+	// once, or the peak of the largest single process if that is more and the kernel
+	// tells it, which NetBSD does not.
 	PeakMemory uint64
 	// Running says that some process was using a processor, or waiting for one.
 	Running bool

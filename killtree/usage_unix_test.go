@@ -82,8 +82,8 @@ func TestEachTreeOfASupervisorHasItsOwnUsage(t *testing.T) {
 		<-must(supervisor.Start(cmd))(t).Done()
 		return must(supervisor.Kill())(t).Usage
 	}
-	// Neither is ever sampled.
-	if usage := run(again(t)); usage.CPU < hogCPU || usage.PeakMemory < hogMemory {
+	// Neither is ever sampled, and NetBSD keeps no peak for a process that has ended.
+	if usage := run(again(t)); usage.CPU < hogCPU || usage.PeakMemory < hogMemory && runtime.GOOS != "netbsd" {
 		t.Errorf("the hog: %+v", usage)
 	}
 	if usage := run(sh(":")); usage.CPU >= hogCPU || usage.PeakMemory >= hogMemory {
