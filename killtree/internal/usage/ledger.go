@@ -56,13 +56,32 @@ func (l *Ledger) AddSample(sequence int, live []Reading) {
 		return
 	}
 	alive := make(map[proclist.ID]bool, len(live))
-	var memory uint64
 	for _, p := range live {
-		alive[p.ID], memory = true, memory+p.Memory
+		alive[p.ID] = true
 	}
+	memory := memoryOf(live, l.live)
 	l.settle(alive, nil)
 	l.added, l.live = sequence, live
 	l.peakMemory, l.mostMemory, l.mostProcesses = max(l.peakMemory, memory), max(l.mostMemory, memory), max(l.mostProcesses, len(live))
+}
+
+// memoryOf adds up a sample. It leaves out a child that is new since the previous one and
+// about as large as its parent. Between vfork and exec a child runs in its parent's memory,
+// and the system gives all of that to both. Any other such child counts from the next sample.
+func memoryOf(sample, previous []Reading) (memory uint64) {
+	seen := make(map[proclist.ID]bool, len(previous))
+	for _, p := range previous {
+		seen[p.ID] = true
+	}
+	resident := make(map[int]uint64, len(sample))
+	for _, p := range sample {
+		resident[p.PID] = p.Resident
+		parent := resident[p.Parent]
+		if isAsLarge := max(p.Resident, parent)-min(p.Resident, parent) < parent/8; seen[p.ID] || !isAsLarge {
+			memory += p.Memory
+		}
+	}
+	return memory
 }
 
 // Close notes that the tree is gone, and which of its processes had to be killed.

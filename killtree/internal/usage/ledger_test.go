@@ -95,3 +95,26 @@ func TestLimits(t *testing.T) {
 		t.Errorf("by the kernel's word: %+v", got)
 	}
 }
+
+func TestAChildThatBorrowsItsParentsMemoryIsNotCounted(t *testing.T) {
+	sized := func(pid, parent int, memory uint64) Reading {
+		return Reading{ID: proclist.ID{PID: pid}, Parent: parent, Memory: memory, Resident: memory}
+	}
+	var ledger Ledger
+	parent := sized(root, outside, 1000)
+	for _, step := range []struct {
+		child Reading
+		want  uint64
+	}{
+		{sized(11, root, 1000), 1000},
+		{sized(12, root, 1010), 1000},
+		{sized(13, root, 500), 1500},
+		{sized(14, root, 1000), 1500},
+		{sized(14, root, 1000), 2000},
+	} {
+		ledger.AddSample(ledger.BeginSample(), []Reading{parent, step.child})
+		if got := ledger.Totals(kernel.Limits{}).PeakMemory; got != step.want {
+			t.Errorf("with %+v the peak is %d, want %d", step.child, got, step.want)
+		}
+	}
+}

@@ -12,9 +12,10 @@ type Reading struct {
 	proclist.ID
 	Parent int
 	// CPU includes the children that it has waited for.
-	CPU     time.Duration
-	Memory  uint64
-	Running bool
+	CPU time.Duration
+	// Memory is its share of Resident, where the system tells how pages are shared.
+	Memory, Resident uint64
+	Running          bool
 }
 
 // Read measures the processes, which are listed parents first. A child that is waited for
@@ -26,11 +27,13 @@ func Read(processes []proclist.Process) []Reading {
 		if errors.Is(err, proclist.ErrGone) {
 			continue
 		}
+		share := usage.Memory
 		if len(processes) > 1 {
-			usage.Memory = ownShare(p.PID, usage.Memory)
+			share = ownShare(p.PID, usage.Memory)
 		}
 		readings = append(readings, Reading{
-			ID: p.ID, Parent: p.Parent, CPU: usage.CPU + usage.ChildrenCPU, Memory: usage.Memory, Running: p.State == proclist.Running,
+			ID: p.ID, Parent: p.Parent, CPU: usage.CPU + usage.ChildrenCPU,
+			Memory: share, Resident: usage.Memory, Running: p.State == proclist.Running,
 		})
 	}
 	return readings
