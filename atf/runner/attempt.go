@@ -53,7 +53,7 @@ func (r *Runner) newResult(c model.Case, id model.Attempt) *model.Result {
 
 func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	result := e.result
-	result.Interpreter = e.launch.Interpreter
+	result.Interpreter, e.stopping = e.launch.Interpreter, ctx.Done()
 	stopStdout, stopStderr := e.slot.stdout.Follow(e.options.Stdout), e.slot.stderr.Follow(e.options.Stderr)
 
 	last, err := e.runBody(ctx, c)
@@ -82,6 +82,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	e.endTree(last)
 	e.claim.Held(resource.Memory, int64(result.Usage.PeakMemory))
 	e.removeJail()
+	hideVariables(result, c.Program)
 
 	stopStdout()
 	stopStderr()

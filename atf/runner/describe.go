@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -39,4 +40,24 @@ func summariseProcesses(census model.Census) string {
 		names = append(names, "...")
 	}
 	return fmt.Sprintf("%d processes: %s", count, strings.Join(names, ", "))
+}
+
+// hideVariables takes the values of a program's variables, which may be secrets, out of
+// the command lines in a result. An ATF program gets each as the argument -vNAME=VALUE.
+func hideVariables(result *model.Result, program *model.Program) {
+	all := []model.Census{result.Leaks, result.Ended, result.Survivors}
+	for _, hang := range slices.Concat(result.Hangs, result.Cuts) {
+		all = append(all, hang.Tree)
+	}
+	for _, census := range all {
+		for _, p := range census.Processes {
+			for i, word := range p.Argv {
+				flag, _, hasValue := strings.Cut(word, "=")
+				name, isFlag := strings.CutPrefix(flag, "-v")
+				if _, isVariable := program.Variables[name]; hasValue && isFlag && isVariable {
+					p.Argv[i] = flag + "=..."
+				}
+			}
+		}
+	}
 }

@@ -35,6 +35,8 @@ type execution struct {
 	// expectsTimeout reports whether the command that runs has declared that it will
 	// hang. It may be nil.
 	expectsTimeout func() bool
+	// stopping is closed when the run is told to stop.
+	stopping <-chan struct{}
 	// supervisorErr is set if the supervisor died.
 	supervisorErr error
 	// jail is the name of the jail that the commands run in, or "".

@@ -25,7 +25,7 @@ func (e *execution) explain(s step, isLast bool) {
 	if s.hang == nil {
 		return
 	}
-	options := explain.Options{Tools: e.tools(), OnTimeout: e.options.OnTimeout}
+	options := explain.Options{Tools: e.tools(), OnTimeout: e.options.OnTimeout, Stopping: e.stopping}
 	// A timeout that the case expected needs no explaining.
 	options.NoStacks = e.options.NoStacks || s.TimedOut && e.result.Verdict.Good()
 	options.OpenCheckFile = func(pid int, stream string) (*os.File, error) {

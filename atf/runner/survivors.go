@@ -27,6 +27,7 @@ func (r *Runner) keepListingSurvivors(p *model.Program, listing *model.Result) {
 	if listing.Survivors.Count() == 0 && !listing.MayHaveSurvivors {
 		return
 	}
+	hideVariables(listing, p)
 	r.listingsMu.Lock()
 	defer r.listingsMu.Unlock()
 	if r.listingSurvivors == nil {

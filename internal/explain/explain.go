@@ -38,6 +38,9 @@ type Options struct {
 	// Doomed is nil unless the caller is about to kill the whole tree, with no grace period
 	// and no cleanup. A process may then be ended a little sooner, to get its stacks.
 	Doomed *Doomed
+	// Stopping, if not nil, is closed when the runner is told to stop. An explanation
+	// that has begun then has as long left as one that the stop had caused.
+	Stopping <-chan struct{}
 }
 
 // Fill describes the tree in hang, whose other fields the caller has set. None of the
@@ -50,6 +53,8 @@ func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (wa
 		ctx, cancel = context.WithTimeout(ctx, hurriedLimit)
 		defer cancel()
 	}
+	ctx, cancel := hurriedBy(ctx, options.Stopping)
+	defer cancel()
 	processes, err := tree.Processes()
 	if err != nil {
 		warnings = append(warnings, fmt.Sprintf("the hung tree could not all be listed: %v", err))
@@ -60,8 +65,21 @@ func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (wa
 		hang.Tree = treewatch.Describe(processes)
 	}
 	waits.Explain(ctx, hang, processes, tree.Processes)
-	warnings = append(warnings, inspect(ctx, hang.Tree.Processes, options)...)
+	warnings = append(warnings, inspect(ctx, tree, hang, options)...)
 	return append(warnings, addStacks(ctx, tree, processes, hang.Tree.Processes, options)...)
+}
+
+// hurriedBy returns a context that ends hurriedLimit after stopping is closed.
+func hurriedBy(parent context.Context, stopping <-chan struct{}) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	go func() {
+		select {
+		case <-stopping:
+			time.AfterFunc(hurriedLimit, cancel)
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
 }
 
 // CauseOf returns the cause for a wait that did not end in an exit. The context is

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/waits"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -18,12 +19,17 @@ const (
 	maxInspected = 32
 )
 
-// inspect runs the user's command on each process. The tree is not stopped meanwhile,
-// since a command such as jstack needs the process to answer.
-func inspect(ctx context.Context, processes []model.Process, options Options) (warnings []string) {
+// inspect runs the user's command on each process. The tree runs meanwhile, since a command
+// such as jstack needs the process to answer, unless it could fill the machine in that time.
+func inspect(ctx context.Context, tree Tree, hang *model.Hang, options Options) (warnings []string) {
 	if len(options.OnTimeout) == 0 {
 		return nil
 	}
+	if waits.IsGrowing(hang.Cause) {
+		defer options.Tools.Clock.BlockPause()()
+		_ = tree.Pause() // the kill reports what it missed
+	}
+	processes := hang.Tree.Processes
 	ctx, cancel := context.WithTimeout(ctx, options.Tools.scale(inspectionLimit))
 	defer cancel()
 	for i := 0; i < min(maxInspected, len(processes)) && ctx.Err() == nil; i++ {

@@ -329,3 +329,45 @@ func TestADebuggerThatHangsIsEnded(t *testing.T) {
 		t.Errorf("it ended with %v; the debugger finished: %v", cmd.ProcessState, r.exists("finished"))
 	}
 }
+
+func TestAVariablesValueIsNotStoredWithItsProcess(t *testing.T) {
+	r := newRig(t)
+	r.write("t_secret", `#!/usr/bin/env atf-sh
+atf_test_case hang cleanup
+hang_body() { sleep 120; }
+hang_cleanup() { :; }
+atf_test_case leak
+leak_body() { (sleep 120; :) & }
+atf_init_test_cases() { atf_add_test_case hang; atf_add_test_case leak; }
+`)
+	r.hang("test", "--interface", "atf", "t_secret", "-v", "token=hunter2", "-r", "run")
+	stored, err := os.ReadFile(r.path("run/journal.jsonl"))
+	r.check(err)
+	r.want(string(stored), `"-vtoken=..."`)
+	r.refuse(string(stored), "hunter2")
+}
+
+func TestATreeThatGrowsIsPausedForTheUsersCommand(t *testing.T) {
+	r := newRig(t)
+	r.write("state", "#!/bin/sh\nps -o stat= -p $1 | sed 's/^ */state /'\n")
+	printed := r.run("exec", "--max-processes", "1", "--no-stacks", "--on-timeout", r.path("state"), "--", "sh", "-c", "sleep 120 | sleep 120")
+	r.want(printed, "| state T")
+	r.refuse(printed, "| state S")
+}
+
+func TestSIGTERMCutsShortAnExplanationThatHasBegun(t *testing.T) {
+	for command, args := range map[string][]string{"test": {"--interface", "plain", "stuck"}, "exec": {"./stuck"}} {
+		t.Run(command, func(t *testing.T) {
+			r := newRig(t)
+			r.write("stuck", "#!/bin/sh\nsleep 120 | sleep 120\n")
+			r.write("slow", "#!/bin/sh\necho >>"+r.path("inspected")+"\nsleep 120\n")
+			cmd, wait := r.start(slices.Concat([]string{command, "--idle-timeout", "1s", "--on-timeout", r.path("slow")}, args)...)
+			r.await("the user's command", func() bool { return r.exists("inspected") })
+			r.check(cmd.Process.Signal(syscall.SIGTERM))
+			r.want(wait(), "[ended before it had finished]")
+			if runs, _ := os.ReadFile(r.path("inspected")); len(runs) != 1 {
+				t.Errorf("the user's command was run %d times, want once", len(runs))
+			}
+		})
+	}
+}

@@ -39,7 +39,7 @@ func Explain(ctx context.Context, hang *model.Hang, processes []proclist.Process
 	if len(described) == 0 || ctx.Err() != nil {
 		return
 	}
-	growing := slices.Contains([]model.HangCause{model.TooMuchOutput, model.TooMuchMemory, model.TooManyProcesses}, hang.Cause)
+	growing := IsGrowing(hang.Cause)
 	limit := choose(growing, growingLimit, explainLimit)
 	if deadline, hurried := ctx.Deadline(); hurried {
 		limit = min(limit, time.Until(deadline)/2)
@@ -66,6 +66,11 @@ func Explain(ctx context.Context, hang *model.Hang, processes []proclist.Process
 			into.Dir = p.dir
 		}
 	}
+}
+
+// IsGrowing reports whether a tree that is ended for cause takes more for as long as it runs.
+func IsGrowing(cause model.HangCause) bool {
+	return cause == model.TooMuchOutput || cause == model.TooMuchMemory || cause == model.TooManyProcesses
 }
 
 func namesFile(wait model.Wait) bool {

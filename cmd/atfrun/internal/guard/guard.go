@@ -86,6 +86,9 @@ func Run(opts Options) (Outcome, error) {
 	case treewatch.Interrupt:
 		end.Grace = 0 // the grace period has already passed
 	default:
+		over := make(chan struct{})
+		defer close(over)
+		g.opts.Explain.Stopping = relay.stopRequested(over)
 		outcome.Hang = g.explain(explain.CauseOf(context.Background(), stop))
 	}
 	var killErr, waitErr error
@@ -147,6 +150,26 @@ func (g *guard) wait(relay *relay) (stop, passed treewatch.StopReason, elapsed t
 			}
 		}
 	}
+}
+
+// stopRequested returns a channel that is closed at a signal to stop, unless over is
+// closed first. No signal is passed on meanwhile.
+func (r *relay) stopRequested(over <-chan struct{}) <-chan struct{} {
+	requested := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-over:
+				return
+			case sig := <-r.signals:
+				if sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == os.Interrupt {
+					close(requested)
+					return
+				}
+			}
+		}
+	}()
+	return requested
 }
 
 func (g *guard) explain(cause model.HangCause) *model.Hang {
