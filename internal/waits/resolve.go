@@ -249,7 +249,9 @@ func (r *resolved) describeFile(pid int, c call, file waitedFile) (described mod
 	if c.guessed && c.kind == model.WaitAccept {
 		return described, described.Socket.Listening
 	}
-	return described, c.kind != model.WaitPoll || !wakesItself(pid, file, holders) && file.kind != model.FileEvent
+	// A test often connects to a server in its own process.
+	isWakeUp := file.kind == model.FileEvent || wakesItself(pid, file, holders) && described.Socket.Protocol != model.ProtocolTCP
+	return described, c.kind != model.WaitPoll || !isWakeUp
 }
 
 // wakesItself reports whether a file is one of those by which an event loop is woken

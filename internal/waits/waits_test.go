@@ -230,3 +230,19 @@ func FuzzBSDRecords(f *testing.F) {
 		}
 	})
 }
+
+func TestAPollShowsAConnectionToItsOwnProcessButNoWakeUpPair(t *testing.T) {
+	for protocol, want := range map[model.Protocol]int{model.ProtocolTCP: 1, model.ProtocolUnix: 0} {
+		near := descriptor{fd: 3, kind: model.FileSocket, object: object{kind: model.FileSocket, inode: 1}, reads: true, writes: true}
+		far := near
+		far.fd, far.object.inode = 4, 2
+		p := process{pid: 1, threads: []thread{{id: 1, call: call{kind: model.WaitPoll, files: []waitedFile{{descriptor: near}}}}}}
+		waits := resolve(&facts{
+			members: []process{p}, tables: []fileTable{{pid: 1, files: []descriptor{near, far}}},
+			sockets: map[object]socket{near.object: {protocol: protocol, peer: far.object}},
+		}).waitsOf(p)
+		if len(waits[0].Files) != want {
+			t.Errorf("%+v: want %d files", waits, want)
+		}
+	}
+}
