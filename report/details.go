@@ -21,6 +21,8 @@ var (
 	fullReportLimits = textLimits{lines: math.MaxInt, lineSize: math.MaxInt, processes: 200}
 )
 
+func (r textLimits) isFull() bool { return r == fullReportLimits }
+
 func (r textLimits) clip(s string) string { return text.Clip(s, r.lineSize) }
 
 // head returns the first lines of a block of text, each after a margin.
@@ -98,7 +100,7 @@ func detailLines(r *model.Result, limits textLimits) []line {
 	}
 	for _, f := range processListsOf(r) {
 		// Processes that were killed as expected are shown only for a bad verdict, or in a full report.
-		if f.kind != endedProcesses || !r.Verdict.Good() || limits == fullReportLimits {
+		if f.kind != endedProcesses || !r.Verdict.Good() || limits.isFull() {
 			lines = append(lines, f.lines(limits)...)
 		}
 	}

@@ -28,9 +28,8 @@ func runningLines(tests []string, limits textLimits) []line {
 
 // whereLines returns the lines that say where a hung process was.
 func whereLines(p *model.Process, limits textLimits) []line {
-	isFull := limits.lines == fullReportLimits.lines
 	shown, more := p.Stacks, 0
-	if !isFull {
+	if !limits.isFull() {
 		shown = slices.DeleteFunc(slices.Clone(shown), func(s model.Stack) bool { return len(ownFrames(s)) == 0 })
 		more = len(shown) - briefStacks
 		shown = shown[:min(len(shown), briefStacks)]
@@ -38,7 +37,7 @@ func whereLines(p *model.Process, limits textLimits) []line {
 	var lines []line
 	for _, stack := range shown {
 		lines = append(lines, line{{caution, limits.clip(stackHeading(stack))}})
-		lines = append(lines, frameLines(stack, isFull, limits)...)
+		lines = append(lines, frameLines(stack, limits)...)
 	}
 	if more > 0 {
 		lines = append(lines, line{{faint, "[" + text.Count(more, "more stack") + " in the full report]"}})
@@ -46,8 +45,8 @@ func whereLines(p *model.Process, limits textLimits) []line {
 	if p.NoStacks != "" {
 		lines = append(lines, line{{faint, "no stack: " + limits.clip(text.Line(p.NoStacks))}})
 	}
-	lines = append(lines, outputSoFar("stdout", p.CheckOutput.Stdout, isFull, limits)...)
-	return append(lines, outputSoFar("stderr", p.CheckOutput.Stderr, isFull, limits)...)
+	lines = append(lines, outputSoFar("stdout", p.CheckOutput.Stdout, limits)...)
+	return append(lines, outputSoFar("stderr", p.CheckOutput.Stderr, limits)...)
 }
 
 // ownFrames leaves out those of a stripped program too, of which nothing is known.
@@ -73,17 +72,17 @@ func stackHeading(stack model.Stack) string {
 
 // frameLines begins with the user's innermost frame. A full report ends with the calls
 // that were under way inside that one.
-func frameLines(stack model.Stack, isFull bool, limits textLimits) (lines []line) {
+func frameLines(stack model.Stack, limits textLimits) (lines []line) {
 	add := func(word string, frames []model.Frame) {
 		for _, f := range frames {
 			tone := faint
 			if f.Own {
 				tone = plain
 			}
-			lines = append(lines, line{{faint, "  " + word + " "}, {tone, limits.clip(frameText(f, stack.Kind, isFull))}})
+			lines = append(lines, line{{faint, "  " + word + " "}, {tone, limits.clip(frameText(f, stack.Kind, limits.isFull()))}})
 		}
 	}
-	if !isFull {
+	if !limits.isFull() {
 		own := ownFrames(stack)
 		if add("at", own[:min(len(own), briefFrames)]); len(own) > briefFrames {
 			lines = append(lines, line{{faint, "  [" + text.Count(len(own)-briefFrames, "more frame") + "]"}})
@@ -116,12 +115,12 @@ func frameText(f model.Frame, kind model.StackKind, isFull bool) string {
 	return text.Line(cmp.Or(function, place, "?"))
 }
 
-func outputSoFar(name, output string, isFull bool, limits textLimits) []line {
+func outputSoFar(name, output string, limits textLimits) []line {
 	if output == "" {
 		return nil
 	}
 	heading := "the check's " + name + " so far"
-	if all := slices.Collect(strings.Lines(output)); !isFull && len(all) > briefOutputLines {
+	if all := slices.Collect(strings.Lines(output)); !limits.isFull() && len(all) > briefOutputLines {
 		heading, output = heading+" ends", strings.Join(all[len(all)-briefOutputLines:], "")
 	}
 	return append([]line{{{caution, heading + ":"}}}, limits.head("  | ", output)...)

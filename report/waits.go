@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,8 +18,12 @@ func waitNotes(p *model.Process, limits textLimits) []line {
 	if p.Load > 0 {
 		add(plain, fmt.Sprintf("running, busy: using %d%% of a processor", p.Load))
 	}
+	waits := p.Waits
+	if !limits.isFull() && hidesThreads(p) {
+		waits = withoutScheduler(waits)
+	}
 	var idle []string
-	for i, wait := range p.Waits {
+	for i, wait := range waits {
 		switch words := threadsOf(wait) + waitWords(wait, p.Dir); {
 		case wait.Kind == model.WaitRunning && wait.Threads == 0 && p.Load > 0:
 		case i > 0 && isIdle(wait):
@@ -48,6 +53,23 @@ func waitNotes(p *model.Process, limits textLimits) []line {
 		add(faint, "in directory "+p.Dir)
 	}
 	return lines
+}
+
+// hidesThreads reports whether a process's threads are only those of Go's scheduler: its
+// goroutines say where it was, or it is atfrun itself.
+func hidesThreads(p *model.Process) bool {
+	return path.Base(p.Exe) == "atfrun" || len(p.Argv) > 0 && path.Base(p.Argv[0]) == "atf-check" ||
+		slices.ContainsFunc(p.Stacks, func(s model.Stack) bool { return s.Kind == model.GoroutineStack && len(ownFrames(s)) > 0 })
+}
+
+// withoutScheduler keeps the waits of a Go program that name a file or a process, less
+// what the scheduler chose: the thread, and the timeout of its poll.
+func withoutScheduler(waits []model.Wait) []model.Wait {
+	waits = slices.DeleteFunc(slices.Clone(waits), isIdle)
+	for i := range waits {
+		waits[i].Threads, waits[i].Timeout = 0, 0
+	}
+	return waits
 }
 
 // isIdle reports whether a wait is one in which a runtime keeps its spare threads.
@@ -148,7 +170,10 @@ func fifoName(file model.WaitedFile, dir string) string {
 func filesAfter(lead string, wait model.Wait, dir string) string {
 	var files []string
 	for _, file := range wait.Files {
-		files = append(files, fileWords(file, wait.Kind, dir))
+		// A poll may list a file once for each direction.
+		if words := fileWords(file, wait.Kind, dir); !slices.Contains(files, words) {
+			files = append(files, words)
+		}
 	}
 	if wait.MoreFiles > 0 {
 		files = append(files, text.Count(wait.MoreFiles, "more file"))
@@ -167,7 +192,8 @@ func fdOf(file model.WaitedFile) string {
 }
 
 func fileWords(file model.WaitedFile, in model.WaitKind, dir string) string {
-	fd, full := fdOf(file), choose(file.Writing, "full ", "")
+	// A poll may watch a pipe that has room, only to see its reader go.
+	fd, full := fdOf(file), choose(in == model.WaitWrite, "full ", "")
 	otherEnd := partiesAfter(choose(file.Writing, ", whose reading end is held by ", ", whose writing end is held by "), file.Holders)
 	switch file.Kind {
 	case model.FilePipe:

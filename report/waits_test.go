@@ -59,3 +59,34 @@ func TestLongDeadlockIsCut(t *testing.T) {
 	same(t, "the start", true, strings.HasPrefix(lines[1], "  ┌─► "))
 	same(t, "the end", []string{"  └── [70 more]", "[2 more deadlocks]"}, lines[31:])
 }
+
+func TestTheConsoleLeavesOutGosScheduler(t *testing.T) {
+	waits := []model.Wait{
+		{Kind: model.WaitChild, Threads: 1, Thread: 5, For: model.Parties{First: []model.Party{{PID: 9}}}},
+		{Kind: model.WaitPoll, Threads: 1, Thread: 6, Timeout: time.Second},
+		{Kind: model.WaitFutex, Threads: 3, Thread: 7},
+	}
+	const brief, all = "waiting for child 9\n", "thread 5 waiting for child 9\n" +
+		"thread 6 waiting for events, for at most 1s; 3 threads waiting on a futex (a lock or condition)\n"
+	own := []model.Frame{{Function: "f", Own: true}}
+	for name, c := range map[string]struct {
+		process model.Process
+		want    string
+	}{
+		"goroutines":        {model.Process{Stacks: []model.Stack{{Kind: model.GoroutineStack, Frames: own}}}, brief},
+		"atf-check":         {model.Process{Argv: []string{"/tmp/tools/atf-check"}}, brief},
+		"a supervisor":      {model.Process{Argv: []string{"killtree"}, Exe: "/usr/bin/atfrun"}, brief},
+		"hidden goroutines": {model.Process{Stacks: []model.Stack{{Kind: model.GoroutineStack}}}, all},
+		"threads":           {model.Process{Stacks: []model.Stack{{Frames: own}}}, all},
+	} {
+		c.process.Waits = waits
+		same(t, name, c.want, plainText(waitNotes(&c.process, consoleLimits)))
+		same(t, name+" in full", all, plainText(waitNotes(&c.process, fullReportLimits)))
+	}
+}
+
+func TestAPollNamesAFileOnceAndCallsNoPipeFull(t *testing.T) {
+	socket := model.WaitedFile{Kind: model.FileSocket, FD: 3, Socket: model.Socket{Protocol: model.ProtocolTCP, Remote: "[::1]:80"}}
+	wait := model.Wait{Kind: model.WaitPoll, Files: []model.WaitedFile{socket, socket, {Kind: model.FilePipe, FD: 1, Writing: true}}}
+	same(t, "the words", "waiting for events on TCP [::1]:80 (fd 3); or a pipe (fd 1)", waitWords(wait, ""))
+}
