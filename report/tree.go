@@ -120,7 +120,7 @@ func pruneTree(all []model.Process, children map[int][]int, limit int) map[int][
 			for _, child := range children[parent] {
 				kind := nameOf(&all[child]) + "\x00" + all[child].State + "\x00" + all[child].WaitingIn
 				if waits := all[child].Waits; len(waits) > 0 {
-					kind += "\x00" + waits[0].Kind.String()
+					kind += fmt.Sprint("\x00", waits[0].Kind)
 				}
 				if similar[kind]++; similar[kind] <= maxSimilar && limit > 0 {
 					kept[parent], next = append(kept[parent], child), append(next, child)

@@ -144,8 +144,8 @@ func activityWords(wait model.Wait, dir string) string {
 }
 
 func lockWords(wait model.Wait, dir string) string {
-	kind := map[model.LockKind]string{model.LockFlock: " (flock)", model.LockPOSIX: " (POSIX)", model.LockOFD: " (OFD)"}[wait.Lock.Kind]
-	words := "waiting for a " + choose(wait.Lock.Shared, "shared ", "") + "file lock" + kind
+	kind := map[model.LockKind]string{model.LockFlock: " (flock)", model.LockPOSIX: " (POSIX)", model.LockOFD: " (OFD)"}[wait.Lock]
+	words := "waiting for a " + choose(wait.Shared, "shared ", "") + "file lock" + kind
 	for i, file := range wait.Files {
 		words += choose(i == 0, choose(wait.Guessed, ", probably on ", " on "), "; or on ") + cmp.Or(pathFrom(dir, file.Path), "a file"+fdOf(file)) + partiesAfter(", held by ", file.Holders)
 	}

@@ -31,7 +31,7 @@ func TestWaitsInWords(t *testing.T) {
 	server := process(1, 0, "server")
 	server.Dir, server.Load = "/work", 97
 	server.Waits = []model.Wait{
-		{Kind: model.WaitLock, Threads: 1, Thread: 5, Lock: model.FileLock{Kind: model.LockOFD, Shared: true}, Files: []model.WaitedFile{{
+		{Kind: model.WaitLock, Threads: 1, Thread: 5, Lock: model.LockOFD, Shared: true, Files: []model.WaitedFile{{
 			Path: "/work/a\x1b[2J", Holders: model.Parties{First: []model.Party{{PID: 8, Name: "x\ny", Outside: true}, {PID: 9}}, More: 2},
 		}}},
 		{Kind: model.WaitSleep, Threads: 1, Thread: 6, Remaining: time.Second},

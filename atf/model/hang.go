@@ -43,9 +43,6 @@ const (
 
 var hangCauseNames = []string{"timeout", "interrupt", "deadline", "output_limit", "idle", "max_memory", "max_processes"}
 
-// String returns the name under which the value is stored.
-func (c HangCause) String() string { return enum.Name(hangCauseNames, c) }
-
 // MarshalText implements [encoding.TextMarshaler].
 func (c HangCause) MarshalText() ([]byte, error) { return enum.Marshal(hangCauseNames, c) }
 

@@ -25,8 +25,10 @@ type Wait struct {
 	Guessed bool `json:"guessed,omitempty"`
 	// For lists the children waited for, the owner of a mutex, the thread to be
 	// joined, or the tracer.
-	For  Parties  `json:"for,omitzero"`
-	Lock FileLock `json:"lock,omitzero"`
+	For Parties `json:"for,omitzero"`
+	// Lock is the kind of file lock that was asked for, and Shared says that it was to be shared.
+	Lock   LockKind `json:"lock,omitempty"`
+	Shared bool     `json:"shared,omitempty"`
 	// Signal names the signal that stopped the process.
 	Signal string `json:"signal,omitempty"`
 }
@@ -73,12 +75,6 @@ type Socket struct {
 	Unread int `json:"unread,omitempty"`
 }
 
-// A FileLock is the lock that a thread asked for.
-type FileLock struct {
-	Kind   LockKind `json:"kind"`
-	Shared bool     `json:"shared,omitempty"`
-}
-
 // A Deadlock is a set of threads that were proved unable to release each other.
 type Deadlock struct {
 	Kind  DeadlockKind   `json:"kind"`
@@ -107,9 +103,6 @@ const (
 )
 
 var deadlockKindNames = []string{"cycle", "fifo_cycle", "fifo_open"}
-
-// String returns the name under which the value is stored.
-func (k DeadlockKind) String() string { return enum.Name(deadlockKindNames, k) }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (k DeadlockKind) MarshalText() ([]byte, error) { return enum.Marshal(deadlockKindNames, k) }
@@ -148,9 +141,6 @@ var waitKindNames = []string{
 	"poll", "lock", "mutex", "join", "futex", "sleep", "signal",
 }
 
-// String returns the name under which the value is stored.
-func (k WaitKind) String() string { return enum.Name(waitKindNames, k) }
-
 // MarshalText implements [encoding.TextMarshaler].
 func (k WaitKind) MarshalText() ([]byte, error) { return enum.Marshal(waitKindNames, k) }
 
@@ -177,9 +167,6 @@ const (
 
 var fileKindNames = []string{"other", "pipe", "fifo", "socket", "terminal", "timer", "signals", "event", "process"}
 
-// String returns the name under which the value is stored.
-func (k FileKind) String() string { return enum.Name(fileKindNames, k) }
-
 // MarshalText implements [encoding.TextMarshaler].
 func (k FileKind) MarshalText() ([]byte, error) { return enum.Marshal(fileKindNames, k) }
 
@@ -201,9 +188,6 @@ const (
 
 var protocolNames = []string{"other", "tcp", "udp", "unix"}
 
-// String returns the name under which the value is stored.
-func (p Protocol) String() string { return enum.Name(protocolNames, p) }
-
 // MarshalText implements [encoding.TextMarshaler].
 func (p Protocol) MarshalText() ([]byte, error) { return enum.Marshal(protocolNames, p) }
 
@@ -224,9 +208,6 @@ const (
 )
 
 var lockKindNames = []string{"unknown", "flock", "posix", "ofd"}
-
-// String returns the name under which the value is stored.
-func (k LockKind) String() string { return enum.Name(lockKindNames, k) }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (k LockKind) MarshalText() ([]byte, error) { return enum.Marshal(lockKindNames, k) }

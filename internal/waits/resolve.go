@@ -192,7 +192,7 @@ func rank(wait model.Wait) int {
 func (r *resolved) waitOf(p process, t thread) model.Wait {
 	wait := model.Wait{
 		Kind: t.kind, Timeout: t.timeout, Remaining: t.remaining, MoreFiles: t.moreFiles, Guessed: t.guessed,
-		Lock: model.FileLock{Kind: t.lock.kind, Shared: t.lock.shared}, Signal: t.signal,
+		Lock: t.lock.kind, Shared: t.lock.shared, Signal: t.signal,
 	}
 	if len(p.threads)+p.unread > 1 {
 		wait.Thread, wait.Threads = t.id, 1
