@@ -26,6 +26,11 @@ func (b *browser) search(words string) {
 	b.press(words)
 }
 
+func (b *browser) order(by string) {
+	b.t.Helper()
+	b.eval(`{ const order = document.querySelector("#order"); order.value = "` + by + `"; order.onchange() }`)
+}
+
 func TestBrowser(t *testing.T) {
 	b := startBrowser(t)
 	sample := writeDocument(t, sampleEvents(), HTML)
@@ -99,6 +104,21 @@ func TestBrowser(t *testing.T) {
 		b.call("Emulation.setEmulatedMedia", params{})
 	})
 
+	step("a hang", writeDocument(t, eventsOf(1, deadlocked()), HTML), func() {
+		b.expect(`[...document.querySelectorAll(".findings div")].map(node => node.textContent.slice(0, 9))`, `["running: ","deadlock:","  \u2022 7 (ba"]`)
+		b.expect(`document.querySelector(".notes").innerText.includes("goroutine in <b>\n  at take (bank.go:5)")`, "true")
+		b.expect(`new Set([".findings .bad", ".notes .caution", ".notes .faint", ".notes"].map(
+			selector => getComputedStyle(document.querySelector(selector)).color)).size`, "4")
+		b.screenshot("hang")
+	})
+
+	step("hungriest first", writeDocument(t, hungryRun(), HTML), func() {
+		b.order("cpu")
+		b.expect(shownNames, `"busy large small idle"`)
+		b.order("memory")
+		b.expect(shownNames, `"large small busy idle"`)
+	})
+
 	step("hostile text", writeDocument(t, eventsFilledWith(hostile), HTML), func() {
 		b.eval(`document.querySelectorAll(".case").forEach(row => { row.open = true })`)
 		b.expect(`document.querySelectorAll(".body").length`, "5")
@@ -119,7 +139,7 @@ func TestBrowser(t *testing.T) {
 	step("100,000 cases", writeDocument(t, hugeRun(), HTML), func() {
 		b.expect(shownCount, `"100000 of 100000 shown"`)
 		b.screenshot("huge")
-		b.eval(`{ const order = document.querySelector("#order"); order.value = "name"; order.onchange() }`)
+		b.order("name")
 		b.press("p")
 		b.expect(currentName, `"dir/t_099:case_099977"`)
 		b.search("case_05432")
@@ -131,6 +151,27 @@ func TestBrowser(t *testing.T) {
 	step("without scripts", sample, func() {
 		b.expect(`document.body.innerText.includes("fs/t_mkdir:nested: failed")`, "true")
 	})
+}
+
+func deadlocked() model.Result {
+	p := process(7, 0, "bank")
+	p.Waits = []model.Wait{{Kind: model.WaitMutex}}
+	p.Stacks = []model.Stack{{Kind: model.GoroutineStack, In: "<b>", Frames: []model.Frame{{Function: "take", File: "bank.go", Line: 5, Own: true}}}}
+	r := resultOf("t:stuck", model.Broken, "Test case timed out")
+	r.Hangs = []model.Hang{{
+		Tree: model.Census{Processes: []model.Process{p}}, Tests: []string{"TestTake"},
+		Deadlocks: []model.Deadlock{{Steps: []model.DeadlockStep{{PID: 7, Wait: p.Waits[0]}}}},
+	}}
+	return r
+}
+
+func hungryRun() []model.Event {
+	using := func(name string, cpu time.Duration, memory uint64) model.Result {
+		r := resultOf("t:"+name, model.Passed, "")
+		r.Usage = model.Usage{CPU: cpu, PeakMemory: memory}
+		return r
+	}
+	return eventsOf(1, using("idle", 0, 0), using("small", time.Second, 2<<20), using("busy", 10*time.Second, 1<<20), using("large", 2*time.Second, 1<<33))
 }
 
 func hugeRun() []model.Event {

@@ -45,19 +45,33 @@ type pageAttempt struct {
 type pageTree struct {
 	Kind      processListKind `json:"kind"`
 	Title     string          `json:"title"`
-	Findings  string          `json:"findings,omitempty"`
+	Findings  []pageLine      `json:"findings,omitempty"`
 	Processes []pageProcess   `json:"processes,omitempty"`
 	Rest      string          `json:"rest,omitempty"`
 }
 
 type pageProcess struct {
-	Depth      int      `json:"depth"`
-	PID        int      `json:"pid"`
-	Command    string   `json:"command"`
-	Facts      []string `json:"facts,omitempty"`
-	Notes      string   `json:"notes,omitempty"`
-	Cause      string   `json:"cause,omitempty"`
-	Inspection string   `json:"inspection,omitempty"`
+	Depth      int        `json:"depth"`
+	PID        int        `json:"pid"`
+	Command    string     `json:"command"`
+	Facts      []string   `json:"facts,omitempty"`
+	Notes      []pageLine `json:"notes,omitempty"`
+	Cause      string     `json:"cause,omitempty"`
+	Inspection string     `json:"inspection,omitempty"`
+}
+
+// A pageLine is pairs of a class name and a text.
+type pageLine [][2]string
+
+func pageLines(lines []line) []pageLine {
+	classes := map[tone]string{bad: "bad", caution: "caution", strong: "strong", faint: "faint"}
+	converted := make([]pageLine, len(lines))
+	for i, line := range lines {
+		for _, piece := range line {
+			converted[i] = append(converted[i], [2]string{classes[piece.tone], piece.text})
+		}
+	}
+	return converted
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
@@ -131,11 +145,11 @@ func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 
 func newPageTree(f processList) pageTree {
 	rows, rest := layOut(f.census, fullReportLimits.processes)
-	tree := pageTree{Kind: f.kind, Title: f.title.text, Findings: plainText(f.findings(fullReportLimits)), Rest: describeRest(rest)}
+	tree := pageTree{Kind: f.kind, Title: f.title.text, Findings: pageLines(f.findings(fullReportLimits)), Rest: describeRest(rest)}
 	for _, b := range rows {
 		tree.Processes = append(tree.Processes, pageProcess{
 			Depth: b.depth, PID: b.process.PID, Command: commandOf(b.process), Facts: factsOf(b.process),
-			Notes: plainText(notesOf(b.process, fullReportLimits)), Cause: text.Line(b.process.Cause), Inspection: text.Block(b.process.Inspection),
+			Notes: pageLines(notesOf(b.process, fullReportLimits)), Cause: text.Line(b.process.Cause), Inspection: text.Block(b.process.Inspection),
 		})
 	}
 	return tree

@@ -167,14 +167,18 @@ function drawAttempt({ reason, start, slot, facts = [], trees = [], texts = [] }
   ];
 }
 
+function drawLines(className, lines) {
+  return element("pre", className, ...lines.map(pieces => element("div", "", ...pieces.map(([tone, text]) => element("span", tone, text)))));
+}
+
 function drawTree({ kind, title, findings, processes = [], rest }) {
-  const figure = element("div", `tree ${kind}`, element("h4", "", title), findings && element("pre", "findings", findings));
+  const figure = element("div", `tree ${kind}`, element("h4", "", title), findings && drawLines("findings", findings));
   const ancestors = [figure];
   for (const { depth, pid, command, facts, notes, cause, inspection } of processes) {
     const item = element("li", "",
       element("div", "process", element("code", "pid", String(pid)), element("code", "", command),
         facts && element("span", "hint", facts.join(" · ")), cause && element("span", "cause", cause)),
-      notes && element("pre", "notes", notes), inspection && element("pre", "", inspection));
+      notes && drawLines("notes", notes), inspection && element("pre", "", inspection));
     const parent = ancestors[depth];
     if (parent.lastChild.tagName !== "UL") parent.append(element("ul"));
     parent.lastChild.append(item);
