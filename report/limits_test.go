@@ -55,7 +55,13 @@ func TestOversizedResultIsAbridged(t *testing.T) {
 	manyWords.Leaks, longWords.Leaks = crowd(make([]string, 300)...), crowd(strings.Repeat("\x01", 3<<10))
 	everything := resultFilledWith(strings.Repeat("\x01", 96<<10), model.Failed)
 	everything.Case = caseID("p:a")
-	for name, r := range map[string]model.Result{"many words": manyWords, "long words": longWords, "everything": everything} {
+	wait := model.Wait{Files: slices.Repeat([]model.WaitedFile{{Path: strings.Repeat("\x01", 4<<10)}}, 8)}
+	waiting := resultOf("p:a", model.Failed, "why")
+	waiting.Leaks, waiting.Hangs = crowd(), []model.Hang{{
+		Tree:      model.Census{Processes: slices.Repeat([]model.Process{{Waits: slices.Repeat([]model.Wait{wait}, 8)}}, 20)},
+		Deadlocks: []model.Deadlock{{Steps: slices.Repeat([]model.DeadlockStep{{Wait: wait}}, 100)}},
+	}}
+	for name, r := range map[string]model.Result{"many words": manyWords, "long words": longWords, "everything": everything, "waits": waiting} {
 		t.Run(name, func(t *testing.T) {
 			r.Stdout = outputOf("kept")
 			events := eventsOf(1, r)

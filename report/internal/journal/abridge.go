@@ -24,13 +24,27 @@ func abridge(r model.Result) *model.Result {
 	return &r
 }
 
-func clipHang(hang *model.Hang) { hang.Tree, hang.Tests = clipCensus(hang.Tree), clipList(hang.Tests) }
+func clipHang(hang *model.Hang) {
+	hang.Tree, hang.Tests = clipCensus(hang.Tree), clipList(hang.Tests)
+	// A part of a cycle would be drawn as a cycle that was never proved.
+	short := slices.DeleteFunc(slices.Clone(hang.Deadlocks), func(d model.Deadlock) bool { return len(d.Steps) > abridgedItems })
+	hang.Deadlocks = firstOf(short[:min(len(short), 1)], func(d *model.Deadlock) {
+		d.Steps = firstOf(d.Steps, func(step *model.DeadlockStep) { clipWait(&step.Wait) })
+	})
+}
+
+func clipWait(wait *model.Wait) {
+	kept := min(len(wait.Files), 1)
+	wait.MoreFiles += len(wait.Files) - kept
+	wait.Files = firstOf(wait.Files[:kept], func(f *model.WaitedFile) { clipAll(&f.Path) })
+}
 
 func clipCensus(whole model.Census) model.Census {
 	census := model.Census{Processes: firstOf(whole.Processes, func(p *model.Process) {
 		clipAll(&p.Name, &p.Exe, &p.State, &p.WaitingIn, &p.Inspection, &p.Cause)
 		p.Argv = clipList(p.Argv)
-		clipAll(&p.NoStacks, &p.CheckOutput.Stdout, &p.CheckOutput.Stderr)
+		clipAll(&p.Dir, &p.NoStacks, &p.CheckOutput.Stdout, &p.CheckOutput.Stderr)
+		p.Waits = firstOf(p.Waits[:min(len(p.Waits), 1)], clipWait)
 		p.Stacks = firstOf(p.Stacks[:min(len(p.Stacks), 1)], clipStack)
 	})}
 	if rest := whole.Count() - len(census.Processes); rest > 0 {
