@@ -97,7 +97,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if err := e.provideDataDir(invocation.DataDir); err != nil {
 		return step{}, startError{err}
 	}
-	if explain.NeedsCheckFiles && e.launch.Interpreter != "" && !e.options.NoStacks {
+	if e.watchesChecks() {
 		cmd.Env = append(cmd.Env, hostshell.CaptureVariable+"="+e.files.Path())
 	}
 	if e.jail != "" {
@@ -105,7 +105,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 			return step{}, startError{err}
 		}
 	}
-	meter := treewatch.Meter{Tree: e.slot.supervisor, Limits: e.options.treeLimits(), Printed: e.slot.outputSize()}
+	meter := treewatch.Meter{Tree: e.slot.supervisor, Limits: e.options.treeLimits(), Printed: e.printed()}
 	e.result.Usage.LimitedBy = meter.Begin()
 	began := e.runner.clock.Now()
 	child, err := e.slot.start(cmd)

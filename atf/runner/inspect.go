@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"os"
+	"runtime"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -28,8 +29,10 @@ func (e *execution) explain(s step, isLast bool) {
 	options := explain.Options{Tools: e.tools(), OnTimeout: e.options.OnTimeout, Stopping: e.stopping}
 	// A timeout that the case expected needs no explaining.
 	options.NoStacks = e.options.NoStacks || s.TimedOut && e.result.Verdict.Good()
-	options.OpenCheckFile = func(pid int, stream string) (*os.File, error) {
-		return e.files.Open(hostshell.CaptureName(pid, stream))
+	if e.watchesChecks() {
+		options.OpenCheckFile = func(pid int, stream string) (*os.File, error) {
+			return e.files.Open(hostshell.CaptureName(pid, stream))
+		}
 	}
 	// The tree is continued for BeforeCleanup, so the strategy must hold the orphans of a command that quit.
 	holdsOrphans := e.runner.strategy&(killtree.Reaper|killtree.Track|killtree.Cgroup) != 0
@@ -93,4 +96,26 @@ func isScript(path string) bool {
 	var start [2]byte
 	_, _ = file.Read(start[:]) // what cannot be read is no script
 	return string(start[:]) == "#!"
+}
+
+// watchesChecks reports whether atf-check is to collect output in the case's own directory.
+// That costs a little, so it is done only where a hang's report or the idle limit needs it.
+func (e *execution) watchesChecks() bool {
+	return e.launch.Interpreter != "" && runtime.GOOS != "windows" &&
+		(explain.NeedsCheckFiles && !e.options.NoStacks || e.options.IdleTimeout > 0)
+}
+
+// printed returns a function that tells how much the case and its running checks have printed.
+func (e *execution) printed() func() int64 {
+	outputSize, dir := e.slot.outputSize(), e.files.Path()
+	return func() int64 {
+		size := outputSize()
+		entries, _ := os.ReadDir(dir) // what cannot be read is not counted
+		for _, entry := range entries {
+			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+				size += info.Size()
+			}
+		}
+		return size
+	}
 }

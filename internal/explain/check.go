@@ -33,9 +33,9 @@ func addCheckArguments(processes []model.Process) {
 }
 
 func checkOutput(pid int, options Options) model.CheckOutput {
-	open := openCheckDescriptor
-	if NeedsCheckFiles {
-		open = options.OpenCheckFile
+	open := options.OpenCheckFile
+	if open == nil && !NeedsCheckFiles {
+		open = openCheckDescriptor
 	}
 	if open == nil {
 		return model.CheckOutput{}

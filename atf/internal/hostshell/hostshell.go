@@ -16,7 +16,7 @@ const Variable = "ATF_SHELL"
 const CallerVariable = "__atf_caller"
 
 // CaptureVariable names a directory for the files in which atf-check collects a
-// command's output. A runner sets it where it could not otherwise read those of a check that hangs.
+// command's output. A runner sets it to read those of a check that is still running.
 const CaptureVariable = "__atf_capture"
 
 // CaptureName returns the name there of one atf-check's "stdout" or "stderr".
