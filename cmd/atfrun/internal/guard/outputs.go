@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -28,14 +30,20 @@ type outputs struct {
 // stopped reading holds us no longer than the timeout.
 func (o *outputs) countWrites(timeout time.Duration) {
 	o.stdout, o.stderr, o.piped = countingWriter{o, outlet.Stdout()}, countingWriter{o, outlet.Stderr()}, true
-	stdout, stdoutErr := os.Stdout.Stat()
-	stderr, stderrErr := os.Stderr.Stat()
-	if stdoutErr == nil && stderrErr == nil && os.SameFile(stdout, stderr) {
+	if isOneStream(os.Stdout, os.Stderr) {
 		o.stderr = o.stdout // equal writers share one pipe, which keeps the order of their lines
 	}
 	outlet.HurryAfter(timeout)
 	// When a write fails the command's pipe is closed, so the signal goes where it belongs.
 	signals.Catch(make(chan os.Signal, 1), syscall.SIGPIPE)
+}
+
+// isOneStream reports false where it cannot tell: to NetBSD and Windows, all pipes look the same.
+func isOneStream(a, b *os.File) bool {
+	first, firstErr := a.Stat()
+	second, secondErr := b.Stat()
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second) &&
+		(first.Mode()&fs.ModeNamedPipe == 0 || runtime.GOOS != "netbsd" && runtime.GOOS != "windows")
 }
 
 // printed changes when the command prints, and for as long as it is held up by our reader.
