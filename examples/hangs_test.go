@@ -57,8 +57,8 @@ func (m machine) hangs(t *testing.T) {
 				}
 				run(t, exec.Command(testenv.Peer(t, "cc"), "-g", "-pthread", "-o", filepath.Join(dir, program), "hangs/"+program+".c"))
 			}
-			// However slow the machine, an idle case has got to its hang.
-			limits := []string{"--timeout", "50", "--idle-timeout", "1"}
+			// However slow the machine, an idle case has got to its hang. The scale gives time to get the stacks.
+			limits := []string{"--timeout-scale", "5", "--timeout", "10", "--idle-timeout", "0.2"}
 			if cause.id == "t_hangs:busy_loop" {
 				limits = nil
 			}

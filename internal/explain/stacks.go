@@ -47,7 +47,11 @@ func addStacks(ctx context.Context, tree Tree, listed []proclist.Process, descri
 		case found.isNative:
 			native = append(native, debuggee{p, listed[i]})
 		case found.build != nil && found.err != nil && options.Doomed != nil && p.PID == options.Doomed.PID:
-			askDoomed = func() { p.Stacks = options.Doomed.goroutines(ctx, id, found.build, options.Tools.scale(quitLimit)) }
+			askDoomed = func() {
+				if p.Stacks = options.Doomed.goroutines(ctx, id, found.build, options.Tools.scale(quitLimit)); len(p.Stacks) == 0 {
+					p.NoStacks = "it printed no goroutines in time after SIGQUIT"
+				}
+			}
 		case errors.Is(found.err, errors.ErrUnsupported):
 		case found.stacks != nil || found.err != nil || found.check != model.CheckOutput{}:
 			read++
