@@ -3,9 +3,9 @@ package runner
 import (
 	"context"
 	"os"
-	"runtime"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
