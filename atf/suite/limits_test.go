@@ -36,6 +36,9 @@ func TestEndlessFilesAreRefused(t *testing.T) {
 		"include bomb":  {"include('k0')", "k39:1: ", "included more than 1000 times", chain(40, 2)},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "include bomb" {
+				testenv.Slow(t) // under Wine or an emulator, its 2,000 reads can pass the limit on time first
+			}
 			test.otherFiles.write(t, tree{"Kyuafile": preamble + test.text}.enter(t))
 			_, err := Load(t.Context(), "Kyuafile", Options{})
 			wantError(t, err, test.start, test.cause)
