@@ -40,6 +40,8 @@ type waitUsage struct{ own, children syscall.Rusage }
 
 // waitForExit waits for that child, or for any if pid is -1. It calls wait6,
 // because wait4 also returns for a child that has stopped under ptrace.
+//
+//nolint:unparam,nolintlint // only FreeBSD's reaper uses the pid
 func waitForExit(pid int, options uintptr, usage *waitUsage) (int, syscall.WaitStatus, error) {
 	which := uintptr(waitByPID)
 	if pid == -1 {
