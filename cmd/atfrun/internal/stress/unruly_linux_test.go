@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -37,11 +36,18 @@ func TestSixMillionCasesAreRefusedInLittleMemory(t *testing.T) {
 		}
 		r.must(os.WriteFile(r.path("Kyuafile"), []byte(suite), 0o644))
 		cmd := r.test("-j", "6")
+		r.must(cmd.Start())
+		// The peak that wait tells would include this process's own, which a child inherits.
+		var peak int
+		for ; !r.hasEnded(cmd); time.Sleep(10 * time.Millisecond) {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+			_, rest, _ := strings.Cut(string(status), "VmHWM:")
+			_, _ = fmt.Sscan(rest, &peak) // a process that has ended has none
+		}
 		r.exits(2, cmd)
 		r.wantClearMessage("too many cases are selected")
-		peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
-		if r.Logf("the peak was %d MiB", peak); peak > 800 {
-			r.Error("that is too much")
+		if r.Logf("the peak was %d MiB", peak>>10); peak == 0 || peak > 800<<10 {
+			r.Error("want under 800 MiB")
 		}
 	})
 }
