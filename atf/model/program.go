@@ -17,6 +17,19 @@ type Program struct {
 	// Variables are the configuration variables that the program is given.
 	// They may hold secrets, so they are never stored.
 	Variables map[string]string
+
+	// Dir is the absolute directory to start in. If it is empty, that is the case's own
+	// empty work directory, which HOME and TMPDIR name in either case.
+	Dir string
+	// Args are given to the program beside those that its Interface calls for.
+	Args []string
+	// Env holds NAME=VALUE entries, which outrank the runner's own, and Unset the names of
+	// variables that are not to be inherited. Like Variables, they are never stored.
+	Env, Unset []string
+	// Attach holds globs of the files to store with a bad result.
+	Attach []string
+
+	Sharing Sharing
 }
 
 // A Case is the unit that is scheduled, timed and judged.

@@ -63,7 +63,9 @@ func (l *Lister) Done() bool { return l.next == nil }
 
 // Invocation returns how to run the program next. It may write up to
 // [MaxListingSize] bytes to resultFile, which must not exist yet.
-func (l *Lister) Invocation(resultFile string) Invocation { return l.next.invocation(resultFile) }
+func (l *Lister) Invocation(resultFile string) Invocation {
+	return l.next.invocation(resultFile).withProgram(l.program)
+}
 
 // Read takes in how the program ended and what it wrote.
 func (l *Lister) Read(e Evidence) {

@@ -21,6 +21,17 @@ type Invocation struct {
 	DataDir string
 }
 
+// withProgram adds what the suite has chosen for the program.
+func (i Invocation) withProgram(p *model.Program) Invocation {
+	if p.Interface == model.ATF { // the name of the case must come last
+		i.Args = slices.Concat(p.Args, i.Args)
+	} else {
+		i.Args = append(i.Args, p.Args...)
+	}
+	i.Env, i.Unset = append(i.Env, p.Env...), append(slices.Clip(i.Unset), p.Unset...)
+	return i
+}
+
 // bazelVariables are how Bazel tells a test framework to run only some tests, or to
 // write to a file that every case of a run would then share.
 var bazelVariables = []string{
@@ -34,21 +45,24 @@ const kyuaCleanupLimit = 60 * time.Second
 // ListInvocation returns how to make a program list its cases. It reports false
 // for a program whose one case is known without running it. With [Cases] it
 // lists in one run and from stdout alone; a [Lister] copes better with a noisy program.
-func ListInvocation(p *model.Program) (Invocation, bool) { return kindOf(p).listInvocation(p, "") }
+func ListInvocation(p *model.Program) (Invocation, bool) {
+	invocation, lists := kindOf(p).listInvocation(p, "")
+	return invocation.withProgram(p), lists
+}
 
 // BodyInvocation returns how to run a case. ATF and GoogleTest programs write
 // resultFile, which must not exist yet, in a directory that is the case's own.
 func BodyInvocation(c model.Case, resultFile string) Invocation {
-	return kindOf(c.Program).bodyInvocation(c, resultFile)
+	return kindOf(c.Program).bodyInvocation(c, resultFile).withProgram(c.Program)
 }
 
 // CleanupInvocation returns how to run the cleanup routine of a case whose
 // metadata has HasCleanup set.
 func CleanupInvocation(c model.Case, resultFile string) Invocation {
 	if c.Program.Dialect == model.ATFRun {
-		return atfRunInvocation(c.Program, resultFile, c.Name+":cleanup")
+		return atfRunInvocation(c.Program, resultFile, c.Name+":cleanup").withProgram(c.Program)
 	}
-	return Invocation{Args: append(variables(c.Program, "-v"), c.Name+":cleanup"), Env: []string{insideRunnerEnv}}
+	return Invocation{Args: append(variables(c.Program, "-v"), c.Name+":cleanup"), Env: []string{insideRunnerEnv}}.withProgram(c.Program)
 }
 
 // CleanupLimit returns how long a cleanup routine may run; 0 means without limit.

@@ -29,7 +29,7 @@ func (r *Runner) checkAndRun(ctx context.Context, claim *resource.Claim, c model
 		result.Outcome = broken(fmt.Sprintf("Cannot run as %v", err))
 		return nil
 	}
-	e, err := r.newExecution(claim, id.Slot, c.Program, user, result)
+	e, err := r.newExecution(r.options.forCase(c), claim, id.Slot, c.Program, user, result)
 	if err != nil {
 		return err
 	}

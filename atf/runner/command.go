@@ -76,13 +76,16 @@ func (c *commandBuilder) forgetLaunches() {
 
 // isolatedCommand returns the command for one step of a case. Of two variables with
 // one name, the later wins.
-func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Invocation, workDir string, user *account.Account) *exec.Cmd {
+func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Invocation, startDir, workDir string, user *account.Account) *exec.Cmd {
 	inherited := c.inherited
 	if len(invocation.Unset) > 0 {
 		inherited = withoutVariables(slices.Clone(inherited), invocation.Unset)
 	}
 	env := slices.Concat(inherited, workDirVariables(workDir), l.Env, invocation.Env)
-	return systemCommand(l.Path, slices.Concat(l.Args, invocation.Args), env, workDir, user)
+	if startDir != workDir {
+		env = append(env, "PWD="+startDir) // so that a directory reached through a link keeps its name
+	}
+	return systemCommand(l.Path, slices.Concat(l.Args, invocation.Args), env, startDir, user)
 }
 
 // unprivilegedUser returns the name of the account that the program's cases may

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ type execution struct {
 	runner      *Runner
 	options     *Options
 	slot        *slot
+	program     *model.Program
 	launch      launch
 	user        *account.Account
 	files       *scratch.Case
@@ -68,7 +70,9 @@ func (s step) exited() bool { return s.child != nil && s.stop == treewatch.Exite
 // A startError is a failure to start that the program is to blame for.
 type startError struct{ error }
 
-func (r *Runner) newExecution(claim *resource.Claim, slotNumber int, p *model.Program, user *account.Account, result *model.Result) (*execution, error) {
+func (r *Runner) newExecution(
+	options *Options, claim *resource.Claim, slotNumber int, p *model.Program, user *account.Account, result *model.Result,
+) (*execution, error) {
 	s, err := r.slot(slotNumber)
 	if err != nil {
 		return nil, err
@@ -79,8 +83,8 @@ func (r *Runner) newExecution(claim *resource.Claim, slotNumber int, p *model.Pr
 	}
 	claim.SetHoldings(holdings(s, files.WorkDir()))
 	return &execution{
-		runner: r, options: &r.options, slot: s, launch: r.commands.launch(p), user: user, files: files, result: result,
-		outputLimit: int64(min(r.options.OutputLimit, 1<<62)), claim: claim,
+		runner: r, options: options, slot: s, program: p, launch: r.commands.launch(p), user: user, files: files, result: result,
+		outputLimit: int64(min(options.OutputLimit, 1<<62)), claim: claim,
 	}, nil
 }
 
@@ -90,7 +94,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if e.launch.err != nil {
 		return step{}, startError{e.launch.err}
 	}
-	cmd := e.runner.commands.isolatedCommand(e.launch.Launch, invocation, e.files.WorkDir(), e.user)
+	cmd := e.runner.commands.isolatedCommand(e.launch.Launch, invocation, e.startDir(), e.files.WorkDir(), e.user)
 	if cmd.Err != nil {
 		return step{}, startError{cmd.Err}
 	}
@@ -144,6 +148,9 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	}
 	return s, nil
 }
+
+// startDir returns the directory that the commands start in.
+func (e *execution) startDir() string { return cmp.Or(e.program.Dir, e.files.WorkDir()) }
 
 // evidence gathers what a command wrote, with a result file of up to limit bytes.
 func (e *execution) evidence(end protocol.Ending, limit int64) protocol.Evidence {

@@ -77,7 +77,7 @@ func (r *Runner) list(ctx context.Context, claim *resource.Claim, slot int, p *m
 func (r *Runner) runLister(
 	ctx context.Context, claim *resource.Claim, slot int, p *model.Program, lister *protocol.Lister, result *model.Result,
 ) (unlistable, err error) {
-	e, err := r.newExecution(claim, slot, p, nil, result)
+	e, err := r.newExecution(&r.options, claim, slot, p, nil, result)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"math"
@@ -66,6 +67,13 @@ type Options struct {
 	// UntilFailure repeats the selection until a bad verdict, or for Rounds.
 	UntilFailure bool
 
+	// Fixtures are those that cases may name in [model.Sharing.Needs].
+	Fixtures []model.Fixture
+	// ForCase returns the options for one case, or nil if they are these. Only the limits,
+	// the treatment of hangs and leaks, Keep and Retries are taken from what it returns. It
+	// may be called from several goroutines at once, and more than once for a case.
+	ForCase func(model.Case) *Options
+
 	// Stdout and Stderr get a copy of each case's output as it is written.
 	Stdout, Stderr io.Writer
 	// Listed is called with each program's cases as soon as they are known, perhaps from
@@ -86,6 +94,21 @@ const (
 	// slow to list because they have many cases.
 	shortestListingLimit = 5 * time.Second
 )
+
+// forCase returns the options that govern a case.
+func (o *Options) forCase(c model.Case) *Options {
+	if o.ForCase == nil {
+		return o
+	}
+	own := o.ForCase(c)
+	if own == nil {
+		return o
+	}
+	merged := *own
+	merged.OutputLimit = cmp.Or(own.OutputLimit, defaultOutputLimit)
+	merged.Stdout, merged.Stderr, merged.BeforeCleanup = o.Stdout, o.Stderr, o.BeforeCleanup
+	return &merged
+}
 
 // limit applies an override and the scale to a limit. Zero stays no limit.
 func (o *Options) limit(own time.Duration, override *time.Duration) time.Duration {

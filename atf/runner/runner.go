@@ -49,8 +49,8 @@ type Runner struct {
 	damage damageLog
 
 	listingsMu sync.Mutex
-	// listingSurvivors holds the listings that left survivors, until a case reports them.
-	listingSurvivors map[*model.Program]*model.Result
+	// listingSurvivors holds the listings that left survivors, by program ID, until a case reports them.
+	listingSurvivors map[string]*model.Result
 	// parsing lets one large list of cases be parsed at a time.
 	parsing sync.Mutex
 

@@ -116,7 +116,7 @@ func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) 
 
 // runAttempt reports whether the attempt is the case's last.
 func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attempt, sofar *history) (isLast bool) {
-	isAlone := sofar.goesAlone
+	isAlone, options := sofar.goesAlone, s.options.forCase(c)
 	id.Start = time.Now()
 	s.send(&model.CaseStarted{Attempt: id})
 	result, err := s.attempt(ctx, c, id, isAlone, s.send)
@@ -128,11 +128,11 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 	}
 	good, canRetry := result.Verdict.Good(), c.ListFailure == nil && ctx.Err() == nil
 	hasSurvivors := result.Survivors.Count() > 0 || result.MayHaveSurvivors // they must stay in the result that counts
-	if hasSurvivors && s.options.Leaks == LeaksFail {
+	if hasSurvivors && options.Leaks == LeaksFail {
 		canRetry = false // a later pass would make the run green while they still run
 	}
 	sofar.goesAlone = result.Retried && !isAlone && canRetry && !hasSurvivors
-	result.Retried = sofar.goesAlone || !good && sofar.retries < s.options.Retries && canRetry
+	result.Retried = sofar.goesAlone || !good && sofar.retries < options.Retries && canRetry
 	result.Flaky = good && sofar.wasBad && !result.Retried
 	result.Occupied = time.Since(id.Start)
 	sofar.wasBad = sofar.wasBad || !good

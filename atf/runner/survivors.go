@@ -31,20 +31,20 @@ func (r *Runner) keepListingSurvivors(p *model.Program, listing *model.Result) {
 	r.listingsMu.Lock()
 	defer r.listingsMu.Unlock()
 	if r.listingSurvivors == nil {
-		r.listingSurvivors = map[*model.Program]*model.Result{}
+		r.listingSurvivors = map[string]*model.Result{}
 	}
-	if earlier := r.listingSurvivors[p]; earlier != nil {
+	if earlier := r.listingSurvivors[p.ID]; earlier != nil {
 		addSurvivors(earlier, listing)
 	} else {
-		r.listingSurvivors[p] = listing
+		r.listingSurvivors[p.ID] = listing
 	}
 }
 
 // takeListingSurvivors charges them to the first of the program's cases that ends.
 func (r *Runner) takeListingSurvivors(p *model.Program, result *model.Result) {
 	r.listingsMu.Lock()
-	listing := r.listingSurvivors[p]
-	delete(r.listingSurvivors, p)
+	listing := r.listingSurvivors[p.ID]
+	delete(r.listingSurvivors, p.ID)
 	r.listingsMu.Unlock()
 	if listing != nil {
 		addSurvivors(result, listing)
