@@ -126,6 +126,10 @@ func (c *Console) Event(event model.Event) error {
 		delete(c.running, caseRoundOf(event.Attempt))
 		c.summaryLists.add(&event.Result)
 		c.showResult(&event.Result)
+	case *model.FixtureStarted:
+		c.showFixtureStart(event)
+	case *model.FixtureFinished:
+		c.showFixtureEnd(event)
 	case *model.Warning:
 		c.printNotice(c.colours.paint(caution, "warning:") + " " + text.Line(event.Text))
 	}

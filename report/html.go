@@ -47,6 +47,7 @@ func (r *Run) writeHTML(out buffer) error {
 	r.htmlOutcome(out)
 	r.htmlFacts(out, &started)
 	r.htmlNotices(out, &started)
+	r.htmlFixtures(out)
 	out.put("</header>\n")
 	if err := r.htmlWithoutScript(out); err != nil {
 		return err
@@ -186,7 +187,14 @@ func (r *Run) htmlData(out buffer, origin time.Time) error {
 			return err
 		}
 	}
-	out.put(`],"cases":[` + "\n")
+	out.put("]")
+	if fixtures := r.pageFixtures(origin); len(fixtures) > 0 {
+		out.put(`,"fixtures":`)
+		if err := encoder.Encode(fixtures); err != nil {
+			return err
+		}
+	}
+	out.put(`,"cases":[` + "\n")
 	allowance := r.outputAllowances()
 	for i, e := range r.entries {
 		out.put(comma(i) + "[")

@@ -30,6 +30,7 @@ type jsonRun struct {
 	model.RunStarted
 	Shard    model.Shard        `json:"shard,omitzero"`
 	Finished *model.RunFinished `json:"finished,omitempty"`
+	Fixtures []*fixtureLife     `json:"fixtures,omitempty"`
 }
 
 // jsonResult is a result for other programs to read. Its own fields hide those
@@ -102,7 +103,7 @@ func (r *Run) jsonHead() jsonHead {
 		Unmatched: orEmpty(r.unmatched),
 	}
 	for _, p := range r.parts {
-		head.Runs = append(head.Runs, jsonRun{p.started, p.shard(), p.finished})
+		head.Runs = append(head.Runs, jsonRun{p.started, p.shard(), p.finished, p.fixtures})
 	}
 	for _, attempt := range r.unfinished() {
 		head.Unfinished = append(head.Unfinished, attempt.Case.String())

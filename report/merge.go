@@ -117,6 +117,10 @@ func missingShards(group []*part) string {
 	return "shards " + strings.Join(names, ", ") + " are missing"
 }
 
+// areShardsOfOne reports whether two parts belong together. The only cases that such parts
+// share are those that set up or clean up a fixture, and they are meant to.
+func areShardsOfOne(a, b *part) bool { return a.sharded() && divisionOf(a) == divisionOf(b) }
+
 // checkOverlap warns of cases that are in several runs, as when one suite ran on
 // two systems. Each result is kept, so that a pass cannot hide a failure.
 func (r *Run) checkOverlap() {
@@ -129,7 +133,7 @@ func (r *Run) checkOverlap() {
 		for _, e := range p.entries {
 			if first, seen := owner[e.id]; !seen {
 				owner[e.id] = p
-			} else if first != p && first != nil {
+			} else if first != p && first != nil && !areShardsOfOne(first, p) {
 				owner[e.id] = nil
 				shared = append(shared, e.id)
 			}

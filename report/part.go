@@ -36,6 +36,9 @@ type part struct {
 	retrying map[caseRound]*entry
 	running  map[caseRound]model.Attempt
 	warnings []string
+	// fixtures are in the order of their starts. fixturesUp has those that have not ended, by name.
+	fixtures   []*fixtureLife
+	fixturesUp map[string]*fixtureLife
 
 	damage      *journal.DamageError // the first
 	damageCount int
@@ -70,7 +73,7 @@ func openPart(dir string) (*part, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p := &part{dir: dir, reader: reader, retrying: map[caseRound]*entry{}, running: map[caseRound]model.Attempt{}}
+	p := &part{dir: dir, reader: reader, retrying: map[caseRound]*entry{}, running: map[caseRound]model.Attempt{}, fixturesUp: map[string]*fixtureLife{}}
 	for record, err := range reader.Records() {
 		if damage, ok := errors.AsType[*journal.DamageError](err); ok {
 			p.damage = cmp.Or(p.damage, damage)
@@ -107,6 +110,10 @@ func (p *part) index(record journal.Record) {
 		if p.reader.LostOutput(record) {
 			p.lostOutput++
 		}
+	case *model.FixtureStarted:
+		p.indexFixtureStart(event)
+	case *model.FixtureFinished:
+		p.indexFixtureEnd(event)
 	case *model.Warning:
 		p.warnings = append(p.warnings, event.Text)
 	case *model.RunFinished:

@@ -50,6 +50,7 @@ func (d *Driver) List(ctx context.Context) (Listing, error) {
 	if shard := d.source.Settings.Shard; shard != nil {
 		listing.Cases, listing.Shard = suite.Shard(listing.Cases, shard.Index, shard.Count, d.options.Timings)
 	}
+	listing.Cases = append(listing.Cases, d.fixtureCasesMissingFrom(listing.Cases)...)
 	if d.source.Settings.Seed != nil {
 		suite.Shuffle(listing.Cases, *d.source.Settings.Seed)
 	}

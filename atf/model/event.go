@@ -8,8 +8,9 @@ import (
 
 // An Event is one step of a run. A run is [RunStarted], [RunPlanned], then for
 // each attempt [CaseStarted], perhaps [CaseSlow], and [CaseFinished], and last
-// [RunFinished]. A [Warning] may come anywhere after the first event. Attempts
-// in different slots interleave, and a run that was killed just stops.
+// [RunFinished]. A [Warning] may come anywhere after the first event, and
+// [FixtureStarted] and [FixtureFinished] anywhere after the second. Attempts in
+// different slots interleave, and a run that was killed just stops.
 //
 // The events are the pointer types; no other type is an Event.
 type Event interface{ isEvent() }
@@ -79,6 +80,38 @@ type CaseSlow struct {
 // CaseFinished says that an attempt is over and its processes have been killed.
 type CaseFinished struct{ Result }
 
+// FixtureStarted says that a fixture's command, or its first set-up case, is starting.
+type FixtureStarted struct {
+	Name  string    `json:"name"`
+	Start time.Time `json:"start"`
+	// Command is empty for a fixture that cases set up.
+	Command []string `json:"command,omitempty"`
+}
+
+// FixtureFinished says that a fixture is over and its processes have been killed. It has
+// no verdict: a failure shows in the cases that needed it, and a survivor in the last of them.
+type FixtureFinished struct {
+	FixtureStarted
+	// ReadyAfter is 0 if it never became ready.
+	ReadyAfter time.Duration `json:"ready_after_ns,omitempty"`
+	Duration   time.Duration `json:"duration_ns"`
+	// Failure is the reason that its cases were given, if it did not become ready or died.
+	Failure string `json:"failure,omitempty"`
+	// Ended are the processes that it had at its end. They are not leaks.
+	Ended Census `json:"ended,omitzero"`
+
+	// These are as in a [Result].
+	Survivors        Census   `json:"survivors,omitzero"`
+	MayHaveSurvivors bool     `json:"may_have_survivors,omitempty"`
+	Usage            Usage    `json:"usage,omitzero"`
+	KeptDir          string   `json:"kept_dir,omitempty"`
+	Warnings         []string `json:"warnings,omitempty"`
+
+	// Stdout and Stderr hold the end of what its command printed.
+	Stdout string `json:"stdout,omitempty"`
+	Stderr string `json:"stderr,omitempty"`
+}
+
 // A Warning is a message for the user that belongs to no single attempt.
 type Warning struct {
 	Text string `json:"text"`
@@ -94,13 +127,15 @@ type RunFinished struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-func (*RunStarted) isEvent()   {}
-func (*RunPlanned) isEvent()   {}
-func (*CaseStarted) isEvent()  {}
-func (*CaseSlow) isEvent()     {}
-func (*CaseFinished) isEvent() {}
-func (*Warning) isEvent()      {}
-func (*RunFinished) isEvent()  {}
+func (*RunStarted) isEvent()      {}
+func (*RunPlanned) isEvent()      {}
+func (*CaseStarted) isEvent()     {}
+func (*CaseSlow) isEvent()        {}
+func (*CaseFinished) isEvent()    {}
+func (*FixtureStarted) isEvent()  {}
+func (*FixtureFinished) isEvent() {}
+func (*Warning) isEvent()         {}
+func (*RunFinished) isEvent()     {}
 
 // An Ending is why a run stopped. Only Completed means that nothing was left out.
 type Ending uint8

@@ -13,10 +13,10 @@ type Sharing struct {
 	// Needs names fixtures. Each is a [Fixture], or is made by the cases that have its name
 	// in SetsUp. If it cannot be made, the cases that need it are broken.
 	Needs []string
-	// SetsUp names the fixtures that the cases make. What they start lives until those are over.
-	SetsUp []string
-	// CleansUp names the fixtures that the cases take down, after all that need them.
-	CleansUp []string
+	// SetsUp names the fixtures that the program makes. What it starts lives until those are over.
+	// CleansUp names those that it takes down, after all that need them. Both are for a program
+	// whose one case is [MainCase].
+	SetsUp, CleansUp []string
 }
 
 // A Fixture is a process tree that several cases use, such as a server. It is started for

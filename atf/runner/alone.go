@@ -108,10 +108,13 @@ type listingOf struct{ program *model.Program }
 
 func (l listingOf) String() string { return "listing " + l.program.ID }
 
+// jobSlots leaves out the slots of fixtures. The caller must hold the lock.
+func (r *Runner) jobSlots() []*slot { return r.slots[:min(len(r.slots), r.firstHeldSlot())] }
+
 func (r *Runner) hasSupervisorsBut(number int) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i, s := range r.slots {
+	for i, s := range r.jobSlots() {
 		if i != number && s != nil && s.supervisor != nil {
 			return true
 		}
@@ -124,7 +127,7 @@ func (r *Runner) hasSupervisorsBut(number int) bool {
 func (r *Runner) closeSupervisorsBut(number int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i, s := range r.slots {
+	for i, s := range r.jobSlots() {
 		if i != number && s != nil && s.supervisor != nil {
 			_ = s.supervisor.Close() // its last case has reported any survivor
 			s.supervisor = nil

@@ -16,20 +16,41 @@ import (
 // checkAndRun checks a case's requirements, runs the body and the cleanup, and ends the
 // process tree.
 func (r *Runner) checkAndRun(ctx context.Context, claim *resource.Claim, c model.Case, result *model.Result, notify func(model.Event)) error {
-	id, machine := result.Attempt, r.machine
+	machine := r.machine
 	machine.HasUnprivilegedUser = r.unprivilegedUser(c.Program) != ""
+	failure := r.fixtures.failureFor(&c)
+	if failure != nil {
+		// A required file may be one that the fixture was to make, so it is no reason to skip.
+		c.Metadata = new(*c.Metadata)
+		c.Metadata.Files = nil
+	}
 	if reason := protocol.Unmet(c, machine); reason != "" {
-		_ = r.repair(id.Slot, nil) // free space is measured in the run's directory, which may be gone
+		_ = r.repair(result.Slot, nil) // free space is measured in the run's directory, which may be gone
 		result.Outcome = model.Outcome{Verdict: model.Skipped, Reason: reason}
 		claim.Check(c.Metadata.DiskSpace == 0) // no other requirement depends on a neighbour
 		return nil
 	}
+	if failure != nil {
+		result.Outcome = *failure
+		return nil
+	}
+	return r.fixtures.use(ctx, c, result, func(ctx context.Context, c model.Case) error {
+		return r.runInSlot(ctx, claim, c, result, notify)
+	})
+}
+
+func (r *Runner) runInSlot(ctx context.Context, claim *resource.Claim, c model.Case, result *model.Result, notify func(model.Event)) error {
+	id, slot, isSetUp := result.Attempt, result.Slot, len(c.Program.Sharing.SetsUp) > 0
 	user, err := r.userFor(c)
 	if err != nil {
 		result.Outcome = broken(fmt.Sprintf("Cannot run as %v", err))
 		return nil
 	}
-	e, err := r.newExecution(r.options.forCase(c), claim, id.Slot, c.Program, user, result)
+	if isSetUp {
+		r.fixtures.beginSetUp(&c, notify)
+		slot = r.takeHeldSlot()
+	}
+	e, err := r.newExecution(r.options.forCase(c), claim, slot, c.Program, user, result)
 	if err != nil {
 		return err
 	}
@@ -40,7 +61,13 @@ func (r *Runner) checkAndRun(ctx context.Context, claim *resource.Claim, c model
 	e.onSlow = func(elapsed, limit time.Duration) {
 		slowEvents.Go(func() { notify(&model.CaseSlow{Attempt: id, Elapsed: elapsed, Limit: limit}) })
 	}
-	return e.runCase(ctx, c)
+	isHeld, err := e.runCase(ctx, c, isSetUp)
+	if isHeld {
+		r.fixtures.hold(&c, e)
+	} else if isSetUp {
+		r.giveBackHeldSlot(slot)
+	}
+	return err
 }
 
 func (r *Runner) newResult(c model.Case, id model.Attempt) *model.Result {
@@ -51,10 +78,12 @@ func (r *Runner) newResult(c model.Case, id model.Attempt) *model.Result {
 	return result
 }
 
-func (e *execution) runCase(ctx context.Context, c model.Case) error {
+// runCase reports whether it has left the tree and its files as they are. It does that for a
+// set-up case that exits by itself, even a bad one, whose clean-up case may expect its daemon.
+func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (isHeld bool, err error) {
 	result := e.result
 	result.Interpreter, e.stopping = e.launch.Interpreter, ctx.Done()
-	stopStdout, stopStderr := e.slot.stdout.Follow(e.options.Stdout), e.slot.stderr.Follow(e.options.Stderr)
+	e.follow()
 
 	last, err := e.runBody(ctx, c)
 	e.claim.Check(result.Verdict == model.Passed)
@@ -79,13 +108,14 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 		last, err = e.runCleanup(c)
 		e.claim.Check(result.Verdict == model.Passed)
 	}
-	e.endTree(last)
-	e.claim.Held(resource.Memory, int64(result.Usage.PeakMemory))
-	e.removeJail()
+	if isHeld = isSetUp && last.exited(); !isHeld {
+		e.endTree(last)
+		e.claim.Held(resource.Memory, int64(result.Usage.PeakMemory))
+		e.removeJail()
+	}
 	hideVariables(result, c.Program)
 
-	stopStdout()
-	stopStderr()
+	e.stopFollowing()
 	result.Stdout, result.Stderr = e.slot.stdout.Output(), e.slot.stderr.Output()
 	e.overrideIfLostOrLeaked()
 	if !result.Verdict.Good() && !bodyFailed {
@@ -94,8 +124,10 @@ func (e *execution) runCase(ctx context.Context, c model.Case) error {
 	if !result.Verdict.Good() {
 		e.awaitRemoval(ctx)
 	}
-	e.releaseFiles(body.child != nil && (e.options.Keep == KeepAll || e.options.Keep == KeepFailed && !result.Verdict.Good()))
-	return err
+	if !isHeld {
+		e.releaseFiles(body.child != nil && e.options.keeps(!result.Verdict.Good()))
+	}
+	return isHeld, err
 }
 
 func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {

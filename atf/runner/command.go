@@ -74,18 +74,23 @@ func (c *commandBuilder) forgetLaunches() {
 	clear(c.launches)
 }
 
-// isolatedCommand returns the command for one step of a case. Of two variables with
-// one name, the later wins.
+// isolatedCommand returns the command for one step of a case.
 func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Invocation, startDir, workDir string, user *account.Account) *exec.Cmd {
-	inherited := c.inherited
-	if len(invocation.Unset) > 0 {
-		inherited = withoutVariables(slices.Clone(inherited), invocation.Unset)
-	}
-	env := slices.Concat(inherited, workDirVariables(workDir), l.Env, invocation.Env)
-	if startDir != workDir {
-		env = append(env, "PWD="+startDir) // so that a directory reached through a link keeps its name
-	}
+	env := c.environment(startDir, workDir, invocation.Unset, slices.Concat(l.Env, invocation.Env))
 	return systemCommand(l.Path, slices.Concat(l.Args, invocation.Args), env, startDir, user)
+}
+
+// environment returns a command's variables. Of two with one name, the later wins.
+func (c *commandBuilder) environment(startDir, workDir string, unset, own []string) []string {
+	inherited := c.inherited
+	if len(unset) > 0 {
+		inherited = withoutVariables(slices.Clone(inherited), unset)
+	}
+	ofDirs := workDirVariables(workDir)
+	if startDir != workDir {
+		ofDirs = append(ofDirs, "PWD="+startDir) // so that a directory reached through a link keeps its name
+	}
+	return slices.Concat(inherited, ofDirs, own)
 }
 
 // unprivilegedUser returns the name of the account that the program's cases may

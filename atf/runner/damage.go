@@ -67,7 +67,7 @@ func (r *Runner) repair(slot int, files *scratch.Case) error {
 
 // repairFiles repairs what the execution needs in order to go on, or to be cleared up.
 func (e *execution) repairFiles() {
-	_ = e.runner.repair(e.result.Slot, e.files) // if the error lasts, the next try meets it
+	_ = e.runner.repair(e.slot.number, e.files) // if the error lasts, the next try meets it
 }
 
 // awaitRemoval is for a listing or a bad case. A removal that has taken only its

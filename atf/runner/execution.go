@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
@@ -37,6 +38,8 @@ type execution struct {
 	// expectsTimeout reports whether the command that runs has declared that it will
 	// hang. It may be nil.
 	expectsTimeout func() bool
+	// stopFollowing undoes follow, and may be called again.
+	stopFollowing func()
 	// stopping is closed when the run is told to stop.
 	stopping <-chan struct{}
 	// supervisorErr is set if the supervisor died.
@@ -66,6 +69,9 @@ type step struct {
 
 // exited reports whether the command was seen to end by itself.
 func (s step) exited() bool { return s.child != nil && s.stop == treewatch.Exited && s.lost == nil }
+
+// slotVariable tells a case the number of its job slot, which no case that runs beside it has.
+const slotVariable = "ATFRUN_SLOT"
 
 // A startError is a failure to start that the program is to blame for.
 type startError struct{ error }
@@ -101,6 +107,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if err := e.provideDataDir(invocation.DataDir); err != nil {
 		return step{}, startError{err}
 	}
+	cmd.Env = append(cmd.Env, slotVariable+"="+strconv.Itoa(e.result.Slot))
 	if e.watchesChecks() {
 		cmd.Env = append(cmd.Env, hostshell.CaptureVariable+"="+e.files.Path())
 	}
@@ -110,6 +117,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 		}
 	}
 	meter := treewatch.Meter{Tree: e.slot.supervisor, Limits: e.options.treeLimits(), Printed: e.printed()}
+	e.slot.dropLimitsUnless(meter.Limits.Limits)
 	e.result.Usage.LimitedBy = meter.Begin()
 	began := e.runner.clock.Now()
 	child, err := e.slot.start(cmd)
@@ -147,6 +155,16 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 		s.hang = &model.Hang{Phase: phase, Cause: explain.CauseOf(ctx, s.stop), Limit: limit, Elapsed: s.elapsed}
 	}
 	return s, nil
+}
+
+// follow copies the output, as it is written, to the writers that the options name.
+func (e *execution) follow() {
+	stopStdout, stopStderr := e.slot.stdout.Follow(e.options.Stdout), e.slot.stderr.Follow(e.options.Stderr)
+	e.stopFollowing = func() {
+		stopStdout()
+		stopStderr()
+		e.stopFollowing = func() {}
+	}
 }
 
 // startDir returns the directory that the commands start in.

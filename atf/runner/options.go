@@ -121,6 +121,9 @@ func (o *Options) limit(own time.Duration, override *time.Duration) time.Duratio
 	return time.Duration(max(1, min(float64(own)*o.TimeoutScale, math.MaxInt64/2)))
 }
 
+// keeps reports whether a work directory is to be kept.
+func (o *Options) keeps(isBad bool) bool { return o.Keep == KeepAll || o.Keep == KeepFailed && isBad }
+
 func (o *Options) treeLimits() treewatch.Limits {
 	return treewatch.Limits{
 		Limits: killtree.Limits{Memory: uint64(o.MaxMemory), Processes: o.MaxProcesses}, Idle: o.limit(o.IdleTimeout, nil),

@@ -54,9 +54,14 @@ type Runner struct {
 	// parsing lets one large list of cases be parsed at a time.
 	parsing sync.Mutex
 
-	// mu guards the slice. Each slot is used by one goroutine at a time.
+	// fixtures are those of the present run.
+	fixtures *fixtures
+
+	// mu guards the slices. Each slot is used by one goroutine at a time.
 	mu    sync.Mutex
 	slots []*slot
+	// isHeld says which of the slots from firstHeldSlot on are in use.
+	isHeld []bool
 }
 
 // New returns a Runner, which the caller must close. It fails if the program
@@ -88,9 +93,9 @@ func New(options Options) (*Runner, error) {
 // Strategy returns the kill strategy in force.
 func (r *Runner) Strategy() killtree.Strategy { return r.strategy }
 
-// Run runs the cases in order, the exclusive ones last and alone. It emits the
-// events of each attempt, one at a time; package driver adds those that open and
-// close a run. An error from emit aborts the run.
+// Run runs the cases in order as far as their [model.Sharing] allows, the exclusive
+// ones last and alone. It emits the events of each attempt and fixture, one at a time;
+// package driver adds those that open and close a run. An error from emit aborts the run.
 //
 // When ctx ends, nothing more is started, the running bodies are killed, and
 // their cleanups are run. Every tree is gone when Run returns.
@@ -103,7 +108,8 @@ func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Ev
 			return model.Aborted, err
 		}
 	}
-	s := &schedule{options: &options, emit: emit, attempt: r.attempt}
+	r.fixtures = newFixtures(r, options.Fixtures)
+	s := &schedule{options: &options, emit: emit, attempt: r.attempt, fixtures: r.fixtures, cleanupCtx: r.cleanupCtx}
 	return s.run(ctx, cases)
 }
 
@@ -146,7 +152,7 @@ func (r *Runner) slot(number int) (*slot, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.slots[number] = &slot{clock: &r.clock, dir: dir}
+		r.slots[number] = &slot{number: number, clock: &r.clock, dir: dir}
 	}
 	return r.slots[number], r.slots[number].openSupervisor(r.strategy)
 }

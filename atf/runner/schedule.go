@@ -17,38 +17,38 @@ type schedule struct {
 	emit    func(model.Event) error
 	// attempt runs a case once, and may send events through notify until it returns. It sets
 	// Retried to ask for another attempt, alone, which uses up none of the user's retries.
-	attempt func(ctx context.Context, c model.Case, id model.Attempt, alone bool, notify func(model.Event)) (*model.Result, error)
+	attempt  func(ctx context.Context, c model.Case, id model.Attempt, alone bool, notify func(model.Event)) (*model.Result, error)
+	fixtures *fixtures
+	// cleanupCtx is for the cases that clean up a fixture, which an interrupt does not stop.
+	cleanupCtx context.Context
 
 	turns turns
-	abort context.CancelFunc
+	// running ends when the run is stopped or aborted.
+	running context.Context
+	abort   context.CancelFunc
 	// failed says that a case has a bad verdict that no retry will replace.
 	failed atomic.Bool
 	// incomplete says that a case was not run, or not to its end.
 	incomplete atomic.Bool
 
+	// err is the first error. It is read when all slots are idle.
+	err     error
+	errOnce sync.Once
+
 	// mu puts the events in one order.
-	mu  sync.Mutex
-	err error
+	mu sync.Mutex
 }
 
 func (s *schedule) run(ctx context.Context, cases []model.Case) (model.Ending, error) {
 	running, abort := context.WithCancel(ctx)
 	defer abort()
-	s.abort = abort
+	s.running, s.abort = running, abort
 
-	var shared, exclusive []*model.Case
-	for i := range cases {
-		if c := &cases[i]; c.Metadata != nil && c.Metadata.Exclusive {
-			exclusive = append(exclusive, c)
-		} else {
-			shared = append(shared, c)
-		}
-	}
 	// Rounds do not overlap, since few cases can run beside themselves.
 	for round := 1; len(cases) > 0 && s.needsRound(round); round++ {
-		s.runQueue(running, shared, round, s.options.Jobs)
-		s.runQueue(running, exclusive, round, 1)
+		s.runRound(cases, round)
 	}
+	s.sendAll(s.fixtures.endAll())
 
 	switch {
 	case s.err != nil:
@@ -71,21 +71,49 @@ func (s *schedule) needsRound(round int) bool {
 	return !s.incomplete.Load() && round <= max(1, s.options.Rounds)
 }
 
-// runQueue runs the queue in that many slots, and returns when all are idle.
-func (s *schedule) runQueue(ctx context.Context, queue []*model.Case, round, slots int) {
-	var taken atomic.Int64
+// runRound runs each case once, and returns when all slots are idle.
+func (s *schedule) runRound(cases []model.Case, round int) {
+	s.fixtures.beginRound(cases, !s.needsRound(round+1))
+	queue := newQueue(cases, s.fixtures.isUnstarted)
 	var workers sync.WaitGroup
-	for slot := range min(slots, len(queue)) {
+	for slot := range min(s.options.Jobs, len(cases)) {
 		workers.Go(func() {
-			for next := taken.Add(1) - 1; next < int64(len(queue)); next = taken.Add(1) - 1 {
-				if !s.runCase(ctx, *queue[next], model.Attempt{Case: queue[next].ID(), Round: round, Slot: slot}) {
-					s.incomplete.Store(true)
+			for {
+				j, ok, err := queue.take()
+				if err != nil {
+					s.fail(err)
+				}
+				if !ok {
 					return
 				}
+				s.runJob(j, model.Attempt{Case: j.c.ID(), Round: round, Slot: slot})
+				queue.finish(j)
 			}
 		})
 	}
 	workers.Wait()
+}
+
+// runJob is called for every job even after the run has been stopped, so that the
+// fixtures are taken down in their order.
+func (s *schedule) runJob(j job, id model.Attempt) {
+	ctx := s.running
+	isStopped := func() bool {
+		return ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure)
+	}
+	switch {
+	case j.fixture != "" && isStopped():
+		s.fixtures.giveUp(j.fixture)
+	case j.fixture != "":
+		defer s.turns.take(false)()
+		if err := s.fixtures.start(ctx, j.fixture, s.send); err != nil {
+			s.fail(err)
+		}
+	case s.fixtures.isOwedCleanup(j.c):
+		s.runCase(s.cleanupCtx, *j.c, id, func() bool { return s.cleanupCtx.Err() != nil })
+	default:
+		s.runCase(ctx, *j.c, id, isStopped)
+	}
 }
 
 // A history is what the attempts at one case in one round have shown so far.
@@ -96,22 +124,23 @@ type history struct {
 	goesAlone bool
 }
 
-// runCase runs a case until it has a verdict that stands. It reports false if the run
-// was stopped before the case began.
-func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt) (done bool) {
+// runCase runs a case until it has a verdict that stands, unless the run is stopped
+// before the case begins.
+func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt, isStopped func() bool) {
 	var sofar history
-	for id.Try = 1; !done; id.Try++ {
-		s.beforeCase(ctx)
+	for isLast := false; !isLast; {
+		id.Try++
+		s.beforeCase()
 		endTurn := s.turns.take(sofar.goesAlone)
 		// A later try is made even so, and is interrupted, so that the case has a last result.
-		if id.Try == 1 && (ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure)) {
-			endTurn()
-			return false
+		if isLast = id.Try == 1 && isStopped(); isLast {
+			s.incomplete.Store(true)
+			s.sendAll(s.fixtures.release(&c, nil))
+		} else {
+			isLast = s.runAttempt(ctx, c, id, &sofar)
 		}
-		done = s.runAttempt(ctx, c, id, &sofar)
 		endTurn()
 	}
-	return true
 }
 
 // runAttempt reports whether the attempt is the case's last.
@@ -121,20 +150,24 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 	s.send(&model.CaseStarted{Attempt: id})
 	result, err := s.attempt(ctx, c, id, isAlone, s.send)
 	if err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		s.fail(err)
+		s.sendAll(s.fixtures.release(&c, nil))
 		return true
 	}
-	good, canRetry := result.Verdict.Good(), c.ListFailure == nil && ctx.Err() == nil
+	good, canRetry := result.Verdict.Good(), c.ListFailure == nil && ctx.Err() == nil && !s.fixtures.hasFailed(&c)
 	hasSurvivors := result.Survivors.Count() > 0 || result.MayHaveSurvivors // they must stay in the result that counts
 	if hasSurvivors && options.Leaks == LeaksFail {
 		canRetry = false // a later pass would make the run green while they still run
 	}
 	sofar.goesAlone = result.Retried && !isAlone && canRetry && !hasSurvivors
 	result.Retried = sofar.goesAlone || !good && sofar.retries < options.Retries && canRetry
-	result.Flaky = good && sofar.wasBad && !result.Retried
 	result.Occupied = time.Since(id.Start)
+	var over []*model.FixtureFinished
+	if !result.Retried {
+		over = s.fixtures.release(&c, result)
+		good = result.Verdict.Good() // a fixture's survivors may have failed it
+	}
+	result.Flaky = good && sofar.wasBad && !result.Retried
 	sofar.wasBad = sofar.wasBad || !good
 	if sofar.goesAlone {
 		result.Warnings = append(result.Warnings, "this verdict may not be its own doing, so it is to run again alone")
@@ -150,12 +183,13 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 		s.failed.Store(true)
 	}
 	s.send(&model.CaseFinished{Result: *result})
+	s.sendAll(over)
 	return !result.Retried
 }
 
-func (s *schedule) beforeCase(ctx context.Context) {
+func (s *schedule) beforeCase() {
 	if s.options.BeforeCase != nil {
-		s.options.BeforeCase(ctx)
+		s.options.BeforeCase(s.running)
 	}
 }
 
@@ -169,10 +203,14 @@ func (s *schedule) send(event model.Event) {
 	}
 }
 
-func (s *schedule) fail(err error) {
-	if s.err == nil {
-		s.err = err
+func (s *schedule) sendAll(events []*model.FixtureFinished) {
+	for _, event := range events {
+		s.send(event)
 	}
+}
+
+func (s *schedule) fail(err error) {
+	s.errOnce.Do(func() { s.err = err })
 	s.incomplete.Store(true)
 	s.abort()
 }

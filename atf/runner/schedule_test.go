@@ -28,7 +28,7 @@ func rehearse(ctx context.Context, options Options, script string) (story string
 	began := time.Now()
 	var told []string
 	options.Jobs = max(1, options.Jobs)
-	s := &schedule{options: &options}
+	s := &schedule{options: &options, fixtures: newFixtures(nil, nil), cleanupCtx: context.Background()}
 	s.attempt = func(ctx context.Context, c model.Case, id model.Attempt, _ bool, _ func(model.Event)) (*model.Result, error) {
 		fate := fates[c.Name][min(*tries[c.Name], len(fates[c.Name])-1)]
 		*tries[c.Name]++

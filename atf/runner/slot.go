@@ -17,8 +17,9 @@ import (
 
 // A slot is what one job keeps from case to case.
 type slot struct {
-	clock *treewatch.Clock
-	dir   *scratch.Slot
+	number int
+	clock  *treewatch.Clock
+	dir    *scratch.Slot
 	// supervisor is nil while another slot's case needs the machine to itself. It is set
 	// under the runner's lock.
 	supervisor *killtree.Supervisor
@@ -27,6 +28,8 @@ type slot struct {
 	jailSupervisor atomic.Pointer[killtree.Supervisor]
 	// stdout and stderr are nil until a case needs them.
 	stdout, stderr *capture.File
+	// hasLimits says that the supervisor may still hold its trees to an earlier case's limits.
+	hasLimits bool
 }
 
 // openSupervisor gives the slot a supervisor, unless it has one.
@@ -38,6 +41,14 @@ func (s *slot) openSupervisor(strategy killtree.Strategy) (err error) {
 		return withLimitsHint(err)
 	}
 	return nil
+}
+
+// dropLimitsUnless lifts an earlier case's limits, unless the next is to replace them.
+func (s *slot) dropLimitsUnless(next killtree.Limits) {
+	hadLimits := s.hasLimits
+	if s.hasLimits = next != (killtree.Limits{}); hadLimits && !s.hasLimits {
+		s.supervisor.SetLimits(next)
+	}
 }
 
 // prepare readies the slot for one case, or one listing, by that user.

@@ -215,7 +215,13 @@ function barOf(attempt, owner) {
   return { slot, start, end: start + occupied, tone: verdict === "passed" && tags ? "caution" : verdict, label: id, outcome, owner };
 }
 
-const bars = cases.flatMap(c => c.attempts.map(attempt => barOf(attempt, c))).concat(run.unfinished.map(attempt => barOf(attempt)));
+// Fixtures have lanes above the job slots.
+function barOfFixture({ lane, name, outcome, failed, start, end }) {
+  return { slot: -lane, start, end, tone: failed ? "broken" : "link", label: `fixture ${name}`, outcome };
+}
+
+const bars = cases.flatMap(c => c.attempts.map(attempt => barOf(attempt, c)))
+  .concat(run.unfinished.map(attempt => barOf(attempt)), (run.fixtures ?? []).map(barOfFixture));
 const timeline = new Timeline($("timeline"), bars, { isShown: c => view.isShown.has(c), onPick: reveal });
 
 let typing;

@@ -11,7 +11,7 @@ function formatTime(ms) {
 // A Timeline draws attempts in one lane per job slot. It uses a canvas, which
 // stays quick with a hundred thousand of them.
 //
-// A bar is {slot, start, end, tone, label, outcome, owner}.
+// A bar is {slot, start, end, tone, label, outcome, owner}. A slot below 0 is not a job's, and has no number.
 class Timeline {
   static margin = 30;
   static axis = 22;
@@ -126,7 +126,7 @@ class Timeline {
     }
     const every = Math.ceil(13 / this.laneHeight);
     this.slots.forEach((slot, lane) => {
-      if (lane % every === 0) pen.fillText(slot + 1, 0, Timeline.axis + (lane + 0.5) * this.laneHeight);
+      if (slot >= 0 && lane % every === 0) pen.fillText(slot + 1, 0, Timeline.axis + (lane + 0.5) * this.laneHeight);
     });
   }
 

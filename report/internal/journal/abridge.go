@@ -24,6 +24,14 @@ func abridge(r model.Result) *model.Result {
 	return &r
 }
 
+// abridgeFixture is abridge for a fixture.
+func abridgeFixture(f model.FixtureFinished) *model.FixtureFinished {
+	clipAll(&f.Failure, &f.Stdout, &f.Stderr)
+	f.Command, f.Ended, f.Survivors = clipList(f.Command), clipCensus(f.Ended), clipCensus(f.Survivors)
+	f.Warnings = append(clipList(f.Warnings), "this record was too large to store whole, so its texts and lists are cut short")
+	return &f
+}
+
 func clipHang(hang *model.Hang) {
 	hang.Tree, hang.Tests = clipCensus(hang.Tree), clipList(hang.Tests)
 	// A part of a cycle would be drawn as a cycle that was never proved.

@@ -77,6 +77,10 @@ func timeOf(event model.Event) time.Time {
 		return event.Start
 	case *model.CaseFinished:
 		return event.Start
+	case *model.FixtureStarted:
+		return event.Start
+	case *model.FixtureFinished:
+		return event.Start
 	case *model.RunFinished:
 		return event.Time
 	}

@@ -81,6 +81,10 @@ func eventName(event model.Event) string {
 		return "case_slow"
 	case *model.CaseFinished:
 		return "case_finished"
+	case *model.FixtureStarted:
+		return "fixture_started"
+	case *model.FixtureFinished:
+		return "fixture_finished"
 	case *model.Warning:
 		return "warning"
 	case *model.RunFinished:
@@ -102,6 +106,10 @@ func newEvent(name string) model.Event {
 		return new(model.CaseSlow)
 	case "case_finished":
 		return new(model.CaseFinished)
+	case "fixture_started":
+		return new(model.FixtureStarted)
+	case "fixture_finished":
+		return new(model.FixtureFinished)
 	case "warning":
 		return new(model.Warning)
 	case "run_finished":

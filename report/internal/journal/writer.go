@@ -66,6 +66,9 @@ func (w *Writer) append(event model.Event) error {
 	} else {
 		line, err = w.line(event, event)
 	}
+	if fixture, ok := event.(*model.FixtureFinished); ok && errors.Is(err, errTooLarge) {
+		line, err = w.line(event, abridgeFixture(*fixture))
+	}
 	if err == nil {
 		_, err = w.events.Write(line)
 	}

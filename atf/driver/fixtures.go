@@ -1,0 +1,45 @@
+package driver
+
+import (
+	"slices"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
+)
+
+// fixtureCasesMissingFrom returns the cases that set up or clean up a fixture of the chosen
+// ones, and that a filter or a shard has left out. So such a case may run in several shards.
+func (d *Driver) fixtureCasesMissingFrom(chosen []model.Case) (missing []model.Case) {
+	ofFixture := map[string][]*model.Program{}
+	for _, p := range d.source.Suite.Programs {
+		for _, name := range slices.Concat(p.Sharing.SetsUp, p.Sharing.CleansUp) {
+			ofFixture[name] = append(ofFixture[name], p)
+		}
+	}
+	if len(ofFixture) == 0 {
+		return nil
+	}
+	isThere := make(map[string]bool, len(chosen))
+	for _, c := range chosen {
+		isThere[c.Program.ID] = true
+	}
+	addFor := func(c model.Case) {
+		// A set-up case brings its clean-up case, so that it leaves nothing behind.
+		for _, name := range slices.Concat(c.Program.Sharing.Needs, c.Program.Sharing.SetsUp) {
+			for _, p := range ofFixture[name] {
+				if !isThere[p.ID] {
+					cases, _ := protocol.NewLister(p).Cases()
+					isThere[p.ID], missing = true, append(missing, cases...)
+				}
+			}
+			delete(ofFixture, name)
+		}
+	}
+	for _, c := range chosen {
+		addFor(c)
+	}
+	for i := 0; i < len(missing); i++ { // what is added may have fixtures too
+		addFor(missing[i])
+	}
+	return missing
+}

@@ -1,0 +1,343 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/treewatch"
+)
+
+// fixtures knows, for one run, which fixtures are up, and ends each after its last case.
+// A fixture is either a server, which a command starts once for the run, or what set-up
+// cases leave running, which they make anew in each round.
+type fixtures struct {
+	runner *Runner
+
+	// mu guards all that follows, and each fixture and heldTree.
+	mu     sync.Mutex
+	byName map[string]*fixture
+	// isLastRound says that a server is not needed again once its users are done.
+	isLastRound bool
+}
+
+type fixture struct {
+	// declared is nil for a fixture that cases set up. server is nil until it has been started.
+	declared *model.Fixture
+	server   *server
+	trees    []*heldTree
+	// users counts the cases of this round that have yet to release it.
+	users int
+	// isUsed says that a case which needs it or sets it up has begun.
+	isUsed bool
+	// failure is the outcome of the cases that need it, once it has failed.
+	failure *model.Outcome
+	// record is nil unless its start has been told and its end has not.
+	record *model.FixtureFinished
+}
+
+// A heldTree is the process tree of a server or a set-up case.
+type heldTree struct {
+	*execution
+	setUp model.CaseID
+	// fixtures counts those that it is part of and that are not over.
+	fixtures int
+	// needs are the set-up case's own, which its processes may still be using.
+	needs []string
+}
+
+func newFixtures(r *Runner, declared []model.Fixture) *fixtures {
+	fs := &fixtures{runner: r, byName: map[string]*fixture{}}
+	for i := range declared {
+		fs.byName[declared[i].Name] = &fixture{declared: &declared[i]}
+	}
+	return fs
+}
+
+// needsOf returns the fixtures that a case needs. One that is never run needs none.
+func needsOf(c *model.Case) []string {
+	if c.ListFailure != nil {
+		return nil
+	}
+	return c.Program.Sharing.Needs
+}
+
+func fixturesOf(c *model.Case) []string {
+	return slices.Concat(c.Program.Sharing.SetsUp, c.Program.Sharing.CleansUp, needsOf(c))
+}
+
+func (fs *fixtures) beginRound(cases []model.Case, isLast bool) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	fs.isLastRound = isLast
+	maps.DeleteFunc(fs.byName, func(_ string, f *fixture) bool { return f.declared == nil })
+	for i := range cases {
+		for _, name := range fixturesOf(&cases[i]) {
+			if fs.byName[name] == nil {
+				fs.byName[name] = &fixture{}
+			}
+			fs.byName[name].users++
+		}
+	}
+}
+
+// find returns the first of the named fixtures that satisfies is, or nil.
+func (fs *fixtures) find(names []string, is func(*fixture) bool) *fixture {
+	if len(names) == 0 {
+		return nil
+	}
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	for _, name := range names {
+		if f := fs.byName[name]; is(f) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (fs *fixtures) isUnstarted(name string) bool {
+	return fs.find([]string{name}, func(f *fixture) bool { return f.declared != nil && f.server == nil && f.failure == nil }) != nil
+}
+
+// isOwedCleanup reports whether the case must run even if the run is stopped.
+func (fs *fixtures) isOwedCleanup(c *model.Case) bool {
+	return fs.find(c.Program.Sharing.CleansUp, func(f *fixture) bool { return f.isUsed }) != nil
+}
+
+// hasFailed reports whether a fixture that the case needs is known to have failed.
+func (fs *fixtures) hasFailed(c *model.Case) bool {
+	return fs.find(needsOf(c), func(f *fixture) bool { return f.failure != nil }) != nil
+}
+
+// giveUp is for a server that a stopped run does not start.
+func (fs *fixtures) giveUp(name string) {
+	fs.fail(name, broken(fmt.Sprintf("Fixture %s was not started, since the run was stopped", name)))
+}
+
+func (fs *fixtures) fail(name string, outcome model.Outcome) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	f := fs.byName[name]
+	f.failure = cmp.Or(f.failure, &outcome)
+}
+
+// start starts a server, and returns when it is ready or has failed. An error is the runner's own.
+func (fs *fixtures) start(ctx context.Context, name string, notify func(model.Event)) error {
+	fs.mu.Lock()
+	f := fs.byName[name]
+	fs.mu.Unlock()
+	s, err := fs.runner.newServer(f.declared, func(outcome model.Outcome) { fs.fail(name, outcome) })
+	if err != nil {
+		fs.giveUp(name)
+		return fmt.Errorf("fixture %s: %w", name, err)
+	}
+	record := &model.FixtureFinished{FixtureStarted: model.FixtureStarted{Name: name, Start: time.Now(), Command: f.declared.Command}}
+	notify(new(record.FixtureStarted))
+	if s.start(ctx) {
+		record.ReadyAfter = time.Since(record.Start)
+	}
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	f.server, f.record, f.trees = s, record, append(f.trees, &heldTree{execution: s.execution, fixtures: 1})
+	return nil
+}
+
+// serversOf returns the servers that have been started for the case.
+func (fs *fixtures) serversOf(c *model.Case) (servers []*server) {
+	fs.find(needsOf(c), func(f *fixture) bool {
+		if f.server != nil {
+			servers = append(servers, f.server)
+		}
+		return false
+	})
+	return servers
+}
+
+// failureFor looks at the fixtures that a case needs. It returns the case's outcome if one
+// has failed, and otherwise nil.
+func (fs *fixtures) failureFor(c *model.Case) (failure *model.Outcome) {
+	for _, s := range fs.serversOf(c) {
+		s.check()
+	}
+	fs.find(needsOf(c), func(f *fixture) bool {
+		failure = f.failure
+		return failure != nil
+	})
+	return failure
+}
+
+// use calls run with the case as its fixtures change it. A server's death ends the case,
+// which could otherwise wait for it until its deadline, and overrides its outcome.
+func (fs *fixtures) use(ctx context.Context, c model.Case, result *model.Result, run func(context.Context, model.Case) error) error {
+	fs.find(needsOf(&c), func(f *fixture) bool {
+		f.isUsed = true
+		return false
+	})
+	servers := fs.serversOf(&c)
+	if len(servers) == 0 {
+		return run(ctx, c)
+	}
+	whileAlive, cancel := context.WithCancel(ctx)
+	defer cancel()
+	program := *c.Program
+	for _, s := range slices.Backward(servers) {
+		program.Env = slices.Concat(s.variables, program.Env)
+		defer context.AfterFunc(s.alive, cancel)()
+	}
+	c.Program = &program
+	err := run(whileAlive, c)
+	if failure := fs.failureFor(&c); failure != nil && ctx.Err() == nil {
+		result.Outcome, result.Interrupted = *failure, false
+	}
+	return err
+}
+
+// beginSetUp is called before each attempt at a set-up case. It ends what an earlier try left.
+func (fs *fixtures) beginSetUp(c *model.Case, notify func(model.Event)) {
+	var started []*model.FixtureStarted
+	var earlier *heldTree
+	var record *model.FixtureFinished
+	fs.mu.Lock()
+	for _, name := range c.Program.Sharing.SetsUp {
+		f := fs.byName[name]
+		if f.isUsed = true; f.record == nil {
+			f.record = &model.FixtureFinished{FixtureStarted: model.FixtureStarted{Name: name, Start: time.Now()}}
+			started = append(started, new(f.record.FixtureStarted))
+		}
+		if i := slices.IndexFunc(f.trees, func(t *heldTree) bool { return t.setUp == c.ID() }); i >= 0 {
+			earlier, record = f.trees[i], f.record
+			f.trees = slices.Delete(f.trees, i, i+1)
+		}
+	}
+	fs.mu.Unlock()
+	for _, event := range started {
+		notify(event)
+	}
+	if earlier != nil {
+		fs.endTree(earlier, record, false)
+	}
+}
+
+// hold keeps a set-up case's tree until all that it sets up is over.
+func (fs *fixtures) hold(c *model.Case, e *execution) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	tree := &heldTree{execution: e, setUp: c.ID(), fixtures: len(c.Program.Sharing.SetsUp), needs: needsOf(c)}
+	for _, name := range c.Program.Sharing.SetsUp {
+		fs.byName[name].trees = append(fs.byName[name].trees, tree)
+	}
+}
+
+// release says that a case has its last result of the round, or with nil that it will have
+// none. It ends the fixtures that are then over. Their survivors are charged to result, since
+// the outcome of a run is that of its cases.
+func (fs *fixtures) release(c *model.Case, result *model.Result) []*model.FixtureFinished {
+	names := fixturesOf(c)
+	if len(names) == 0 {
+		return nil
+	}
+	if fs.finishSetUp(c, result) {
+		names = names[:len(names)-len(needsOf(c))] // its tree releases those
+	}
+	over := fs.releaseEach(names)
+	for _, record := range over {
+		if result != nil && (record.Survivors.Count() > 0 || record.MayHaveSurvivors) {
+			addSurvivors(result, &model.Result{Survivors: record.Survivors, MayHaveSurvivors: record.MayHaveSurvivors})
+			result.Warnings = append(result.Warnings, fmt.Sprintf("its survivors include those of the fixture %s, whose last case it was", record.Name))
+			fs.runner.options.forCase(*c).judgeSurvivors(result)
+		}
+	}
+	return over
+}
+
+// finishSetUp notes what the case's result means for the fixtures that it sets up, and
+// reports whether its tree is held.
+func (fs *fixtures) finishSetUp(c *model.Case, result *model.Result) (isHeld bool) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	for _, name := range c.Program.Sharing.SetsUp {
+		f := fs.byName[name]
+		isHeld = isHeld || slices.ContainsFunc(f.trees, func(t *heldTree) bool { return t.setUp == c.ID() })
+		switch {
+		case f.failure != nil:
+		case result == nil:
+			f.failure = new(broken(fmt.Sprintf("Fixture %s was not set up: %v did not run", name, c.ID())))
+		case !result.Verdict.Good():
+			f.failure = new(broken(fmt.Sprintf("Fixture %s was not set up: %v: %v: %s", name, c.ID(), result.Verdict, result.Reason)))
+			f.failure.Details = lastLines(c.ID().String(), result.Stdout, result.Stderr)
+		case f.record != nil:
+			f.record.ReadyAfter = time.Since(f.record.Start)
+		}
+	}
+	return isHeld
+}
+
+func (fs *fixtures) releaseEach(names []string) (over []*model.FixtureFinished) {
+	for _, name := range names {
+		fs.mu.Lock()
+		f := fs.byName[name]
+		f.users--
+		isOver := f.users == 0 && (f.declared == nil || fs.isLastRound)
+		fs.mu.Unlock()
+		if isOver {
+			over = append(over, fs.end(f)...)
+		}
+	}
+	return over
+}
+
+// endAll ends the fixtures that are still up, as they are when a repeated run stops early.
+func (fs *fixtures) endAll() (over []*model.FixtureFinished) {
+	for _, name := range slices.Sorted(maps.Keys(fs.byName)) {
+		over = append(over, fs.end(fs.byName[name])...)
+	}
+	return over
+}
+
+// end ends a fixture that no case is using, and then those that only its trees needed.
+func (fs *fixtures) end(f *fixture) (over []*model.FixtureFinished) {
+	if f.server != nil {
+		f.server.stopWatching()
+	}
+	fs.mu.Lock()
+	record, failure := f.record, f.failure
+	trees := slices.DeleteFunc(f.trees, func(t *heldTree) bool {
+		t.fixtures--
+		return t.fixtures > 0
+	})
+	f.record, f.trees = nil, nil
+	fs.mu.Unlock()
+	if record == nil {
+		return nil
+	}
+	if failure != nil {
+		record.Failure = failure.Reason
+	}
+	var needs []string
+	for _, tree := range slices.Backward(trees) {
+		fs.endTree(tree, record, failure != nil)
+		needs = append(needs, tree.needs...)
+	}
+	record.Duration = time.Since(record.Start)
+	return append([]*model.FixtureFinished{record}, fs.releaseEach(needs)...)
+}
+
+// endTree ends a tree, and adds to record what it held.
+func (fs *fixtures) endTree(tree *heldTree, record *model.FixtureFinished, hasFailed bool) {
+	found := tree.endHeldTree(hasFailed)
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	record.Ended, record.Survivors = treewatch.Merge(record.Ended, found.Ended), treewatch.Merge(record.Survivors, found.Survivors)
+	record.MayHaveSurvivors = record.MayHaveSurvivors || found.MayHaveSurvivors
+	record.Usage.CPU, record.Usage.PeakMemory = record.Usage.CPU+found.Usage.CPU, record.Usage.PeakMemory+found.Usage.PeakMemory
+	record.Warnings, record.KeptDir = append(record.Warnings, found.Warnings...), cmp.Or(record.KeptDir, found.KeptDir)
+	if tree.setUp == (model.CaseID{}) { // a set-up case has its output in its own result
+		record.Stdout, record.Stderr = string(lastBytes(found.Stdout, maxFixtureOutput)), string(lastBytes(found.Stderr, maxFixtureOutput))
+	}
+}
