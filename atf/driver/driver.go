@@ -85,6 +85,8 @@ type Driver struct {
 	// warnings are about the settings.
 	warnings []string
 	runner   *runner.Runner
+	// overrides is nil if every program runs as its suite says.
+	overrides *overrides
 	// selecting keeps calls of selectCases from overlapping.
 	selecting sync.Mutex
 }
@@ -107,6 +109,12 @@ func New(source Source, options Options) (*Driver, error) {
 	}
 	d := &Driver{source: source, options: options, jobs: forRunner.Jobs}
 	forRunner.Listed = d.selectCases
+	if d.overrides, err = newOverrides(&d.source); err != nil {
+		return nil, err
+	}
+	if source.project != nil {
+		forRunner.Fixtures, forRunner.ForCase = source.project.file.Fixtures, d.overrides.optionsFor
+	}
 	// The user hears of this now, and not in the report of a hang that may not come again.
 	if command := forRunner.OnTimeout; command != nil && command[0] != "{exe}" {
 		if _, err := exec.LookPath(command[0]); err != nil {
@@ -126,7 +134,7 @@ func New(source Source, options Options) (*Driver, error) {
 // It runs one case again once the case's ID is appended. The one that
 // [model.RunStarted] has lacks the values of variables, which may be secrets.
 func (d *Driver) RerunCommand() []string {
-	return d.source.Settings.rerunCommand(d.options.Command, false)
+	return d.source.rerunCommand(d.options.Command, false)
 }
 
 // SkipCleanups kills the cleanup routines that are running, and starts no more.

@@ -206,11 +206,11 @@ func TestTheRerunCommandHasWhatWasGiven(t *testing.T) {
 
 func TestEverySettingIsDeclaredInFull(t *testing.T) {
 	for field := range setting.Fields(&driver.Settings{}) {
+		if slices.Contains([]string{"Filters", "AfterDashes", "For"}, field.Name) {
+			continue // they are no flags
+		}
 		if kind := field.Type.Kind(); kind != reflect.Pointer && kind != reflect.String && kind != reflect.Slice {
 			t.Errorf("%s is a %v, which cannot tell whether it was given", field.Name, kind)
-		}
-		if field.Name == "Filters" {
-			continue // they are arguments, and no flag
 		}
 		if field.Tag.Get("name") == "" || field.Tag.Get("help") == "" || !field.IsFlagOf("test") {
 			t.Errorf("%s lacks a name or help, or is no flag of test", field.Name)

@@ -27,12 +27,12 @@ type Listing struct {
 // choose. A program that cannot be listed gets one broken case that says why.
 func (d *Driver) List(ctx context.Context) (Listing, error) {
 	filter := d.source.Filter
-	cases, warnings, err := d.runner.List(ctx, filter.Programs(d.source.Suite.Programs))
+	cases, warnings, err := d.runner.List(ctx, d.overrides.toList(filter.Programs(d.source.Suite.Programs)))
 	if err != nil {
 		return Listing{}, err
 	}
 	listing := Listing{Cases: cases}
-	for _, text := range slices.Concat(d.warnings, d.source.Suite.Warnings, warnings) {
+	for _, text := range slices.Concat(d.warnings, d.source.Suite.Warnings, warnings, d.overrides.unmatched()) {
 		listing.Warnings = append(listing.Warnings, model.Warning{Text: text})
 	}
 	// One list of exclusions may serve systems that have different cases, so these fail nothing.
@@ -61,7 +61,8 @@ func (d *Driver) List(ctx context.Context) (Listing, error) {
 func (d *Driver) selectCases(cases []model.Case) ([]model.Case, error) {
 	d.selecting.Lock()
 	defer d.selecting.Unlock()
-	cases = d.source.Filter.Cases(cases)
+	d.overrides.see(cases)
+	cases = d.overrides.apply(d.source.Filter.Cases(cases))
 	if d.options.Admit == nil {
 		return cases, nil
 	}

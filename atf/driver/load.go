@@ -27,10 +27,16 @@ type Source struct {
 	// Exclude, Kyuafile, BuildRoot, Interface, Config and Variables) have had their
 	// effect on the other fields, and [New] does not apply them again.
 	Settings Settings
+	// FrontEnd holds what atfrun.toml says for the flags that are no part of Settings, such
+	// as junit: for each long name, the values as a command line would have them.
+	FrontEnd map[string][]string
+
+	// project is nil if there is no atfrun.toml.
+	project *projectSettings
 }
 
-// Load reads the suite and the configuration that settings name. What a Kyuafile
-// prints goes to output.
+// Load reads the suite and the configuration that settings name, and the suite's
+// atfrun.toml unless [Settings.Project] is "none". What a Kyuafile prints goes to output.
 //
 // A filter that names a file which the suite does not list also adds that file as
 // a program, provided that it is spelt as a path or that there is no suite file.
@@ -38,6 +44,28 @@ type Source struct {
 func Load(ctx context.Context, settings Settings, output io.Writer) (Source, error) {
 	if err := settings.check(); err != nil {
 		return Source{}, err
+	}
+	load := load
+	if len(settings.AfterDashes) > 0 {
+		load = loadWithDashes
+	}
+	source, err := load(ctx, settings, output)
+	if err != nil {
+		return Source{}, err
+	}
+	if source.Filter, err = suite.NewFilter(source.Suite, source.Settings.Filters, source.Settings.Exclude); err != nil {
+		return Source{}, err
+	}
+	return source, nil
+}
+
+// load makes all of a Source but its Filter.
+func load(ctx context.Context, settings Settings, output io.Writer) (source Source, err error) {
+	if source.project, err = readProject(settings); err != nil {
+		return Source{}, err
+	}
+	if source.project != nil {
+		settings, source.FrontEnd = source.project.settings(), source.project.frontEnd()
 	}
 	config, overrides, err := configure(ctx, settings.Config, settings.Variables)
 	if err != nil {
@@ -50,11 +78,11 @@ func Load(ctx context.Context, settings Settings, output io.Writer) (Source, err
 	if err := loaded.Configure(config, overrides); err != nil {
 		return Source{}, err
 	}
-	filter, err := suite.NewFilter(loaded, settings.Filters, settings.Exclude)
-	if err != nil {
-		return Source{}, err
+	source.Suite, source.Config, source.Settings = loaded, config, settings
+	if source.project != nil {
+		err = source.project.file.CheckNeeds(loaded.Programs)
 	}
-	return Source{Suite: loaded, Filter: filter, Config: config, Settings: settings}, nil
+	return source, err
 }
 
 // loadSuite takes out of s.Filters what turns out to name the suite or its programs.

@@ -78,7 +78,7 @@ func (d *Driver) started() *model.RunStarted {
 	started := &model.RunStarted{
 		Time: time.Now(), Runner: cmp.Or(d.options.Version, buildinfo.Version()), Root: d.source.Suite.Root, Host: protocol.ThisHost(),
 		Strategy: d.runner.Strategy().String(), Jobs: d.jobs,
-		Rerun: d.source.Settings.rerunCommand(d.options.Command, true), Seed: d.source.Settings.Seed,
+		Rerun: d.source.rerunCommand(d.options.Command, true), Seed: d.source.Settings.Seed,
 	}
 	if setting.Or(d.source.Settings.RecordEnvironment, false) {
 		started.Environment = os.Environ()

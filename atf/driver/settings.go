@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/atfrun/atfrun/atf/internal/enum"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/atf/shell"
@@ -17,8 +18,8 @@ import (
 )
 
 // Settings are what a user may choose about a run. A field that is nil or empty
-// was not given, and gets its value from the environment, from kyua.conf or by
-// default. So the zero value runs the suite in the current directory, and
+// was not given, and gets its value from the environment, from atfrun.toml, from
+// kyua.conf or by default. So the zero value runs the suite in the current directory, and
 //
 //	driver.Settings{Kyuafile: "tests", Jobs: new(4), Timeout: new(time.Minute)}
 //
@@ -27,44 +28,65 @@ import (
 type Settings struct {
 	// Filters are DIR, PROGRAM or PROGRAM:CASE, with globs, or paths of programs.
 	Filters []string
+	// AfterDashes are the words after "--". [Load] adds them to Filters if each names
+	// a program, or a directory of them, and otherwise to Args.
+	AfterDashes []string
+	// For says which keys of atfrun.toml apply: those that are flags of that command.
+	For Command
 
 	Kyuafile  string           `name:"kyuafile" short:"k" commands:"test list debug" group:"The suite" rerun:"" placeholder:"FILE" xor:"source" help:"The Kyuafile or Atffile, or its directory. Default: the one here."`
 	BuildRoot string           `name:"build-root" commands:"test list debug" group:"The suite" rerun:"" placeholder:"DIR" help:"Where the programs are, if not beside the suite's files."`
 	Interface *model.Interface `name:"interface" commands:"test list debug" group:"The suite" rerun:"" placeholder:"KIND" xor:"source" complete:"interface" help:"Read no suite file, and run the programs named as ${interfaces}."`
 	Config    string           `name:"config" short:"c" commands:"test list debug" group:"The suite" rerun:"" placeholder:"FILE" help:"The kyua.conf, or none. Default: the user's, else the system's."`
 	AtfSh     *shell.Mode      `name:"atf-sh" commands:"test list debug" group:"The suite" rerun:"" placeholder:"WHOSE" complete:"auto,builtin,system" help:"Whose atf-sh runs shell programs: auto, builtin or system."`
-	Variables []string         `name:"variable" short:"v" commands:"test list debug" group:"The suite" rerun:"secret" sep:"none" placeholder:"NAME=VALUE" help:"Set a variable for every program, or a key of kyua.conf. Repeatable."`
+	Variables []string         `name:"variable" short:"v" commands:"test list debug" group:"The suite" file:"case" rerun:"secret" sep:"none" placeholder:"NAME=VALUE" help:"Set a variable for every program, or a key of kyua.conf. Repeatable."`
+	Args      []string         `name:"args" commands:"test list debug" group:"The suite" file:"case" rerun:"" sep:"none" placeholder:"WORD" help:"Give every program this argument, as with the words after --. Repeatable."`
+	Project   string           `name:"project" commands:"test list debug" group:"The suite" file:"no" rerun:"" placeholder:"FILE" help:"The atfrun.toml, or none. Default: the one at the top of the suite."`
+	Profile   string           `name:"profile" commands:"test list debug" group:"The suite" file:"no" rerun:"" placeholder:"NAME" help:"Take the settings of this profile of atfrun.toml."`
 
 	Exclude []string `name:"exclude" short:"x" commands:"test list" group:"Choosing cases" sep:"none" placeholder:"FILTER" complete:"case" help:"Leave out the cases that match. Repeatable."`
 	Shard   *Shard   `name:"shard" commands:"test list" group:"Choosing cases" syntax:"shard" placeholder:"I/N" help:"Take part I, from 1, of N. The parts cover each case exactly once."`
 
-	Jobs         *int           `name:"jobs" short:"j" commands:"test" group:"Running" syntax:"jobs" placeholder:"N" complete:"auto" help:"Cases to run at once, or auto for one per processor. Default: the configuration's parallelism, else 1."`
+	Jobs         *int           `name:"jobs" short:"j" commands:"test" group:"Running" config:"parallelism" syntax:"jobs" placeholder:"N" complete:"auto" help:"Cases to run at once, or auto for one per processor. Default: the configuration's parallelism, else 1."`
 	FailFast     *bool          `name:"fail-fast" commands:"test" group:"Running" help:"Stop at the first bad verdict."`
-	Retries      *int           `name:"retries" commands:"test" group:"Running" syntax:"count" placeholder:"N" help:"Try a bad case up to N more times. A later pass is marked flaky."`
+	Retries      *int           `name:"retries" commands:"test" group:"Running" file:"case" syntax:"count" placeholder:"N" help:"Try a bad case up to N more times. A later pass is marked flaky."`
 	Repeat       *int           `name:"repeat" commands:"test" group:"Running" syntax:"count" placeholder:"N" help:"Run the selection N times."`
 	UntilFailure *bool          `name:"until-failure" commands:"test" group:"Running" help:"Repeat until a case fails, at most --repeat times if that is given."`
 	Shuffle      *bool          `name:"shuffle" commands:"test" group:"Running" help:"Run in a random order, and print its seed."`
 	Seed         *uint64        `name:"seed" commands:"test" group:"Running" placeholder:"N" help:"Shuffle into the order of this seed."`
 	Deadline     *time.Duration `name:"deadline" commands:"test" group:"Running" syntax:"duration" placeholder:"DURATION" help:"Stop the whole run after this long. Cleanups still run."`
-	SlowAfter    *time.Duration `name:"slow-after" commands:"test" group:"Running" syntax:"duration" placeholder:"DURATION" help:"Tell of a case that runs this long. 0 is never. Default: 60s."`
+	SlowAfter    *time.Duration `name:"slow-after" commands:"test" group:"Running" file:"case" syntax:"duration" placeholder:"DURATION" help:"Tell of a case that runs this long. 0 is never. Default: 60s."`
 
-	Timeout        *time.Duration     `name:"timeout" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Limit every body to this, whatever its metadata says. 0 is no limit."`
-	TimeoutScale   *float64           `name:"timeout-scale" commands:"test debug" group:"Hangs and leaks" rerun:"" placeholder:"FACTOR" help:"Multiply every limit, as for a slow emulator. Default: 1."`
-	CleanupTimeout *time.Duration     `name:"cleanup-timeout" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Limit every cleanup to this. 0 is no limit."`
-	OnTimeout      string             `name:"on-timeout" commands:"test debug exec" group:"Hangs and leaks" placeholder:"COMMAND" help:"Run this on each process of a hung tree before the kill, and keep its output. {pid} and {exe} are replaced; without {pid} the pid is appended."`
-	NoStacks       *bool              `name:"no-stacks" commands:"test debug exec" group:"Hangs and leaks" help:"Do not find out where each process of a hung tree was, and run no debugger on it."`
-	Keep           *runner.KeepPolicy `name:"keep" commands:"test debug" group:"Hangs and leaks" placeholder:"WHICH" complete:"none,failed,all" help:"Keep work directories: none, failed or all. Default: none."`
-	OutputLimit    *model.Size        `name:"output-limit" commands:"test debug" group:"Hangs and leaks" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a case that writes more than this, such as 100M. Default: 2G."`
-	IdleTimeout    *time.Duration     `name:"idle-timeout" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"End a tree that has printed nothing and used next to no processor time for this long."`
-	MaxMemory      *model.Size        `name:"max-memory" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a tree whose processes together use more memory than this, such as 2G."`
-	MaxProcesses   *int               `name:"max-processes" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"count" placeholder:"N" help:"End a tree that has more processes than this at once."`
-	Strategy       *killtree.Strategy `name:"strategy" commands:"test debug exec" group:"Hangs and leaks" rerun:"" placeholder:"NAME" complete:"strategy" help:"How to end a tree: auto, a name from \"atfrun strategies\", or several joined by +. Default: $$ATFRUN_STRATEGY, else auto."`
-	Grace          *time.Duration     `name:"grace" commands:"test debug exec" group:"Hangs and leaks" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Send SIGTERM first, and wait this long before SIGKILL."`
-	Leaks          *runner.LeakPolicy `name:"leaks" commands:"test debug exec" group:"Hangs and leaks" rerun:"" placeholder:"POLICY" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore. Default: report."`
-	ExpectProcess  []string           `name:"expect-process" commands:"test debug exec" group:"Hangs and leaks" rerun:"" sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. Repeatable."`
+	Timeout        *time.Duration     `name:"timeout" commands:"test debug" group:"Hangs and leaks" file:"case" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Limit every body to this, whatever its metadata says. 0 is no limit."`
+	TimeoutScale   *float64           `name:"timeout-scale" commands:"test debug" group:"Hangs and leaks" file:"case" rerun:"" placeholder:"FACTOR" help:"Multiply every limit, as for a slow emulator. Default: 1."`
+	CleanupTimeout *time.Duration     `name:"cleanup-timeout" commands:"test debug" group:"Hangs and leaks" file:"case" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Limit every cleanup to this. 0 is no limit."`
+	OnTimeout      string             `name:"on-timeout" commands:"test debug exec" group:"Hangs and leaks" file:"case" placeholder:"COMMAND" help:"Run this on each process of a hung tree before the kill, and keep its output. {pid} and {exe} are replaced; without {pid} the pid is appended."`
+	NoStacks       *bool              `name:"no-stacks" commands:"test debug exec" group:"Hangs and leaks" file:"case" help:"Do not find out where each process of a hung tree was, and run no debugger on it."`
+	Keep           *runner.KeepPolicy `name:"keep" commands:"test debug" group:"Hangs and leaks" file:"case" placeholder:"WHICH" complete:"none,failed,all" help:"Keep work directories: none, failed or all. Default: none."`
+	OutputLimit    *model.Size        `name:"output-limit" commands:"test debug" group:"Hangs and leaks" file:"case" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a case that writes more than this, such as 100M. Default: 2G."`
+	IdleTimeout    *time.Duration     `name:"idle-timeout" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" syntax:"duration" placeholder:"DURATION" help:"End a tree that has printed nothing and used next to no processor time for this long."`
+	MaxMemory      *model.Size        `name:"max-memory" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" syntax:"size" placeholder:"SIZE" help:"End a tree whose processes together use more memory than this, such as 2G."`
+	MaxProcesses   *int               `name:"max-processes" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" syntax:"count" placeholder:"N" help:"End a tree that has more processes than this at once."`
+	Strategy       *killtree.Strategy `name:"strategy" commands:"test debug exec" group:"Hangs and leaks" rerun:"" environ:"ATFRUN_STRATEGY" config:"strategy" placeholder:"NAME" complete:"strategy" help:"How to end a tree: auto, a name from \"atfrun strategies\", or several joined by +. Default: $$ATFRUN_STRATEGY, else auto."`
+	Grace          *time.Duration     `name:"grace" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Send SIGTERM first, and wait this long before SIGKILL."`
+	Leaks          *runner.LeakPolicy `name:"leaks" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" placeholder:"POLICY" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore. Default: report."`
+	ExpectProcess  []string           `name:"expect-process" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. Repeatable."`
 
 	RecordEnvironment *bool `name:"record-environment" commands:"test" group:"Results" help:"Store the environment with the run, secrets and all."`
 }
+
+// A Command is what a suite is loaded for.
+type Command uint8
+
+// The commands of atfrun that load a suite.
+const (
+	Test Command = iota
+	List
+	Debug
+)
+
+// String returns the command's name.
+func (c Command) String() string { return enum.Name([]string{"test", "list", "debug"}, c) }
 
 // A Shard is part Index, from 1, of Count.
 type Shard struct{ Index, Count int }
@@ -144,7 +166,7 @@ func (s *Settings) rerunCommand(command []string, hideSecrets bool) []string {
 			if name, _, _ := strings.Cut(text, "="); hideSecrets && kind == "secret" {
 				text = name + "=..."
 			}
-			argv = append(argv, field.Flag(), text)
+			argv = append(argv, field.Words(text)...)
 		}
 	}
 	return argv

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite/internal/luafile"
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
 const (

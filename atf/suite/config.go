@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/suite/internal/luafile"
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
 // A Config holds the settings of kyua.conf. In the zero value nothing is set.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/internal/shebang"
 )
 

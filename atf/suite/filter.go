@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/atfrun/atfrun/atf/internal/suggest"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -133,6 +134,25 @@ func (f *Filter) Match(id model.CaseID) bool {
 	return (included || len(f.include.all) == 0) && !excluded
 }
 
+// Matching returns the positions, in rising order, of the patterns to include that match a
+// case. If id has no Name, they are those that match all of the program. Unlike
+// [Filter.Match] it remembers nothing, so it may be called from any goroutine.
+func (f *Filter) Matching(id model.CaseID) []int {
+	id.Program = f.normalize(id.Program)
+	patterns := f.include.matching(id)
+	if id.Name == "" {
+		patterns = f.include.mayMatch(id.Program)
+	}
+	var positions []int
+	for p := range patterns {
+		if id.Name != "" || p.Name == "" || p.Name == "*" {
+			positions = append(positions, p.position)
+		}
+	}
+	slices.Sort(positions)
+	return slices.Compact(positions)
+}
+
 func (f *Filter) hasPatterns() bool { return len(f.include.all)+len(f.exclude.all) > 0 }
 
 // markUsed reports whether there was any pattern to mark.
@@ -189,12 +209,12 @@ func (f *Filter) suggest(p *pattern) []string {
 	}
 	var suggestions []string
 	if len(caseNames) > 0 {
-		for _, name := range closest(p.Name, caseNames) {
+		for _, name := range suggest.Closest(p.Name, caseNames) {
 			suggestions = append(suggestions, p.Program+":"+name)
 		}
 		return suggestions
 	}
-	for _, program := range closest(p.Program, programs) {
+	for _, program := range suggest.Closest(p.Program, programs) {
 		if p.Name != "" && program != p.Program {
 			program += ":" + p.Name
 		}

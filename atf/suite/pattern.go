@@ -21,6 +21,8 @@ type pattern struct {
 	// glob means that the pattern has wildcards. It still matches its own text literally.
 	glob bool
 	used bool
+	// position counts the patterns that were added to its set before it.
+	position int
 }
 
 // A patternSet finds plain patterns by look-up, so that many cost no more than a few.
@@ -35,7 +37,7 @@ func (s *patternSet) add(p *pattern) {
 	if s.exact == nil {
 		s.exact, s.ofProgram = map[model.CaseID][]*pattern{}, map[string][]*pattern{}
 	}
-	s.all = append(s.all, p)
+	p.position, s.all = len(s.all), append(s.all, p)
 	if p.glob {
 		s.globs = append(s.globs, p)
 	}

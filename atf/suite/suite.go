@@ -12,9 +12,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/atfrun/atfrun/atf/internal/suggest"
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite/internal/luafile"
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
 // Init lets this program be started again as the child process that evaluates
@@ -143,10 +144,7 @@ func propertyHint(unknown string) string {
 	for _, property := range new(model.Metadata).AllProperties() {
 		names = append(names, property.Name)
 	}
-	if near := closest(unknown, names); len(near) > 0 {
-		return fmt.Sprintf("; did you mean %q?", near[0])
-	}
-	return ""
+	return suggest.Hint(unknown, names)
 }
 
 func valueHint(property string) string {

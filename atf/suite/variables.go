@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
 // ATF spells the unprivileged user's variable with a hyphen; newer kyua passes both.

@@ -5,13 +5,16 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
 
-// colorFlag is embedded by every command that colours its output.
+// colorFlag is embedded by the commands that colour their output and read no suite.
 type colorFlag struct {
 	Color string `enum:"auto,always,never" default:"auto" placeholder:"WHEN" help:"auto, always or never. auto paints a terminal, unless NO_COLOR is set."`
 }
+
+func colorOf(front setting.FrontEnd) colorFlag { return colorFlag{setting.Or(front.Color, "auto")} }
 
 // enabled reports whether to colour what is written to out.
 func (f colorFlag) enabled(out *os.File) bool {

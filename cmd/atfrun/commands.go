@@ -67,7 +67,7 @@ func execute(args []string) error {
 		return err
 	}
 	if err = checkFlagTypos(parser.Model.Children[0], args); err == nil {
-		_, err = parser.Parse(append([]string{chosen.name}, args...))
+		err = parse(parser, chosen, args)
 	}
 	switch {
 	case errors.Is(err, errHelp):
@@ -82,6 +82,26 @@ func execute(args []string) error {
 	if own, ok := chosen.grammar.(interface{ withExitStatus(error) error }); ok {
 		return own.withExitStatus(err)
 	}
+	return err
+}
+
+// parse fills in the command's grammar. One that runs programs gets the words after "--" apart.
+func parse(parser *kong.Kong, c command, args []string) error {
+	taker, takes := c.grammar.(interface{ takeAfterDashes([]string) })
+	end := len(args)
+	if takes {
+		end = endOfFlags(parser.Model.Children[0], args)
+	}
+	_, err := parser.Parse(append([]string{c.name}, args[:end]...))
+	if end+1 >= len(args) {
+		return err
+	}
+	words := args[end+1:]
+	if err != nil && parser.Model.Children[0].Positional[0].Required { // as in "debug -- -program:case"
+		_, err = parser.Parse(append([]string{c.name}, args[:end+2]...))
+		words = words[1:]
+	}
+	taker.takeAfterDashes(words)
 	return err
 }
 

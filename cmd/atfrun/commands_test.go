@@ -25,7 +25,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			chosen, args := chooseCommand(words)
 			parser, err := newParser(chosen)
 			if err == nil {
-				_, err = parser.Parse(append([]string{chosen.name}, args...))
+				err = parse(parser, chosen, args)
 			}
 			if err != nil {
 				t.Errorf("atfrun %s: %v", match[1], err)

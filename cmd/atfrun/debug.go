@@ -22,7 +22,6 @@ type debugCmd struct {
 	Pause          bool `aliases:"pause-before-cleanup" help:"Wait for Enter after the body, with its files and daemons still there."`
 	PauseOnFailure bool `short:"p" aliases:"pause-before-cleanup-upon-fail" help:"The same, only after a bad verdict."`
 	Raw            bool `help:"Pass the output on byte for byte, control sequences included."`
-	colorFlag
 
 	settingFlags
 }
@@ -43,8 +42,9 @@ func (c *debugCmd) Run() error {
 
 func (c *debugCmd) run(s *session.Session) error {
 	settings := c.settings(c.Case)
-	settings.Jobs, settings.SlowAfter = new(1), new(time.Duration(0))
-	source, err := loadSuite(s, settings)
+	settings.Args, settings.AfterDashes = append(settings.Args, settings.AfterDashes...), nil // there is one filter
+	settings.For, settings.Jobs, settings.SlowAfter = driver.Debug, new(1), new(time.Duration(0))
+	source, front, err := c.load(s, settings)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (c *debugCmd) run(s *session.Session) error {
 		return err
 	}
 	var tally report.Tally
-	console := report.NewConsole(outlet.Stdout(), report.ConsoleOptions{Color: c.enabled(os.Stdout), Warnings: outlet.Stderr(), Bare: true})
+	console := report.NewConsole(outlet.Stdout(), report.ConsoleOptions{Color: colorOf(front).enabled(os.Stdout), Warnings: outlet.Stderr(), Bare: true})
 	sink := report.Tee(&tally, console)
 	s.ShowSignals(console, outlet.Stdout())
 	if err := cmp.Or(s.Run(sink.Event), stdout.Close(), stderr.Close(), sink.Close()); err != nil {

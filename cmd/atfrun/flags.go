@@ -16,16 +16,18 @@ import (
 )
 
 // settingFlags gives a command that embeds it a flag for each field of
-// [driver.Settings] that names the command.
+// [driver.Settings] and [setting.FrontEnd] that names the command.
 type settingFlags struct {
 	// Plugins holds a struct that is made at run time and has only those fields.
 	kong.Plugins
+	// afterDashes are the words after "--".
+	afterDashes []string
 }
 
 // declareFlags makes the flags. It must be called before the parser is built.
 func (f *settingFlags) declareFlags(command string) {
 	var fields []reflect.StructField
-	for field := range setting.Fields(&driver.Settings{}) {
+	for _, field := range setting.WithFrontEnd(&driver.Settings{}, &setting.FrontEnd{}) {
 		if !field.IsFlagOf(command) {
 			continue
 		}
@@ -41,33 +43,55 @@ func (f *settingFlags) declareFlags(command string) {
 	f.Plugins = kong.Plugins{reflect.New(reflect.StructOf(fields)).Interface()}
 }
 
-// settings returns what the command line gave.
-func (f *settingFlags) settings(filters ...string) driver.Settings {
-	settings := driver.Settings{Filters: filters}
+func (f *settingFlags) takeAfterDashes(words []string) { f.afterDashes = words }
+
+// given returns what the command line gave.
+func (f *settingFlags) given() (settings driver.Settings, front setting.FrontEnd) {
 	parsed := reflect.ValueOf(f.Plugins[0]).Elem()
-	for field := range setting.Fields(&settings) {
+	for _, field := range setting.WithFrontEnd(&settings, &front) {
 		if flag := parsed.FieldByName(field.Name); flag.IsValid() {
 			field.Value.Set(flag.Convert(field.Type))
 		}
 	}
+	return settings, front
+}
+
+// settings returns the part of that which is for the driver.
+func (f *settingFlags) settings(filters ...string) driver.Settings {
+	settings, _ := f.given()
+	settings.Filters, settings.AfterDashes = filters, f.afterDashes
 	return settings
 }
 
-// loadSuite reads the suite. What its files print goes to stderr, to stay out of a
-// command's output.
-func loadSuite(s *session.Session, settings driver.Settings) (driver.Source, error) {
-	return driver.Load(s.Context(), settings, outlet.Stderr())
-}
-
-type timingsFlag struct {
-	Timings []string `group:"Choosing cases" sep:"none" placeholder:"DIR" help:"Balance the shards by the times in this stored run. Repeatable. Give every shard the same."`
-}
-
-// options returns the driver's options with the timings in them.
-func (f *timingsFlag) options(settings driver.Settings) (options driver.Options, err error) {
-	if len(f.Timings) > 0 && settings.Shard == nil {
-		return options, exit.Usagef("--timings needs --shard")
+// load reads the suite, and returns the front end's settings with it. What the suite's
+// files print goes to stderr, to stay out of a command's output.
+func (f *settingFlags) load(s *session.Session, settings driver.Settings) (driver.Source, setting.FrontEnd, error) {
+	_, front := f.given()
+	source, err := driver.Load(s.Context(), settings, outlet.Stderr())
+	if err != nil {
+		return source, front, err
 	}
-	options.Timings, err = history.Timings(f.Timings)
+	if len(front.Timings) > 0 && source.Settings.Shard == nil {
+		return source, front, exit.Usagef("--timings needs --shard")
+	}
+	for field := range setting.Fields(&front) {
+		if !field.Value.IsZero() {
+			continue
+		}
+		for _, text := range source.FrontEnd[field.Key()] {
+			if err := field.Set(text); err != nil {
+				return source, front, err
+			}
+		}
+	}
+	return source, front, nil
+}
+
+// withTimings returns the driver's options with the timings in them. Those that the
+// project file names are not read by a run that has no shards.
+func withTimings(source driver.Source, front setting.FrontEnd) (options driver.Options, err error) {
+	if source.Settings.Shard != nil {
+		options.Timings, err = history.Timings(front.Timings)
+	}
 	return options, err
 }

@@ -17,7 +17,6 @@ type listCmd struct {
 	Filters []string `arg:"" optional:"" placeholder:"FILTER" complete:"case" help:"As for \"atfrun test\"."`
 
 	settingFlags
-	timingsFlag
 
 	Verbose bool         `short:"v" help:"Add each case's suite and its properties, as kyua does."`
 	Jobs    setting.Jobs `short:"j" placeholder:"N" default:"auto" complete:"auto" help:"Programs to list at once."`
@@ -57,12 +56,12 @@ func (c *listCmd) Run() error {
 
 func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
 	settings := c.settings(c.Filters...)
-	settings.Jobs = new(int(c.Jobs))
-	source, err := loadSuite(s, settings)
+	settings.For, settings.Jobs = driver.List, new(int(c.Jobs))
+	source, front, err := c.load(s, settings)
 	if err != nil {
 		return driver.Listing{}, err
 	}
-	options, err := c.options(settings)
+	options, err := withTimings(source, front)
 	if err != nil {
 		return driver.Listing{}, err
 	}

@@ -13,16 +13,21 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
 
 // outputFlags say where the results of a run go.
 type outputFlags struct {
-	Results string `short:"r" placeholder:"DIR" help:"Store the run in this new or empty directory. Default: among the user's runs."`
-	JUnit   string `name:"junit" placeholder:"FILE" help:"Write a JUnit report."`
-	HTML    string `name:"html" placeholder:"FILE" help:"Write a self-contained HTML report."`
-	Events  string `placeholder:"FILE" help:"Write each event as a line of JSON as it happens. With -, to stdout, and the console moves to stderr."`
+	Results, JUnit, HTML, Events string
 	colorFlag
+}
+
+func outputOf(front setting.FrontEnd) *outputFlags {
+	return &outputFlags{
+		Results: setting.Or(front.Results, ""), JUnit: setting.Or(front.JUnit, ""), HTML: setting.Or(front.HTML, ""),
+		Events: setting.Or(front.Events, ""), colorFlag: colorOf(front),
+	}
 }
 
 // files returns the paths that were given.

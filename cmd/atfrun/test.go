@@ -11,6 +11,7 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -18,10 +19,6 @@ type testCmd struct {
 	Filters []string `arg:"" optional:"" placeholder:"FILTER" complete:"case" help:"DIR, PROGRAM or PROGRAM:CASE, with globs; or the path of a program."`
 
 	settingFlags
-	timingsFlag
-	RerunFailed bool     `group:"Choosing cases" help:"Take the cases that last failed, or that a run did not reach."`
-	RerunFrom   []string `group:"Choosing cases" sep:"none" placeholder:"DIR" help:"The same, by this stored run alone. Repeatable, for shards."`
-	outputFlags `group:"Results"`
 
 	// commandHint is what to add if the first filter matches nothing.
 	commandHint string
@@ -51,22 +48,21 @@ func (c *testCmd) Run() error {
 }
 
 func (c *testCmd) run(s *session.Session) error {
-	settings := c.settings(c.Filters...)
-	source, err := loadSuite(s, settings)
+	source, front, err := c.load(s, c.settings(c.Filters...))
 	if err != nil {
 		return err
 	}
-	options, err := c.options(settings)
+	options, err := withTimings(source, front)
 	if err != nil {
 		return err
 	}
-	earlier, err := c.earlierRuns(source.Suite.Root)
+	earlier, err := earlierRuns(front, source.Suite.Root)
 	if err != nil {
 		return err
 	}
 	var unmatched []model.Warning
 	options.Version, options.Command = buildVersion(), []string{os.Args[0], "test"}
-	options.Admit = report.NewPlanCheck(runsToFill(settings, earlier))
+	options.Admit = report.NewPlanCheck(runsToFill(source.Settings, earlier))
 	options.Narrow = func(listing driver.Listing) ([]model.Case, error) {
 		if unmatched = listing.Unmatched; earlier == nil {
 			return listing.Cases, nil
@@ -77,7 +73,7 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	out, err := c.open(source.Suite.Root, d.RerunCommand())
+	out, err := outputOf(front).open(source.Suite.Root, d.RerunCommand())
 	if err != nil {
 		return err
 	}
@@ -106,16 +102,16 @@ func runsToFill(settings driver.Settings, earlier [][]string) int {
 
 // earlierRuns returns the runs whose failures are to be run again, or nil if that
 // was not asked for. It must be called before this run is stored among them.
-func (c *testCmd) earlierRuns(root string) (runs [][]string, err error) {
-	if len(c.RerunFrom) > 0 {
-		_, release, err := history.Open(c.RerunFrom)
+func earlierRuns(front setting.FrontEnd, root string) (runs [][]string, err error) {
+	if len(front.RerunFrom) > 0 {
+		_, release, err := history.Open(front.RerunFrom)
 		if err != nil {
 			return nil, err
 		}
 		release()
-		return [][]string{c.RerunFrom}, nil
+		return [][]string{front.RerunFrom}, nil
 	}
-	if !c.RerunFailed {
+	if !setting.Or(front.RerunFailed, false) {
 		return nil, nil
 	}
 	store, err := report.DefaultStore()

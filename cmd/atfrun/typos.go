@@ -20,22 +20,38 @@ func checkFlagTypos(command *kong.Node, args []string) error {
 	isLong := func(name string) bool {
 		return slices.ContainsFunc(flags, func(f *kong.Flag) bool { return name == "--"+f.Name })
 	}
-	takesValue := func(arg string) bool {
-		return slices.ContainsFunc(flags, func(f *kong.Flag) bool {
-			return !f.IsBool() && (arg == "--"+f.Name || arg == "-"+string(f.Short))
-		})
-	}
 	for i, arg := range args {
 		switch name, _, _ := strings.Cut(arg, "="); {
 		case arg == "--":
 			return nil
+		case i > 0 && args[i-1] == "--args": // the word is another program's
 		case isLong("-" + name):
 			return fmt.Errorf("%s needs two dashes: -%[1]s", name)
-		case isLong(name) && i > 0 && takesValue(args[i-1]):
+		case isLong(name) && i > 0 && takesValue(flags, args[i-1]):
 			return fmt.Errorf("%s: %w", args[i-1], errNoValue)
 		}
 	}
 	return nil
+}
+
+func takesValue(flags []*kong.Flag, arg string) bool {
+	return slices.ContainsFunc(flags, func(f *kong.Flag) bool {
+		return !f.IsBool() && (arg == "--"+f.Name || arg == "-"+string(f.Short))
+	})
+}
+
+// endOfFlags returns the index of the first "--" that is no flag's value, or else len(args).
+func endOfFlags(command *kong.Node, args []string) int {
+	flags := slices.Concat(command.AllFlags(false)...)
+	for i := 0; i < len(args); i++ {
+		if args[i] == "--" {
+			return i
+		}
+		if takesValue(flags, args[i]) {
+			i++
+		}
+	}
+	return len(args)
 }
 
 var errNoValue = errors.New("needs a value")

@@ -2,18 +2,27 @@
 // how they are declared, how their values are written as text, and the error
 // for one that makes no sense.
 //
-// A setting is a field of driver.Settings. Its tags are those of kong, which
-// parses the command line (name, short, placeholder, help, group, sep and xor),
-// the tag complete of package manual, and these:
+// A setting is a field of driver.Settings or of [FrontEnd]. It is a flag, and a key
+// of the project file. Its tags are those of kong, which parses the command line
+// (name, short, placeholder, help, group, sep, enum and xor), the tag complete of
+// package manual, and these:
 //
 //	commands  the commands that have the setting as a flag
 //	syntax    the type of this package that reads and writes the value, if the
 //	          field's own type does not
 //	rerun     puts the setting in the command that runs a case again; with
 //	          "secret", a stored run has only what comes before the value's "="
+//	file      "case" if the project file may also set it for some cases only, and
+//	          "no" if it is no key at all
+//	environ   a variable of the environment that outranks the project file's key
+//	config    a key of kyua.conf that does so if it is set by -v
+//
+// In the project file, a value whose placeholder is FILE or DIR is relative to that
+// file, as is the program of a COMMAND.
 package setting
 
 import (
+	"encoding"
 	"fmt"
 	"iter"
 	"reflect"
@@ -44,6 +53,20 @@ func Fields[S any](settings *S) iter.Seq[Field] {
 			}
 		}
 	}
+}
+
+// Key returns the setting's long name, or "" if the project file cannot set it.
+func (f Field) Key() string {
+	if f.Tag.Get("file") == "no" {
+		return ""
+	}
+	return f.Tag.Get("name")
+}
+
+// Excludes reports whether the two settings cannot both be given.
+func (f Field) Excludes(other Field) bool {
+	group := f.Tag.Get("xor")
+	return group != "" && group == other.Tag.Get("xor") && f.Name != other.Name
 }
 
 // IsFlagOf reports whether the command has the setting as a flag.
@@ -90,6 +113,43 @@ func (f Field) Texts() []string {
 		return list
 	}
 	return []string{fmt.Sprint(reflect.Indirect(f.Value.Convert(f.TextType())))}
+}
+
+// Words returns the flag with one of its texts, as a command line must have them.
+func (f Field) Words(text string) []string {
+	if text == "" || text[0] == '-' || f.Type == reflect.TypeFor[*bool]() {
+		return []string{"--" + f.Tag.Get("name") + "=" + text}
+	}
+	return []string{f.Flag(), text}
+}
+
+// Set reads text as the flag does: it is added to a list, and replaces any other value.
+func (f Field) Set(text string) error {
+	if choices := f.Tag.Get("enum"); choices != "" && !slices.Contains(strings.Split(choices, ","), text) {
+		return fmt.Errorf("unknown value %.80q: want one of %s", text, strings.ReplaceAll(choices, ",", ", "))
+	}
+	switch f.Type.Kind() {
+	case reflect.Slice:
+		f.Value.Set(reflect.Append(f.Value, reflect.ValueOf(text)))
+		return nil
+	case reflect.String:
+		f.Value.SetString(text)
+		return nil
+	default:
+	}
+	value := reflect.New(f.TextType().Elem())
+	var err error
+	if reader, ok := reflect.TypeAssert[encoding.TextUnmarshaler](value); ok {
+		err = reader.UnmarshalText([]byte(text))
+	} else if value.Elem().Kind() == reflect.String {
+		value.Elem().SetString(text)
+	} else if _, err = fmt.Sscan(text, value.Interface()); err != nil {
+		err = fmt.Errorf("%.80s is out of range", text)
+	}
+	if err == nil {
+		f.Value.Set(value.Convert(f.Type))
+	}
+	return err
 }
 
 // Or returns the value of a setting if it was given, and otherwise fallback.

@@ -55,3 +55,12 @@ func escapable(c, quote byte) bool {
 	}
 	return isBlank(c) || c == '\'' || c == '"'
 }
+
+// JoinWords returns a text that [Words] splits into words.
+func JoinWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}

@@ -8,8 +8,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
 const programSuffix = "_test_program"

@@ -9,7 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 )
 
 // openLibraries provides what kyua does: Lua 5.2's base, string and table

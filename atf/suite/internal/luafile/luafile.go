@@ -13,8 +13,8 @@ import (
 	"context"
 
 	"github.com/atfrun/atfrun/atf/internal/helper"
+	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/suite/internal/textfile"
 )
 
 // The limits of one evaluation. A file shares them with the files that it includes.

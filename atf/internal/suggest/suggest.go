@@ -1,15 +1,17 @@
-package suite
+// Package suggest finds what a misspelt name may have meant.
+package suggest
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 )
 
-// closest returns up to three of names that the user may have meant by word:
+// Closest returns up to three of names that the user may have meant by word:
 // those that are a few edits away, are in another directory, or contain it.
-func closest(word string, names []string) []string {
+func Closest(word string, names []string) []string {
 	const (
 		maxSuggestions = 3
 		// A longer word was not typed by hand, so no edit distance is computed for it.
@@ -44,6 +46,14 @@ func closest(word string, names []string) []string {
 		}
 	}
 	return best
+}
+
+// Hint returns `; did you mean "NAME"?` for the closest of names, or "" if none is close.
+func Hint(word string, names []string) string {
+	if near := Closest(word, names); len(near) > 0 {
+		return fmt.Sprintf("; did you mean %q?", near[0])
+	}
+	return ""
 }
 
 // editDistance counts the bytes to add, drop, change or swap to make a into b, up to limit+1.

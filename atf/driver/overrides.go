@@ -1,0 +1,256 @@
+package driver
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/atfrun/atfrun/atf/driver/internal/project"
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/runner"
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/internal/setting"
+)
+
+// overrides applies [Settings.Args] and the project file's [[cases]]. The suite's own
+// programs are never changed: cases get a copy, which those with the same matches share.
+// Its methods do nothing on nil.
+type overrides struct {
+	source *Source
+	// matches has the filters of all [[cases]], in their order. It is nil if there are none.
+	matches *suite.Filter
+	// filters says where each of those came from.
+	filters []match
+
+	mu sync.Mutex
+	// effects is by the set of [[cases]] that match, as effectOf spells it.
+	effects map[string]*effect
+	// originals gives the suite's program for each copy.
+	originals map[*model.Program]*model.Program
+}
+
+type match struct {
+	project.Word
+	// section is an index of projectSettings.sections.
+	section int
+}
+
+// An effect is what one set of [[cases]] does.
+type effect struct {
+	// Section has them merged, and args are those of the run with theirs.
+	project.Section
+	args      []string
+	variables map[string]string
+	// options is nil if they have no settings.
+	options *runner.Options
+	copies  map[*model.Program]*model.Program
+}
+
+func newOverrides(source *Source) (*overrides, error) {
+	if source.project == nil && len(source.Settings.Args) == 0 {
+		return nil, nil
+	}
+	o := &overrides{source: source, effects: map[string]*effect{}, originals: map[*model.Program]*model.Program{}}
+	if source.project == nil {
+		return o, nil
+	}
+	var patterns []string
+	for i, section := range source.project.sections {
+		for _, word := range section.Match {
+			o.filters, patterns = append(o.filters, match{word, i}), append(patterns, word.Text)
+		}
+		// This alone can fail, since it looks for programs.
+		if _, err := setting.ExpectedProcesses(section.Settings["expect-process"]); err != nil && section.Match != nil {
+			return nil, fmt.Errorf("%s:%d: %w", source.project.file.Path, section.Match[0].Line, err)
+		}
+	}
+	if len(patterns) == 0 {
+		return o, nil
+	}
+	// Without its root, no filter is read as a path from the current directory.
+	var err error
+	o.matches, err = suite.NewFilter(&suite.Suite{Programs: source.Suite.Programs}, patterns, nil)
+	return o, err
+}
+
+// toList returns the programs as they are to be listed: with the [[cases]] that match all of one.
+func (o *overrides) toList(programs []*model.Program) []*model.Program {
+	if o == nil {
+		return programs
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	listed := make([]*model.Program, len(programs))
+	isListed := make(map[*model.Program]bool, len(programs))
+	for i, program := range programs {
+		listed[i], isListed[program] = o.copyFor(o.effectOf(model.CaseID{Program: program.ID}), program), true
+	}
+	if o.matches != nil {
+		for _, program := range o.matches.Programs(o.source.Suite.Programs) {
+			if !isListed[program] { // so a filter for one of its cases may be right
+				o.matches.Match(model.CaseID{Program: program.ID, Name: model.ListingCase})
+			}
+		}
+	}
+	return listed
+}
+
+// see notes which filters match the cases, whether or not those are selected.
+func (o *overrides) see(cases []model.Case) {
+	if o == nil || o.matches == nil {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, c := range cases {
+		o.matches.Match(c.ID())
+	}
+}
+
+// unmatched returns a warning for each filter that can match nothing.
+func (o *overrides) unmatched() (warnings []string) {
+	if o == nil || o.matches == nil {
+		return nil
+	}
+	filters := o.filters
+	for _, u := range o.matches.Unmatched() {
+		filters = filters[slices.IndexFunc(filters, func(m match) bool { return m.Text == u.Pattern }):]
+		warnings = append(warnings, fmt.Sprintf("%s:%d: %s", o.source.project.file.Path, filters[0].Line, describeUnmatched("filter", u)))
+		filters = filters[1:]
+	}
+	return warnings
+}
+
+// apply gives each case its Program and Metadata, in place, and returns cases. To apply
+// it twice changes nothing more.
+func (o *overrides) apply(cases []model.Case) []model.Case {
+	if o == nil {
+		return cases
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	flipped := map[*model.Metadata]*model.Metadata{}
+	for i := range cases {
+		c := &cases[i]
+		program := cmp.Or(o.originals[c.Program], c.Program)
+		if c.ListFailure != nil { // it is never run, and so needs no fixture
+			c.Program = program
+			continue
+		}
+		e := o.effectOf(c.ID())
+		c.Program = o.copyFor(e, program)
+		if e.Exclusive != nil && *e.Exclusive != c.Metadata.Exclusive {
+			if flipped[c.Metadata] == nil {
+				flipped[c.Metadata] = new(*c.Metadata)
+				flipped[c.Metadata].Exclusive = *e.Exclusive
+			}
+			c.Metadata = flipped[c.Metadata]
+		}
+	}
+	return cases
+}
+
+// optionsFor is [runner.Options.ForCase].
+func (o *overrides) optionsFor(c model.Case) *runner.Options {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.effectOf(c.ID()).options
+}
+
+// effectOf returns the effect on a case or, if id has no Name, on all of a program.
+func (o *overrides) effectOf(id model.CaseID) *effect {
+	var matched []int
+	if o.matches != nil {
+		matched = o.matches.Matching(id)
+	}
+	for i, position := range matched {
+		matched[i] = o.filters[position].section
+	}
+	matched = slices.Compact(matched)
+	var key []byte
+	for _, section := range matched {
+		key = binary.AppendUvarint(key, uint64(section))
+	}
+	e := o.effects[string(key)]
+	if e == nil {
+		e = o.newEffect(matched)
+		o.effects[string(key)] = e
+	}
+	return e
+}
+
+func (o *overrides) newEffect(matched []int) *effect {
+	e := &effect{args: o.source.Settings.Args, copies: map[*model.Program]*model.Program{}}
+	if len(matched) == 0 {
+		return e
+	}
+	p := o.source.project
+	var sections []*project.Section
+	keys := map[string]bool{}
+	for i, s := range p.sections {
+		if s.Match == nil {
+			sections = append(sections, s)
+		} else if _, isMatched := slices.BinarySearch(matched, i); isMatched {
+			sections = append(sections, s)
+			e.Exclusive, e.Dir = cmp.Or(s.Exclusive, e.Exclusive), cmp.Or(s.Dir, e.Dir)
+			e.Env, e.Attach = append(e.Env, s.Env...), union(e.Attach, s.Attach)
+			e.Locks, e.Needs = union(e.Locks, s.Locks), union(e.Needs, s.Needs)
+			for key := range s.Settings {
+				keys[key] = true
+			}
+		}
+	}
+	if len(keys) == 0 {
+		return e
+	}
+	settings := o.source.Settings
+	for field := range setting.Fields(&settings) {
+		if keys[field.Key()] {
+			p.resolve(field, sections)
+		}
+	}
+	options, _ := settings.runnerOptions(o.source.Config) // New has tried each value
+	e.options, e.args = &options, settings.Args
+	if keys["variable"] {
+		e.variables = map[string]string{}
+		for _, assignment := range settings.Variables {
+			if name, value, _ := strings.Cut(assignment, "="); !isConfigKey(name) {
+				e.variables[name] = value
+			}
+		}
+	}
+	return e
+}
+
+// copyFor returns the suite's program with an effect on it.
+func (o *overrides) copyFor(e *effect, program *model.Program) *model.Program {
+	if known := e.copies[program]; known != nil {
+		return known
+	}
+	p := new(*program)
+	p.Dir, p.Args, p.Env = cmp.Or(e.Dir, p.Dir), slices.Concat(p.Args, e.args), slices.Concat(p.Env, e.Env)
+	p.Attach = union(p.Attach, e.Attach)
+	p.Sharing.Locks, p.Sharing.Needs = union(p.Sharing.Locks, e.Locks), union(p.Sharing.Needs, e.Needs)
+	if e.variables != nil {
+		p.Variables = map[string]string{}
+		maps.Copy(p.Variables, program.Variables)
+		maps.Copy(p.Variables, e.variables)
+	}
+	e.copies[program], o.originals[p] = p, program
+	return p
+}
+
+// union returns names with those of more that it lacks, and leaves names as it is.
+func union(names, more []string) []string {
+	names = slices.Clip(names)
+	for _, name := range more {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
