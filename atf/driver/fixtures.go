@@ -29,7 +29,7 @@ func (d *Driver) fixtureCasesMissingFrom(chosen []model.Case) (missing []model.C
 			for _, p := range ofFixture[name] {
 				if !isThere[p.ID] {
 					cases, _ := protocol.NewLister(p).Cases()
-					isThere[p.ID], missing = true, append(missing, cases...)
+					isThere[p.ID], missing = true, append(missing, d.overrides.apply(cases)...)
 				}
 			}
 			delete(ofFixture, name)

@@ -234,7 +234,11 @@ func (o *overrides) copyFor(e *effect, program *model.Program) *model.Program {
 	p := new(*program)
 	p.Dir, p.Args, p.Env = cmp.Or(e.Dir, p.Dir), slices.Concat(p.Args, e.args), slices.Concat(p.Env, e.Env)
 	p.Attach = union(p.Attach, e.Attach)
-	p.Sharing.Locks, p.Sharing.Needs = union(p.Sharing.Locks, e.Locks), union(p.Sharing.Needs, e.Needs)
+	// A wide match also takes in the cases that make a fixture, which cannot wait for it.
+	needs := slices.DeleteFunc(slices.Clone(e.Needs), func(name string) bool {
+		return slices.Contains(p.Sharing.SetsUp, name) || slices.Contains(p.Sharing.CleansUp, name)
+	})
+	p.Sharing.Locks, p.Sharing.Needs = union(p.Sharing.Locks, e.Locks), union(p.Sharing.Needs, needs)
 	if e.variables != nil {
 		p.Variables = map[string]string{}
 		maps.Copy(p.Variables, program.Variables)
