@@ -30,9 +30,18 @@ func ExampleTable_Descendants() {
 	}
 	if parent, ok := table.Find(os.Getppid()); ok {
 		for _, p := range table.Descendants(parent) {
-			fmt.Println(p.PID, p.State, p.Name)
+			fmt.Println(p)
 		}
 	}
+}
+
+func ExampleProcess_String() {
+	p := proclist.Process{ID: proclist.ID{PID: 72}, Name: "sleep", State: proclist.Stopped}
+	fmt.Println(p)
+	fmt.Println(proclist.Process{ID: proclist.ID{PID: 73}, Name: "two\nlines"})
+	// Output:
+	// pid 72 "sleep" (stopped)
+	// pid 73 "two\nlines"
 }
 
 func ExampleMatcher() {

@@ -49,6 +49,19 @@ type Process struct {
 	Hidden bool
 }
 
+// String returns the pid, name and state, as in
+//
+//	pid 72 "sleep" (sleeping)
+//
+// The name is quoted, since a process chooses its own. An [Unknown] state is left out.
+func (p Process) String() string {
+	text := fmt.Sprintf("pid %d %q", p.PID, p.Name)
+	if p.State != Unknown {
+		text += " (" + p.State.String() + ")"
+	}
+	return text
+}
+
 // Usage is what a process has consumed, and where it is held up.
 type Usage struct {
 	CPU       time.Duration // user and system time, without its children's

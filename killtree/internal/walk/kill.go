@@ -24,6 +24,9 @@ type Survivor struct {
 	Cause string
 }
 
+// String is the process and the cause.
+func (s Survivor) String() string { return s.Process.String() + ": " + s.Cause }
+
 // Kill freezes the tree, kills it, waits until the deadline to see it gone, and
 // releases the handles. After an error, processes that could not be listed may
 // remain.
