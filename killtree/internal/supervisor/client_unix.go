@@ -25,8 +25,7 @@ type Client struct {
 	process *exec.Cmd
 	id      proclist.ID
 	socket  *os.File
-	// firstStderrLine waits for a job slot's supervisor to exit, and returns the
-	// first line of its stderr. For a stand-in it returns "".
+	// firstStderrLine waits for the first line of the supervisor's stderr, or for its end.
 	firstStderrLine func() string
 
 	// callMu is held from sending a request until its reply arrives.

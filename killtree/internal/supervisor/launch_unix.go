@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -23,22 +24,30 @@ import (
 
 // Launch starts a supervisor for a job slot, in a session of its own.
 func Launch(strategy scope.Strategy, epilogue []string, expendable bool) (*Client, error) {
-	// Only Go's runtime writes to a supervisor's stderr, when it crashes. The first
-	// line says why.
-	stderr, writer, err := os.Pipe()
+	stderr, firstLine, err := stderrPipe()
 	if err != nil {
 		return nil, cannotLaunch(err)
 	}
-	defer writer.Close()
+	defer stderr.Close()
+	process := &exec.Cmd{Stderr: stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	return connect(process, config{Strategy: strategy, Tag: scope.NewTag(), Epilogue: epilogue, Expendable: expendable}, firstLine)
+}
+
+// stderrPipe returns a stderr for a supervisor, and a function that waits for its first
+// line. When Go's runtime crashes, that line says why.
+func stderrPipe() (*os.File, func() string, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
 	firstLine := make(chan string, 1)
 	go func() {
-		defer stderr.Close()
-		line, _ := bufio.NewReaderSize(stderr, 256).ReadSlice('\n')
+		defer reader.Close()
+		line, _ := bufio.NewReaderSize(reader, 256).ReadSlice('\n')
 		firstLine <- strings.TrimSpace(string(line))
-		_, _ = io.Copy(io.Discard, stderr)
+		_, _ = io.Copy(io.Discard, reader)
 	}()
-	process := &exec.Cmd{Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	return connect(process, config{Strategy: strategy, Epilogue: epilogue, Expendable: expendable}, func() string { return <-firstLine })
+	return writer, func() string { return <-firstLine }, nil
 }
 
 // Start has the supervisor start cmd, of which only the description is used, as
@@ -90,9 +99,25 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy, expendable bool) (*Client, 
 		return nil, nil, err
 	}
 	path, args, env, dir, attr, extra := cmd.Path, cmd.Args, cmd.Env, cmd.Dir, cmd.SysProcAttr, cmd.ExtraFiles
+	stdout, stderr := cmd.Stdout, cmd.Stderr
 	defer func() {
 		cmd.Path, cmd.Args, cmd.Env, cmd.Dir, cmd.SysProcAttr, cmd.ExtraFiles = path, args, env, dir, attr, extra
+		cmd.Stdout, cmd.Stderr = stdout, stderr
 	}()
+	ownStderr, firstLine, err := stderrPipe()
+	if err != nil {
+		return nil, nil, cannotLaunch(err)
+	}
+	defer ownStderr.Close()
+	tag := scope.NewTag()
+	routes, fds, err := divertOutput(cmd, tag, ownStderr)
+	for _, fd := range fds {
+		defer unix.Close(fd)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	description.Output = routes
 	// The socket must not take the number of a descriptor that this process
 	// inherited and the command expects, such as make's job server.
 	cmd.Dir, cmd.SysProcAttr, cmd.ExtraFiles = "", nil, slices.Clip(extra)
@@ -105,17 +130,28 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy, expendable bool) (*Client, 
 		defer file.Close()
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 	}
-	c, err := connect(cmd, config{Strategy: strategy, StandIn: true, Expendable: expendable}, func() string { return "" })
+	c, err := connect(cmd, config{Strategy: strategy, Tag: tag, StandIn: true, Expendable: expendable}, firstLine)
 	if err != nil {
 		return nil, nil, err
 	}
-	root, err := c.start(description, nil)
+	root, err := c.start(description, fds)
 	if err != nil {
 		_ = c.Close() // err says more than either can
-		go cmd.Wait() //nolint:errcheck // it may have to wait for the caller's Stdin
+		release(cmd)
 		return nil, nil, err
 	}
 	return c, root, nil
+}
+
+// release waits for a stand-in whose command did not start, so that the caller has cmd
+// to itself again. It gives up on one that is held, as by a Stdin that blocks.
+func release(cmd *exec.Cmd) {
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+	}
 }
 
 // connect makes process a supervisor and starts it.
@@ -140,7 +176,6 @@ func connect(process *exec.Cmd, cfg config, firstStderrLine func() string) (*Cli
 		ownerEnd.Close()
 		return nil, cannotLaunch(err)
 	}
-	cfg.Tag = scope.NewTag()
 	return newClient(process, ownerEnd, cfg, firstStderrLine), nil
 }
 

@@ -149,17 +149,17 @@ func (s *server) awaitLastRoot() {
 }
 
 func (s *server) start(c command) (message, error) {
-	files := s.reader.takeFiles()
-	if s.StandIn {
-		files = s.ownFiles()
-	}
+	files, err := s.filesFor(c)
 	defer func() {
 		for _, file := range files {
-			if file != os.Stdin && file != os.Stdout && file != os.Stderr {
+			if file != os.Stdin {
 				file.Close()
 			}
 		}
 	}()
+	if err != nil {
+		return message{}, err
+	}
 	placed, err := s.arrangeFiles(files, c.Attached)
 	if err != nil {
 		return message{}, err
@@ -171,6 +171,9 @@ func (s *server) start(c command) (message, error) {
 		}
 	}
 	attr.Setsid = attr.Setsid || !s.StandIn
+	if s.StandIn && attr.Foreground && (attr.Ctty == 1 || attr.Ctty == 2) {
+		attr.Ctty = int(placed[attr.Ctty].Fd()) // with Foreground it is this process's number
+	}
 	root, err := s.scope.StartWithRetries(func() *exec.Cmd {
 		return &exec.Cmd{
 			Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir, SysProcAttr: &attr,
@@ -190,6 +193,17 @@ func (s *server) start(c command) (message, error) {
 	return message{Root: root.ID}, nil
 }
 
+var errOutOfFiles = errors.New("the supervisor has run out of file descriptors")
+
+// filesFor returns the command's files, which the caller closes even if there is an error.
+func (s *server) filesFor(c command) ([]*os.File, error) {
+	if !s.StandIn {
+		return s.reader.takeFiles(), nil
+	}
+	output, err := s.takeOutput(c.Output)
+	return append([]*os.File{os.Stdin, output[0], output[1]}, s.extraFiles()...), err
+}
+
 // arrangeFiles puts each file at its descriptor number, from 0 up.
 func (s *server) arrangeFiles(files []*os.File, attached []bool) ([]*os.File, error) {
 	if s.StandIn {
@@ -199,7 +213,7 @@ func (s *server) arrangeFiles(files []*os.File, attached []bool) ([]*os.File, er
 	for fd, isAttached := range attached {
 		switch {
 		case isAttached && len(files) == 0:
-			return nil, errors.New("the supervisor has run out of file descriptors")
+			return nil, errOutOfFiles
 		case isAttached:
 			placed[fd], files = files[0], files[1:]
 		case fd <= 2:

@@ -13,30 +13,28 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 )
 
-// ownFiles returns the descriptors that a stand-in was started with, below its
-// socket, by number. Higher ones reach the command by themselves.
-func (s *server) ownFiles() []*os.File {
-	files := append([]*os.File{os.Stdin, os.Stdout, os.Stderr}, make([]*os.File, s.control-3)...)
+// extraFiles returns the descriptors that a stand-in was started with, from 3 up to
+// its socket. Higher ones reach the command by themselves.
+func (s *server) extraFiles() []*os.File {
+	files := make([]*os.File, s.control-3)
 	for fd := 3; fd < s.control; fd++ {
 		if inherited(fd) {
-			files[fd] = os.NewFile(uintptr(fd), "inherited")
+			files[fd-3] = os.NewFile(uintptr(fd), "inherited")
 		}
 	}
 	return files
 }
 
 // detachFromOwner moves a stand-in out of the owner's session and group, which the
-// command has just inherited. It also closes the stand-in's copies of the
-// command's pipes, whose readers wait for EOF.
+// command has just inherited. It also closes the stand-in's copy of the
+// command's stdin, whose writer must notice when the command has gone.
 //
 // A new group in the same session would not do. The stand-in, as a parent in that
 // other group, would keep the owner's group from being orphaned. When the stand-in
 // exited, the kernel could then send the whole group SIGHUP.
 func (s *server) detachFromOwner(root *scope.Root) {
-	_, _ = unix.Setsid() // only a group leader is refused, and this is none
-	for fd := range 3 {
-		_ = unix.Dup2(int(s.null.Fd()), fd) // both are open
-	}
+	_, _ = unix.Setsid()               // only a group leader is refused, and this is none
+	_ = unix.Dup2(int(s.null.Fd()), 0) // both are open
 	// What the owner sends to its exec.Cmd's Process is meant for the command.
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)

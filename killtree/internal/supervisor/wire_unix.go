@@ -69,6 +69,8 @@ func (r *request) code(c *codec) {
 	list(c, &r.Command.Env, text)
 	text(c, &r.Command.Attr)
 	list(c, &r.Command.Attached, flag)
+	number(c, &r.Command.Output[0])
+	number(c, &r.Command.Output[1])
 }
 
 type command struct {
@@ -77,8 +79,10 @@ type command struct {
 	// Attr is the SysProcAttr, whose fields differ by system, as JSON; or empty.
 	Attr string
 	// Attached says which of the descriptors from 0 up travel with the request.
-	// The others are the null device. A stand-in passes on its own instead.
+	// The others are the null device. A stand-in passes on its own instead, but for
+	// stdout and stderr, which come as Output says.
 	Attached []bool
+	Output   [2]route
 }
 
 // A message is the reply to a request, or an unrequested notice that the
