@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -11,9 +12,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
-)
 
-const ptyFlags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
+	"github.com/atfrun/atfrun/testdata/testenv"
+)
 
 // A pty is a terminal that needs nothing installed. Its screen is all that was
 // ever written to it, so it calls itself dumb: a status that is drawn ten times a
@@ -24,15 +25,13 @@ type pty struct {
 }
 
 func startPty(ts *testscript.TestScript) terminal {
-	fd, name, err := openPty()
-	if fd < 0 {
-		stateOf(ts).t.Skip("this machine gives no pseudo-terminal: " + err.Error())
+	master, slave, err := testenv.OpenPty()
+	if errors.Is(err, testenv.ErrNoPty) {
+		stateOf(ts).t.Skip(err.Error())
 	}
-	p := pty{os.NewFile(uintptr(fd), "pty"), ts.MkAbs(".transcript")}
+	ts.Check(err)
+	p := pty{master, ts.MkAbs(".transcript")}
 	ts.Defer(func() { p.master.Close() })
-	ts.Check(err)
-	slave, err := os.OpenFile(name, ptyFlags, 0)
-	ts.Check(err)
 	defer slave.Close()
 	ts.Check(unix.IoctlSetWinsize(int(slave.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: 50, Col: 200}))
 	transcript, err := os.Create(p.transcript)
