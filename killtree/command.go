@@ -10,13 +10,17 @@ import (
 )
 
 // Command is [CommandIn] with the caller's directory and environment.
+//
+// It only describes a command, and kills no tree: the result's own Run, Output and
+// Start are those of os/exec. Pass it to [Run], [Output] or [Start] instead.
 func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return CommandIn(ctx, "", nil, name, args...)
 }
 
 // CommandIn is like [exec.CommandContext] for a command with its own directory
 // and environment, which it sets as Dir and Env. As there, a failure is kept in
-// Err and returned by the start.
+// Err and returned by the start. Like [Command], it kills no tree unless the result
+// is passed to [Run], [Output] or [Start].
 //
 // A bare name is looked up on the PATH of env alone, and never in the current
 // directory. A relative path is relative to dir.

@@ -1,11 +1,18 @@
 // Package killtree starts a command so that all it spawns can be ended later,
 // and tells what that was.
 //
-// [Start] takes the place of [os/exec.Cmd.Start]. From then on the command's
-// context ends the whole tree, not just its root, and so do [Tree.Wait] and
-// [Tree.Close]. A kill returns when the tree is seen to be gone, so that its
-// files, locks and ports are free, or after a few seconds with each survivor and
-// the cause.
+// Most programs want [Run] or [Output], in place of the methods of [os/exec.Cmd]:
+//
+//	func main() {
+//		killtree.Init()
+//		...
+//		err := killtree.Run(exec.CommandContext(ctx, "make", "check"))
+//
+// The command's exit or the context's end then ends the whole tree, not just its
+// root. The call returns when the tree is seen to be gone, so that its files, locks
+// and ports are free, or after a few seconds with each survivor and the cause.
+// [Options] add a grace period and a report. [Start] is for a caller that has
+// something to do while the command runs.
 //
 // The [Strategy] is chosen before the start, since a process that has already
 // forked cannot be contained, and each says what escapes it. [Auto] takes the

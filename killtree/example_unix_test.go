@@ -8,11 +8,47 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"os"
 	"os/exec"
 	"time"
 
 	"github.com/atfrun/atfrun/killtree"
 )
+
+// cmd.Output would wait a minute for sleep, which holds the pipe.
+func ExampleOutput() {
+	output, err := killtree.Output(exec.Command("sh", "-c", "echo a; sleep 60 &"))
+	fmt.Printf("%q %v\n", output, err)
+	// Output: "a\n" <nil>
+}
+
+func ExampleRun() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "sh", "-c", "sleep 60 & exit 3")
+	fmt.Println(killtree.Run(cmd)) // sleep is gone too
+	// Output: exit status 3
+}
+
+func ExampleOptions() {
+	options := killtree.Options{
+		Grace:      5 * time.Second,
+		KillOnExit: true,
+		OnEnd:      func(report killtree.Report) { fmt.Println(len(report.Killed), "killed") },
+	}
+	cmd := exec.Command("sh", "-c", "echo a; sleep 60 &")
+	stdout, _ := cmd.StdoutPipe()
+	tree, err := options.Start(cmd, killtree.Auto)
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, _ = io.Copy(os.Stdout, stdout)
+	fmt.Println(tree.Wait())
+	// Output:
+	// a
+	// 1 killed
+	// <nil>
+}
 
 // A plain CommandContext would kill only the shell, and the reader would then
 // wait a minute for sleep to let go of the pipe.

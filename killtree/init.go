@@ -2,11 +2,11 @@ package killtree
 
 // Init lets the program be its own supervisor. Call it first in main, or in
 // TestMain: in a process that was started as a supervisor it never returns.
-// Package initialisers run in that process too.
+// Package initialisers run in that process too, and what they print is dropped.
 //
 // Without it, [Reaper] and [Track] are refused, [Auto] falls back, and a tree
-// outlives a program that dies. On Windows, where job objects do this work, it
-// does nothing.
+// outlives a program that dies; [Options.Strict] makes that an error. On Windows,
+// where job objects do this work, it does nothing.
 func Init() { initSupervisor() }
 
 // AdoptOrphans lets the program end the tree of a supervisor that dies, on

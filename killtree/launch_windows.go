@@ -22,6 +22,8 @@ func adoptOrphans()          {}
 func checkSupervisor() error { return nil }
 func hasTerminal() bool      { return false }
 
+func holdTerminals(*exec.Cmd) (release func()) { return func() {} }
+
 func (Options) startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
 	return startUnsupervised(cmd, strategy)
 }

@@ -25,7 +25,8 @@ func TestOnlyAnExpendableTreeIsOfferedToTheOOMKiller(t *testing.T) {
 	if own == "1000" {
 		t.Skip("this process has the highest score already")
 	}
-	for options, want := range map[killtree.Options]string{{}: own, {Expendable: true}: "1000"} {
+	for expendable, want := range map[bool]string{false: own, true: "1000"} {
+		options := killtree.Options{Expendable: expendable}
 		// The command's first act is to fork.
 		const script = "cat /proc/self/oom_score_adj; :"
 		supervisor := must(options.NewSupervisor(killtree.Auto))(t)

@@ -56,9 +56,13 @@ func NewSupervisor(strategy Strategy, epilogue ...string) (*Supervisor, error) {
 	return Options{}.NewSupervisor(strategy, epilogue...)
 }
 
-// NewSupervisor is [NewSupervisor] with these options.
+// NewSupervisor is [NewSupervisor] with these options. It refuses Grace, KillOnExit and
+// OnEnd, since in a slot it is for the caller to say when and how a tree ends.
 func (o Options) NewSupervisor(strategy Strategy, epilogue ...string) (*Supervisor, error) {
-	resolved, err := strategy.Resolve()
+	if o.Grace != 0 || o.KillOnExit || o.OnEnd != nil {
+		return nil, errors.New("a Supervisor does not take Grace, KillOnExit or OnEnd: call its Terminate, Kill and Leftovers")
+	}
+	resolved, err := o.resolve(strategy)
 	if err != nil {
 		return nil, err
 	}

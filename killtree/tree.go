@@ -18,6 +18,7 @@ import (
 // concurrent use.
 type Tree struct {
 	cmd        *exec.Cmd
+	options    Options
 	strategy   Strategy
 	controller scope.Controller
 	root       *scope.Root
@@ -28,22 +29,32 @@ type Tree struct {
 	// mu makes one step of killing the tree and closing its controller.
 	mu sync.Mutex
 	// ended is closed after that step. From then on endErr holds what went wrong.
-	ended     chan struct{}
-	endErr    error
-	survivors []Survivor
-	warnings  []string
-	usage     Usage
+	ended  chan struct{}
+	endErr error
+	report Report
+	// asked holds the processes that were sent SIGTERM when the grace period began.
+	asked []proclist.Process
+	argv  argvRecord
 
-	wait func() error
+	endOnce, reportOnce sync.Once
+	wait                func() error
 }
 
 // Start starts cmd under the strategy, in place of cmd.Start. The caller must
-// then call [Tree.Wait] or [Tree.Close], in place of cmd.Wait.
+// then call [Tree.Wait] or [Tree.Close], in place of cmd.Wait. [Run] does both, and
+// tells what happens in each order of events.
 //
-// If cmd has a context, Start replaces cmd.Cancel, so that the context's end
-// kills the whole tree. That also ends the output of [exec.Cmd.StdoutPipe] and
+// If cmd has a context, Start replaces cmd.Cancel, even the caller's own, so that the
+// context's end kills the whole tree. To send SIGTERM first, set [Options.Grace].
+//
+// The end of the tree also ends the output of [exec.Cmd.StdoutPipe] and
 // StderrPipe, though a descendant that escaped holds them. Under [Reaper] and
 // [Job], which nothing escapes, a [Survivor] can still keep them open.
+//
+// The command's exit does not end the tree until Wait is called. So a caller that
+// first reads a pipe or a pty to its end waits for whatever the command left holding
+// it. If the context ends that wait, Wait returns the context's error for a command
+// that succeeded. [Options.KillOnExit] avoids both.
 //
 // The command stays in the caller's session, and but for [Group] in its process
 // group too, so that the terminal and its signals reach it as before. [Auto]
@@ -55,14 +66,14 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) { return Options{}.S
 
 // Start is [Start] with these options.
 func (o Options) Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
-	resolved, err := strategy.Resolve()
+	resolved, err := o.resolve(strategy)
 	if err != nil {
 		return nil, err
 	}
 	if strategy == Auto && resolved&Group != 0 && hasTerminal() {
 		resolved &^= Group
 	}
-	t := &Tree{cmd: cmd, strategy: resolved, ended: make(chan struct{}), stopRelays: func() {}}
+	t := &Tree{cmd: cmd, options: o, strategy: resolved, ended: make(chan struct{}), stopRelays: func() {}}
 	t.wait = sync.OnceValue(cmd.Wait)
 
 	// The context may end before Start returns; the lock makes Cancel wait.
@@ -81,12 +92,25 @@ func (o Options) Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 			cmd.WaitDelay = time.Second // for the pipes that cmd makes itself
 		}
 	}
+	if o.KillOnExit {
+		release := holdTerminals(cmd)
+		go func() {
+			<-t.ended
+			release()
+		}()
+	}
 	if t.controller, t.root, err = o.startTree(cmd, scope.Strategy(resolved)); err != nil {
 		close(t.ended)
 		return nil, err
 	}
 	t.meter.adoptsOrphans = resolved&Reaper != 0
 	t.meter.addRoot(t.root)
+	if o.KillOnExit {
+		go func() {
+			t.awaitExit()
+			t.end()
+		}()
+	}
 	return t, nil
 }
 
@@ -111,7 +135,7 @@ func (t *Tree) PID() int { return t.root.PID }
 func (t *Tree) Strategy() Strategy { return t.strategy }
 
 // Done is closed when the command itself has exited. What it started runs on
-// until Wait, Kill or Close.
+// until Wait, Kill or Close, unless [Options.KillOnExit] is set.
 func (t *Tree) Done() <-chan struct{} { return t.root.Done() }
 
 // Processes returns the live processes that the strategy can see, parents first.
@@ -141,17 +165,22 @@ func (t *Tree) Terminate(ctx context.Context) error {
 	return terminate(ctx, t.controller, scope.WholeTree)
 }
 
-// Kill ends the tree and returns once it is seen to be gone, or after a few
-// seconds with the survivors. An error means that there may be more of those
-// than the report names. Later calls signal nothing, and repeat the survivors,
-// the warnings and the usage.
+// Kill ends the tree at once, even during a grace period. It returns once the tree is
+// seen to be gone, or after a few seconds with the survivors. An error means that
+// there may be more of those than the report names.
+//
+// If the tree has been ended already, as by its context, Kill signals nothing, and
+// repeats only the survivors, the warnings and the usage. [Options.OnEnd] gets the
+// whole report, whatever ended the tree.
 func (t *Tree) Kill() (Report, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	select {
-	case <-t.ended:
-		return Report{Survivors: t.survivors, Warnings: t.warnings, Usage: t.usage}, nil
-	default:
+	if t.hasEnded() {
+		return Report{Survivors: t.report.Survivors, Warnings: t.report.Warnings, Usage: t.report.Usage}, nil
+	}
+	if t.options.OnEnd != nil {
+		frozen, _ := t.controller.Freeze() // the kill meets the same error
+		t.argv.read(frozen)
 	}
 	report, err := timeKill(func() (walk.Outcome, error) { return t.controller.Kill(scope.WholeTree) })
 	if closeErr := t.controller.Close(); len(report.Survivors) == 0 {
@@ -159,47 +188,96 @@ func (t *Tree) Kill() (Report, error) {
 	}
 	t.stopRelays()
 	report.Usage = t.meter.finish(t.controller, report.Killed)
-	t.usage = report.Usage
-	t.survivors, t.warnings, t.endErr = report.Survivors, report.Warnings, errors.Join(err, report.err())
+	report.addEnded(t.asked)
+	report.Argv = t.argv.of(report)
+	t.report, t.endErr = report, errors.Join(err, report.err())
 	close(t.ended)
 	return report, err
 }
 
-func (t *Tree) cancel() error {
-	report, err := t.Kill()
-	if err = errors.Join(err, report.err()); err == nil && len(report.Killed) == 0 {
-		return os.ErrProcessDone
+func (t *Tree) hasEnded() bool {
+	select {
+	case <-t.ended:
+		return true
+	default:
+		return false
 	}
-	return err
 }
 
-// Wait waits for the command to exit, kills what it left behind, and returns as
-// cmd.Wait does. If anything survives, that is the error instead. Later calls
-// return the same.
-func (t *Tree) Wait() error {
+// end ends the tree as the options say. It reports whether this call was the one to do
+// so, and found something to end. Every call returns only once the tree has ended.
+func (t *Tree) end() (interrupted bool) {
+	t.endOnce.Do(func() {
+		if t.options.Grace > 0 && t.beginGrace() {
+			interrupted = true
+			ctx, cancel := context.WithTimeout(context.Background(), t.options.Grace)
+			defer cancel()
+			_ = t.Terminate(ctx) // the kill reports whatever is left
+		}
+		report, _ := t.Kill() // its error is kept in endErr
+		interrupted = interrupted || len(report.Killed) > 0
+	})
+	return interrupted
+}
+
+// beginGrace records the processes, since the kill will not see those that obey
+// SIGTERM. It reports whether there are any.
+func (t *Tree) beginGrace() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.hasEnded() {
+		return false
+	}
+	t.asked, _ = t.Processes() // the kill meets the same error
+	if t.options.OnEnd != nil {
+		t.argv.read(t.asked)
+	}
+	return len(t.asked) > 0
+}
+
+// cancel is the command's Cancel. It must outlast the grace period, since cmd.WaitDelay
+// runs from its return, and ends in a SIGKILL for the supervisor.
+func (t *Tree) cancel() error {
+	if interrupted := t.end(); t.endErr != nil || interrupted {
+		return t.endErr
+	}
+	return os.ErrProcessDone
+}
+
+func (t *Tree) awaitExit() {
 	select {
 	case <-t.root.Done():
 	case <-t.ended:
 	}
+}
+
+// Wait waits for the command to exit, ends what it left behind, and returns as
+// cmd.Wait does. If anything survives, that is the error instead. Later calls
+// return the same.
+func (t *Tree) Wait() error {
+	t.awaitExit()
 	if err := t.Close(); err != nil {
 		return err
 	}
 	return t.wait()
 }
 
-// Close kills the tree and releases the command. Its error tells only of
+// Close ends the tree and releases the command. Its error tells only of
 // processes that may have survived, never of the exit status. It is safe to
 // defer, to call twice, and to call after Wait.
 //
 // Like cmd.Wait it closes the command's pipes, and it waits for a Read of
 // cmd.Stdin or a Write to cmd.Stdout that is under way.
 func (t *Tree) Close() error {
-	_, _ = t.Kill() // its errors are kept in endErr
-	if len(t.survivors) > 0 || errors.Is(t.endErr, supervisor.ErrUnreaped) {
+	t.end()
+	if len(t.report.Survivors) > 0 || errors.Is(t.endErr, supervisor.ErrUnreaped) {
 		// A survivor may be the root, or hold a pipe, for ever.
 		go t.wait() //nolint:errcheck // no caller needs the result
 	} else {
 		_ = t.wait() // the exit status is for Wait to tell
+	}
+	if t.options.OnEnd != nil {
+		t.reportOnce.Do(func() { t.options.OnEnd(t.report) })
 	}
 	return t.endErr
 }

@@ -33,8 +33,8 @@ func run(name string, args []string) error {
 	cmd := exec.Command(name, args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 
-	// With exec.CommandContext, Start and tree.Wait are all that is needed. This
-	// program calls Kill itself because it wants the report.
+	// Most programs need only killtree.Run, with exec.CommandContext. This one shows
+	// the steps, for a program that decides by itself when the tree ends.
 	tree, err := killtree.Start(cmd, killtree.Auto)
 	if err != nil {
 		return err

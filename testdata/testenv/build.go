@@ -90,12 +90,14 @@ func Build(t testing.TB, pkg, path string) {
 	if isTest {
 		args = []string{"test", "-c", "-vet=off"}
 	}
-	build := exec.Command(goTool, append(args, "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./"+pkg)...)
-	build.Dir, build.Env = filepath.Dir(string(goMod)), append(os.Environ(), "CGO_ENABLED=0")
+	build := exec.Command(goTool, append(args, "-buildvcs=false", "-ldflags=-s -w", "-o", path)...)
+	top := filepath.Dir(string(goMod))
+	// The package's own directory, since it may be in another module.
+	build.Dir, build.Env = filepath.Join(top, pkg), append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, output)
 	}
-	statSources(build.Dir)
+	statSources(top)
 }
 
 func copyProgram(from, to string) error {
