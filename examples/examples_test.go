@@ -4,6 +4,7 @@ package examples_test
 
 import (
 	"encoding/json"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,6 +31,7 @@ func TestExamples(t *testing.T) {
 		"daemon":   m.daemon,
 		"hangs":    m.hangs,
 		"sharding": m.underEachShell("sharding", counts{}), // and testdata/script/parallel.txtar
+		"redis":    m.redis,
 		"go":       m.goProgram,
 		"c":        m.cProgram,
 		"driver":   m.driverProgram,
@@ -100,6 +102,31 @@ func (m machine) daemon(t *testing.T) {
 		testenv.Peer(t, "perl")
 	}
 	m.underEachShell("daemon", counts{hangs: 1})(t)
+}
+
+func (m machine) redis(t *testing.T) {
+	testenv.Peer(t, "redis-server")
+	// The example's own port may be in use on this machine.
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener.Close()
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	dir := copyOf(t, "redis")
+	project := filepath.Join(dir, "atfrun.toml")
+	text, err := os.ReadFile(project)
+	if err == nil {
+		err = os.WriteFile(project, []byte(strings.ReplaceAll(string(text), "6390", port)), 0o666)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.runSuite(t, dir, "", counts{})
+	if connection, err := net.Dial("tcp", listener.Addr().String()); err == nil {
+		connection.Close()
+		t.Error("the server outlived the run")
+	}
 }
 
 func (m machine) goProgram(t *testing.T) {
