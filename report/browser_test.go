@@ -128,6 +128,16 @@ func TestBrowser(t *testing.T) {
 		b.screenshot("hostile")
 	})
 
+	step("attached files", writeDocument(t, eventsOf(1, withAttachments("t:a")), HTML), func() {
+		b.expect(`[...document.querySelectorAll(".file")].map(node => node.querySelector("pre")?.textContent ?? "")`,
+			`["start\n[atfrun: 5000 bytes omitted]\nend\n","<script>window.pwned=1</script>",""]`)
+		b.screenshot("attached")
+		b.eval(`URL.createObjectURL = blob => { window.saved = blob; blob.bytes().then(bytes => { window.bytes = [...bytes] }); return "#" };
+			HTMLAnchorElement.prototype.click = function () { window.savedAs = this.download }`)
+		b.click(".file:last-of-type button")
+		b.expect(`[typeof pwned, saved.type, savedAs, window.bytes]`, `["undefined","application/octet-stream","attached-core.bin",[0,255,1]]`)
+	})
+
 	step("incomplete", writeDocument(t, sampleEvents()[:6], HTML), func() {
 		b.expect(`document.querySelector("#status").textContent`, `"INCOMPLETE"`)
 		b.expect(`document.querySelector("#incomplete").checkVisibility()`, "true")

@@ -113,6 +113,7 @@ func detailLines(r *model.Result, limits textLimits) []line {
 	if len(r.FilesLeft) > 0 {
 		lines = append(lines, labelled("files left", limits.clip(text.Line(strings.Join(r.FilesLeft, ", ")))))
 	}
+	lines = append(lines, attachmentLines(r, limits)...)
 	if r.KeptDir != "" {
 		lines = append(lines, labelled("work directory kept", text.Line(r.KeptDir)))
 	}

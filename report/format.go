@@ -60,7 +60,7 @@ func (r *Run) Write(w io.Writer, format Format) error {
 	case JSON:
 		err = r.writeJSON(out)
 	case JUnit:
-		err = r.writeJUnit(out)
+		err = r.writeJUnit(out, nil)
 	case TAP:
 		err = r.writeTAP(out)
 	case HTML:

@@ -195,7 +195,7 @@ func (r *Run) htmlData(out buffer, origin time.Time) error {
 		}
 	}
 	out.put(`,"cases":[` + "\n")
-	allowance := r.outputAllowances()
+	allowance, fileAllowance := r.outputAllowances(), r.attachmentAllowance()
 	for i, e := range r.entries {
 		out.put(comma(i) + "[")
 		for try := range e.attempts {
@@ -204,7 +204,9 @@ func (r *Run) htmlData(out buffer, origin time.Time) error {
 				return err
 			}
 			out.put(comma(try))
-			if err := encoder.Encode(newPageAttempt(result, &e.part.started, origin, allowance[e.notable()])); err != nil {
+			attempt := newPageAttempt(result, &e.part.started, origin, allowance[e.notable()])
+			attempt.Files = pageFiles(result, fileAllowance)
+			if err := encoder.Encode(attempt); err != nil {
 				return err
 			}
 		}

@@ -39,6 +39,7 @@ type pageAttempt struct {
 	Trees []pageTree  `json:"trees,omitempty"`
 	// Texts are pairs of a heading and what goes under it.
 	Texts [][2]string `json:"texts,omitempty"`
+	Files []pageFile  `json:"files,omitempty"`
 	Rerun string      `json:"rerun,omitempty"`
 }
 

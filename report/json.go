@@ -51,10 +51,11 @@ type jsonResult struct {
 	Ended         []model.Process `json:"ended,omitempty"`
 	MoreEnded     map[string]int  `json:"more_ended,omitempty"`
 	*model.Result
-	Stdout        string `json:"stdout"`
-	StdoutOmitted int64  `json:"stdout_omitted,omitempty"`
-	Stderr        string `json:"stderr"`
-	StderrOmitted int64  `json:"stderr_omitted,omitempty"`
+	Attachments   []jsonAttachment `json:"attachments,omitempty"`
+	Stdout        string           `json:"stdout"`
+	StdoutOmitted int64            `json:"stdout_omitted,omitempty"`
+	Stderr        string           `json:"stderr"`
+	StderrOmitted int64            `json:"stderr_omitted,omitempty"`
 }
 
 // jsonValue returns the value to encode for a result.
@@ -75,7 +76,8 @@ func newJSONResult(r *model.Result) *jsonResult {
 		Leaks: jsonProcesses(r.Leaks), MoreLeaks: r.Leaks.More,
 		Survivors: jsonProcesses(r.Survivors), MoreSurvivors: r.Survivors.More,
 		Ended: jsonProcesses(r.Ended), MoreEnded: r.Ended.More,
-		Stdout: string(joinOutput(r.Stdout)), StdoutOmitted: r.Stdout.Omitted,
+		Attachments: jsonAttachments(r),
+		Stdout:      string(joinOutput(r.Stdout)), StdoutOmitted: r.Stdout.Omitted,
 		Stderr: string(joinOutput(r.Stderr)), StderrOmitted: r.Stderr.Omitted,
 	}
 }

@@ -20,10 +20,12 @@ type junitWriter struct {
 	out     buffer
 	run     *Run
 	started model.RunStarted
+	// save stores a file and returns its path. It may be nil.
+	save func(model.Attachment) string
 }
 
-func (r *Run) writeJUnit(out buffer) error {
-	w := junitWriter{out, r, r.Started()}
+func (r *Run) writeJUnit(out buffer, save func(model.Attachment) string) error {
+	w := junitWriter{out, r, r.Started(), save}
 	runErrors := r.runErrors()
 	out.put(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
 	fmt.Fprintf(out, `<testsuites name="atfrun" tests="%d" failures="%d" errors="%d" time="%s">`+"\n",
@@ -122,7 +124,11 @@ func (w junitWriter) testCase(e *entry) error {
 	if err := e.eachEarlier(func(earlier *model.Result) { w.earlier(earlier, r.Verdict.Good()) }); err != nil {
 		return err
 	}
-	w.output("      ", r, notes)
+	marks, err := w.attachmentMarks(e)
+	if err != nil {
+		return err
+	}
+	w.output("      ", r, marks, notes)
 	w.out.put("    </testcase>\n")
 	return nil
 }
@@ -132,11 +138,11 @@ func (w junitWriter) earlier(r *model.Result, flaky bool) {
 	element := choose(flaky, "flaky", "rerun") + choose(r.Verdict == model.Failed, "Failure", "Error")
 	fmt.Fprintf(w.out, `      <%s type="%s" message="%s">`+"\n", element, junitType(r), attribute(r.Reason))
 	w.element("        ", "stackTrace", plainText(detailLines(r, fullReportLimits)))
-	w.output("        ", r, "")
+	w.output("        ", r, "", "")
 	fmt.Fprintf(w.out, "      </%s>\n", element)
 }
 
-func (w junitWriter) output(indent string, r *model.Result, notes string) {
+func (w junitWriter) output(indent string, r *model.Result, marks, notes string) {
 	printable := func(output model.Output) string {
 		// Escaping may turn one byte into four.
 		return text.Block(string(joinOutput(shorten(output, maxXMLText/5))))
@@ -145,7 +151,7 @@ func (w junitWriter) output(indent string, r *model.Result, notes string) {
 	if notes != "" {
 		stderr = "--- atfrun ---\n" + text.Clip(notes, maxXMLText/8) + choose(stderr == "", "", "--- stderr ---\n") + stderr
 	}
-	w.element(indent, "system-out", printable(r.Stdout))
+	w.element(indent, "system-out", marks+printable(r.Stdout))
 	w.element(indent, "system-err", stderr)
 }
 

@@ -148,6 +148,7 @@ func resultFilledWith(s string, verdict model.Verdict) model.Result {
 	r.Suite, r.Strategy, r.Interpreter, r.Backtrace, r.KeptDir = s, s, s, s, s
 	r.Metadata = model.Metadata{Description: s, Custom: map[string]string{s: s}}
 	r.Hangs, r.Leaks, r.Ended, r.Survivors = []model.Hang{{Tree: census}}, census, census, census
+	r.Attachments = []model.Attachment{{Name: s, Content: outputOf(strings.ReplaceAll(s, "\x00", ""))}, {Name: s, Content: outputOf(s)}}
 	r.Stdout, r.Stderr = outputOf(s), model.Output{Head: []byte(s), Omitted: 1, Tail: []byte(s)}
 	return r
 }

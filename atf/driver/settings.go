@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/atfrun/atfrun/atf/internal/enum"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
@@ -72,7 +74,8 @@ type Settings struct {
 	Leaks          *runner.LeakPolicy `name:"leaks" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" placeholder:"POLICY" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore. Default: report."`
 	ExpectProcess  []string           `name:"expect-process" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. Repeatable."`
 
-	RecordEnvironment *bool `name:"record-environment" commands:"test" group:"Results" help:"Store the environment with the run, secrets and all."`
+	Attach            []string `name:"attach" commands:"test" group:"Results" sep:"none" placeholder:"GLOB" help:"Store the files that match, such as **/*.log, with a bad result. Repeatable."`
+	RecordEnvironment *bool    `name:"record-environment" commands:"test" group:"Results" help:"Store the environment with the run, secrets and all."`
 }
 
 // A Command is what a suite is loaded for.
@@ -102,6 +105,11 @@ func (s *Settings) check() error {
 		return setting.Errorf("--shard %d/%d: want I/N, with I from 1 to N", s.Shard.Index, s.Shard.Count)
 	case s.Kyuafile != "" && s.Interface != nil:
 		return setting.Errorf("--kyuafile and --interface can't be used together")
+	}
+	for _, glob := range s.Attach {
+		if glob == "" || !doublestar.ValidatePathPattern(glob) {
+			return setting.Errorf("--attach %q: want a glob, such as **/*.log", glob)
+		}
 	}
 	for field := range setting.Fields(s) {
 		if value := reflect.Indirect(field.Value); value.CanInt() && value.Int() < 0 {
@@ -134,6 +142,7 @@ func (s *Settings) runnerOptions(config *suite.Config) (options runner.Options, 
 		Leaks:          setting.Or(s.Leaks, runner.LeaksReport),
 		NoStacks:       setting.Or(s.NoStacks, false),
 		Keep:           setting.Or(s.Keep, runner.KeepNone),
+		Attach:         s.Attach,
 
 		Retries:      setting.Or(s.Retries, 0),
 		FailFast:     setting.Or(s.FailFast, false),

@@ -58,6 +58,8 @@ type Result struct {
 	Backtrace string `json:"backtrace,omitempty"`
 	// FilesLeft lists the top level of the work directory after a bad verdict.
 	FilesLeft []string `json:"files_left,omitempty"`
+	// Attachments are the files that matched [Program.Attach], after a bad verdict.
+	Attachments []Attachment `json:"attachments,omitempty"`
 	// KeptDir is the work directory, if it was kept on request.
 	KeptDir string `json:"kept_dir,omitempty"`
 	// Warnings are problems that do not change the verdict, such as a work directory

@@ -104,6 +104,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 		result.Backtrace = e.backtrace(ctx, body.child.PID())
 	}
 	if willClean {
+		e.findAttachments() // even after a pass, since the cleanup may both fail and remove them
 		e.repairFiles()
 		last, err = e.runCleanup(c)
 		e.claim.Check(result.Verdict == model.Passed)
@@ -122,6 +123,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 		result.FilesLeft = e.filesLeft()
 	}
 	if !result.Verdict.Good() {
+		e.attachFiles()
 		e.awaitRemoval(ctx)
 	}
 	if !isHeld {

@@ -12,6 +12,7 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/runner/internal/attach"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/internal/explain"
@@ -48,6 +49,8 @@ type execution struct {
 	jail string
 	// dataDirName is the entry that provideDataDir made in the work directory, or "".
 	dataDirName string
+	// attachments are the files that have been read so far, in case the result is bad.
+	attachments attach.Found
 }
 
 // A step is one command of an execution. If the wait for it was cut short, its

@@ -57,6 +57,8 @@ type Options struct {
 	// NoStacks leaves out where each process of a hung tree was.
 	NoStacks bool
 	Keep     KeepPolicy
+	// Attach holds globs that are added to each [model.Program.Attach].
+	Attach []string
 
 	// Retries is how often a case with a bad verdict is run again.
 	Retries int
@@ -70,7 +72,7 @@ type Options struct {
 	// Fixtures are those that cases may name in [model.Sharing.Needs].
 	Fixtures []model.Fixture
 	// ForCase returns the options for one case, or nil if they are these. Only the limits,
-	// the treatment of hangs and leaks, Keep and Retries are taken from what it returns. It
+	// the treatment of hangs and leaks, Keep, Attach and Retries are taken from what it returns. It
 	// may be called from several goroutines at once, and more than once for a case.
 	ForCase func(model.Case) *Options
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/atfrun/atfrun/atf/check"
 	"github.com/atfrun/atfrun/atf/internal/helper"
@@ -47,6 +48,8 @@ type Runner struct {
 	skipCleanups context.CancelFunc
 
 	damage damageLog
+	// attached counts the bytes of the files that were stored with results.
+	attached atomic.Int64
 
 	listingsMu sync.Mutex
 	// listingSurvivors holds the listings that left survivors, by program ID, until a case reports them.

@@ -195,7 +195,7 @@ func (o *runOutput) writeDocuments(formats ...report.Format) error {
 	defer run.Close()
 	for _, format := range formats {
 		document := o.documents[format]
-		err = errors.Join(err, cmp.Or(run.Write(document.Paced(), format), document.Close()))
+		err = errors.Join(err, cmp.Or(writeDocument(run, format, document), document.Close()))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -54,15 +55,15 @@ func (c *reportCmd) Run() error {
 		return err
 	}
 	defer release()
-	out, err := createFile(cmp.Or(c.Output, "-"))
+	out, err := createOutlet(cmp.Or(c.Output, "-"))
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(c.write(out, run), closeFile(out)); err != nil {
+	if err := cmp.Or(c.write(out, run), out.Close()); err != nil {
 		return err
 	}
 	c.warnOfExtension()
-	if c.Format != report.Text || out != os.Stdout {
+	if c.Format != report.Text || out != outlet.Stdout() {
 		for _, problem := range run.Problems() {
 			warn("the run is incomplete: " + problem)
 		}
@@ -107,11 +108,11 @@ func (r *planReader) Event(event model.Event) error {
 
 func (*planReader) Close() error { return nil }
 
-func (c *reportCmd) write(out *os.File, run *report.Run) error {
+func (c *reportCmd) write(out *outlet.Outlet, run *report.Run) error {
 	if c.Format != report.Text {
-		return run.Write(out, c.Format)
+		return writeDocument(run, c.Format, out)
 	}
-	console := report.NewConsole(out, report.ConsoleOptions{Color: c.enabled(out), Stored: true})
+	console := report.NewConsole(out, report.ConsoleOptions{Color: c.enabled(out.File()), Stored: true})
 	return cmp.Or(run.Replay(console), console.Close())
 }
 

@@ -12,11 +12,8 @@ import (
 	"github.com/atfrun/atfrun/report"
 )
 
-// createFile makes a file for a report, and its directory. "-" is stdout.
+// createFile makes a file for a report, and its directory.
 func createFile(path string) (*os.File, error) {
-	if path == "-" {
-		return os.Stdout, nil
-	}
 	if isProgramOrSuiteFile(path) {
 		return nil, exit.Usagef("%s is a program or a suite file, and a report would replace it; name a file for the report", path)
 	}
@@ -30,7 +27,7 @@ func createFile(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 }
 
-// createOutlet is createFile for a run, which must not wait for a reader.
+// createOutlet is createFile for a caller that must not wait for a reader. "-" is stdout.
 func createOutlet(path string) (*outlet.Outlet, error) {
 	if path == "-" {
 		return outlet.Stdout(), nil
@@ -77,11 +74,4 @@ func sameFile(a, b *os.File) bool {
 	first, errA := a.Stat()
 	second, errB := b.Stat()
 	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
-}
-
-func closeFile(file *os.File) error {
-	if file == nil || file == os.Stdout {
-		return nil
-	}
-	return file.Close()
 }

@@ -40,6 +40,7 @@ function searchText(c) {
   return c.text ??= c.attempts.flatMap(attempt => [
     attempt.id, attempt.reason,
     ...(attempt.texts ?? []).map(([, text]) => text),
+    ...(attempt.files ?? []).flatMap(file => [file.name, file.text]),
     ...(attempt.facts ?? []).map(([, value]) => value),
     ...(attempt.trees ?? []).flatMap(tree => tree.processes ?? []).map(process => process.command),
   ]).join("\n").toLowerCase();
@@ -157,14 +158,28 @@ function expand(row, c) {
   for (const stream of row.querySelectorAll("pre.stream")) stream.scrollTop = stream.scrollHeight;
 }
 
-function drawAttempt({ reason, start, slot, facts = [], trees = [], texts = [] }) {
+function drawAttempt({ reason, start, slot, facts = [], trees = [], texts = [], files = [] }) {
   const all = [["started at", formatTime(Math.max(start, 0))], ["slot", String(slot + 1)], ...facts];
   return [
     reason && element("p", "reason", reason),
     element("dl", "facts", ...all.map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value)))),
     ...trees.map(drawTree),
     ...texts.flatMap(([heading, text]) => [element("h3", "", heading), element("pre", heading.startsWith("Standard") && "stream", text)]),
+    files.length && element("h3", "", "Attached files"), ...files.map(drawFile),
   ];
+}
+
+// A file's bytes leave the page only as a download, of a type that no browser shows or runs.
+function drawFile({ name, size, save_as, text, data = "" }) {
+  const save = element("button", "", "Save");
+  save.onclick = () => {
+    const link = element("a"), bytes = Uint8Array.from(atob(data), c => c.charCodeAt(0));
+    link.href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+    link.download = save_as;
+    link.click();
+  };
+  const heading = element("p", "line", element("code", "", name), element("span", "hint", size), save);
+  return element("div", "file", heading, text && element("pre", "stream", text));
 }
 
 function drawLines(className, lines) {

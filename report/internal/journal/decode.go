@@ -34,7 +34,7 @@ func decode(line []byte) (Record, error) {
 			err = errors.New("not JSON")
 		}
 	case *model.CaseFinished:
-		record.stdout, record.stderr, err = decodeResult(line, &event.Result)
+		err = record.decodeResult(line, &event.Result)
 	default:
 		err = json.Unmarshal(line, event)
 	}
@@ -48,23 +48,24 @@ func decode(line []byte) (Record, error) {
 // noInterface is a value that no kind of program has.
 const noInterface model.Interface = math.MaxUint8
 
-// decodeResult parses a result's line into r, and returns where its output is.
+// decodeResult parses a result's line into r, and notes where its output is.
 // It accepts an unknown kind of program, because the verdict means the same for
 // every kind. An unknown verdict is an error, which makes the run incomplete.
-func decodeResult(line []byte, r *model.Result) (stdout, stderr span, err error) {
+func (record *Record) decodeResult(line []byte, r *model.Result) error {
 	// A line with no interface has the zero value, as for any other field.
 	stored := anyInterfaceResult{storedResult{Result: r}, r.Interface.String()}
 	if err := json.Unmarshal(line, &stored); err != nil {
-		return span{}, span{}, err
+		return err
 	}
 	if err := r.Interface.UnmarshalText([]byte(stored.Interface)); err != nil {
 		if stored.Interface == "" {
-			return span{}, span{}, err
+			return err
 		}
 		r.Interface, r.UnknownInterface = noInterface, stored.Interface
 	}
 	r.Duration, r.Occupied = max(r.Duration, 0), max(r.Occupied, 0)
-	return stored.Stdout, stored.Stderr, nil
+	record.stdout, record.stderr, record.attachments = stored.Stdout, stored.Stderr, stored.Attachments
+	return nil
 }
 
 func timeOf(event model.Event) time.Time {

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -30,12 +31,22 @@ type Reader struct {
 
 // A Record is one line of a journal.
 type Record struct {
-	// Event lacks its captured output until [Reader.Fill] is called.
+	// Event lacks its captured output and attachments until [Reader.Fill] is called.
 	Event model.Event
 	At    Position
 	Line  int
 
 	stdout, stderr span
+	attachments    []storedAttachment
+}
+
+// spans returns all that the record has in the output file, in order.
+func (record *Record) spans() []span {
+	spans := []span{record.stdout, record.stderr}
+	for _, a := range record.attachments {
+		spans = append(spans, a.Content)
+	}
+	return spans
 }
 
 // A Position locates a record in its journal.
@@ -43,6 +54,8 @@ type Position struct {
 	offset, size int64
 	// Kept is how many bytes of a result's stdout and stderr are stored.
 	Kept [2]int32
+	// Attached is the same for each of its files.
+	Attached []int32
 }
 
 // A DamageError reports a line that could not be used. Other lines are unaffected.
@@ -140,7 +153,10 @@ func (r *Reader) Records() iter.Seq2[Record, error] {
 			}
 			record, err := parse(line, size, &outputEnd)
 			record.Line = number
-			record.At = Position{offset, size, [...]int32{record.stdout.kept(), record.stderr.kept()}}
+			record.At = Position{offset: offset, size: size, Kept: [...]int32{record.stdout.kept(), record.stderr.kept()}}
+			for _, a := range record.attachments {
+				record.At.Attached = append(record.At.Attached, a.Content.kept())
+			}
 			offset += size
 			if err != nil {
 				if !yield(Record{}, &DamageError{Line: number, Cause: err}) {
@@ -184,7 +200,7 @@ func parse(line []byte, size int64, outputEnd *int64) (Record, error) {
 	if err != nil {
 		return Record{}, shortenError(err)
 	}
-	for _, s := range [...]span{record.stdout, record.stderr} {
+	for _, s := range record.spans() {
 		if s == (span{}) {
 			continue
 		}
@@ -193,7 +209,7 @@ func parse(line []byte, size int64, outputEnd *int64) (Record, error) {
 		}
 		*outputEnd = s.Offset + s.Head + s.Tail
 	}
-	return record, nil
+	return record, checkAttachments(record.attachments)
 }
 
 // Result reads a finished case again, with its output.
@@ -220,13 +236,21 @@ func (r *Reader) Fill(record Record) (err error) {
 	if finished.Stdout, err = r.readOutput(record.stdout); err != nil {
 		return err
 	}
+	finished.Attachments = nil
+	for _, a := range record.attachments {
+		content, err := r.readOutput(a.Content)
+		if err != nil {
+			return err
+		}
+		finished.Attachments = append(finished.Attachments, model.Attachment{Name: a.Name, Content: content})
+	}
 	finished.Stderr, err = r.readOutput(record.stderr)
 	return err
 }
 
 // LostOutput reports whether the output file lacks some of the record's output.
 func (r *Reader) LostOutput(record Record) bool {
-	return r.lost(record.stdout) || r.lost(record.stderr)
+	return slices.ContainsFunc(record.spans(), r.lost)
 }
 
 func (r *Reader) lost(s span) bool { return s.Offset+s.Head+s.Tail > r.outputSize }

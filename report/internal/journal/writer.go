@@ -99,6 +99,9 @@ func (w *Writer) resultLine(finished *model.CaseFinished) (line []byte, err erro
 	if stored.Stderr, err = w.writeOutput(finished.Stderr); err != nil {
 		return nil, err
 	}
+	if stored.Attachments, err = w.writeAttachments(finished.Attachments); err != nil {
+		return nil, err
+	}
 	encode := func() ([]byte, error) {
 		if stored.UnknownInterface != "" {
 			return w.line(finished, anyInterfaceResult{stored, stored.UnknownInterface})
