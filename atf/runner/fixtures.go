@@ -128,7 +128,7 @@ func (fs *fixtures) fail(name string, outcome model.Outcome) {
 }
 
 // start starts a server, and returns when it is ready or has failed. An error is the runner's own.
-func (fs *fixtures) start(ctx context.Context, name string, notify func(model.Event)) error {
+func (fs *fixtures) start(ctx context.Context, name string, jobSlot int, notify func(model.Event)) error {
 	fs.mu.Lock()
 	f := fs.byName[name]
 	fs.mu.Unlock()
@@ -139,9 +139,10 @@ func (fs *fixtures) start(ctx context.Context, name string, notify func(model.Ev
 	}
 	record := &model.FixtureFinished{FixtureStarted: model.FixtureStarted{Name: name, Start: time.Now(), Command: f.declared.Command}}
 	notify(new(record.FixtureStarted))
-	if s.start(ctx) {
+	if s.start(ctx, jobSlot) {
 		record.ReadyAfter = time.Since(record.Start)
 	}
+	record.Survivors, record.MayHaveSurvivors = s.result.Survivors, s.result.MayHaveSurvivors // of the ready command
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	f.server, f.record, f.trees = s, record, append(f.trees, &heldTree{execution: s.execution, fixtures: 1})

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -161,6 +162,14 @@ func TestAServerIsStartedOnceForAllRoundsAndTries(t *testing.T) {
 	s.add("use", needs("f"), `alive f.pid; test -e tried || { : >tried; exit 1; }`)
 	fixtures := []model.Fixture{s.server("f", `test ! -e f.pid; daemon f.pid`), s.server("unused", `daemon unused.pid`)}
 	s.expect(t.Context(), Options{Fixtures: fixtures, Rounds: 2, Retries: 1}, "before:passed +f use:failed use:passed before:passed use:passed -f=1")
+}
+
+func TestNothingOfAReadyCommandStays(t *testing.T) {
+	s := newStage(t)
+	s.add("use", needs("f"), `gone first.pid; gone second.pid`) // a zombie would count as alive
+	fixture := s.server("f", `exec sleep 60`)
+	fixture.Ready = []string{"sh", "-c", `if test -e first.pid; then echo $$ >second.pid; else echo $$ >first.pid; exit 1; fi`}
+	s.expect(t.Context(), Options{Fixtures: []model.Fixture{fixture}, Strategy: killtree.Group}, "+f use:passed -f=1")
 }
 
 func TestAServerEndsWithARepetitionThatFails(t *testing.T) {

@@ -106,7 +106,7 @@ func (s *schedule) runJob(j job, id model.Attempt) {
 		s.fixtures.giveUp(j.fixture)
 	case j.fixture != "":
 		defer s.turns.take(false)()
-		if err := s.fixtures.start(ctx, j.fixture, s.send); err != nil {
+		if err := s.fixtures.start(ctx, j.fixture, id.Slot, s.send); err != nil {
 			s.fail(err)
 		}
 	case s.fixtures.isOwedCleanup(j.c):

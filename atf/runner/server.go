@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/atf/runner/internal/capture"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
@@ -49,18 +48,25 @@ func (r *Runner) newServer(declared *model.Fixture, onFailure func(model.Outcome
 	if declared.Grace != nil {
 		options.Grace = *declared.Grace
 	}
-	// A claim that lasted would make every case count as one that had company.
-	claim := r.monitor.Begin(model.CaseID{Name: declared.Name})
-	defer claim.End()
-	e, err := r.newExecution(&options, claim, r.takeHeldSlot(), &model.Program{Dir: declared.Dir}, nil, &model.Result{})
+	e, err := r.newFixtureExecution(&options, r.takeHeldSlot(), declared)
 	if err != nil {
 		return nil, err
 	}
-	e.slot.dropLimitsUnless(killtree.Limits{})
 	s := &server{execution: e, declared: declared, onFailure: onFailure, stopWatching: func() {}}
 	s.variables = append([]string{dirVariable(declared.Name) + "=" + e.files.WorkDir()}, declared.Env...)
 	s.alive, s.markDead = context.WithCancel(context.Background())
 	return s, nil
+}
+
+func (r *Runner) newFixtureExecution(options *Options, slot int, declared *model.Fixture) (*execution, error) {
+	// A claim that lasted would make every case count as one that had company.
+	claim := r.monitor.Begin(model.CaseID{Name: declared.Name})
+	defer claim.End()
+	e, err := r.newExecution(options, claim, slot, &model.Program{Dir: declared.Dir}, nil, &model.Result{})
+	if err == nil {
+		e.slot.dropLimitsUnless(killtree.Limits{})
+	}
+	return e, err
 }
 
 // dirVariable returns the name of the variable that holds a fixture's own directory.
@@ -73,15 +79,16 @@ func dirVariable(fixture string) string {
 	}, strings.ToUpper(fixture))
 }
 
-// start starts the command, and reports whether the server became ready.
-func (s *server) start(ctx context.Context) bool {
+// start starts the command, and reports whether the server became ready. The ready command
+// runs in the job slot.
+func (s *server) start(ctx context.Context, jobSlot int) bool {
 	s.follow()
 	var err error
-	if s.child, err = s.startCommand(s.declared.Command, s.slot.stdout, s.slot.stderr); err != nil {
+	if s.child, err = s.startCommand(s.slot, s.declared.Command); err != nil {
 		s.fail("could not be started: " + err.Error())
 		return false
 	}
-	if len(s.declared.Ready) > 0 && !s.awaitReady(ctx) || !s.check() {
+	if len(s.declared.Ready) > 0 && !s.awaitReady(ctx, jobSlot) || !s.check() {
 		return false
 	}
 	watching, stop := context.WithCancel(s.alive)
@@ -94,19 +101,16 @@ func (s *server) start(ctx context.Context) bool {
 	return true
 }
 
-func (s *server) startCommand(argv []string, stdout, stderr *capture.File) (*killtree.Child, error) {
+func (s *server) startCommand(in *slot, argv []string) (*killtree.Child, error) {
 	if len(argv) == 0 {
 		return nil, errors.New("it has no command")
 	}
 	env := s.runner.commands.environment(s.startDir(), s.files.WorkDir(), nil, s.variables)
-	cmd := killtree.CommandIn(context.Background(), s.startDir(), env, argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr = stdout.OS(), stderr.OS()
-	defer s.runner.clock.BlockPause()()
-	return s.slot.supervisor.Start(cmd)
+	return in.start(killtree.CommandIn(context.Background(), s.startDir(), env, argv[0], argv[1:]...))
 }
 
 // awaitReady tries the ready command until it succeeds, and otherwise fails the server.
-func (s *server) awaitReady(ctx context.Context) bool {
+func (s *server) awaitReady(ctx context.Context, jobSlot int) bool {
 	limit, waiting := s.options.limit(defaultReadyLimit, s.declared.Timeout), ctx
 	if limit > 0 {
 		var cancel context.CancelFunc
@@ -115,7 +119,7 @@ func (s *server) awaitReady(ctx context.Context) bool {
 	}
 	last := readyTry{ending: "did not finish"}
 	for pause := minReadyPause; s.check() && waiting.Err() == nil; pause = min(2*pause, maxReadyPause) {
-		try, err := s.tryReady(waiting)
+		try, err := s.tryReady(waiting, jobSlot)
 		switch {
 		case err != nil:
 			s.fail("has a ready command that could not be run: " + err.Error())
@@ -144,27 +148,30 @@ type readyTry struct {
 	output              []string
 }
 
-// tryReady runs the ready command in the server's tree, and ends what that started.
-func (s *server) tryReady(ctx context.Context) (try readyTry, err error) {
-	output, err := capture.New(s.slot.dir.Path(), nil)
+// tryReady runs the ready command as a tree of its own. In the server's tree it would stay
+// as a zombie under most strategies, and hundreds of tries would use up the processes.
+func (s *server) tryReady(ctx context.Context, jobSlot int) (try readyTry, err error) {
+	e, err := s.runner.newFixtureExecution(&Options{OutputLimit: s.options.OutputLimit}, jobSlot, s.declared)
 	if err != nil {
 		return try, err
 	}
-	defer output.Close()
-	child, err := s.startCommand(s.declared.Ready, output, output)
+	defer e.releaseFiles(false)
+	child, err := s.startCommand(e.slot, s.declared.Ready)
 	if err != nil {
 		return try, err
 	}
 	// A ready command may well wait for ever on a server that has died.
-	isHopeless := func() bool { return output.Size() > s.outputLimit || !s.check() }
+	isHopeless := func() bool { return e.hasTooMuchOutput() || !s.check() }
 	stop, _ := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), HasTooMuchOutput: isHopeless}.Wait(&s.runner.clock, s.runner.clock.Now())
-	_, _ = child.Kill() // the fixture's end reports any survivor
-	try.ending, try.output = "did not finish", lastLines("its ready command", output.Output(), model.Output{})
+	try.ending = "did not finish"
 	if stop == treewatch.Exited {
 		status, err := child.Wait()
 		exit := treewatch.ExitOf(status)
 		try.finished, try.succeeded, try.ending = true, err == nil && exit == model.Exit{}, describeExit(exit)
 	}
+	e.endTree(step{stop: treewatch.Interrupt})
+	addSurvivors(s.result, e.result)
+	try.output = lastLines("its ready command", e.slot.stdout.Output(), e.slot.stderr.Output())
 	return try, nil
 }
 
