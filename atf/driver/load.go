@@ -78,6 +78,7 @@ func load(ctx context.Context, settings Settings, output io.Writer) (source Sour
 	if err := loaded.Configure(config, overrides); err != nil {
 		return Source{}, err
 	}
+	loaded.Warnings = slices.Concat(config.Warnings, loaded.Warnings)
 	source.Suite, source.Config, source.Settings = loaded, config, settings
 	if source.project != nil {
 		err = source.project.file.CheckNeeds(loaded.Programs)

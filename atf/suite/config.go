@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/internal/suggest"
 	"github.com/atfrun/atfrun/atf/internal/textfile"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/suite/internal/luafile"
@@ -33,6 +34,8 @@ type Config struct {
 	ExecEnvs []string
 	// Variables maps "SUITE.NAME" to the value of test_suites.SUITE.NAME.
 	Variables map[string]string
+	// Warnings name the keys that were ignored, each with its file and line.
+	Warnings []string
 
 	// strategyIsForThisSystem means that a key such as strategy.linux set Strategy.
 	strategyIsForThisSystem bool
@@ -71,6 +74,11 @@ func LoadConfig(ctx context.Context, file string) (*Config, error) {
 		if err := c.Set(string(setting.Key), string(setting.Value)); err != nil {
 			return &Config{File: file}, fmt.Errorf("%s: %w", setting.Position, err)
 		}
+	}
+	for _, ignored := range result.Ignored {
+		top, _, _ := strings.Cut(string(ignored.Key), ".")
+		hint := cmp.Or(suggest.Hint(top, luafile.ConfigKeys()), "; atfrun's own settings go in atfrun.toml")
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: the key %q is ignored%s", ignored.Position, ignored.Key, hint))
 	}
 	return c, nil
 }

@@ -33,6 +33,26 @@ func TestConfig(t *testing.T) {
 	})
 }
 
+func TestConfigWarnsOfWhatHasNoEffect(t *testing.T) {
+	tree{}.enter(t)
+	c, err := loadConfigText(t, `syntax(2)
+		leaks = "fail"
+		fail_fast = true
+		test_suite.s.name = 1
+		prefix = "/opt"
+		paths.bin = prefix .. "/bin"
+		function under(dir) return dir .. "/t" end
+		test_suites.s.dir = under(paths.bin)
+		prefix = "/usr"
+		leaks = "ignore"`)
+	must(t, err)
+	wantEqual(t, "warnings", c.Warnings, []string{
+		`c:2: the key "leaks" is ignored; atfrun's own settings go in atfrun.toml`,
+		`c:3: the key "fail_fast" is ignored; atfrun's own settings go in atfrun.toml`,
+		`c:4: the key "test_suite.s.name" is ignored; did you mean "test_suites"?`,
+	})
+}
+
 func TestConfigErrors(t *testing.T) {
 	tree{}.enter(t)
 	for text, want := range map[string]string{

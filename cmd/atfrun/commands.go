@@ -43,7 +43,7 @@ func commands() []command {
 		{"probe", "Ask the kernel what a tree killer needs to know.", &probeCmd{}},
 		{"sh", "Run a shell test program by hand, as atf-sh.", &shCmd{}},
 		{"check", "Run a command and check its status and output, as atf-check.", &checkCmd{}},
-		{"init", "Write a Kyuafile and a first test.", &initCmd{}},
+		{"init", "Write a Kyuafile, a first test and an atfrun.toml.", &initCmd{}},
 		{"completions", "Print a completion script for a shell.", &completionsCmd{}},
 		{"man", "Print the man page.", &manCmd{}},
 		{"version", "Print the version.", &versionCmd{}},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/scaffold"
@@ -12,6 +13,7 @@ type initCmd struct {
 
 func (*initCmd) Help() string {
 	return `The test is a shell script, and needs only a POSIX shell. No file is replaced.
+Where there is a suite, a go.mod or a CMakeLists.txt, only atfrun.toml is written.
 
 Examples:
 	atfrun init && atfrun
@@ -19,9 +21,9 @@ Examples:
 }
 
 func (c *initCmd) Run() error {
-	paths, err := scaffold.Write(c.Dir)
+	paths, command, err := scaffold.Write(c.Dir)
 	if err != nil {
 		return err
 	}
-	return writeStdout("Wrote " + strings.Join(paths, " and ") + ".\n")
+	return writeStdout(fmt.Sprintf("Wrote %s. In that directory, %q runs the tests.\n", strings.Join(paths, ", "), command))
 }

@@ -42,7 +42,7 @@ func isProgramOrSuiteFile(path string) bool {
 		return false
 	}
 	name := strings.ToLower(filepath.Base(path))
-	if slices.Contains([]string{"kyuafile", "atffile", "kyua.conf"}, name) ||
+	if slices.Contains([]string{"kyuafile", "atffile", "kyua.conf", "atfrun.toml"}, name) ||
 		slices.Contains([]string{".bat", ".cmd", ".ps1"}, filepath.Ext(name)) {
 		return true
 	}

@@ -36,6 +36,8 @@ Examples:
 	atfrun test -k tests -j auto         another suite, in parallel
 	atfrun test 'net/*:*ipv6*' -x net/slow
 	atfrun test ./t_one ./t_two          programs, with no suite file
+	atfrun test --profile ci             with settings from atfrun.toml
+	atfrun test ./t_one -- -x 3          arguments for the programs
 	atfrun test --rerun-failed --keep failed
 	atfrun test --until-failure t_one:racy
 	atfrun test --on-timeout 'gdb -batch -ex bt -p'

@@ -2,10 +2,18 @@ package luafile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
+
+// ConfigKeys returns the first parts of the keys that a configuration file can set.
+func ConfigKeys() []string {
+	return []string{"architecture", "platform", "parallelism", "unprivileged_user", "execenvs", "strategy", "test_suites"}
+}
+
+const maxIgnored = 20
 
 // A configFile presents the configuration as Lua's globals. A name that has no
 // value reads as a table, so that "a.b.c = 1" needs nothing declared.
@@ -52,6 +60,7 @@ func (c *configFile) bind(state *lua.LState, table *lua.LTable, prefix string) *
 	table.Metatable = state.SetFuncs(state.NewTable(), map[string]lua.LGFunction{
 		"__index": func(state *lua.LState) int {
 			if value, ok := c.values[key(state)]; ok {
+				c.unignore(key(state))
 				return push(state, value)
 			}
 			return push(state, c.bind(state, state.NewTable(), key(state)+"."))
@@ -68,13 +77,18 @@ func (c *configFile) bind(state *lua.LState, table *lua.LTable, prefix string) *
 	return table
 }
 
+func (c *configFile) unignore(key string) {
+	c.result.Ignored = slices.DeleteFunc(c.result.Ignored, func(s Setting) bool { return string(s.Key) == key })
+}
+
 func (c *configFile) assign(state *lua.LState, key string, value lua.LValue) {
 	text, ok := asText(value)
-	switch top, _, _ := strings.Cut(key, "."); top {
-	case "architecture", "platform", "parallelism", "unprivileged_user", "execenvs", "strategy", "test_suites":
-		if !ok {
-			fail(state, "Invalid value for property '%s': Not a string; assign a string or a number, not a %v", key, value.Type())
-		}
+	top, _, _ := strings.Cut(key, ".")
+	switch isKey := slices.Contains(ConfigKeys(), top); {
+	case isKey && !ok:
+		fail(state, "Invalid value for property '%s': Not a string; assign a string or a number, not a %v", key, value.Type())
+	case !isKey && c.values[key] == nil && len(c.result.Ignored) < maxIgnored:
+		c.result.Ignored = append(c.result.Ignored, Setting{Position: []byte(position(state)), Key: []byte(key[:min(len(key), 100)])})
 	}
 	if number, isNumber := asNumber(value); isNumber && key == "parallelism" {
 		text = wholeNumber(number)

@@ -58,6 +58,9 @@ type Setting struct{ Position, Key, Value []byte }
 type Result struct {
 	Programs []Program
 	Settings []Setting
+	// Ignored are the first few assignments that had no effect: to a name that is none of
+	// [ConfigKeys] and that the file did not go on to read, as it would a variable of its own.
+	Ignored []Setting
 	// Printed is the output of Lua's print.
 	Printed []byte
 }

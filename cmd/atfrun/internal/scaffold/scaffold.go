@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -23,34 +25,82 @@ test_suite("%s")
 atf_test_program{name="first_test"}
 `
 
-// Write makes a Kyuafile and a first test in dir, and returns their paths. It
-// replaces nothing, and on failure it leaves no file behind.
-func Write(dir string) (paths []string, err error) {
+const projectFile = `# Any flag of "atfrun test" can be set here, under its long name.
+%s# jobs = "auto"
+# leaks = "fail"
+
+# atfrun test --profile ci
+[profile.ci]
+junit = "junit.xml"
+
+# Settings for some cases only.
+# [[cases]]
+# match = "*slow*"
+# timeout = "10m"
+`
+
+type file struct {
+	name, text string
+	mode       fs.FileMode
+}
+
+// plan returns the files that dir lacks, and how its tests are run from there.
+func plan(dir string) (files []file, command string) {
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
+	var keys string
+	switch command = "atfrun"; {
+	case has("Kyuafile") || has("Atffile") || has("CTestTestfile.cmake"):
+	case has("go.mod") || has("go.work"):
+		command = "atfrun test ./..."
+	case has("CMakeLists.txt"):
+		keys = fmt.Sprintf("kyuafile = %q # the CMake build directory\n", buildDirectory(dir))
+	default:
+		files = []file{{"Kyuafile", fmt.Sprintf(kyuafile, suiteName(dir)), 0o666}, {"first_test", firstTest, 0o777}}
+		if has("atfrun.toml") {
+			return files, command
+		}
+	}
+	return append(files, file{"atfrun.toml", fmt.Sprintf(projectFile, keys), 0o666}), command
+}
+
+// buildDirectory returns the name of a CMake build directory in dir, or else the usual one.
+func buildDirectory(dir string) string {
+	caches, _ := fs.Glob(os.DirFS(dir), "*/CMakeCache.txt")
+	for _, cache := range caches {
+		// Go and TOML quote other names differently.
+		if name := path.Dir(cache); strconv.Quote(name) == `"`+name+`"` {
+			return name
+		}
+	}
+	return "build"
+}
+
+// Write makes an atfrun.toml in dir, and a Kyuafile and a first test unless dir has a suite,
+// a Go module or a CMake project. It returns their paths, and the command that runs the
+// tests from dir. It replaces nothing, and on failure it leaves no file behind.
+func Write(dir string) (paths []string, command string, err error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	files := []struct {
-		name, text string
-		mode       fs.FileMode
-	}{
-		{"Kyuafile", fmt.Sprintf(kyuafile, suiteName(absolute)), 0o666},
-		{"first_test", firstTest, 0o777},
-	}
+	files, command := plan(absolute)
 	for _, file := range files {
 		path := filepath.Join(dir, file.name)
 		if err := create(path, file.text, file.mode); err != nil {
 			for _, made := range paths {
 				err = errors.Join(err, os.Remove(made))
 			}
-			return nil, err
+			return nil, "", err
 		}
 		paths = append(paths, path)
 	}
-	return paths, nil
+	return paths, command, nil
 }
 
 func create(path, text string, mode fs.FileMode) error {
