@@ -89,7 +89,7 @@ func execute(args []string) error {
 func parse(parser *kong.Kong, c command, args []string) error {
 	taker, takes := c.grammar.(interface{ takeAfterDashes([]string) })
 	end := len(args)
-	if takes {
+	if takes && c.name != "exec" { // which has the settings too, but whose command comes after "--"
 		end = endOfFlags(parser.Model.Children[0], args)
 	}
 	_, err := parser.Parse(append([]string{c.name}, args[:end]...))
