@@ -30,6 +30,8 @@ type Program struct {
 	Attach []string
 
 	Sharing Sharing
+	// CTest is nil unless the program is a test of a CMake build.
+	CTest *CTest
 }
 
 // A Case is the unit that is scheduled, timed and judged.

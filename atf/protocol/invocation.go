@@ -19,6 +19,11 @@ type Invocation struct {
 	// DataDir is empty, or the absolute path of a directory that the program must
 	// find in its work directory, under the same base name, if it exists.
 	DataDir string
+	// OnePipe asks that stdout and stderr be one pipe, which is kept as stdout. The step
+	// is then not over until every process has closed it.
+	OnePipe bool
+	// Err says why the program must not be started. It is for [Unstartable].
+	Err error
 }
 
 // withProgram adds what the suite has chosen for the program.

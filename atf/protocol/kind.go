@@ -31,6 +31,9 @@ func kindOf(p *model.Program) kind {
 	if int(p.Interface) >= len(kinds) {
 		return unknownKind{}
 	}
+	if p.CTest != nil {
+		return cTestKind{}
+	}
 	return kinds[p.Interface]
 }
 

@@ -14,6 +14,9 @@ import (
 // has all that the case requires. It asks the system only about what the case
 // names, and does so as the calling user.
 func Unmet(c model.Case, m Machine) (reason string) {
+	if test := c.Program.CTest; test != nil && test.Disabled {
+		return "Its DISABLED property is set"
+	}
 	type check func(requirements) string
 	order := [...]check{
 		requirements.configs, requirements.architecture, requirements.execEnv, requirements.platform, requirements.user,

@@ -23,6 +23,8 @@ func Unlistable(p *model.Program, startErr error) model.Case {
 func Unstartable(p *model.Program, startErr error) model.Outcome {
 	var reason, cause string
 	switch {
+	case p.Dir != "" && isMissing(p.Dir):
+		reason, cause = "Cannot start test program", "its directory "+p.Dir+" does not exist"
 	case errors.Is(startErr, fs.ErrNotExist):
 		reason, cause = "Cannot find test program", whyNotFound(p.Path)
 	case errors.Is(startErr, fs.ErrPermission):
@@ -36,6 +38,11 @@ func Unstartable(p *model.Program, startErr error) model.Outcome {
 		cause = startErr.Error()
 	}
 	return broken("%s", withCause(reason, cause))
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func withCause(reason, cause string) string {

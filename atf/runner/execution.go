@@ -100,8 +100,8 @@ func (r *Runner) newExecution(
 // run starts a command and waits until it exits or must be ended. An error
 // other than a startError is the runner's own.
 func (e *execution) run(ctx context.Context, phase model.Phase, invocation protocol.Invocation, limit time.Duration) (step, error) {
-	if e.launch.err != nil {
-		return step{}, startError{e.launch.err}
+	if err := cmp.Or(invocation.Err, e.launch.err); err != nil {
+		return step{}, startError{err}
 	}
 	cmd := e.runner.commands.isolatedCommand(e.launch.Launch, invocation, e.startDir(), e.files.WorkDir(), e.user)
 	if cmd.Err != nil {
@@ -123,7 +123,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	e.slot.dropLimitsUnless(meter.Limits.Limits)
 	e.result.Usage.LimitedBy = meter.Begin()
 	began := e.runner.clock.Now()
-	child, err := e.slot.start(cmd)
+	child, err := e.slot.start(cmd, invocation.OnePipe)
 	switch {
 	case phase == model.Cleanup && e.claim.Refused(err):
 		return step{}, startError{err} // the body's own daemons may hold what is lacking
@@ -139,6 +139,9 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 
 	s := step{child: child, Ending: protocol.Ending{Limit: limit}}
 	wait := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), Limit: limit, HasTooMuchOutput: e.hasTooMuchOutput}
+	if invocation.OnePipe {
+		wait.Done = e.slot.pipe.EndedAfter(wait.Done)
+	}
 	if e.onSlow != nil {
 		wait.SlowAfter, wait.Slow = e.options.SlowAfter, func(elapsed time.Duration) { e.onSlow(elapsed, limit) }
 	}
@@ -153,6 +156,9 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 	if s.stop == treewatch.Exited {
 		status, err := child.Wait()
 		s.Exit, s.lost = treewatch.ExitOf(status), err
+		if invocation.OnePipe && err == nil {
+			s.lost = e.slot.pipe.Err()
+		}
 	} else {
 		s.TimedOut = s.stop == treewatch.Deadline
 		s.hang = &model.Hang{Phase: phase, Cause: explain.CauseOf(ctx, s.stop), Limit: limit, Elapsed: s.elapsed}

@@ -30,6 +30,8 @@ type slot struct {
 	stdout, stderr *capture.File
 	// hasLimits says that the supervisor may still hold its trees to an earlier case's limits.
 	hasLimits bool
+	// pipe is nil unless it feeds stdout.
+	pipe *capture.Pipe
 }
 
 // openSupervisor gives the slot a supervisor, unless it has one.
@@ -70,6 +72,8 @@ func (s *slot) prepare(user *account.Account) (*scratch.Case, error) {
 // them and nothing can still write to them. Most cases are silent, and two new
 // files are a tenth of the cost of a short one.
 func (s *slot) releaseOutput(noWriters bool) {
+	s.pipe.Close()
+	s.pipe = nil
 	noWriters = noWriters && s.supervisor.Strategy()&(killtree.Reaper|killtree.Job) != 0
 	for _, stream := range []**capture.File{&s.stdout, &s.stderr} {
 		if !noWriters || !(*stream).IsUnused() {
@@ -87,9 +91,16 @@ func (s *slot) outputSize() func() int64 {
 }
 
 // start starts a command of the case with its output captured.
-func (s *slot) start(cmd *exec.Cmd) (*killtree.Child, error) {
+func (s *slot) start(cmd *exec.Cmd, onePipe bool) (child *killtree.Child, err error) {
 	defer s.clock.BlockPause()()
 	cmd.Stdout, cmd.Stderr = s.stdout.OS(), s.stderr.OS()
+	if onePipe {
+		if s.pipe, err = s.stdout.Pipe(); err != nil {
+			return nil, err
+		}
+		defer s.pipe.Writer.Close()
+		cmd.Stdout, cmd.Stderr = s.pipe.Writer, s.pipe.Writer
+	}
 	return s.supervisor.Start(cmd)
 }
 

@@ -1,7 +1,7 @@
-// Package suite decides what a run consists of. It loads Kyuafiles, Atffiles
-// and configuration, narrows the cases by filters, and shards and shuffles them.
+// Package suite decides what a run consists of. It loads Kyuafiles, Atffiles, CMake
+// builds and configuration, narrows the cases by filters, and shards and shuffles them.
 //
-// Loading runs no test program and writes no file, and a file that loops or
+// Loading a file runs no test program and writes nothing, and one that loops or
 // grows without end is refused. A program that does not exist is loaded like
 // any other, and shows as broken when it is run.
 //

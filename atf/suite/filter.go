@@ -16,6 +16,8 @@ type Filter struct {
 	include, exclude patternSet
 	// strict means that kyua's rules apply; see [NewKyuaFilter].
 	strict bool
+	// named means that the programs' IDs are names, and not paths to be cleaned.
+	named bool
 	// programs and cases are the IDs seen so far, from which suggestions are drawn.
 	programs []string
 	cases    []model.CaseID
@@ -28,7 +30,7 @@ type Filter struct {
 // spans directories. If s is not nil, a program or directory of it may also be
 // given by its path, as a shell completes it.
 func NewFilter(s *Suite, include, exclude []string) (*Filter, error) {
-	f := &Filter{}
+	f := &Filter{named: s != nil && s.fromCMake}
 	ids := newResolver(s)
 	for _, side := range []struct {
 		set   *patternSet
@@ -78,7 +80,7 @@ func NewKyuaFilter(patterns []string) (*Filter, error) {
 
 // normalize returns a program's ID in the form that patterns are compared with.
 func (f *Filter) normalize(program string) string {
-	if f.strict {
+	if f.strict || f.named {
 		return program
 	}
 	return path.Clean(program)

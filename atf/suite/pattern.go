@@ -20,6 +20,8 @@ type pattern struct {
 	text string
 	// glob means that the pattern has wildcards. It still matches its own text literally.
 	glob bool
+	// flat lets "*" match a slash of the program, whose ID is a name and no path.
+	flat bool
 	used bool
 	// position counts the patterns that were added to its set before it.
 	position int
@@ -84,7 +86,7 @@ func (s *patternSet) find(program string, named []*pattern, matchesCase func(*pa
 			}
 		}
 		for _, p := range s.globs {
-			if matchesCase(p) && matchProgram(p.Program, program) && !yield(p) {
+			if matchesCase(p) && (matchProgram(p.Program, program) || p.flat && matchName(p.Program, program)) && !yield(p) {
 				return
 			}
 		}

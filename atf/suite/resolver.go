@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/atfrun/atfrun/atf/model"
 )
 
 // A resolver turns a program or directory, as the user typed it, into its ID in a suite.
@@ -38,6 +40,9 @@ func (r *resolver) index() {
 }
 
 func (r *resolver) parse(text string) (*pattern, error) {
+	if r.suite.fromCMake && text != "" {
+		return r.parseTestName(text), nil
+	}
 	r.index()
 	p, err := splitChecked(text)
 	if err != nil {
@@ -53,6 +58,28 @@ func (r *resolver) parse(text string) (*pattern, error) {
 	p.glob = strings.ContainsAny(p.Program+p.Name, "*?[{") || p.Program == everything && p.Name != ""
 	p.glob = p.glob && doublestar.ValidatePattern(p.Name) && (r.known[p.Program] || doublestar.ValidatePattern(p.Program))
 	return p, nil
+}
+
+// parseTestName reads a filter of a CMake build. Every case there is called main, so all
+// before that is a name, whatever colons or dots it has. It is a glob only if no test has it.
+func (r *resolver) parseTestName(text string) *pattern {
+	if r.known == nil {
+		r.known = map[string]bool{}
+		for _, program := range r.suite.Programs {
+			r.known[program.ID] = true
+		}
+	}
+	name, _ := strings.CutSuffix(text, ":"+model.MainCase)
+	if !r.known[name] && (r.known[text] || name == "") {
+		name = text
+	}
+	p := &pattern{CaseID: model.CaseID{Program: name}, text: text, flat: true}
+	if r.known[name] {
+		p.Name = model.MainCase
+	} else {
+		p.glob = strings.ContainsAny(name, "*?[{") && doublestar.ValidatePattern(name)
+	}
+	return p
 }
 
 // resolve reads word as an ID if it can, or else as a path from the current directory.

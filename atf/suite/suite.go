@@ -36,6 +36,8 @@ type Suite struct {
 
 	// buildRoot is the absolute directory that holds the programs.
 	buildRoot string
+	// fromCMake means that the IDs are the names of tests.
+	fromCMake bool
 }
 
 // Options adjust [Load]. The zero value is ready to use.

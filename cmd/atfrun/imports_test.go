@@ -36,7 +36,7 @@ var mayImport = map[string][]string{
 	"atf/check":           {"atf/internal", "killtree"},
 	"atf/shell":           {"atf/internal", "atf/check", "internal/shebang", "killtree"},
 	"atf/protocol":        {"atf/internal", "atf/model", "internal/shebang"},
-	"atf/suite":           {"atf/internal", "atf/model", "atf/protocol", "internal/shebang"},
+	"atf/suite":           {"atf/internal", "atf/model", "atf/protocol", "internal/shebang", "killtree"},
 	"atf/runner":          {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/explain", "internal/resource", "internal/treewatch", "killtree", "proclist"},
 	"atf/driver":          {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/shebang", "internal/buildinfo", "killtree"},
 	"report":              {"atf/model"},
