@@ -89,7 +89,7 @@ func load(ctx context.Context, settings Settings, output io.Writer) (source Sour
 // loadSuite takes out of s.Filters what turns out to name the suite or its programs.
 func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite.Suite, error) {
 	if s.Kyuafile != "" {
-		return suite.Load(ctx, s.Kyuafile, options)
+		return s.loadNamed(ctx, options)
 	}
 	if s.Interface != nil {
 		return s.withoutSuite(setting.Errorf("--interface needs programs to run, as in: atfrun test --interface %s ./t_one", s.Interface))
@@ -104,16 +104,20 @@ func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite
 		return loaded, addUnlisted(loaded, s.Filters)
 	case !errors.Is(err, suite.ErrNoSuite):
 		return nil, err
+	case isCMakeBuild(".") && (len(s.Filters) == 0 || !hasSuiteFile(s.Filters[0])):
+		return s.loadCMakeHere(ctx)
 	case len(s.Filters) > 0 && isSuite(s.Filters[0]):
 		s.Kyuafile, s.Filters = s.Filters[0], s.Filters[1:]
-		return suite.Load(ctx, s.Kyuafile, options)
+		return s.loadNamed(ctx, options)
 	case len(s.Filters) > 0:
 		return s.withoutSuite(fmt.Errorf("'%s' is neither a command nor a program, and there is %w", s.Filters[0], err))
 	}
 	return nil, fmt.Errorf("%w; name one with -k, name the programs to run, or write one with \"atfrun init\"", err)
 }
 
-func isSuite(path string) bool {
+func isSuite(path string) bool { return hasSuiteFile(path) || isCMakeBuild(path) }
+
+func hasSuiteFile(path string) bool {
 	if name := filepath.Base(path); name == "Kyuafile" || name == "Atffile" {
 		return true
 	}

@@ -36,7 +36,7 @@ type Settings struct {
 	// For says which keys of atfrun.toml apply: those that are flags of that command.
 	For Command
 
-	Kyuafile  string           `name:"kyuafile" short:"k" commands:"test list debug" group:"The suite" rerun:"" placeholder:"FILE" xor:"source" help:"The Kyuafile or Atffile, or its directory. Default: the one here."`
+	Kyuafile  string           `name:"kyuafile" short:"k" commands:"test list debug" group:"The suite" rerun:"" placeholder:"FILE" xor:"source" help:"The Kyuafile or Atffile, or its directory, or a CMake build directory. Default: the one here."`
 	BuildRoot string           `name:"build-root" commands:"test list debug" group:"The suite" rerun:"" placeholder:"DIR" help:"Where the programs are, if not beside the suite's files."`
 	Interface *model.Interface `name:"interface" commands:"test list debug" group:"The suite" rerun:"" placeholder:"KIND" xor:"source" complete:"interface" help:"Read no suite file, and run the programs named as ${interfaces}."`
 	Config    string           `name:"config" short:"c" commands:"test list debug" group:"The suite" rerun:"" placeholder:"FILE" help:"The kyua.conf, or none. Default: the user's, else the system's."`
@@ -45,6 +45,8 @@ type Settings struct {
 	Args      []string         `name:"args" commands:"test list debug" group:"The suite" file:"case" rerun:"" sep:"none" placeholder:"WORD" help:"Give every program this argument, as with the words after --. Repeatable."`
 	Project   string           `name:"project" commands:"test list debug" group:"The suite" file:"no" rerun:"" placeholder:"FILE" help:"The atfrun.toml, or none. Default: the one at the top of the suite."`
 	Profile   string           `name:"profile" commands:"test list debug" group:"The suite" file:"no" rerun:"" placeholder:"NAME" help:"Take the settings of this profile of atfrun.toml."`
+
+	BuildConfig string `name:"build-config" short:"C" commands:"test list debug" group:"The suite" rerun:"" placeholder:"NAME" help:"The configuration of a CMake build, such as Debug, as for ctest -C."`
 
 	Exclude []string `name:"exclude" short:"x" commands:"test list" group:"Choosing cases" sep:"none" placeholder:"FILTER" complete:"case" help:"Leave out the cases that match. Repeatable."`
 	Shard   *Shard   `name:"shard" commands:"test list" group:"Choosing cases" syntax:"shard" placeholder:"I/N" help:"Take part I, from 1, of N. The parts cover each case exactly once."`

@@ -82,11 +82,10 @@ func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Inv
 
 // environment returns a command's variables. Of two with one name, the later wins.
 func (c *commandBuilder) environment(startDir, workDir string, unset, own []string) []string {
-	inherited := c.inherited
+	inherited, ofDirs := c.inherited, workDirVariables(workDir)
 	if len(unset) > 0 {
-		inherited = withoutVariables(slices.Clone(inherited), unset)
+		inherited, ofDirs = withoutVariables(slices.Clone(inherited), unset), withoutVariables(ofDirs, unset)
 	}
-	ofDirs := workDirVariables(workDir)
 	if startDir != workDir {
 		ofDirs = append(ofDirs, "PWD="+startDir) // so that a directory reached through a link keeps its name
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -58,10 +57,11 @@ func (b *cmakeBuild) list(ctx context.Context) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, b.ctest, append(b.configArgs(), "--show-only=json-v1")...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = b.dir, &stdout, &stderr
-	tree, err := killtree.Start(cmd, killtree.Auto)
-	if err == nil {
-		err = tree.Wait()
-	}
+	err := killtree.Options{OnEnd: func(report killtree.Report) {
+		for _, process := range report.Killed {
+			b.warnings = append(b.warnings, fmt.Sprintf("listing the tests left a process running, which was killed: %v", process))
+		}
+	}}.Run(cmd)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -100,7 +100,6 @@ func (b *cmakeBuild) suite(output []byte) (*Suite, error) {
 			}
 		}
 	}
-	dropUnmadeFixtures(s.Programs)
 	return s, nil
 }
 
@@ -121,17 +120,4 @@ func cTestIDs(tests []cTest) (ids []string, ofName map[string][]string) {
 		ids, ofName[test.name] = append(ids, id), append(ofName[test.name], id)
 	}
 	return ids, ofName
-}
-
-// dropUnmadeFixtures lets a test need a fixture that no test sets up or cleans up, as ctest does.
-func dropUnmadeFixtures(programs []*model.Program) {
-	made := map[string]bool{}
-	for _, p := range programs {
-		for _, name := range slices.Concat(p.Sharing.SetsUp, p.Sharing.CleansUp) {
-			made[name] = true
-		}
-	}
-	for _, p := range programs {
-		p.Sharing.Needs = slices.DeleteFunc(p.Sharing.Needs, func(name string) bool { return !made[name] })
-	}
 }

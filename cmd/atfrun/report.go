@@ -139,7 +139,9 @@ func latestRun(file string) (string, error) {
 func suiteRoot(file string) (string, error) {
 	if file == "" {
 		if _, err := suite.Find("."); errors.Is(err, suite.ErrNoSuite) {
-			return "", nil
+			if _, isBuild := suite.CMakeBuild("."); !isBuild {
+				return "", nil
+			}
 		}
 		return os.Getwd()
 	}

@@ -1,0 +1,1 @@
+t(passed_in_its_own_directory "test -f ../sub/CTestTestfile.cmake")
