@@ -106,7 +106,7 @@ func (s *server) startCommand(in *slot, argv []string) (*killtree.Child, error) 
 		return nil, errors.New("it has no command")
 	}
 	env := s.runner.commands.environment(s.startDir(), s.files.WorkDir(), nil, s.variables)
-	return in.start(killtree.CommandIn(context.Background(), s.startDir(), env, argv[0], argv[1:]...))
+	return in.start(killtree.CommandIn(context.Background(), s.startDir(), env, argv[0], argv[1:]...), false)
 }
 
 // awaitReady tries the ready command until it succeeds, and otherwise fails the server.
