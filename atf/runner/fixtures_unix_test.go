@@ -17,7 +17,7 @@ import (
 
 // Each script may use these. A daemon is known by the name of its pid file.
 const shellFunctions = `
-daemon() { sh -c 'sleep 60 & echo $! >"$1"' - "$1"; }
+daemon() { sh -c 'sleep 60 & echo $! >"$1"' sh "$1"; }
 alive() { kill -0 "$(cat "$1")" 2>/dev/null; }
 gone() { test -s "$1" && ! alive "$1"; }
 `
@@ -97,6 +97,11 @@ func TestTheSameDaemonIsALeakOfAnOrdinaryCase(t *testing.T) {
 	s := newStage(t)
 	s.add("up", model.Sharing{}, `daemon f.pid`)
 	s.add("use", model.Sharing{}, `alive f.pid`)
+	s.onResult = func(r *model.Result) {
+		if r.Case.Program == "up" && (r.Leaks.Count() != 1 || r.Exit.Code != 0) {
+			t.Errorf("it failed for another reason: %s", r.Reason)
+		}
+	}
 	s.expect(t.Context(), Options{}, "up:failed use:failed")
 }
 
