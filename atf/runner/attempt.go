@@ -93,9 +93,11 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 	}
 	willClean := c.Metadata.HasCleanup && (body.child != nil || body.lost != nil)
 	if willClean || e.options.BeforeCleanup != nil && body.child != nil {
-		// Daemons stay: a cleanup stops them by their pid files, and fails if they are gone.
-		e.endBodyProcesses(body)
-		last = step{}
+		if willClean || !isSetUp || !body.exited() { // or else the whole tree is held
+			// Daemons stay: a cleanup stops them by their pid files, and fails if they are gone.
+			e.endBodyProcesses(body)
+			last = step{}
+		}
 		if e.options.BeforeCleanup != nil {
 			e.options.BeforeCleanup(ctx, e.files.WorkDir(), result.Outcome)
 		}
