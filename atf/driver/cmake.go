@@ -3,6 +3,8 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +18,11 @@ func (s *Settings) loadNamed(ctx context.Context, options suite.Options) (*suite
 	if dir, ok := suite.CMakeBuild(s.Kyuafile); ok {
 		return s.loadCMake(ctx, dir)
 	}
-	return suite.Load(ctx, s.Kyuafile, options)
+	loaded, err := suite.Load(ctx, s.Kyuafile, options)
+	if errors.Is(err, suite.ErrNoSuite) && isFile(filepath.Join(s.Kyuafile, "CMakeCache.txt")) {
+		err = fmt.Errorf("%s is a CMake build with no tests; does its top CMakeLists.txt call enable_testing()?", s.Kyuafile)
+	}
+	return loaded, err
 }
 
 func (s *Settings) loadCMake(ctx context.Context, dir string) (*suite.Suite, error) {

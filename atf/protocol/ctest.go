@@ -31,6 +31,9 @@ func (k cTestKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
 	if e.TimedOut || e.Exit.Signal != 0 {
 		return k.plainKind.judge(c, e)
 	}
+	if uint32(e.Exit.Code)>>28 == 0xC { // a crash on Windows
+		return prematureExit(e.Exit), nil
+	}
 	test := c.Program.CTest
 	if test.SkipCode != nil && e.Exit.Code == *test.SkipCode {
 		return skipped(fmt.Sprintf("Exited with code %d, its SKIP_RETURN_CODE", e.Exit.Code)), nil

@@ -62,6 +62,14 @@ func TestCTestOutputThatCannotBeReadNeverPasses(t *testing.T) {
 	}
 }
 
+func TestACrashOnWindowsIsNotTheFailureThatWillFailMeans(t *testing.T) {
+	c := model.Case{Program: &model.Program{Interface: model.Plain, CTest: &model.CTest{WillFail: true}}}
+	accessViolation := uint32(0xC0000005)
+	if outcome := Judge(c, Evidence{Ending: exited(int(accessViolation))}); outcome.Verdict != model.Broken {
+		t.Errorf("got %+v", outcome)
+	}
+}
+
 // asCTestSees does to a whole text what cTestText does to a stream.
 func asCTestSees(output string) string {
 	text := regexp.MustCompile("\r*[\n\x00]").ReplaceAllString(output, "\n")
