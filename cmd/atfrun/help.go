@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/manual"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 )
 
 const description = `Run tests, and end everything that they start. When a case is over
@@ -31,6 +33,7 @@ const exitStatusTopic = `	0  all is good
 SIGHUP, atfrun cleans up and then dies of that signal.`
 
 const environmentTopic = `	ATFRUN_STRATEGY  the kill strategy, unless --strategy is given
+	ATFRUN_GITHUB    off: do nothing special on GitHub Actions
 	ATFRUN_STORE     where runs are stored, unless -r is given
 	ATF_SHELL        the shell that runs atf-sh programs
 	NO_COLOR         no colour, unless --color=always is given
@@ -50,7 +53,7 @@ func fullGrammar() (*kong.Node, error) {
 
 // writeStdout writes text to standard output.
 func writeStdout(text string) error {
-	_, err := os.Stdout.WriteString(text)
+	_, err := io.WriteString(outlet.Stdout(), text)
 	return err
 }
 

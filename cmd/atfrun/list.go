@@ -3,11 +3,11 @@ package main
 import (
 	"bufio"
 	"fmt"
-	"os"
 
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
 	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
@@ -73,7 +73,7 @@ func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
 }
 
 func (c *listCmd) print(cases []model.Case) error {
-	out := bufio.NewWriter(os.Stdout)
+	out := bufio.NewWriter(outlet.Stdout())
 	for _, each := range cases {
 		if each.ListFailure != nil {
 			warn(fmt.Sprintf("%s cannot be listed: %s", each.Program.ID, each.ListFailure.Reason))

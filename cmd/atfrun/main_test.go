@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
+	testenv.LeaveGitHub()
 	testscript.Main(m, map[string]func(){"atfrun": main, "fixture": fixtureMain})
 }
 

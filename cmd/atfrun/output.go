@@ -12,6 +12,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/github"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
@@ -70,6 +71,9 @@ func (f *outputFlags) open(root string, rerun []string) (*runOutput, error) {
 	sinks := []report.Sink{journal, &out.tally, withRerun{out.console, rerun}}
 	if out.events != nil {
 		sinks = append(sinks, report.NewEventStream(out.events))
+	}
+	if github.Active() {
+		sinks = append(sinks, newGitHubSink(out.screen))
 	}
 	out.sink = report.Tee(sinks...)
 	return out, nil

@@ -123,8 +123,13 @@ func statSources(root string) {
 	})
 }
 
+// LeaveGitHub keeps the runs that tests make, many of which fail on purpose, from
+// annotating the workflow that the tests themselves may be running in.
+func LeaveGitHub() { _ = os.Unsetenv("GITHUB_ACTIONS") }
+
 // Main runs the tests, and then removes what [Atfrun] built.
 func Main(m *testing.M) {
+	LeaveGitHub()
 	dir, err := os.MkdirTemp("", "built")
 	if err == nil {
 		defer os.RemoveAll(dir)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -21,6 +22,7 @@ func TestMain(m *testing.M) {
 	if os.Args[0] == "atf-run" {
 		exit.Now(Main(os.Args[1:], "1.2.3"))
 	}
+	testenv.LeaveGitHub()
 	os.Exit(m.Run())
 }
 

@@ -71,7 +71,7 @@ func (w countingWriter) Write(data []byte) (int, error) {
 	w.counts.writes.Add(1)
 	w.counts.unfinished.Add(1)
 	defer w.counts.unfinished.Add(-1)
-	n, err := w.to.Write(data)
+	n, err := w.to.Verbatim().Write(data)
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		w.counts.lost.Store(&err)
 	}

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
+	testenv.LeaveGitHub()
 	os.Exit(m.Run())
 }
 

@@ -4,6 +4,9 @@
 //
 // A write waits for its reader as usual, except in two ways. During a run, from
 // [Queue] on, it does not wait at all. After [Hurry] it waits only a short time.
+//
+// On GitHub Actions, what goes down the pipe of stdout or stderr is escaped, so that the
+// runner finds no command in it. Whatever may hold a test's text must be printed from here.
 package outlet
 
 import (
@@ -12,6 +15,8 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/github"
 )
 
 // An Outlet is a file that is written through a queue, unless it is a regular one.
@@ -28,6 +33,8 @@ type Outlet struct {
 	fail   context.CancelCauseFunc
 	// borrowed says that Close leaves the file open.
 	borrowed bool
+	// line is where the outlet's own output stands. The group's mutex guards it.
+	line github.Line
 }
 
 var (
@@ -83,12 +90,21 @@ func (g *group) newOutlet(name string, file *os.File, info fs.FileInfo) *Outlet 
 }
 
 // Write implements [io.Writer]. When it does not wait, its error is that of an earlier write.
-func (o *Outlet) Write(data []byte) (int, error) {
+func (o *Outlet) Write(data []byte) (int, error) { return o.write(data, false) }
+
+// Verbatim returns a writer that escapes nothing, for those who may command GitHub's runner.
+func (o *Outlet) Verbatim() io.Writer { return verbatim{o} }
+
+type verbatim struct{ outlet *Outlet }
+
+func (v verbatim) Write(data []byte) (int, error) { return v.outlet.write(data, true) }
+
+func (o *Outlet) write(data []byte, isVerbatim bool) (int, error) {
 	if o.queue == nil {
 		return o.file.Write(data)
 	}
 	if o.failed.Err() == nil && len(data) > 0 {
-		o.queue.add(task{outlet: o, data: data})
+		o.queue.add(task{outlet: o, data: data, isVerbatim: isVerbatim})
 		o.queue.wait(func() bool { return o.queue.group.queueing || o.queue.isIdle() })
 	}
 	if err := context.Cause(o.failed); err != nil {

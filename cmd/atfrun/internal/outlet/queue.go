@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/github"
 )
 
 const (
@@ -26,6 +28,9 @@ type queue struct {
 	tasks []task
 	// behind counts the bytes that are not written yet.
 	behind int
+	// escapes says that GitHub's runner may be the reader. line is then where the output stands.
+	escapes bool
+	line    github.Line
 
 	waiters int
 	// After Hurry, these count the ticks at which there was a waiter: since the
@@ -39,6 +44,8 @@ type task struct {
 	outlet *Outlet
 	data   []byte
 	do     func() error
+	// isVerbatim says that data is not to be escaped.
+	isVerbatim bool
 }
 
 func (g *group) queueFor(info fs.FileInfo) *queue {
@@ -47,9 +54,15 @@ func (g *group) queueFor(info fs.FileInfo) *queue {
 	if i := slices.IndexFunc(g.queues, func(q *queue) bool { return os.SameFile(q.info, info) }); i >= 0 {
 		return g.queues[i]
 	}
-	q := &queue{group: g, info: info}
+	q := &queue{group: g, info: info, escapes: github.Active() && (info == nil || isStream(info, os.Stdout) || isStream(info, os.Stderr))}
 	g.queues = append(g.queues, q)
 	return q
+}
+
+// isStream tells by the file, since a user may name a standard stream as /dev/stdout.
+func isStream(info fs.FileInfo, stream *os.File) bool {
+	own, err := stream.Stat()
+	return err == nil && os.SameFile(info, own)
 }
 
 func (q *queue) isIdle() bool  { return q.abandoned || len(q.tasks) == 0 }
@@ -62,6 +75,11 @@ func (q *queue) add(t task) {
 	if q.abandoned {
 		t.outlet.failAsUnread()
 		return
+	}
+	if q.escapes {
+		if escaped := github.Escape(t.data, &t.outlet.line, &q.line); !t.isVerbatim {
+			t.data = escaped
+		}
 	}
 	q.behind += len(t.data)
 	if last := len(q.tasks) - 1; last > 0 && t.do == nil && q.tasks[last].do == nil && q.tasks[last].outlet == t.outlet {

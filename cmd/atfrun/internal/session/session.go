@@ -22,6 +22,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/github"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/report"
@@ -39,8 +40,10 @@ type Session struct {
 	cancelHurry  func() bool
 }
 
-// Begin starts watching for signals. [Session.End] must follow, and may call warn.
+// Begin starts watching for signals, and hides GitHub's files from all that the run will
+// start. [Session.End] must follow, and may call warn.
 func Begin(warn func(string)) *Session {
+	github.HideFiles()
 	ctx, watcher := signals.Watch(context.Background())
 	return &Session{ctx: ctx, watcher: watcher, warn: warn, stopQueueing: outlet.Queue(), cancelHurry: context.AfterFunc(ctx, outlet.Hurry)}
 }
