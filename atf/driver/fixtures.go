@@ -35,11 +35,12 @@ func (d *Driver) fixtureCasesMissingFrom(chosen []model.Case) (missing []model.C
 			delete(ofFixture, name)
 		}
 	}
-	for _, c := range chosen {
-		addFor(c)
-	}
-	for i := 0; i < len(missing); i++ { // what is added may have fixtures too
-		addFor(missing[i])
+	for next := chosen; len(next) > 0; { // what is added may have fixtures too
+		known := len(missing)
+		for _, c := range next {
+			addFor(c)
+		}
+		next = missing[known:]
 	}
 	return missing
 }
