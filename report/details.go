@@ -95,6 +95,9 @@ func (f processList) lines(limits textLimits) []line {
 // detailLines returns the lines that explain a result, other than its reason and output.
 func detailLines(r *model.Result, limits textLimits) []line {
 	lines := limits.head("", strings.Join(r.Details, "\n"))
+	if len(r.Subtests) > 0 && !r.Verdict.Good() || r.MoreSubtests > 0 && limits.isFull() {
+		lines = append(lines, labelled("subtests", subtestSummary(r)))
+	}
 	if r.UnknownInterface != "" {
 		lines = append(lines, labelled("interface", limits.clip(text.Line(r.UnknownInterface))+" (unknown to this version of atfrun)"))
 	}

@@ -102,6 +102,7 @@ func newPageAttempt(r *model.Result, started *model.RunStarted, origin time.Time
 		}
 	}
 	block("Details", strings.Join(r.Details, "\n"))
+	block("Subtests", subtestList(r, allowance))
 	block("Warnings", strings.Join(r.Warnings, "\n"))
 	block("Backtrace", r.Backtrace)
 	block("Standard output", string(joinOutput(shorten(r.Stdout, allowance))))
@@ -131,6 +132,7 @@ func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 	if r.Usage.CPU > 0 || r.Usage.PeakMemory > 0 {
 		add("used", "CPU "+text.Duration(r.Usage.CPU)+", "+text.Bytes(r.Usage.PeakMemory))
 	}
+	add("subtests", subtestSummary(r))
 	add("limited by", r.Usage.LimitedBy)
 	add("expectation", r.Expectation.String())
 	add("interface", cmp.Or(r.UnknownInterface, choose(r.Interface == model.ATF, "", r.Interface.String())))

@@ -26,10 +26,13 @@ type junitWriter struct {
 
 func (r *Run) writeJUnit(out buffer, save func(model.Attachment) string) error {
 	w := junitWriter{out, r, r.Started(), save}
-	runErrors := r.runErrors()
+	runErrors, summary := r.runErrors(), r.summary
+	for _, e := range r.entries {
+		summary.addSubtests(e.subtests)
+	}
 	out.put(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
 	fmt.Fprintf(out, `<testsuites name="atfrun" tests="%d" failures="%d" errors="%d" time="%s">`+"\n",
-		r.summary.Total()+len(runErrors), r.summary.Failed, r.summary.Broken+len(runErrors), text.Seconds(r.Elapsed()))
+		summary.Total()+len(runErrors), summary.Failed, summary.Broken+len(runErrors), text.Seconds(r.Elapsed()))
 	for rest := r.entries; len(rest) > 0; {
 		size := 1
 		for size < len(rest) && rest[size].id.Program == rest[0].id.Program {
@@ -56,13 +59,14 @@ func (w junitWriter) suite(entries []*entry, first bool) error {
 	start := entries[0].start
 	for _, e := range entries {
 		summary.add(e.caseSummary)
+		summary.addSubtests(e.subtests)
 		seconds += e.duration.Seconds()
 		if e.start.Before(start) {
 			start = e.start
 		}
 	}
 	fmt.Fprintf(w.out, `  <testsuite name="%s" tests="%d" failures="%d" errors="%d" skipped="%d" time="%.3f" timestamp="%s" hostname="%s">`+"\n",
-		attribute(entries[0].id.Program), len(entries), summary.Failed, summary.Broken, summary.Skipped,
+		attribute(entries[0].id.Program), summary.Total(), summary.Failed, summary.Broken, summary.Skipped,
 		seconds, start.UTC().Format(time.RFC3339), attribute(entries[0].part.started.Host.Name))
 	if first {
 		w.properties()
@@ -104,8 +108,7 @@ func (w junitWriter) testCase(e *entry) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(w.out, `    <testcase classname="%s" name="%s%s" time="%s">`+"\n",
-		attribute(strings.ReplaceAll(r.Case.Program, "/", ".")), attribute(r.Case.Name), roundSuffix(r), text.Seconds(r.Duration))
+	w.openCase(r, r.Case.Name, r.Duration)
 	notes := plainText(detailLines(r, fullReportLimits))
 	switch {
 	case r.Verdict == model.Skipped:
@@ -130,7 +133,13 @@ func (w junitWriter) testCase(e *entry) error {
 	}
 	w.output("      ", r, marks, notes)
 	w.out.put("    </testcase>\n")
+	w.subtests(e, r)
 	return nil
+}
+
+func (w junitWriter) openCase(r *model.Result, name string, duration time.Duration) {
+	fmt.Fprintf(w.out, `    <testcase classname="%s" name="%s%s" time="%s">`+"\n",
+		attribute(strings.ReplaceAll(r.Case.Program, "/", ".")), attribute(name), roundSuffix(r), text.Seconds(duration))
 }
 
 // earlier writes an attempt that was retried, in Maven Surefire's terms.

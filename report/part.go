@@ -56,6 +56,7 @@ type entry struct {
 	duration, occupied time.Duration
 	cpu                time.Duration
 	peakMemory         uint64
+	subtests           subtestCounts
 }
 
 func openPart(dir string) (*part, error) {
@@ -132,6 +133,7 @@ func (p *part) indexResult(r *model.Result, at journal.Position) {
 	e.caseSummary, e.attempts = e.after(r), append(e.attempts, at)
 	e.start, e.duration, e.occupied = r.Start, r.Duration, max(r.Occupied, r.Duration)
 	e.cpu, e.peakMemory = max(e.cpu, r.Usage.CPU), max(e.peakMemory, r.Usage.PeakMemory)
+	e.subtests = countSubtests(r)
 	p.noteAttempt(r.Attempt, e.occupied)
 	delete(p.running, key)
 	if r.Retried {

@@ -70,6 +70,8 @@ type Options struct {
 
 	// Stdout and Stderr get a copy of each case's output as it is written.
 	Stdout, Stderr io.Writer
+	// Building is called before the tests of that many Go packages are built.
+	Building func(packages int)
 	// BeforeCase is as in [runner.Options].
 	BeforeCase func(ctx context.Context)
 	// BeforeCleanup is called after each body. The case goes on when it returns.
@@ -98,12 +100,15 @@ func New(source Source, options Options) (*Driver, error) {
 	if err := settings.check(); err != nil {
 		return nil, err
 	}
+	if err := checkGoArgs(&source); err != nil {
+		return nil, err
+	}
 	forRunner, err := settings.runnerOptions(source.Config)
 	if err != nil {
 		return nil, err
 	}
 	forRunner.Stdout, forRunner.Stderr, forRunner.BeforeCleanup = options.Stdout, options.Stderr, options.BeforeCleanup
-	forRunner.BeforeCase = options.BeforeCase
+	forRunner.BeforeCase, forRunner.Building = options.BeforeCase, options.Building
 	if settings.Seed == nil && setting.Or(settings.Shuffle, false) {
 		settings.Seed = new(uint64(rand.Uint32())) // short to type, and exact in any JSON reader
 	}

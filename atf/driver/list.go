@@ -27,7 +27,11 @@ type Listing struct {
 // choose. A program that cannot be listed gets one broken case that says why.
 func (d *Driver) List(ctx context.Context) (Listing, error) {
 	filter := d.source.Filter
-	cases, warnings, err := d.runner.List(ctx, d.overrides.toList(filter.Programs(d.source.Suite.Programs)))
+	programs, err := d.runner.Build(ctx, filter.Programs(d.source.Suite.Programs))
+	if err != nil {
+		return Listing{}, err
+	}
+	cases, warnings, err := d.runner.List(ctx, d.overrides.toList(programs))
 	if err != nil {
 		return Listing{}, err
 	}

@@ -101,6 +101,9 @@ func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite
 		if err != nil {
 			return nil, err
 		}
+		if _, err := s.addGoPackages(ctx, loaded); err != nil {
+			return nil, err
+		}
 		return loaded, addUnlisted(loaded, s.Filters)
 	case !errors.Is(err, suite.ErrNoSuite):
 		return nil, err
@@ -110,7 +113,12 @@ func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite
 		s.Kyuafile, s.Filters = s.Filters[0], s.Filters[1:]
 		return s.loadNamed(ctx, options)
 	case len(s.Filters) > 0:
+		if loaded, err := s.ofGoPackages(ctx); loaded != nil || err != nil {
+			return loaded, err
+		}
 		return s.withoutSuite(fmt.Errorf("'%s' is neither a command nor a program, and there is %w", s.Filters[0], err))
+	case isInGoModule():
+		return nil, fmt.Errorf("%w; to test the Go packages here, add ./... to the command", err)
 	}
 	return nil, fmt.Errorf("%w; name one with -k, name the programs to run, or write one with \"atfrun init\"", err)
 }

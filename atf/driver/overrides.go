@@ -85,13 +85,13 @@ func (o *overrides) toList(programs []*model.Program) []*model.Program {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	listed := make([]*model.Program, len(programs))
-	isListed := make(map[*model.Program]bool, len(programs))
+	isListed := make(map[string]bool, len(programs))
 	for i, program := range programs {
-		listed[i], isListed[program] = o.copyFor(o.effectOf(model.CaseID{Program: program.ID}), program), true
+		listed[i], isListed[program.ID] = o.copyFor(o.effectOf(model.CaseID{Program: program.ID}), program), true
 	}
 	if o.matches != nil {
 		for _, program := range o.matches.Programs(o.source.Suite.Programs) {
-			if !isListed[program] { // so a filter for one of its cases may be right
+			if !isListed[program.ID] { // so a filter for one of its cases may be right
 				o.matches.Match(model.CaseID{Program: program.ID, Name: model.ListingCase})
 			}
 		}
@@ -119,7 +119,9 @@ func (o *overrides) unmatched() (warnings []string) {
 	filters := o.filters
 	for _, u := range o.matches.Unmatched() {
 		filters = filters[slices.IndexFunc(filters, func(m match) bool { return m.Text == u.Pattern }):]
-		warnings = append(warnings, fmt.Sprintf("%s:%d: %s", o.source.project.file.Path, filters[0].Line, describeUnmatched("filter", u)))
+		if !mayMeanOtherPackages(o.source.Suite, u.Pattern) {
+			warnings = append(warnings, fmt.Sprintf("%s:%d: %s", o.source.project.file.Path, filters[0].Line, describeUnmatched("filter", u)))
+		}
 		filters = filters[1:]
 	}
 	return warnings

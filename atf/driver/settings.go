@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/atfrun/atfrun/atf/internal/enum"
+	"github.com/atfrun/atfrun/atf/internal/gotool"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/atf/shell"
@@ -28,7 +29,7 @@ import (
 // is "atfrun test -k tests -j 4 --timeout 1m". Each field is a flag of that command,
 // and its help tag says what it does. The other tags are for atfrun's own use.
 type Settings struct {
-	// Filters are DIR, PROGRAM or PROGRAM:CASE, with globs, or paths of programs.
+	// Filters are DIR, PROGRAM or PROGRAM:CASE, with globs, paths of programs, or patterns of Go packages.
 	Filters []string
 	// AfterDashes are the words after "--". [Load] adds them to Filters if each names
 	// a program, or a directory of them, and otherwise to Args.
@@ -41,6 +42,7 @@ type Settings struct {
 	Interface *model.Interface `name:"interface" commands:"test list debug" group:"The suite" rerun:"" placeholder:"KIND" xor:"source" complete:"interface" help:"Read no suite file, and run the programs named as ${interfaces}."`
 	Config    string           `name:"config" short:"c" commands:"test list debug" group:"The suite" rerun:"" placeholder:"FILE" help:"The kyua.conf, or none. Default: the user's, else the system's."`
 	AtfSh     *shell.Mode      `name:"atf-sh" commands:"test list debug" group:"The suite" rerun:"" placeholder:"WHOSE" complete:"auto,builtin,system" help:"Whose atf-sh runs shell programs: auto, builtin or system."`
+	GoFlags   []string         `name:"go-flag" commands:"test list debug" group:"The suite" rerun:"" sep:"none" placeholder:"FLAG" help:"Build the tests of Go packages with this flag, such as -race or -tags=a,b. Repeatable."`
 	Variables []string         `name:"variable" short:"v" commands:"test list debug" group:"The suite" file:"case" rerun:"secret" sep:"none" placeholder:"NAME=VALUE" help:"Set a variable for every program, or a key of kyua.conf. Repeatable."`
 	Args      []string         `name:"args" commands:"test list debug" group:"The suite" file:"case" rerun:"" sep:"none" placeholder:"WORD" help:"Give every program this argument, as with the words after --. Repeatable."`
 	Project   string           `name:"project" commands:"test list debug" group:"The suite" file:"no" rerun:"" placeholder:"FILE" help:"The atfrun.toml, or none. Default: the one at the top of the suite."`
@@ -113,6 +115,11 @@ func (s *Settings) check() error {
 			return setting.Errorf("--attach %q: want a glob, such as **/*.log", glob)
 		}
 	}
+	for _, flag := range s.GoFlags {
+		if err := gotool.CheckFlag(flag); err != nil {
+			return setting.Errorf("--go-flag '%s': %w", flag, err)
+		}
+	}
 	for field := range setting.Fields(s) {
 		if value := reflect.Indirect(field.Value); value.CanInt() && value.Int() < 0 {
 			return setting.Errorf("%s %v: want 0 or more", field.Flag(), value)
@@ -124,8 +131,9 @@ func (s *Settings) check() error {
 // runnerOptions resolves the settings that govern the cases.
 func (s *Settings) runnerOptions(config *suite.Config) (options runner.Options, err error) {
 	options = runner.Options{
-		Jobs:  cmp.Or(setting.Or(s.Jobs, config.Parallelism), 1),
-		Shell: setting.Or(s.AtfSh, shell.Auto),
+		Jobs:    cmp.Or(setting.Or(s.Jobs, config.Parallelism), 1),
+		Shell:   setting.Or(s.AtfSh, shell.Auto),
+		GoFlags: s.GoFlags,
 
 		Architecture:     config.Architecture,
 		Platform:         config.Platform,

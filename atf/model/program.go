@@ -32,6 +32,23 @@ type Program struct {
 	Sharing Sharing
 	// CTest is nil unless the program is a test of a CMake build.
 	CTest *CTest
+
+	// Package is nil unless the program is the tests of a Go package. Its Path is then
+	// empty until the runner has built it.
+	Package *GoPackage
+}
+
+// A GoPackage is a package whose tests the go command builds.
+type GoPackage struct {
+	ImportPath string
+	// Dir is the absolute directory of its source.
+	Dir string
+	// Args and Env are what its tests get for being Go's. The program's own outrank them.
+	Args, Env []string
+	// NoTests says that it compiles, but has no test files.
+	NoTests bool
+	// Failure is what the go command said if it could not find or build the package.
+	Failure string
 }
 
 // A Case is the unit that is scheduled, timed and judged.

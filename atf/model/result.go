@@ -38,6 +38,11 @@ type Result struct {
 	// Interrupted says that the body was killed because the run was stopped.
 	Interrupted bool `json:"interrupted,omitempty"`
 
+	// Subtests are those of a Go test, at any depth, in the order that they began.
+	// MoreSubtests counts those that there was no room for.
+	Subtests     []Subtest `json:"subtests,omitempty"`
+	MoreSubtests int       `json:"more_subtests,omitempty"`
+
 	// Hangs hold the process tree at each deadline that passed.
 	Hangs []Hang `json:"hangs,omitempty"`
 	// Cuts hold the tree each time that the body or the cleanup was ended for another cause.
@@ -69,6 +74,16 @@ type Result struct {
 	// Stdout and Stderr are stored beside the journal, not in it.
 	Stdout Output `json:"-"`
 	Stderr Output `json:"-"`
+}
+
+// A Subtest is a part of a case that has a verdict of its own. One that began and
+// did not finish is [Broken].
+type Subtest struct {
+	// Name is the full name, such as "TestOpen/empty", by which it can be run as a case.
+	Name     string        `json:"name"`
+	Verdict  Verdict       `json:"verdict"`
+	Reason   string        `json:"reason,omitempty"`
+	Duration time.Duration `json:"duration_ns"`
 }
 
 // An Attempt identifies one execution of a case.

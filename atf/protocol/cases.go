@@ -45,6 +45,9 @@ type listStep struct {
 
 // NewLister returns a Lister for the program.
 func NewLister(p *model.Program) *Lister {
+	if p.Package != nil && p.Package.Failure != "" {
+		return &Lister{cases: []model.Case{unbuildable(p)}}
+	}
 	if _, lists := ListInvocation(p); !lists {
 		return &Lister{cases: []model.Case{{Program: p, Name: model.MainCase, Metadata: withoutCleanup(p)}}}
 	}
@@ -117,6 +120,8 @@ type listing struct {
 	crlf        bool
 	wroteStderr bool
 	exit        model.Exit
+	// mayFail says that the cases count whatever the exit status.
+	mayFail bool
 	// file is the content of the result file, if the program wrote one.
 	file []byte
 	// retry is the run to make next if this one has a problem, and followUp if it has
@@ -149,7 +154,7 @@ func (l *listing) read(end Ending, parse func(*listing) (problem string)) (probl
 		return "Test case list timed out"
 	case end.Exit.Signal != 0:
 		return "Test program received signal"
-	case end.Exit.Code != 0:
+	case end.Exit.Code != 0 && !l.mayFail:
 		return "Test program did not exit cleanly"
 	case l.lines.err != nil:
 		return "Cannot read the test case list: " + l.lines.err.Error()

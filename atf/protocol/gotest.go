@@ -27,17 +27,31 @@ func (goTestKind) bodyInvocation(c model.Case, _ string) Invocation {
 		// It listed no test. With no filter, its exit status also speaks for any that it hid.
 		return goTestInvocation(c.Program, verbose)
 	}
-	// A listed name is a Go identifier, so it needs no quoting.
-	return goTestInvocation(c.Program, verbose, "-test.run=^"+c.Name+"$")
+	return goTestInvocation(c.Program, verbose, "-test.run="+goRunPattern(c.Name))
 }
 
 func goTestInvocation(p *model.Program, args ...string) Invocation {
-	return Invocation{Args: args, Env: variablesAsEnv(p), Unset: bazelVariables, DataDir: filepath.Join(filepath.Dir(p.Path), "testdata")}
+	invocation := Invocation{Args: args, Env: variablesAsEnv(p), Unset: bazelVariables}
+	if p.Package == nil {
+		invocation.DataDir = filepath.Join(filepath.Dir(p.Path), "testdata")
+	} else {
+		// The time zone is the user's, as under "go test".
+		invocation.Env, invocation.Unset = append(invocation.Env, p.Package.Env...), append([]string{"TZ"}, bazelVariables...)
+	}
+	return invocation
 }
 
 func (goTestKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
+	if err := CheckArgs(c.Program); err != nil {
+		return broken("%v", err), nil
+	}
 	return withCRLFCause(c, e.Exit, judgeExited(e, func(stdout *lineReader) model.Outcome {
-		return readGoTestRun(c, stdout).outcome(e)
+		run, source := readGoTestRun(c, stdout, func() *goSubtests { return nil }), newGoSource(c.Program)
+		outcome := run.outcome(e, source)
+		if run.chosen != "" && outcome.Verdict.Good() {
+			return run.subtestOutcome(outcome, source)
+		}
+		return outcome
 	})), nil
 }
 
@@ -46,7 +60,15 @@ const maxOpenTests = 256
 
 // A goTestRun is what a Go test binary printed when it was asked to run one test.
 type goTestRun struct {
+	// Case has the name of the top-level test.
 	model.Case
+	// chosen is the name of the subtest that was asked for, or "". chosenEnd is how that
+	// ended, or else goOutput.
+	chosen         string
+	chosenEnd      goAction
+	chosenMessages *goMessages
+	subtests       *goSubtests
+
 	events goEventReader
 	// marked says that the framework printed something, so TestMain did call Run.
 	marked bool
@@ -78,9 +100,14 @@ type failedSubtest struct {
 
 // readGoTestRun believes unframed lines only if there is no framed one, as from an
 // old Go or a TestMain that sets -test.v itself.
-func readGoTestRun(c model.Case, stdout *lineReader) *goTestRun {
-	framed := &goTestRun{Case: c, messages: map[string]*goMessages{}}
-	unframed := &goTestRun{Case: c, messages: map[string]*goMessages{}, events: goEventReader{unframed: true}, mayBeImitated: true}
+func readGoTestRun(c model.Case, stdout *lineReader, newSubtests func() *goSubtests) *goTestRun {
+	var chosen string
+	if test, _, isSubtest := strings.Cut(c.Name, "/"); isSubtest {
+		chosen, c.Name = c.Name, test
+	}
+	framed := &goTestRun{Case: c, chosen: chosen, subtests: newSubtests(), messages: map[string]*goMessages{}}
+	unframed := &goTestRun{Case: c, chosen: chosen, subtests: newSubtests(), messages: map[string]*goMessages{}}
+	unframed.events.unframed, unframed.mayBeImitated = true, true
 	for stdout.next() {
 		if framed.read(stdout.lineEnd()); !framed.marked {
 			unframed.read(stdout.lineEnd())
@@ -114,7 +141,9 @@ func (r *goTestRun) read(line []byte) {
 			r.last, r.everFailed = event.action, r.everFailed || event.action == goFail
 		case !isSubtest:
 			r.ranOthers = true
-		case event.action != goRun:
+		case event.action == goRun:
+			r.subtests.add(event, nil)
+		default:
 			r.endSubtest(event)
 		}
 	}
@@ -124,6 +153,10 @@ func (r *goTestRun) read(line []byte) {
 func (r *goTestRun) endSubtest(event goEvent) {
 	messages := r.messages[event.test]
 	delete(r.messages, event.test)
+	r.subtests.add(event, messages)
+	if event.test == r.chosen {
+		r.chosenEnd, r.chosenMessages = event.action, messages
+	}
 	switch {
 	case event.action != goFail:
 	case len(r.failedSubtests) < maxListed:
@@ -133,15 +166,14 @@ func (r *goTestRun) endSubtest(event goEvent) {
 	}
 }
 
-func (r *goTestRun) outcome(e Evidence) model.Outcome {
-	source := goSource{program: r.Program.Path}
+func (r *goTestRun) outcome(e Evidence, source *goSource) model.Outcome {
 	switch {
 	case r.everFailed && e.Exit.Code == goPanicCode:
-		return model.Outcome{Verdict: model.Failed, Reason: "Test case panicked; see its stderr", Details: r.subtestFailures(&source)}
+		return model.Outcome{Verdict: model.Failed, Reason: "Test case panicked; see its stderr", Details: r.subtestFailures(source)}
 	case r.last == goFail, r.everFailed && (e.Exit.Code != 0 || !r.mayBeImitated):
-		failures := r.subtestFailures(&source)
+		failures := r.subtestFailures(source)
 		if len(failures) == 0 {
-			for _, message := range r.messages[r.Name].likely(goFailureCall, &source) {
+			for _, message := range r.messages[r.Name].likely(goFailureCall, source) {
 				failures = append(failures, message.String())
 			}
 		}
@@ -149,19 +181,24 @@ func (r *goTestRun) outcome(e Evidence) model.Outcome {
 	case r.last == goPass:
 		return checkAgainstExit(model.Outcome{Verdict: model.Passed}, e.Exit)
 	case r.last == goSkip:
-		var reason string
-		if messages := r.messages[r.Name].likely(goSkipCall, &source); len(messages) > 0 {
-			reason = messages[0].text
-		}
-		return checkAgainstExit(skipped(reason), e.Exit)
+		return checkAgainstExit(skippedWith(r.messages[r.Name], source), e.Exit)
 	case r.last == goRun, e.Exit.Code != 0:
 		return prematureExit(e.Exit)
 	case r.Name == model.MainCase && r.ranOthers:
 		return broken("Test program ran tests that it did not list")
 	case r.Name == model.MainCase || !r.marked:
 		return r.skippedByProgram(e.Stderr)
+	case r.finished && !r.ranOthers && hasSkipFlag(r.Program):
+		return skipped("Left out by -test.skip")
 	}
 	return didNotRun()
+}
+
+func skippedWith(messages *goMessages, source *goSource) model.Outcome {
+	if likely := messages.likely(goSkipCall, source); len(likely) > 0 {
+		return skipped(likely[0].text)
+	}
+	return skipped("")
 }
 
 // skippedByProgram is for a binary that has no tests, or whose TestMain chose not to run them.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // goFrame is the byte that package testing puts before each line of its own under
@@ -40,6 +41,8 @@ type goEvent struct {
 	test string
 	// message is set for goLog. For goLogMore and goOutput, only its text is.
 	message goMessage
+	// elapsed is set for goPass, goFail and goSkip.
+	elapsed time.Duration
 }
 
 // A goMessage is "FILE:LINE: TEXT".
@@ -101,8 +104,12 @@ func parseGoMarker(text []byte) (goEvent, bool) {
 	for _, marker := range goMarkers {
 		if rest, ok := bytes.CutPrefix(text, []byte(marker.text)); ok {
 			// A name holds no space. The time that it took may follow.
-			test, _, _ := bytes.Cut(bytes.TrimLeft(rest, " "), []byte(" "))
-			return goEvent{action: marker.action, test: shorten(test, maxEnding)}, true
+			test, took, timed := bytes.Cut(bytes.TrimLeft(rest, " "), []byte(" "))
+			event := goEvent{action: marker.action, test: shorten(test, maxEnding)}
+			if timed {
+				event.elapsed, _ = time.ParseDuration(string(bytes.Trim(took, "()"))) // 0 if it is not known
+			}
+			return event, true
 		}
 	}
 	return goEvent{}, false

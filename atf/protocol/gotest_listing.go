@@ -27,7 +27,7 @@ var goTestPrefixes = [...]string{"Test", "Fuzz", "Example"}
 
 // listInvocation passes framedFlag to learn whether the binary accepts it.
 func (goTestKind) listInvocation(p *model.Program, _ string) (Invocation, bool) {
-	return goTestInvocation(p, framedFlag, listAllFlag), true
+	return goTestInvocation(p, framedFlag, listAllFlag), !hasNoTestFiles(p)
 }
 
 func (goTestKind) readListing(l *listing) (problem string) {
@@ -130,6 +130,8 @@ func (g *goListing) addCases(l *listing) {
 		l.cases[i].Flag = g.flag
 	}
 	l.warnings = g.warnings
+	// A TestMain that fails after the tests does so after the listing too. Each case shows that.
+	l.mayFail = g.program.Package != nil && len(g.printed) > 0
 }
 
 // goTestNamesEnding yields the ends of a line that could name a test, longest first.
@@ -159,4 +161,19 @@ func hasGoTestPrefix(name string) bool {
 		}
 	}
 	return false
+}
+
+func hasNoTestFiles(p *model.Program) bool { return p.Package != nil && p.Package.NoTests }
+
+// unbuildable returns the case that stands for a package that could not be built. Its reason
+// has the first line that is not one of the go command's headings.
+func unbuildable(p *model.Program) model.Case {
+	reason := "Build failed"
+	for line := range strings.Lines(p.Package.Failure) {
+		if !strings.HasPrefix(line, "# ") {
+			reason += ": " + oneLine(line)
+			break
+		}
+	}
+	return listFailureCase(p, reason, model.Output{Head: []byte(p.Package.Failure)})
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
 )
 
 // goMessages are the messages of one test: the first few and the latest few. Its
@@ -83,13 +85,20 @@ const (
 // maxSourceSize is how much of a source file is read.
 const maxSourceSize = 4 << 20
 
-// A goSource finds the source of a test binary: where it was built, or beside it.
+// A goSource finds the source of a test binary: where it was built, or else in dir.
 type goSource struct {
-	program string
+	program, dir string
 	// builtFrom holds the paths that the binary names. It is nil until it is needed.
 	builtFrom map[string]bool
 	// calls holds the kind of call on each line, by the name that messages give the file.
 	calls map[string][]goCall
+}
+
+func newGoSource(p *model.Program) *goSource {
+	if p.Package != nil {
+		return &goSource{program: p.Path, dir: p.Package.Dir}
+	}
+	return &goSource{program: p.Path, dir: filepath.Dir(p.Path)}
 }
 
 func (s *goSource) callAt(file string, line int) goCall {
@@ -121,7 +130,7 @@ func (s *goSource) find(file string) string {
 	if _, err := os.Stat(found); err == nil && filepath.IsAbs(found) {
 		return found
 	}
-	return filepath.Join(filepath.Dir(s.program), path.Base(file))
+	return filepath.Join(s.dir, path.Base(file))
 }
 
 func readGoCalls(file string) (calls []goCall) {

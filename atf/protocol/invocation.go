@@ -30,6 +30,9 @@ type Invocation struct {
 func (i Invocation) withProgram(p *model.Program) Invocation {
 	if p.Interface == model.ATF { // the name of the case must come last
 		i.Args = slices.Concat(p.Args, i.Args)
+	} else if p.Interface == model.GoTest {
+		args, _ := goTestArgs(p) // the judge reports the error
+		i.Args = append(i.Args, args...)
 	} else {
 		i.Args = append(i.Args, p.Args...)
 	}

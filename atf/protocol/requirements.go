@@ -17,6 +17,9 @@ func Unmet(c model.Case, m Machine) (reason string) {
 	if test := c.Program.CTest; test != nil && test.Disabled {
 		return "Its DISABLED property is set"
 	}
+	if hasNoTestFiles(c.Program) {
+		return "No test files"
+	}
 	type check func(requirements) string
 	order := [...]check{
 		requirements.configs, requirements.architecture, requirements.execEnv, requirements.platform, requirements.user,

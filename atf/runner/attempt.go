@@ -143,7 +143,10 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	e.expectsTimeout = func() bool {
 		return protocol.Judge(c, e.evidence(protocol.Ending{TimedOut: true, Limit: limit}, protocol.MaxResultSize)).Verdict.Good()
 	}
-	body, err := e.run(ctx, model.Body, protocol.BodyInvocation(c, e.files.ResultFile()), limit)
+	invocation, untilAlarm := protocol.BodyInvocation(c, e.files.ResultFile()).WithLimit(c.Program, limit)
+	alarm := alarmAfter(untilAlarm)
+	body, err := e.run(ctx, model.Body, invocation, limit)
+	e.settleAlarm(alarm, &body)
 	if cause, ok := errors.AsType[startError](err); ok {
 		result.Outcome = protocol.Unstartable(c.Program, cause.error)
 		return body, nil
@@ -171,6 +174,9 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 		body.hang.Tests = protocol.RunningTests(c, e.slot.stdout.Reader())
 	}
 	e.explain(body, !c.Metadata.HasCleanup)
+	if body.exited() || e.slot.stdout.Size() <= maxSearchedOutput {
+		result.Subtests, result.MoreSubtests = protocol.Subtests(c, result.Verdict, e.slot.stdout.Reader())
+	}
 	return body, err
 }
 

@@ -29,6 +29,7 @@ func (e *execution) explain(s step, isLast bool) {
 	options := explain.Options{Tools: e.tools(), OnTimeout: e.options.OnTimeout, Stopping: e.stopping}
 	// A timeout that the case expected needs no explaining.
 	options.NoStacks = e.options.NoStacks || s.TimedOut && e.result.Verdict.Good()
+	options.HasAlarm = e.program.Package != nil
 	if e.watchesChecks() {
 		options.OpenCheckFile = func(pid int, stream string) (*os.File, error) {
 			return e.files.Open(hostshell.CaptureName(pid, stream))

@@ -120,5 +120,9 @@ func (e *execution) readListing(ctx context.Context, lister *protocol.Lister, li
 			return
 		}
 	}
-	lister.Read(e.evidence(listing.Ending, protocol.MaxListingSize))
+	evidence := e.evidence(listing.Ending, protocol.MaxListingSize)
+	if e.program.Package != nil && evidence.Stderr.Size() == 0 && listing.Exit.Code != 0 {
+		evidence.Stderr = e.slot.stdout.Output() // go test mixes the two, so a TestMain complains on either
+	}
+	lister.Read(evidence)
 }

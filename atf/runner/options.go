@@ -69,6 +69,11 @@ type Options struct {
 	// UntilFailure repeats the selection until a bad verdict, or for Rounds.
 	UntilFailure bool
 
+	// GoFlags are given to "go test" when it builds the programs that are Go packages.
+	GoFlags []string
+	// Building is called before that build, with the number of packages.
+	Building func(packages int)
+
 	// Fixtures are those that cases may name in [model.Sharing.Needs].
 	Fixtures []model.Fixture
 	// ForCase returns the options for one case, or nil if they are these. Only the limits,

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atfrun/atfrun/atf/check"
+	"github.com/atfrun/atfrun/atf/internal/gotool"
 	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
@@ -30,11 +31,12 @@ func Init() {
 	helper.Serve(helper.Shell, shell.Main)
 	helper.Serve(helper.RemoveSlot, removeSlotMain)
 	helper.Serve(helper.RemoveJail, removeJailMain)
+	helper.Serve(helper.TakeGoTest, gotool.TakeMain)
 	killtree.Init()
 }
 
-// A Runner lists and runs cases. List and Run must not overlap; SkipCleanups,
-// Pause and Resume may be called from any goroutine.
+// A Runner lists and runs cases. Build, List and Run must not overlap;
+// SkipCleanups, Pause and Resume may be called from any goroutine.
 type Runner struct {
 	options  Options
 	strategy killtree.Strategy

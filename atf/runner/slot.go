@@ -55,6 +55,13 @@ func (s *slot) dropLimitsUnless(next killtree.Limits) {
 
 // prepare readies the slot for one case, or one listing, by that user.
 func (s *slot) prepare(user *account.Account) (*scratch.Case, error) {
+	if err := s.openOutput(user); err != nil {
+		return nil, err
+	}
+	return s.dir.NewCase(user)
+}
+
+func (s *slot) openOutput(user *account.Account) error {
 	for _, stream := range []**capture.File{&s.stdout, &s.stderr} {
 		if *stream != nil && user == nil {
 			continue
@@ -62,10 +69,10 @@ func (s *slot) prepare(user *account.Account) (*scratch.Case, error) {
 		(*stream).Close()
 		var err error
 		if *stream, err = capture.New(s.dir.Path(), user); err != nil {
-			return nil, scratch.Explain(err)
+			return scratch.Explain(err)
 		}
 	}
-	return s.dir.NewCase(user)
+	return nil
 }
 
 // releaseOutput keeps the output files for the next case only if nothing is in

@@ -18,6 +18,8 @@ type Filter struct {
 	strict bool
 	// named means that the programs' IDs are names, and not paths to be cleaned.
 	named bool
+	// hasSubtests holds the IDs of the programs that are Go tests.
+	hasSubtests map[string]bool
 	// programs and cases are the IDs seen so far, from which suggestions are drawn.
 	programs []string
 	cases    []model.CaseID
@@ -30,8 +32,13 @@ type Filter struct {
 // spans directories. If s is not nil, a program or directory of it may also be
 // given by its path, as a shell completes it.
 func NewFilter(s *Suite, include, exclude []string) (*Filter, error) {
-	f := &Filter{named: s != nil && s.fromCMake}
+	f := &Filter{named: s != nil && s.fromCMake, hasSubtests: map[string]bool{}}
 	ids := newResolver(s)
+	for _, program := range ids.suite.Programs {
+		if program.Interface == model.GoTest {
+			f.hasSubtests[f.normalize(program.ID)] = true
+		}
+	}
 	for _, side := range []struct {
 		set   *patternSet
 		texts []string
@@ -103,7 +110,8 @@ func (f *Filter) Programs(programs []*model.Program) []*model.Program {
 	return kept
 }
 
-// Cases returns the selected cases, in their order.
+// Cases returns the selected cases, in their order. A Go subtest that a pattern names
+// becomes a case of its own.
 func (f *Filter) Cases(cases []model.Case) []model.Case {
 	if !f.hasPatterns() {
 		return cases
@@ -113,6 +121,7 @@ func (f *Filter) Cases(cases []model.Case) []model.Case {
 		if f.Match(c.ID()) {
 			kept = append(kept, c)
 		}
+		kept = append(kept, f.subtestsOf(c)...)
 	}
 	return kept
 }
@@ -127,12 +136,12 @@ func (f *Filter) Match(id model.CaseID) bool {
 		f.cases = append(f.cases, id)
 	}
 	id.Program = f.normalize(id.Program)
-	including := f.include.matching(id)
+	including := f.matching(&f.include, id)
 	if id.Name == model.ListingCase && !f.strict {
 		including = f.include.mayMatch(id.Program)
 		markUsed(f.exclude.mayMatch(id.Program))
 	}
-	included, excluded := markUsed(including), markUsed(f.exclude.matching(id))
+	included, excluded := markUsed(including), markUsed(f.matching(&f.exclude, id))
 	return (included || len(f.include.all) == 0) && !excluded
 }
 
@@ -141,7 +150,7 @@ func (f *Filter) Match(id model.CaseID) bool {
 // [Filter.Match] it remembers nothing, so it may be called from any goroutine.
 func (f *Filter) Matching(id model.CaseID) []int {
 	id.Program = f.normalize(id.Program)
-	patterns := f.include.matching(id)
+	patterns := f.matching(&f.include, id)
 	if id.Name == "" {
 		patterns = f.include.mayMatch(id.Program)
 	}

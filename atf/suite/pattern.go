@@ -22,7 +22,9 @@ type pattern struct {
 	glob bool
 	// flat lets "*" match a slash of the program, whose ID is a name and no path.
 	flat bool
-	used bool
+	// packages, if not nil, holds the IDs of the only programs that it matches.
+	packages map[string]bool
+	used     bool
 	// position counts the patterns that were added to its set before it.
 	position int
 }
@@ -40,8 +42,11 @@ func (s *patternSet) add(p *pattern) {
 		s.exact, s.ofProgram = map[model.CaseID][]*pattern{}, map[string][]*pattern{}
 	}
 	p.position, s.all = len(s.all), append(s.all, p)
-	if p.glob {
+	if p.glob || p.packages != nil {
 		s.globs = append(s.globs, p)
+	}
+	if p.packages != nil {
+		return
 	}
 	s.exact[p.CaseID] = append(s.exact[p.CaseID], p)
 	if p.Name != "" {
@@ -86,7 +91,7 @@ func (s *patternSet) find(program string, named []*pattern, matchesCase func(*pa
 			}
 		}
 		for _, p := range s.globs {
-			if matchesCase(p) && (matchProgram(p.Program, program) || p.flat && matchName(p.Program, program)) && !yield(p) {
+			if matchesCase(p) && p.matchesProgram(program) && !yield(p) {
 				return
 			}
 		}
@@ -117,6 +122,13 @@ func prefixes(id string) iter.Seq[string] {
 		}
 		yield(id)
 	}
+}
+
+func (p *pattern) matchesProgram(program string) bool {
+	if p.packages != nil {
+		return p.packages[program]
+	}
+	return matchProgram(p.Program, program) || p.flat && matchName(p.Program, program)
 }
 
 func matchProgram(glob, program string) bool {

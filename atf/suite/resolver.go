@@ -14,8 +14,9 @@ import (
 type resolver struct {
 	suite *Suite
 	// known holds the IDs of programs and of their directories, and byPath the ID of each file.
-	known  map[string]bool
-	byPath map[string]string
+	known      map[string]bool
+	byPath     map[string]string
+	goPackages []*model.Program
 }
 
 func newResolver(s *Suite) *resolver {
@@ -33,6 +34,9 @@ func (r *resolver) index() {
 	for _, program := range r.suite.Programs {
 		id := path.Clean(program.ID)
 		r.byPath[program.Path] = id
+		if program.Package != nil {
+			r.goPackages = append(r.goPackages, program)
+		}
 		for dir := range prefixes(id) {
 			r.known[dir] = true
 		}
@@ -54,6 +58,7 @@ func (r *resolver) parse(text string) (*pattern, error) {
 			p.Program, p.Name = whole, text[min(i+1, len(text)):]
 		}
 	}
+	p.packages = r.packagesOf(p.Program)
 	p.Program = r.resolve(p.Program)
 	p.glob = strings.ContainsAny(p.Program+p.Name, "*?[{") || p.Program == everything && p.Name != ""
 	p.glob = p.glob && doublestar.ValidatePattern(p.Name) && (r.known[p.Program] || doublestar.ValidatePattern(p.Program))

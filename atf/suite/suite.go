@@ -38,6 +38,8 @@ type Suite struct {
 	buildRoot string
 	// fromCMake means that the IDs are the names of tests.
 	fromCMake bool
+	// packages holds the IDs of the Go packages that each pattern stands for.
+	packages map[string]map[string]bool
 }
 
 // Options adjust [Load]. The zero value is ready to use.

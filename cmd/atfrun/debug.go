@@ -49,7 +49,9 @@ func (c *debugCmd) run(s *session.Session) error {
 		return err
 	}
 	stdout, stderr := c.liveWriter(outlet.Stdout()), c.liveWriter(outlet.Stderr())
-	_, err = s.NewDriver(source, driver.Options{Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause})
+	_, err = s.NewDriver(source, driver.Options{
+		Narrow: c.onlyCase, Stdout: stdout, Stderr: stderr, BeforeCleanup: c.pause, Building: printBuildNotice,
+	})
 	if err != nil {
 		return err
 	}

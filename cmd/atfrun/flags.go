@@ -95,3 +95,13 @@ func withTimings(source driver.Source, front setting.FrontEnd) (options driver.O
 	}
 	return options, err
 }
+
+// buildNotice tells of a build, which can take minutes before the first case.
+func buildNotice(packages int) string {
+	if packages == 1 {
+		return "Building the tests of 1 Go package"
+	}
+	return fmt.Sprintf("Building the tests of %d Go packages", packages)
+}
+
+func printBuildNotice(packages int) { fmt.Fprintln(outlet.Stderr(), buildNotice(packages)) }

@@ -65,6 +65,7 @@ func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
 	if err != nil {
 		return driver.Listing{}, err
 	}
+	options.Building = printBuildNotice
 	d, err := s.NewDriver(source, options)
 	if err != nil {
 		return driver.Listing{}, err

@@ -16,7 +16,7 @@ import (
 )
 
 type testCmd struct {
-	Filters []string `arg:"" optional:"" placeholder:"FILTER" complete:"case" help:"DIR, PROGRAM or PROGRAM:CASE, with globs; or the path of a program."`
+	Filters []string `arg:"" optional:"" placeholder:"FILTER" complete:"case" help:"DIR, PROGRAM or PROGRAM:CASE, with globs; the path of a program; or Go packages, such as ./..."`
 
 	settingFlags
 
@@ -38,6 +38,7 @@ Examples:
 	atfrun test ./t_one ./t_two          programs, with no suite file
 	atfrun test --profile ci             with settings from atfrun.toml
 	atfrun test ./t_one -- -x 3          arguments for the programs
+	atfrun test -j auto ./...            the Go packages here and below
 	atfrun test --rerun-failed --keep failed
 	atfrun test --until-failure t_one:racy
 	atfrun test --on-timeout 'gdb -batch -ex bt -p'
@@ -71,6 +72,8 @@ func (c *testCmd) run(s *session.Session) error {
 		}
 		return history.ToRerun(listing.Cases, earlier)
 	}
+	var console *report.Console
+	options.Building = func(packages int) { console.Notice(buildNotice(packages)) }
 	d, err := s.NewDriver(source, options)
 	if err != nil {
 		return err
@@ -79,7 +82,8 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	s.ShowSignals(out.console, out.screen)
+	console = out.console
+	s.ShowSignals(console, out.screen)
 	if err := out.close(s.Run(out.sink.Event, out.live()...)); err != nil {
 		return err
 	}

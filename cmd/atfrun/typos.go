@@ -25,6 +25,8 @@ func checkFlagTypos(command *kong.Node, args []string) error {
 		case arg == "--":
 			return nil
 		case i > 0 && args[i-1] == "--args": // the word is another program's
+		case isLong("--go-flag") && goFlagAdvice(arg) != "" && (i == 0 || !takesValue(flags, args[i-1])):
+			return fmt.Errorf("%s is a flag of go test; %s", name, goFlagAdvice(arg))
 		case isLong("-" + name):
 			return fmt.Errorf("%s needs two dashes: -%[1]s", name)
 		case isLong(name) && i > 0 && takesValue(flags, args[i-1]):
@@ -52,6 +54,28 @@ func endOfFlags(command *kong.Node, args []string) int {
 		}
 	}
 	return len(args)
+}
+
+// goFlagAdvice says what to write for one of go test's flags, and is "" for any other
+// argument. Several would parse: "-race" would store the run in "ace".
+func goFlagAdvice(arg string) string {
+	name, _, hasValue := strings.Cut(arg, "=")
+	switch name {
+	case "-race", "--race", "-cover", "-msan", "-asan", "-trimpath":
+		return "write --go-flag=-" + strings.TrimLeft(arg, "-")
+	case "-tags", "--tags", "-gcflags", "-ldflags", "-mod", "-vet":
+		if !hasValue {
+			arg += "=VALUE"
+		}
+		return "write --go-flag=-" + strings.TrimLeft(arg, "-")
+	case "-short", "--short", "-test.short":
+		return "write it last, as in: ./... -- -short"
+	case "-run", "--run", "-test.run":
+		return "write a filter, such as './...:TestOpen*'"
+	case "-count":
+		return "write --repeat N; no result is ever cached"
+	}
+	return ""
 }
 
 var errNoValue = errors.New("needs a value")

@@ -30,6 +30,8 @@ type Options struct {
 	Tools Tools
 	// OnTimeout is the user's command, to run for each process.
 	OnTimeout []string
+	// HasAlarm says that the command will soon end itself, so it is paused before OnTimeout runs.
+	HasAlarm bool
 	// NoStacks leaves out where each process was.
 	NoStacks bool
 	// OpenCheckFile, if not nil, opens the file that has an atf-check's "stdout" or

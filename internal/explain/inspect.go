@@ -25,7 +25,7 @@ func inspect(ctx context.Context, tree Tree, hang *model.Hang, options Options) 
 	if len(options.OnTimeout) == 0 {
 		return nil
 	}
-	if waits.IsGrowing(hang.Cause) {
+	if waits.IsGrowing(hang.Cause) || options.HasAlarm {
 		defer options.Tools.Clock.BlockPause()()
 		_ = tree.Pause() // the kill reports what it missed
 	}

@@ -29,6 +29,8 @@ const (
 	RemoveSlot
 	// RemoveJail removes only the jail.
 	RemoveJail
+	// TakeGoTest takes a test binary that the go command has built.
+	TakeGoTest
 )
 
 var modes = [...]struct {
@@ -47,6 +49,7 @@ var modes = [...]struct {
 	Lua:        {flag: "--atfrun-evaluate-lua", init: "suite.Init"},
 	RemoveSlot: {flag: "--atfrun-abandon-slot", init: "runner.Init"},
 	RemoveJail: {flag: "--atfrun-abandon-jail", init: "runner.Init"},
+	TakeGoTest: {flag: "--atfrun-take-go-test", init: "runner.Init"},
 }
 
 var served [len(modes)]atomic.Bool

@@ -21,6 +21,8 @@ func abridge(r model.Result) *model.Result {
 	r.Warnings = append(clipList(r.Warnings), "this result was too large to store whole, so its texts and lists are cut short")
 	r.Leaks, r.Ended, r.Survivors = clipCensus(r.Leaks), clipCensus(r.Ended), clipCensus(r.Survivors)
 	r.Hangs, r.Cuts = firstOf(r.Hangs, clipHang), firstOf(r.Cuts, clipHang)
+	r.MoreSubtests += max(len(r.Subtests)-abridgedItems, 0)
+	r.Subtests = firstOf(r.Subtests, func(s *model.Subtest) { clipAll(&s.Name, &s.Reason) })
 	return &r
 }
 

@@ -38,7 +38,7 @@ func newSuite(t *testing.T) *suite {
 	t.Parallel()
 	s := &suite{
 		T:        t,
-		dir:      filepath.Join(testenv.Shared(t), t.Name()),
+		dir:      filepath.Join(testenv.Shared(t), filepath.Base(t.Name())),
 		kyuafile: []string{"syntax(2)", "test_suite('s')"},
 		// Enough at once that the deadlines do not add up.
 		config: []string{"syntax(2)", "parallelism = 8", "architecture = 'arch'", "platform = 'machine'"},

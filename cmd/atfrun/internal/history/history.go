@@ -3,6 +3,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -53,15 +54,28 @@ func ToRerun(cases []model.Case, runs [][]string) ([]model.Case, error) {
 		if err != nil {
 			return nil, err
 		}
+		withBadSubtest := testsOfBadSubtests(bad)
 		undecided = slices.DeleteFunc(undecided, func(c model.Case) bool {
 			// Every case of a program that could not be listed is still to run.
 			isBad, known := bad[c.ID()]
+			isBad = isBad || c.Program.Interface == model.GoTest && withBadSubtest[c.ID()]
 			wanted[c.ID()] = isBad || bad[model.CaseID{Program: c.Program.ID, Name: model.ListingCase}]
 			return known || wanted[c.ID()]
 		})
 	}
 	// A program that cannot be listed now may hide a case that failed.
 	return slices.DeleteFunc(cases, func(c model.Case) bool { return !wanted[c.ID()] && c.ListFailure == nil }), nil
+}
+
+// testsOfBadSubtests returns the tests of the Go subtests that went badly when run alone.
+func testsOfBadSubtests(bad map[model.CaseID]bool) map[model.CaseID]bool {
+	tests := make(map[model.CaseID]bool)
+	for id, isBad := range bad {
+		if test, _, isSubtest := strings.Cut(id.Name, "/"); isBad && isSubtest {
+			tests[model.CaseID{Program: id.Program, Name: test}] = true
+		}
+	}
+	return tests
 }
 
 // badCases maps each case of a run to whether it had a bad verdict or was never run.

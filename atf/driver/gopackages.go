@@ -1,0 +1,194 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/internal/gotool"
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/suite"
+	"github.com/atfrun/atfrun/internal/setting"
+	"github.com/atfrun/atfrun/killtree"
+)
+
+// A goWord is the first half of a filter that may be a pattern of Go packages.
+type goWord struct {
+	text string
+	// pattern is what the go command is asked.
+	pattern string
+	// isGuess says that it is one only if the go command finds a package. It may as well
+	// be a misspelt command or program.
+	isGuess bool
+}
+
+// ofGoPackages returns the suite for a directory that has no suite file, or nil if no
+// filter is a pattern of Go packages.
+func (s *Settings) ofGoPackages(ctx context.Context) (*suite.Suite, error) {
+	loaded, err := suite.FromPrograms(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	if isGo, err := s.addGoPackages(ctx, loaded); !isGo || err != nil {
+		return nil, err
+	}
+	return loaded, addUnlisted(loaded, s.Filters)
+}
+
+// addGoPackages adds to loaded the Go packages that the filters name. It reports whether
+// any filter was taken for a pattern of packages.
+func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool, error) {
+	before := *loaded
+	isFree := func(word string) bool { return !before.Has(word) && !isFile(word) && !isSuite(word) }
+	words := goWords(s.Filters, &before, isFree)
+	if len(words) == 0 {
+		return false, nil
+	}
+	var patterns []string
+	for _, word := range words {
+		patterns = append(patterns, word.pattern)
+	}
+	output := func(cmd *exec.Cmd) ([]byte, error) { return outputOf(ctx, cmd) }
+	isGo := slices.ContainsFunc(words, func(word goWord) bool { return !word.isGuess })
+	packages, err := gotool.List(output, s.GoFlags, patterns)
+	if err != nil && (isGo || ctx.Err() != nil) {
+		return false, err
+	}
+	var env []string
+	for _, p := range packages {
+		var matched []string
+		for _, word := range words {
+			// Beside a suite, "time" or "all" is likelier a mistake than a wish to test Go's library.
+			isFound := p.Dir != "" && (len(before.Programs) == 0 || p.ImportPath == word.pattern && !p.Standard)
+			if slices.Contains(p.Match, word.pattern) && (isFound || !word.isGuess) {
+				matched = append(matched, word.text)
+			}
+		}
+		if len(matched) == 0 && (p.Error == nil || len(p.Match) > 0) {
+			continue
+		}
+		if isGo = true; env == nil {
+			if env, err = gotool.Environment(output); err != nil {
+				return false, err
+			}
+		}
+		found := model.GoPackage{ImportPath: p.ImportPath, Dir: p.Dir, Env: env}
+		if p.Error != nil {
+			found.Failure = p.Error.Err + "\n"
+		}
+		loaded.AddGoPackage(found, matched, isFree)
+	}
+	return isGo, nil
+}
+
+func goWords(filters []string, loaded *suite.Suite, isFree func(string) bool) (words []goWord) {
+	seen := map[string]bool{}
+	for _, filter := range filters {
+		text, _ := suite.SplitPattern(filter)
+		word := goWord{text: filepath.ToSlash(text), pattern: path.Clean(filepath.ToSlash(text))}
+		if seen[text] || text == "" {
+			continue
+		}
+		seen[text] = true
+		top, _, isWild := strings.Cut(word.pattern, "...")
+		isLocal := isPath(text) || isWild && top != "" && isDir(top) || hasGoFiles(text)
+		switch {
+		case isWild && (loaded.Has(text) || isFile(text)):
+			continue
+		case isWild && (isLocal || isImportPath(text)):
+		case !hasGoFiles(text) && (isLocal || !isImportPath(text) || !isInGoModule()), !isFree(text):
+			continue
+		default:
+			word.isGuess = !isLocal
+		}
+		if filepath.IsAbs(text) {
+			word.pattern = filepath.Clean(text)
+		} else if isLocal && word.pattern != "." {
+			word.pattern = "./" + word.pattern
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+// checkGoArgs refuses, before anything is built, arguments that would break every Go test.
+func checkGoArgs(source *Source) error {
+	isGo := func(p *model.Program) bool { return p.Interface == model.GoTest }
+	if err := protocol.CheckArgs(&model.Program{Interface: model.GoTest, Args: source.Settings.Args}); err != nil && slices.ContainsFunc(source.Suite.Programs, isGo) {
+		return setting.Errorf("%w", err)
+	}
+	return nil
+}
+
+// mayMeanOtherPackages reports whether a filter of the project file may be for Go packages
+// that this run was not given. A suite has only those that the command line names.
+func mayMeanOtherPackages(s *suite.Suite, filter string) bool {
+	loaded := map[string]bool{}
+	for _, p := range s.Programs {
+		if p.Package != nil {
+			loaded[p.ID] = true
+		}
+	}
+	program, _ := suite.SplitPattern(filter)
+	dirs, _ := filepath.Glob(strings.TrimSuffix(program, "/..."))
+	isOther := func(dir string) bool { return isDir(dir) && !loaded[path.Clean(filepath.ToSlash(dir))] }
+	return len(loaded) > 0 && slices.ContainsFunc(dirs, isOther)
+}
+
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func hasGoFiles(dir string) bool {
+	if !isDir(dir) { // opening a FIFO would wait
+		return false
+	}
+	entries, _ := os.ReadDir(dir) // what cannot be read is no package
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), ".go") })
+}
+
+// isImportPath is false of what the go command would take for a flag, a file or a version.
+func isImportPath(word string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~+/"
+	return strings.Trim(word, allowed) == "" && !strings.HasPrefix(word, "-") && !isFile(word)
+}
+
+func isInGoModule() bool {
+	dir, err := os.Getwd()
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if isFile(filepath.Join(dir, "go.mod")) || isFile(filepath.Join(dir, "go.work")) {
+			return true
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return false
+}
+
+// outputOf runs the go command, which may fetch modules, as a tree that ends with ctx or with this process.
+func outputOf(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
+	name := strings.Join(cmd.Args[:2], " ")
+	var stdout, stderr bytes.Buffer
+	bound := killtree.Command(ctx, cmd.Args[0], cmd.Args[1:]...)
+	bound.Env, bound.Stdout, bound.Stderr = cmd.Env, &stdout, &stderr
+	tree, err := killtree.Start(bound, killtree.Auto)
+	if err == nil {
+		err = tree.Wait()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w%s", name, err, strings.TrimRight("\n"+stderr.String(), "\n"))
+	}
+	return stdout.Bytes(), nil
+}

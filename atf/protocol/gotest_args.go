@@ -1,0 +1,90 @@
+package protocol
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// A Go test binary takes the last value of each flag, so one of the user's could undo one
+// of the runner's.
+
+// goTestFlags are those that "go test" passes on with "test." before their names.
+var goTestFlags = []string{
+	"bench", "count", "coverprofile", "cpu", "failfast", "fullpath", "fuzz", "list", "parallel", "run", "short", "shuffle", "skip", "timeout",
+}
+
+// goTestArgs returns the user's arguments as the binary is to get them. It leaves out
+// those that cannot work, and the error tells of one.
+func goTestArgs(p *model.Program) (args []string, err error) {
+	given := p.Args
+	if p.Package != nil {
+		given = slices.Concat(p.Package.Args, given)
+	}
+	for _, arg := range given {
+		// With two dashes, a flag is left for a package that has its own of that name.
+		if flag, _, _ := strings.Cut(arg, "="); arg == "-v" || strings.HasPrefix(flag, "-") && slices.Contains(goTestFlags, flag[1:]) {
+			arg = "-test." + arg[1:]
+		}
+		if advice := adviceAgainst(arg); advice != "" {
+			err = fmt.Errorf("Go tests cannot be given %s: %s", excerpt(arg), advice) //nolint:staticcheck // Go is a name
+		} else if flagName(arg) != "test.v" { // the runner's own asks for as much
+			args = append(args, arg)
+		}
+	}
+	return args, err
+}
+
+// flagName returns "" for an argument that is no flag.
+func flagName(arg string) string {
+	flag, isFlag := strings.CutPrefix(arg, "-")
+	if !isFlag {
+		return ""
+	}
+	name, _, _ := strings.Cut(strings.TrimPrefix(flag, "-"), "=")
+	return name
+}
+
+func adviceAgainst(arg string) string {
+	switch flagName(arg) {
+	case "test.run":
+		return "choose tests with a filter, such as './...:TestOpen*' or store:TestOpen/empty"
+	case "test.timeout":
+		return "use --timeout, which limits each test"
+	case "test.list", "h", "help":
+		return `no test would run; "atfrun list" lists them`
+	case "test.bench", "test.fuzz", "test.coverprofile":
+		return `each test has a process of its own, so use "go test" for that`
+	}
+	return ""
+}
+
+// CheckArgs returns an error if one of the program's Args would undo what its kind of
+// program has to be told. Each of its cases would then be broken.
+func CheckArgs(p *model.Program) error {
+	if p.Interface != model.GoTest {
+		return nil
+	}
+	_, err := goTestArgs(p)
+	return err
+}
+
+func hasSkipFlag(p *model.Program) bool {
+	args, _ := goTestArgs(p)
+	return slices.ContainsFunc(args, func(arg string) bool { return flagName(arg) == "test.skip" })
+}
+
+// WithLimit tells a program that can make use of it, as a Go package's tests do through
+// t.Deadline, how long it may run. Such a program ends itself after alarm, which is
+// otherwise 0. That is a little after the limit, so that a hang can be looked at first.
+func (i Invocation) WithLimit(p *model.Program, limit time.Duration) (_ Invocation, alarm time.Duration) {
+	if p.Package == nil || limit == 0 {
+		return i, 0
+	}
+	alarm = limit + min(max(limit/50, time.Second/2), 2*time.Second)
+	i.Args = slices.Concat([]string{"-test.timeout=" + alarm.String()}, i.Args)
+	return i, alarm
+}

@@ -1,0 +1,62 @@
+package suite
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
+
+// Has reports whether word, as the first half of a filter, names one of the suite's
+// programs or a directory of them.
+func (s *Suite) Has(word string) bool {
+	r := newResolver(s)
+	r.index()
+	id := r.resolve(filepath.ToSlash(word))
+	return r.known[id] || id == everything && len(s.Programs) > 0
+}
+
+// AddGoPackage adds the tests of a Go package as a program. In a [Filter], each of
+// patterns then stands for just the packages that it was given with.
+//
+// The program's ID is the package's directory, if that is in the suite's and isFree accepts
+// it, and otherwise the import path.
+func (s *Suite) AddGoPackage(p model.GoPackage, patterns []string, isFree func(id string) bool) {
+	if s.packages == nil {
+		s.packages = map[string]map[string]bool{}
+	}
+	id := p.ImportPath
+	if p.Dir != "" {
+		if dir, below := idBelow(s.Root, p.Dir+string(filepath.Separator)); below && isFree(dir) {
+			id = dir
+		}
+	}
+	s.Programs = append(s.Programs, &model.Program{ID: id, Suite: looseSuite, Interface: model.GoTest, Dir: p.Dir, Package: &p})
+	for _, pattern := range patterns {
+		if s.packages[pattern] == nil {
+			s.packages[pattern] = map[string]bool{}
+		}
+		s.packages[pattern][path.Clean(id)] = true
+	}
+}
+
+// packagesOf returns the IDs of the Go packages that word stands for, or nil if it is no
+// pattern of packages. It also knows an import path or a "DIR/..." that the go command
+// was not asked about, as in an exclusion.
+func (r *resolver) packagesOf(word string) (ids map[string]bool) {
+	if ids = r.suite.packages[word]; ids != nil || r.known[path.Clean(word)] {
+		return ids
+	}
+	top, isTree := strings.CutSuffix(path.Clean(word)+"/", ".../")
+	for _, program := range r.goPackages {
+		id, importPath := path.Clean(program.ID), program.Package.ImportPath
+		if importPath == word || isTree && (strings.HasPrefix(id+"/", top) || strings.HasPrefix(importPath+"/", top)) {
+			if ids == nil {
+				ids = map[string]bool{}
+			}
+			ids[id] = true
+		}
+	}
+	return ids
+}
