@@ -127,21 +127,6 @@ func checkGoArgs(source *Source) error {
 	return nil
 }
 
-// mayMeanOtherPackages reports whether a filter of the project file may be for Go packages
-// that this run was not given. A suite has only those that the command line names.
-func mayMeanOtherPackages(s *suite.Suite, filter string) bool {
-	loaded := map[string]bool{}
-	for _, p := range s.Programs {
-		if p.Package != nil {
-			loaded[p.ID] = true
-		}
-	}
-	program, _ := suite.SplitPattern(filter)
-	dirs, _ := filepath.Glob(strings.TrimSuffix(program, "/..."))
-	isOther := func(dir string) bool { return isDir(dir) && !loaded[path.Clean(filepath.ToSlash(dir))] }
-	return len(loaded) > 0 && slices.ContainsFunc(dirs, isOther)
-}
-
 func isDir(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
@@ -161,18 +146,9 @@ func isImportPath(word string) bool {
 	return strings.Trim(word, allowed) == "" && !strings.HasPrefix(word, "-") && !isFile(word)
 }
 
-func isInGoModule() bool {
-	dir, err := os.Getwd()
-	for ; err == nil; dir = filepath.Dir(dir) {
-		if isFile(filepath.Join(dir, "go.mod")) || isFile(filepath.Join(dir, "go.work")) {
-			return true
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
-	}
-	return false
-}
+func isInGoModule() bool { return goModuleTop() != "" }
+
+func goModuleTop() string { return nearestWith(".", "go.mod", "go.work") }
 
 // outputOf runs the go command, which may fetch modules, as a tree that ends with ctx or with this process.
 func outputOf(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {

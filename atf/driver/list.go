@@ -27,7 +27,7 @@ type Listing struct {
 // choose. A program that cannot be listed gets one broken case that says why.
 func (d *Driver) List(ctx context.Context) (Listing, error) {
 	filter := d.source.Filter
-	programs, err := d.runner.Build(ctx, filter.Programs(d.source.Suite.Programs))
+	programs, err := d.runner.Build(ctx, d.overrides.choose(filter.Programs(d.source.Suite.Programs)))
 	if err != nil {
 		return Listing{}, err
 	}
@@ -36,7 +36,7 @@ func (d *Driver) List(ctx context.Context) (Listing, error) {
 		return Listing{}, err
 	}
 	listing := Listing{Cases: cases}
-	for _, text := range slices.Concat(d.warnings, d.source.Suite.Warnings, warnings, d.overrides.unmatched()) {
+	for _, text := range slices.Concat(d.warnings, d.source.Suite.Warnings, warnings, d.overrides.warnings(cases)) {
 		listing.Warnings = append(listing.Warnings, model.Warning{Text: text})
 	}
 	// One list of exclusions may serve systems that have different cases, so these fail nothing.
@@ -65,8 +65,7 @@ func (d *Driver) List(ctx context.Context) (Listing, error) {
 func (d *Driver) selectCases(cases []model.Case) ([]model.Case, error) {
 	d.selecting.Lock()
 	defer d.selecting.Unlock()
-	d.overrides.see(cases)
-	cases = d.overrides.apply(d.source.Filter.Cases(cases))
+	cases = d.overrides.apply(d.overrides.filter(d.source.Filter, cases))
 	if d.options.Admit == nil {
 		return cases, nil
 	}

@@ -80,10 +80,13 @@ func load(ctx context.Context, settings Settings, output io.Writer) (source Sour
 	}
 	loaded.Warnings = slices.Concat(config.Warnings, loaded.Warnings)
 	source.Suite, source.Config, source.Settings = loaded, config, settings
-	if source.project != nil {
-		err = source.project.file.CheckNeeds(loaded.Programs)
+	if source.project == nil {
+		return source, nil
 	}
-	return source, err
+	for _, program := range loaded.Programs {
+		source.project.restoreVariables(program)
+	}
+	return source, source.project.file.CheckNeeds(loaded.Programs)
 }
 
 // loadSuite takes out of s.Filters what turns out to name the suite or its programs.
@@ -107,11 +110,11 @@ func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite
 		return loaded, addUnlisted(loaded, s.Filters)
 	case !errors.Is(err, suite.ErrNoSuite):
 		return nil, err
-	case isCMakeBuild(".") && (len(s.Filters) == 0 || !hasSuiteFile(s.Filters[0])):
-		return s.loadCMakeHere(ctx)
-	case len(s.Filters) > 0 && isSuite(s.Filters[0]):
+	case s.namedSuite() != "":
 		s.Kyuafile, s.Filters = s.Filters[0], s.Filters[1:]
 		return s.loadNamed(ctx, options)
+	case isCMakeBuild("."):
+		return s.loadCMakeHere(ctx)
 	case len(s.Filters) > 0:
 		if loaded, err := s.ofGoPackages(ctx); loaded != nil || err != nil {
 			return loaded, err

@@ -16,27 +16,21 @@ import (
 	"github.com/atfrun/atfrun/internal/setting"
 )
 
-// overrides applies [Settings.Args] and the project file's [[cases]]. The suite's own
-// programs are never changed: cases get a copy, which those with the same matches share.
+// overrides applies [Settings.Args] and the project file's [[cases]] and exclude. The suite's
+// own programs are never changed: cases get a copy, which those with the same matches share.
 // Its methods do nothing on nil.
 type overrides struct {
 	source *Source
-	// matches has the filters of all [[cases]], in their order. It is nil if there are none.
-	matches *suite.Filter
-	// filters says where each of those came from.
-	filters []match
 
 	mu sync.Mutex
+	// matcher is nil if the project file has no filter.
+	matcher *matcher
+	// excluded says that its key exclude has left out something that was selected.
+	excluded bool
 	// effects is by the set of [[cases]] that match, as effectOf spells it.
 	effects map[string]*effect
 	// originals gives the suite's program for each copy.
 	originals map[*model.Program]*model.Program
-}
-
-type match struct {
-	project.Word
-	// section is an index of projectSettings.sections.
-	section int
 }
 
 // An effect is what one set of [[cases]] does.
@@ -58,23 +52,41 @@ func newOverrides(source *Source) (*overrides, error) {
 	if source.project == nil {
 		return o, nil
 	}
-	var patterns []string
-	for i, section := range source.project.sections {
-		for _, word := range section.Match {
-			o.filters, patterns = append(o.filters, match{word, i}), append(patterns, word.Text)
-		}
-		// This alone can fail, since it looks for programs.
-		if _, err := setting.ExpectedProcesses(section.Settings["expect-process"]); err != nil && section.Match != nil {
-			return nil, fmt.Errorf("%s:%d: %w", source.project.file.Path, section.Match[0].Line, err)
+	for _, section := range source.project.sections {
+		// Of the values in [[cases]], only these can still fail, since they look for programs.
+		for _, command := range section.Settings["expect-process"] {
+			if _, err := setting.ExpectedProcesses([]string{command.Text}); err != nil && section.Match != nil {
+				return nil, fmt.Errorf("%s:%d: %w", source.project.file.Path, command.Line, err)
+			}
 		}
 	}
-	if len(patterns) == 0 {
-		return o, nil
-	}
-	// Without its root, no filter is read as a path from the current directory.
 	var err error
-	o.matches, err = suite.NewFilter(&suite.Suite{Programs: source.Suite.Programs}, patterns, nil)
+	o.matcher, err = newMatcher(source)
 	return o, err
+}
+
+// choose returns the programs without those that the file excludes.
+func (o *overrides) choose(programs []*model.Program) []*model.Program {
+	if o == nil || o.matcher == nil {
+		return programs
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	programs = slices.DeleteFunc(programs, func(p *model.Program) bool {
+		excluded := o.excludes(model.CaseID{Program: p.ID})
+		if excluded { // a filter of the command line that names it is no mistake
+			o.source.Filter.Match(model.CaseID{Program: p.ID, Name: model.ListingCase})
+		}
+		return excluded
+	})
+	o.matcher.expect(programs)
+	return programs
+}
+
+func (o *overrides) excludes(id model.CaseID) bool {
+	excludes := o.matcher.origins[0].section == exclusion && slices.Contains(o.matcher.sections(id), exclusion)
+	o.excluded = o.excluded || excludes
+	return excludes
 }
 
 // toList returns the programs as they are to be listed: with the [[cases]] that match all of one.
@@ -85,44 +97,33 @@ func (o *overrides) toList(programs []*model.Program) []*model.Program {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	listed := make([]*model.Program, len(programs))
-	isListed := make(map[string]bool, len(programs))
 	for i, program := range programs {
-		listed[i], isListed[program.ID] = o.copyFor(o.effectOf(model.CaseID{Program: program.ID}), program), true
-	}
-	if o.matches != nil {
-		for _, program := range o.matches.Programs(o.source.Suite.Programs) {
-			if !isListed[program.ID] { // so a filter for one of its cases may be right
-				o.matches.Match(model.CaseID{Program: program.ID, Name: model.ListingCase})
-			}
-		}
+		listed[i] = o.copyFor(o.effectOf(model.CaseID{Program: program.ID}), program)
 	}
 	return listed
 }
 
-// see notes which filters match the cases, whether or not those are selected.
-func (o *overrides) see(cases []model.Case) {
-	if o == nil || o.matches == nil {
-		return
+// filter returns the listed cases that f selects and the file does not exclude.
+func (o *overrides) filter(f *suite.Filter, listed []model.Case) []model.Case {
+	if o == nil || o.matcher == nil {
+		return f.Cases(listed)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, c := range cases {
-		o.matches.Match(c.ID())
+	for _, c := range listed {
+		o.matcher.see(c.ID())
 	}
+	return slices.DeleteFunc(f.Cases(listed), func(c model.Case) bool { return c.ListFailure == nil && o.excludes(c.ID()) })
 }
 
-// unmatched returns a warning for each filter that can match nothing.
-func (o *overrides) unmatched() (warnings []string) {
-	if o == nil || o.matches == nil {
+// warnings returns those about the file's filters, once the cases have been listed and filtered.
+func (o *overrides) warnings(selected []model.Case) []string {
+	if o == nil || o.matcher == nil {
 		return nil
 	}
-	filters := o.filters
-	for _, u := range o.matches.Unmatched() {
-		filters = filters[slices.IndexFunc(filters, func(m match) bool { return m.Text == u.Pattern }):]
-		if !mayMeanOtherPackages(o.source.Suite, u.Pattern) {
-			warnings = append(warnings, fmt.Sprintf("%s:%d: %s", o.source.project.file.Path, filters[0].Line, describeUnmatched("filter", u)))
-		}
-		filters = filters[1:]
+	warnings := o.matcher.unmatched()
+	if o.excluded && len(selected) == 0 {
+		warnings = append(warnings, o.matcher.file.Path+`: its key exclude leaves no case; "atfrun debug" runs one all the same`)
 	}
 	return warnings
 }
@@ -166,16 +167,12 @@ func (o *overrides) optionsFor(c model.Case) *runner.Options {
 // effectOf returns the effect on a case or, if id has no Name, on all of a program.
 func (o *overrides) effectOf(id model.CaseID) *effect {
 	var matched []int
-	if o.matches != nil {
-		matched = o.matches.Matching(id)
+	if o.matcher != nil {
+		matched = o.matcher.sections(id)
 	}
-	for i, position := range matched {
-		matched[i] = o.filters[position].section
-	}
-	matched = slices.Compact(matched)
 	var key []byte
 	for _, section := range matched {
-		key = binary.AppendUvarint(key, uint64(section))
+		key = binary.AppendVarint(key, int64(section))
 	}
 	e := o.effects[string(key)]
 	if e == nil {
@@ -199,7 +196,7 @@ func (o *overrides) newEffect(matched []int) *effect {
 		} else if _, isMatched := slices.BinarySearch(matched, i); isMatched {
 			sections = append(sections, s)
 			e.Exclusive, e.Dir = cmp.Or(s.Exclusive, e.Exclusive), cmp.Or(s.Dir, e.Dir)
-			e.Env, e.Attach = append(e.Env, s.Env...), union(e.Attach, s.Attach)
+			e.Env = append(e.Env, s.Env...)
 			e.Locks, e.Needs = union(e.Locks, s.Locks), union(e.Needs, s.Needs)
 			for key := range s.Settings {
 				keys[key] = true
@@ -235,7 +232,6 @@ func (o *overrides) copyFor(e *effect, program *model.Program) *model.Program {
 	}
 	p := new(*program)
 	p.Dir, p.Args, p.Env = cmp.Or(e.Dir, p.Dir), slices.Concat(p.Args, e.args), slices.Concat(p.Env, e.Env)
-	p.Attach = union(p.Attach, e.Attach)
 	// A wide match also takes in the cases that make a fixture, which cannot wait for it.
 	needs := slices.DeleteFunc(slices.Clone(e.Needs), func(name string) bool {
 		return slices.Contains(p.Sharing.SetsUp, name) || slices.Contains(p.Sharing.CleansUp, name)
@@ -245,6 +241,7 @@ func (o *overrides) copyFor(e *effect, program *model.Program) *model.Program {
 		p.Variables = map[string]string{}
 		maps.Copy(p.Variables, program.Variables)
 		maps.Copy(p.Variables, e.variables)
+		o.source.project.restoreVariables(p)
 	}
 	e.copies[program], o.originals[p] = p, program
 	return p

@@ -2,14 +2,15 @@ package driver
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/driver/internal/project"
+	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/internal/setting"
 )
@@ -20,46 +21,46 @@ type projectSettings struct {
 	// sections are those of the file and of the chosen profile, in rising priority.
 	sections []*project.Section
 	given    Settings
+	// isSuiteChosen says that the suite led to the file, which then cannot name another.
+	isSuiteChosen bool
 }
 
 // readProject returns nil if there is no project file.
 func readProject(given Settings) (*projectSettings, error) {
-	path := given.Project
-	if path == "" {
-		path = findProject(given)
-	}
-	if path == "" || path == "none" {
-		if given.Profile != "" {
-			return nil, fmt.Errorf("--profile %s: there is no %s at the top of the suite", given.Profile, project.Name)
-		}
+	file, err := projectFile(given)
+	switch {
+	case err != nil:
+		return nil, err
+	case file == nil && given.Profile != "":
+		return nil, fmt.Errorf("--profile %s: there is no %s at the top of the suite", given.Profile, project.Name)
+	case file == nil:
 		return nil, nil
 	}
-	file, err := project.Read(path, project.Schema{Fields: setting.WithFrontEnd(&Settings{}, &setting.FrontEnd{}), Check: checkKey})
-	if err != nil {
+	sections, err := file.Sections(given.Profile)
+	isSuiteChosen := given.namedSuite() != "" || given.Project == "" && file.Path != project.Name
+	return &projectSettings{file: file, sections: sections, given: given, isSuiteChosen: isSuiteChosen}, err
+}
+
+func projectFile(given Settings) (*project.File, error) {
+	if given.Project == "none" {
+		return nil, nil
+	}
+	read := func(path string) (*project.File, error) {
+		return project.Read(path, project.Schema{Fields: setting.WithFrontEnd(&Settings{}, &setting.FrontEnd{}), Check: checkKey})
+	}
+	named := given.namedSuite()
+	if path := cmp.Or(given.Project, findProject(named)); path != "" {
+		return read(path)
+	}
+	if named == "" || projectIn(".") == "" {
+		return nil, nil
+	}
+	// The settings here must not be lost by naming the very suite that they name.
+	file, err := read(project.Name)
+	if err != nil || !slices.ContainsFunc(file.Values("kyuafile"), func(own string) bool { return isSameFile(dirOf(own), dirOf(named)) }) {
 		return nil, err
 	}
-	sections, err := file.Sections(given.Profile)
-	return &projectSettings{file: file, sections: sections, given: given}, err
-}
-
-// findProject returns the path of the suite's project file, or "".
-func findProject(s Settings) string {
-	top := s.Kyuafile
-	if top == "" && s.Interface == nil && len(s.Filters) > 0 && !isSuite(".") && isSuite(s.Filters[0]) {
-		top = s.Filters[0]
-	}
-	if info, err := os.Stat(top); err != nil || !info.IsDir() {
-		top = filepath.Dir(top)
-	}
-	return existing(filepath.Join(top, project.Name))
-}
-
-// existing returns path if there is such a file, or a dangling link that ought to be reported.
-func existing(path string) string {
-	if _, err := os.Lstat(path); err != nil {
-		return ""
-	}
-	return path
+	return file, nil
 }
 
 // checkKey finds the faults of a value that do not depend on the machine.
@@ -86,8 +87,12 @@ func checkKey(key, text string, forCases bool) error {
 			return fmt.Errorf("%s is a key of kyua.conf, and cannot be set for some cases only", name)
 		}
 	}
+	if err := s.check(); err != nil {
+		// It starts with the flag, and the caller names the key.
+		return errors.New(strings.TrimPrefix(err.Error(), "--"+key+" "))
+	}
 	_, err := suite.NewFilter(nil, nil, s.Exclude)
-	return cmp.Or(err, s.check())
+	return err
 }
 
 // forRun returns the sections that are for every case.
@@ -101,18 +106,25 @@ func (p *projectSettings) settings() Settings {
 	for field := range setting.Fields(&s) {
 		p.resolve(field, sections)
 	}
+	s.Exclude = p.given.Exclude // the file's are not from the current directory
 	if p.given.Seed == nil && !setting.Or(s.Shuffle, true) {
 		s.Seed = nil // or --shuffle=false could not undo a file's seed
 	}
 	return s
 }
 
+// exclusions returns the filters of the key exclude.
+func (p *projectSettings) exclusions() []project.Word {
+	field, _ := reflect.TypeFor[Settings]().FieldByName("Exclude")
+	return p.words(setting.Field{StructField: field}, p.forRun())
+}
+
 // frontEnd returns [Source.FrontEnd].
 func (p *projectSettings) frontEnd() map[string][]string {
 	all, sections := map[string][]string{}, p.forRun()
 	for field := range setting.Fields(&setting.FrontEnd{}) {
-		if texts := p.texts(field, sections); len(texts) > 0 {
-			all[field.Key()] = texts
+		if words := p.words(field, sections); len(words) > 0 {
+			all[field.Key()] = project.Texts(words)
 		}
 	}
 	return all
@@ -123,8 +135,8 @@ func (p *projectSettings) frontEnd() map[string][]string {
 func (p *projectSettings) resolve(field setting.Field, sections []*project.Section) {
 	given := p.givenValue(field)
 	field.Value.SetZero()
-	for _, text := range p.texts(field, sections) {
-		_ = field.Set(text) // it was tried when the file was read
+	for _, word := range p.words(field, sections) {
+		_ = field.Set(word.Text) // it was tried when the file was read
 	}
 	if given.Kind() == reflect.Slice {
 		field.Value.Set(reflect.AppendSlice(field.Value, given))
@@ -137,9 +149,9 @@ func (p *projectSettings) givenValue(field setting.Field) reflect.Value {
 	return reflect.ValueOf(p.given).FieldByIndex(field.Index)
 }
 
-// texts returns the values that the sections give a setting. Lists add up, and an empty one
+// words returns the values that the sections give a setting. Lists add up, and an empty one
 // drops what came before it.
-func (p *projectSettings) texts(field setting.Field, sections []*project.Section) (texts []string) {
+func (p *projectSettings) words(field setting.Field, sections []*project.Section) (words []project.Word) {
 	if !field.IsFlagOf(p.given.For.String()) || p.isOutranked(field) {
 		return nil
 	}
@@ -155,19 +167,35 @@ func (p *projectSettings) texts(field setting.Field, sections []*project.Section
 		own, has := section.Settings[field.Key()]
 		hasRival := slices.ContainsFunc(rivals, func(key string) bool { return section.Settings[key] != nil })
 		if hasRival || has && (len(own) == 0 || field.Type.Kind() != reflect.Slice) {
-			texts = nil
+			words = nil
 		}
-		texts = append(texts, own...)
+		words = append(words, own...)
 	}
-	return texts
+	return words
 }
 
-// isOutranked reports whether the environment or -v says what the file's key would.
+// isOutranked reports whether something other than a key's own flag says what the key would.
 func (p *projectSettings) isOutranked(field setting.Field) bool {
+	if p.isSuiteChosen && field.Key() == "kyuafile" {
+		return true
+	}
 	key := field.Tag.Get("config")
 	return os.Getenv(field.Tag.Get("environ")) != "" || key != "" && slices.ContainsFunc(p.given.Variables, func(assignment string) bool {
 		return strings.HasPrefix(assignment, key+"=")
 	})
+}
+
+// restoreVariables lets "-v test_suites.SUITE.NAME=VALUE" outrank the file's NAME=VALUE,
+// though among flags alone the variable for every program wins.
+func (p *projectSettings) restoreVariables(program *model.Program) {
+	for _, prefix := range []string{"test_suites." + program.Suite + ".", ""} {
+		for _, assignment := range p.given.Variables {
+			key, value, _ := strings.Cut(assignment, "=")
+			if name, ok := strings.CutPrefix(key, prefix); ok && (prefix != "" || !isConfigKey(key)) {
+				program.Variables[name] = value
+			}
+		}
+	}
 }
 
 // rerunCommand returns the command that runs a case again. That reads the project file
@@ -179,7 +207,7 @@ func (s *Source) rerunCommand(command []string, hideSecrets bool) []string {
 	}
 	sections := p.forRun()
 	for field := range setting.Fields(&settings) {
-		if len(p.texts(field, sections)) > 0 {
+		if len(p.words(field, sections)) > 0 {
 			field.Value.Set(p.givenValue(field))
 		}
 	}

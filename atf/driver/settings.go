@@ -78,7 +78,7 @@ type Settings struct {
 	Leaks          *runner.LeakPolicy `name:"leaks" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" placeholder:"POLICY" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore. Default: report."`
 	ExpectProcess  []string           `name:"expect-process" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. Repeatable."`
 
-	Attach            []string `name:"attach" commands:"test" group:"Results" sep:"none" placeholder:"GLOB" help:"Store the files that match, such as **/*.log, with a bad result. Repeatable."`
+	Attach            []string `name:"attach" commands:"test" group:"Results" file:"case" sep:"none" placeholder:"GLOB" help:"Store the files that match, such as **/*.log, with a bad result. Repeatable."`
 	RecordEnvironment *bool    `name:"record-environment" commands:"test" group:"Results" help:"Store the environment with the run, secrets and all."`
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/internal/setting"
 )
 
@@ -55,6 +56,30 @@ func TestTheManualNamesEveryFlag(t *testing.T) {
 			if !regexp.MustCompile("[` ](" + spellings + ")[` ]").Match(page) {
 				t.Errorf("atfrun %s --%s is not in the manual", command.Name, flag.Name)
 			}
+		}
+	}
+}
+
+// A flag that is declared anywhere but in the settings would be no key of the project file.
+func TestEveryFlagOfTestIsASetting(t *testing.T) {
+	parser, err := newParser(commands()[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	page, err := os.ReadFile("../../docs/project-file.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	isSetting := map[string]bool{}
+	for _, field := range setting.WithFrontEnd(&driver.Settings{}, &setting.FrontEnd{}) {
+		isSetting[field.Tag.Get("name")] = true
+		if field.Tag.Get("file") == "case" && !strings.Contains(string(page), "`"+field.Key()+"`") {
+			t.Errorf("the manual does not say that %s is a key of [[cases]]", field.Key())
+		}
+	}
+	for _, flag := range parser.Model.Children[0].Flags {
+		if !isSetting[flag.Name] {
+			t.Errorf("--%s is in neither driver.Settings nor setting.FrontEnd", flag.Name)
 		}
 	}
 }

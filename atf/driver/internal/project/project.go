@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/atfrun/atfrun/atf/internal/suggest"
 	"github.com/atfrun/atfrun/atf/internal/textfile"
@@ -36,21 +37,29 @@ type File struct {
 // A Section is the keys of the file's top, of a profile, or of one [[cases]].
 type Section struct {
 	// Settings holds the values of each key, as a command line would have them.
-	Settings map[string][]string
+	Settings map[string][]Word
 
 	// The rest is only for [[cases]], which always has a Match.
 	Match     []Word
 	Exclusive *bool
 	// Env holds NAME=VALUE entries, and Dir is absolute.
-	Env                  []string
-	Dir                  string
-	Locks, Needs, Attach []string
+	Env          []string
+	Dir          string
+	Locks, Needs []string
 }
 
 // A Word is a string, and the line that it is on.
 type Word struct {
 	Text string
 	Line int
+}
+
+// Texts returns the words without their lines.
+func Texts(words []Word) (texts []string) {
+	for _, word := range words {
+		texts = append(texts, word.Text)
+	}
+	return texts
 }
 
 // A Schema says which settings there are.
@@ -74,7 +83,12 @@ func Parse(path, text string, schema Schema) (*File, error) {
 	if len(text) > maxSize {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, maxSize>>20)
 	}
-	dir, err := filepath.Abs(filepath.Dir(path))
+	dir := filepath.Dir(path)
+	// $PWD may lead here through a link, and then ".." cannot be taken off it.
+	if here, err := syscall.Getwd(); err == nil && strings.HasPrefix(dir, "..") {
+		dir = filepath.Join(here, dir)
+	}
+	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +111,14 @@ func (f *File) Sections(profile string) ([]*Section, error) {
 		return nil, fmt.Errorf("%s: there is no [profile.%s]%s", f.Path, profile, hintOrList(profile, slices.Sorted(maps.Keys(f.profiles))))
 	}
 	return slices.Concat(f.top, own), nil
+}
+
+// Values returns what the file and any of its profiles say for a key, in no order.
+func (f *File) Values(key string) (texts []string) {
+	for _, s := range slices.Concat(append(slices.Collect(maps.Values(f.profiles)), f.top)...) {
+		texts = append(texts, Texts(s.Settings[key])...)
+	}
+	return texts
 }
 
 // CheckNeeds refuses the need of a fixture that neither the file nor one of the programs makes.

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +19,14 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/internal/setting"
 )
+
+func TestMain(m *testing.M) {
+	// The same inputs on every run, unless -rapid.seed says otherwise.
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
 
 // settings has one of each kind.
 type settings struct {
@@ -80,7 +89,6 @@ func TestMistakesHaveALineAndAdvice(t *testing.T) {
 		"[[cases]]\nmatch = ['a',\n'b:']":    "3: match: Test case component in 'b:' is empty",
 		cases + "jobs = 2":                   "3: jobs is for the whole run",
 		cases + "lock = ['a']":               `3: unknown key "lock"; did you mean "locks"?`,
-		cases + "attach = ['[']":             `3: attach: "[" is no valid glob`,
 		cases + "[cases.env]\nPORT = 80":     "4: PORT: want a string in quotes, not a whole number",
 		cases + "env = { 'A=B' = 'c' }":      `3: env: "A=B" cannot be the name`,
 		"\n[fixture.a]\nready = ['b']":       "2: [fixture.a] needs a command",
@@ -248,6 +256,6 @@ func TestAnyMixOfKeysAndValues(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add("jobs = 'auto'\nscale = 1e3\non-timeout = './a b'\n[profile.ci]\njunit = 'j'\n[[profile.ci.cases]]\nmatch = ['a:*']\n[profile.ci.cases.env]\nA = 'b'")
-	f.Add("cases = [{ match = 'a', needs = ['b'], attach = ['*'], exclusive = true }]\n[fixture.b]\ncommand = ['c']\ntimeout = 1.5")
+	f.Add("cases = [{ match = 'a', needs = ['b'], exclusive = true }]\n[fixture.b]\ncommand = ['c']\ntimeout = 1.5")
 	f.Fuzz(func(t *testing.T, text string) { checkAnyText(t, text) })
 }

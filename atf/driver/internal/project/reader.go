@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/atfrun/atfrun/atf/internal/suggest"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
@@ -28,7 +26,7 @@ type reader struct {
 // The keys that are no settings.
 var (
 	topKeys     = []string{"cases", "fixture", "profile"}
-	casesKeys   = []string{"match", "exclusive", "env", "dir", "locks", "needs", "attach"}
+	casesKeys   = []string{"match", "exclusive", "env", "dir", "locks", "needs"}
 	fixtureKeys = []string{"command", "ready", "env", "dir", "timeout", "grace"}
 )
 
@@ -84,7 +82,7 @@ func (r *reader) namedTables(v *value) []*value {
 
 // readSections reads the top of the file or a profile, and then its [[cases]].
 func (r *reader) readSections(table *value, ownKeys []string) []*Section {
-	sections := []*Section{{Settings: map[string][]string{}}}
+	sections := []*Section{{Settings: map[string][]Word{}}}
 	for _, v := range table.items {
 		if !slices.Contains(ownKeys, v.key) {
 			r.readSetting(sections[0], v, ownKeys, false)
@@ -101,7 +99,7 @@ func (r *reader) readSections(table *value, ownKeys []string) []*Section {
 }
 
 func (r *reader) readCases(table *value) *Section {
-	s := &Section{Settings: map[string][]string{}}
+	s := &Section{Settings: map[string][]Word{}}
 	for _, v := range table.items {
 		switch v.key {
 		case "match":
@@ -119,12 +117,6 @@ func (r *reader) readCases(table *value) *Section {
 		case "needs":
 			for _, name := range r.strings(v) {
 				s.Needs, r.file.needs = append(s.Needs, name.text), append(r.file.needs, Word{name.text, name.line})
-			}
-		case "attach":
-			for _, glob := range r.strings(v) {
-				if s.Attach = append(s.Attach, glob.text); !doublestar.ValidatePattern(glob.text) {
-					r.fail(glob, fmt.Sprintf("attach: %.80q is no valid glob", glob.text))
-				}
 			}
 		default:
 			r.readSetting(s, v, casesKeys, true)
@@ -183,7 +175,7 @@ func (r *reader) readSetting(s *Section, v *value, ownKeys []string, forCases bo
 	for _, each := range values {
 		text := r.locate(field, each.text)
 		r.refuse(each, r.Check(v.key, text, forCases))
-		s.Settings[v.key] = append(s.Settings[v.key], text)
+		s.Settings[v.key] = append(s.Settings[v.key], Word{text, each.line})
 	}
 	for _, other := range r.Fields {
 		if _, both := s.Settings[other.Key()]; both && field.Excludes(other) {
@@ -195,7 +187,7 @@ func (r *reader) readSetting(s *Section, v *value, ownKeys []string, forCases bo
 func (r *reader) describeUnknown(key string, ownKeys []string, forCases bool) string {
 	switch {
 	case slices.Contains(casesKeys, key):
-		return key + ` belongs in [[cases]]; for every case, give that match = "."`
+		return key + ` belongs in [[cases]]; for every case, give that match = "**"`
 	case slices.Contains(topKeys, key):
 		return key + " belongs at the top of the file"
 	}
