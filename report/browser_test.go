@@ -134,7 +134,7 @@ func TestBrowser(t *testing.T) {
 		b.screenshot("attached")
 		b.eval(`URL.createObjectURL = blob => { window.saved = blob; blob.bytes().then(bytes => { window.bytes = [...bytes] }); return "#" };
 			HTMLAnchorElement.prototype.click = function () { window.savedAs = this.download }`)
-		b.click(".file:last-of-type button")
+		b.click(".file + .file + .file button")
 		b.expect(`[typeof pwned, saved.type, savedAs, window.bytes]`, `["undefined","application/octet-stream","attached-core.bin",[0,255,1]]`)
 	})
 

@@ -18,7 +18,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// read returns the output of the one result at path, and whether its run is green.
+// read returns the output and attachments of the one result at path, and whether its run is green.
 func read(t *testing.T, path string) (output string, green bool) {
 	t.Helper()
 	dir, release, err := Unpack(path)
@@ -30,6 +30,9 @@ func read(t *testing.T, path string) (output string, green bool) {
 	for result, err := range run.Results() {
 		must(t, err)
 		output += string(result.Stdout.Head)
+		for _, attached := range result.Attachments {
+			output += string(attached.Content.Head)
+		}
 	}
 	return output, run.Summary().Green()
 }
@@ -45,7 +48,8 @@ func TestLifeOfAFile(t *testing.T) {
 	must(t, w.Event(&model.RunStarted{}))
 	must(t, w.Event(&model.RunPlanned{Cases: []model.CaseID{id}, Rounds: 1}))
 	must(t, w.Event(&model.CaseFinished{Result: model.Result{
-		Attempt: model.Attempt{Case: id, Round: 1, Try: 1}, Outcome: model.Outcome{Verdict: model.Passed}, Stdout: model.Output{Head: []byte(printed)},
+		Attempt: model.Attempt{Case: id, Round: 1, Try: 1}, Outcome: model.Outcome{Verdict: model.Passed}, Stdout: model.Output{Head: []byte(printed[:4])},
+		Attachments: []model.Attachment{{Name: "a.log", Content: model.Output{Head: []byte(printed[4:])}}},
 	}}))
 	if output, green := read(t, "r.db"); output != printed || green {
 		t.Errorf("while running: %q, green %v", output, green)
