@@ -45,9 +45,9 @@ func (s *Settings) ofGoPackages(ctx context.Context) (*suite.Suite, error) {
 // addGoPackages adds to loaded the Go packages that the filters name. It reports whether
 // any filter was taken for a pattern of packages.
 func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool, error) {
-	before := *loaded
-	isFree := func(word string) bool { return !before.Has(word) && !isFile(word) && !isSuite(word) }
-	words := goWords(s.Filters, &before, isFree)
+	isOfSuite, hasSuite := loaded.Names(), len(loaded.Programs) > 0
+	isFree := func(word string) bool { return !isOfSuite(word) && !isFile(word) && !isSuite(word) }
+	words := goWords(s.Filters, isFree)
 	if len(words) == 0 {
 		return false, nil
 	}
@@ -66,7 +66,7 @@ func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool
 		var matched []string
 		for _, word := range words {
 			// Beside a suite, "time" or "all" is likelier a mistake than a wish to test Go's library.
-			isFound := p.Dir != "" && (len(before.Programs) == 0 || p.ImportPath == word.pattern && !p.Standard)
+			isFound := p.Dir != "" && (!hasSuite || p.ImportPath == word.pattern && !p.Standard)
 			if slices.Contains(p.Match, word.pattern) && (isFound || !word.isGuess) {
 				matched = append(matched, word.text)
 			}
@@ -88,25 +88,21 @@ func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool
 	return isGo, nil
 }
 
-func goWords(filters []string, loaded *suite.Suite, isFree func(string) bool) (words []goWord) {
+func goWords(filters []string, isFree func(string) bool) (words []goWord) {
 	seen := map[string]bool{}
 	for _, filter := range filters {
 		text, _ := suite.SplitPattern(filter)
-		word := goWord{text: filepath.ToSlash(text), pattern: path.Clean(filepath.ToSlash(text))}
-		if seen[text] || text == "" {
+		// Windows would take "DIR/..." for DIR itself.
+		if seen[text] || text == "" || filepath.Base(text) != "..." && !isFree(text) {
 			continue
 		}
 		seen[text] = true
+		word := goWord{text: filepath.ToSlash(text), pattern: path.Clean(filepath.ToSlash(text))}
 		top, _, isWild := strings.Cut(word.pattern, "...")
-		isLocal := isPath(text) || isWild && top != "" && isDir(top) || hasGoFiles(text)
-		switch {
-		case isWild && (loaded.Has(text) || isFile(text)):
+		isLocal := hasGoFiles(text) || isWild && (isPath(text) || isDir(top))
+		word.isGuess = !isLocal && !isWild
+		if !isLocal && (isPath(text) || !isImportPath(text)) || word.isGuess && !isInGoModule() {
 			continue
-		case isWild && (isLocal || isImportPath(text)):
-		case !hasGoFiles(text) && (isLocal || !isImportPath(text) || !isInGoModule()), !isFree(text):
-			continue
-		default:
-			word.isGuess = !isLocal
 		}
 		if filepath.IsAbs(text) {
 			word.pattern = filepath.Clean(text)
@@ -140,10 +136,10 @@ func hasGoFiles(dir string) bool {
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), ".go") })
 }
 
-// isImportPath is false of what the go command would take for a flag, a file or a version.
+// isImportPath is false of a glob, and of what the go command would take for a flag or a version.
 func isImportPath(word string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~+/"
-	return strings.Trim(word, allowed) == "" && !strings.HasPrefix(word, "-") && !isFile(word)
+	return strings.Trim(word, allowed) == "" && !strings.HasPrefix(word, "-")
 }
 
 func isInGoModule() bool { return goModuleTop() != "" }

@@ -8,13 +8,15 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// Has reports whether word, as the first half of a filter, names one of the suite's
-// programs or a directory of them.
-func (s *Suite) Has(word string) bool {
-	r := newResolver(s)
-	r.index()
-	id := r.resolve(filepath.ToSlash(word))
-	return r.known[id] || id == everything && len(s.Programs) > 0
+// Names returns a function that reports whether a word, as the first half of a filter, names
+// one of the programs that the suite has now, or a directory of them.
+func (s *Suite) Names() func(word string) bool {
+	r := newResolver(new(*s))
+	return func(word string) bool {
+		r.index()
+		id := r.resolve(filepath.ToSlash(word))
+		return r.known[id] || id == everything && len(r.known) > 0
+	}
 }
 
 // AddGoPackage adds the tests of a Go package as a program. In a [Filter], each of
