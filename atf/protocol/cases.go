@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -80,6 +81,10 @@ func (l *Lister) Read(e Evidence) {
 	if problem != "" {
 		if p.Dialect == model.ATFRun {
 			problem = "Invalid format for test case list: " + problem
+		}
+		if p.Package != nil { // a bad flag or a panic is named first, and pages may follow
+			first, _, _ := bytes.Cut(e.Stderr.Head, []byte("\n"))
+			problem = strings.TrimSuffix(problem+": "+excerpt(first), ": ")
 		}
 		l.next, l.cases = found.retry, []model.Case{listFailureCase(p, withCause(problem, explainCRLF(p.Path)), e.Stderr)}
 		return

@@ -56,7 +56,7 @@ func adviceAgainst(arg string) string {
 		return "use --timeout, which limits each test"
 	case "test.list", "h", "help":
 		return `no test would run; "atfrun list" lists them`
-	case "test.bench", "test.fuzz", "test.coverprofile":
+	case "test.bench", "test.fuzz", "test.fuzzworker", "test.coverprofile":
 		return `each test has a process of its own, so use "go test" for that`
 	}
 	return ""

@@ -28,12 +28,13 @@ type Invocation struct {
 
 // withProgram adds what the suite has chosen for the program.
 func (i Invocation) withProgram(p *model.Program) Invocation {
-	if p.Interface == model.ATF { // the name of the case must come last
+	switch p.Interface {
+	case model.ATF: // the name of the case must come last
 		i.Args = slices.Concat(p.Args, i.Args)
-	} else if p.Interface == model.GoTest {
+	case model.GoTest:
 		args, _ := goTestArgs(p) // the judge reports the error
 		i.Args = append(i.Args, args...)
-	} else {
+	default:
 		i.Args = append(i.Args, p.Args...)
 	}
 	i.Env, i.Unset = append(i.Env, p.Env...), append(slices.Clip(i.Unset), p.Unset...)

@@ -10,6 +10,9 @@ import (
 // the runner's deadline, but by a clock that does not stop for Ctrl-Z. It is zero if there is none.
 type alarm struct{ at time.Time }
 
+// alarmStatus is that of a panic.
+const alarmStatus = 2
+
 func alarmAfter(delay time.Duration) alarm {
 	if delay == 0 {
 		return alarm{}
@@ -23,7 +26,9 @@ func (e *execution) settleAlarm(a alarm, body *step) {
 	if a.at.IsZero() || !body.exited() || body.Exit == (model.Exit{}) || time.Now().Before(a.at) {
 		return
 	}
-	if body.TimedOut = body.elapsed >= body.Limit; !body.TimedOut {
+	if body.elapsed >= body.Limit {
+		body.TimedOut = body.Exit.Code == alarmStatus
+	} else {
 		e.result.Warnings = append(e.result.Warnings, "Go's own deadline passed while the run was paused")
 		e.result.Retried = true
 	}

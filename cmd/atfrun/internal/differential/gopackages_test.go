@@ -201,8 +201,26 @@ func TestGoFlagsAndArguments(t *testing.T) {
 	m.want(1, "test --go-flag=-tags=extra ./tagged/... a/store:Test{Short,Fail,Pass} -- -short -test.v=false -count=2 -skip Pass",
 		`TestTagged  ->  passed`, `TestShort  ->  passed`, `TestPass  ->  skipped: Left out by -test.skip`,
 		`rerun: .* --go-flag=-tags=extra .*a/store:TestFail$`)
+	m.want(1, "test . -- -absent", `broken: .*flag provided but not defined: -absent`)
 	m.want(1, "test . -- -test.count=0", `broken: .* did not run the test case`)
 	m.want(0, "test --go-flag=-cover --go-flag=-short notests a/store:TestShort", `1 passed, 1 skipped`)
+}
+
+func TestGoRaceIsNeverGreen(t *testing.T) {
+	m := newModule(t)
+	m.write("root_test.go", `package m
+
+import ("testing"; "time")
+
+func race()                 { var n int; go func() { n++ }(); time.Sleep(time.Second / 10); n++ }
+func TestMain(m *testing.M) { m.Run(); race() }
+func TestRace(t *testing.T) { race() }
+func TestCalm(t *testing.T) {}
+`, 0o644)
+	if got := m.underGoTest("-race", "."); got[".:TestRace"] != "fail" {
+		t.Skipf("go test finds no race here: %v", got)
+	}
+	m.want(1, "test --go-flag=-race .", `TestRace  ->  failed: .*race detected`, `TestCalm  ->  broken: .* exited with code 66`)
 }
 
 const waitingTests = `package waits
@@ -218,8 +236,11 @@ func TestDeadline(t *testing.T) {
 
 func TestHang(t *testing.T) { t.Run("stuck", func(*testing.T) { time.Sleep(time.Minute) }) }
 
-// The first time, it has the run suspended, and tells when Go's alarm is due.
-func TestSuspends(t *testing.T) {
+func TestSuspends(t *testing.T) { stopRunner(t, syscall.SIGTSTP) }
+func TestStarves(t *testing.T)  { stopRunner(t, syscall.SIGSTOP) }
+
+// The first time, it stops the runner, and tells when Go's alarm is due.
+func stopRunner(t *testing.T, signal syscall.Signal) {
 	if _, err := os.Stat("deadline"); err != nil {
 		deadline, _ := t.Deadline()
 		os.WriteFile("new", []byte(deadline.Format(time.RFC3339Nano)), 0o644)
@@ -229,7 +250,7 @@ func TestSuspends(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		syscall.Kill(pid, syscall.SIGTSTP)
+		syscall.Kill(pid, signal)
 		time.Sleep(time.Minute)
 	}
 }
@@ -281,16 +302,22 @@ func (m module) start(args ...string) (*exec.Cmd, *strings.Builder) {
 	return cmd, &output
 }
 
-func TestGoAlarmDuringAPauseFailsNothing(t *testing.T) {
-	m := newWaitingModule(t)
-	cmd, output := m.start("test", "--timeout", "3", ".:TestSuspends")
-	m.write("runner", strconv.Itoa(cmd.Process.Pid), 0o644)
-	deadline, err := time.Parse(time.RFC3339Nano, m.await("deadline"))
-	m.must(err)
-	m.eventually("the alarm is due", func() bool { return time.Now().After(deadline) })
-	m.must(cmd.Process.Signal(syscall.SIGCONT))
-	if err := cmd.Wait(); err != nil || !strings.Contains(output.String(), "passed while the run was paused") {
-		t.Errorf("%v:\n%s", err, output)
+func TestGoAlarmIsNoFailureOfTheTest(t *testing.T) {
+	for name, want := range map[string]string{
+		"TestSuspends": `(?s)passed while the run was paused.*PASSED`, "TestStarves": `broken: Test case timed out`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newWaitingModule(t)
+			cmd, output := m.start("test", "--timeout", "3", ".:"+name)
+			m.write("runner", strconv.Itoa(cmd.Process.Pid), 0o644)
+			deadline, err := time.Parse(time.RFC3339Nano, m.await("deadline"))
+			m.must(err)
+			m.eventually("the alarm is past", func() bool { return time.Since(deadline) > time.Second/4 })
+			m.must(cmd.Process.Signal(syscall.SIGCONT))
+			if err := cmd.Wait(); !regexp.MustCompile(want).MatchString(output.String()) {
+				t.Errorf("%v:\n%s", err, output)
+			}
+		})
 	}
 }
 
