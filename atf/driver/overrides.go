@@ -3,7 +3,6 @@ package driver
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -51,14 +50,6 @@ func newOverrides(source *Source) (*overrides, error) {
 	o := &overrides{source: source, effects: map[string]*effect{}, originals: map[*model.Program]*model.Program{}}
 	if source.project == nil {
 		return o, nil
-	}
-	for _, section := range source.project.sections {
-		// Of the values in [[cases]], only these can still fail, since they look for programs.
-		for _, command := range section.Settings["expect-process"] {
-			if _, err := setting.ExpectedProcesses([]string{command.Text}); err != nil && section.Match != nil {
-				return nil, fmt.Errorf("%s:%d: %w", source.project.file.Path, command.Line, err)
-			}
-		}
 	}
 	var err error
 	o.matcher, err = newMatcher(source)
@@ -212,7 +203,7 @@ func (o *overrides) newEffect(matched []int) *effect {
 			p.resolve(field, sections)
 		}
 	}
-	options, _ := settings.runnerOptions(o.source.Config) // New has tried each value
+	options, _ := settings.runnerOptions(o.source.Config) // Load has tried each value
 	e.options, e.args = &options, settings.Args
 	if keys["variable"] {
 		e.variables = map[string]string{}

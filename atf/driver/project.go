@@ -2,8 +2,10 @@ package driver
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"reflect"
 	"slices"
@@ -38,7 +40,8 @@ func readProject(given Settings) (*projectSettings, error) {
 	}
 	sections, err := file.Sections(given.Profile)
 	isSuiteChosen := given.namedSuite() != "" || given.Project == "" && file.Path != project.Name
-	return &projectSettings{file: file, sections: sections, given: given, isSuiteChosen: isSuiteChosen}, err
+	p := &projectSettings{file: file, sections: sections, given: given, isSuiteChosen: isSuiteChosen}
+	return p, cmp.Or(err, p.checkHere())
 }
 
 func projectFile(given Settings) (*project.File, error) {
@@ -93,6 +96,38 @@ func checkKey(key, text string, forCases bool) error {
 	}
 	_, err := suite.NewFilter(nil, nil, s.Exclude)
 	return err
+}
+
+// checkHere finds the faults that depend on the machine, in the values that this run takes.
+func (p *projectSettings) checkHere() error {
+	for field := range setting.Fields(&p.given) {
+		var words []project.Word
+		if field.Value.IsZero() || field.Type.Kind() == reflect.Slice {
+			words = p.words(field, p.forRun())
+		}
+		for _, section := range p.sections {
+			if section.Match != nil && section.Settings[field.Key()] != nil {
+				words = append(words, p.words(field, []*project.Section{section})...)
+			}
+		}
+		for _, word := range words {
+			var err error
+			switch key := field.Key(); {
+			case key == "expect-process":
+				_, err = setting.ExpectedProcesses([]string{word.Text})
+			case key == "variable":
+				_, _, err = configure(context.Background(), "none", []string{word.Text})
+			case key == "kyuafile" || key == "build-root" || key == "config" && word.Text != "none":
+				if _, statErr := os.Stat(word.Text); word.Text != "" && errors.Is(statErr, fs.ErrNotExist) {
+					err = fmt.Errorf("%s: %s does not exist", key, word.Text)
+				}
+			}
+			if err != nil { // not wrapped, since it is no misuse of the command line
+				return fmt.Errorf("%s:%d: %s", p.file.Path, word.Line, strings.TrimPrefix(err.Error(), "--"))
+			}
+		}
+	}
+	return nil
 }
 
 // forRun returns the sections that are for every case.

@@ -32,10 +32,10 @@ func (f *settingFlags) declareFlags(command string) {
 			continue
 		}
 		tag := string(field.Tag)
-		switch command {
-		case "list":
+		switch {
+		case command == "list":
 			tag = strings.Replace(tag, `short:"v"`, "", 1) // as in kyua, list -v is --verbose
-		case "exec":
+		case command == "exec", command == "debug" && field.Name == "Color":
 			tag = strings.Replace(tag, fmt.Sprintf("group:%q", field.Tag.Get("group")), "", 1) // too few flags for headings
 		}
 		fields = append(fields, reflect.StructField{Name: field.Name, Type: field.TextType(), Tag: reflect.StructTag(tag)})

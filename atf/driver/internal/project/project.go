@@ -19,8 +19,9 @@ import (
 // Name is the name of the file.
 const Name = "atfrun.toml"
 
-// maxSize is far above any use, and bounds the time that a file takes to parse.
-const maxSize = 1 << 20
+// maxSize has room for thousands of tables. It bounds the time of the library's search
+// for duplicates, which grows with the square of a table's keys.
+const maxSize = 256 << 10
 
 // A File is what an atfrun.toml says.
 type File struct {
@@ -81,7 +82,7 @@ func Read(path string, schema Schema) (*File, error) {
 // Parse reads the text of the file at path.
 func Parse(path, text string, schema Schema) (*File, error) {
 	if len(text) > maxSize {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, maxSize>>20)
+		return nil, fmt.Errorf("%s: larger than the limit of %d KiB", path, maxSize>>10)
 	}
 	dir := filepath.Dir(path)
 	// $PWD may lead here through a link, and then ".." cannot be taken off it.

@@ -96,8 +96,8 @@ func TestMistakesHaveALineAndAdvice(t *testing.T) {
 		"[fixture.a]\ncomand = ['b']":        `2: unknown key "comand" in [fixture.a]; did you mean "command"?`,
 		"[fixture.a]\ncommand = 'b --port'":  `2: command: want a list, such as ["b", "--port"]`,
 		"[fixture.a]\ngrace = 'long'":        "2: grace: invalid duration",
-		"#" + strings.Repeat("long", 1<<18):  " larger than the limit of 1 MiB",
-		"a = " + strings.Repeat("[", 500000): "1: not valid TOML",
+		"#" + strings.Repeat("long", 1<<16):  " larger than the limit of 256 KiB",
+		"a = " + strings.Repeat("[", 200000): "1: not valid TOML",
 	} {
 		if _, err := Parse("f", text, schema()); err == nil || !strings.HasPrefix(err.Error(), "f:"+want) {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)

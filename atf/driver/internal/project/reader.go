@@ -155,6 +155,9 @@ func (r *reader) readFixture(table *value) model.Fixture {
 }
 
 func (r *reader) readSetting(s *Section, v *value, ownKeys []string, forCases bool) {
+	if r.err != nil {
+		return // a suggestion is too dear to work out and drop
+	}
 	index := slices.IndexFunc(r.Fields, func(f setting.Field) bool { return f.Key() == v.key && v.key != "" })
 	if index < 0 {
 		r.fail(v, r.describeUnknown(v.key, ownKeys, forCases))

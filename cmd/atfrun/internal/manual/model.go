@@ -82,6 +82,9 @@ func synopsis(command *kong.Node) string {
 		}
 		words = append(words, argumentSynopsis(arg))
 	}
+	if slices.ContainsFunc(command.Flags, func(f *kong.Flag) bool { return f.Name == "args" }) {
+		words = append(words, "[-- ARG...]")
+	}
 	return strings.Join(words, " ")
 }
 
