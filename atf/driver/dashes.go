@@ -24,7 +24,9 @@ func loadWithDashes(ctx context.Context, settings Settings, output io.Writer) (S
 
 	source, err := load(ctx, asArgs, output)
 	if _, lacksPrograms := errors.AsType[setting.Error](err); lacksPrograms || errors.Is(err, suite.ErrNoSuite) {
-		return load(ctx, asFilters, output)
+		if source, again := load(ctx, asFilters, output); !errors.Is(again, suite.ErrNoSuite) {
+			return source, again
+		}
 	}
 	if err != nil || slices.ContainsFunc(words, func(word string) bool { return !source.names(word) }) {
 		return source, err
