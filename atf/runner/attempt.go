@@ -93,7 +93,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 	}
 	willClean := c.Metadata.HasCleanup && (body.child != nil || body.lost != nil)
 	if willClean || e.options.BeforeCleanup != nil && body.child != nil {
-		if willClean || !isSetUp || !body.exited() { // or else the whole tree is held
+		if willClean || !body.exited() { // or else all that is left is a leak, or is held
 			// Daemons stay: a cleanup stops them by their pid files, and fails if they are gone.
 			e.endBodyProcesses(body)
 			last = step{}
