@@ -27,9 +27,10 @@ import (
 //
 //   - A process could not be killed. After a few seconds the error names it, in place of
 //     any other, and what it prints may go on reaching cmd.Stdout and cmd.Stderr.
-//   - A process escaped a weak strategy, and holds a pipe that cmd made for a writer that is
-//     not a file. The pipe is closed after cmd.WaitDelay, or one second if that is zero, and
-//     a command that succeeded gives [exec.ErrWaitDelay].
+//   - The strategy is neither [Reaper] nor [Job], and a writer is not a file. Then the output
+//     has cmd.WaitDelay, or one second if that is zero, to reach it. If an escaped process
+//     holds the pipe for longer, or the writer is that slow, the rest is lost and a command
+//     that succeeded gives [exec.ErrWaitDelay].
 func Run(cmd *exec.Cmd) error { return Options{}.Run(cmd) }
 
 // Run is [Run] with these options.
