@@ -1,11 +1,14 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -52,7 +55,8 @@ func parseTree(text string) (*value, error) {
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = located.Position()
 		}
-		return nil, fmt.Errorf("%d: not valid TOML: %s", line, strings.TrimPrefix(err.Error(), "toml: "))
+		advice := adviceFor(strings.Split(text+"\n", "\n")[line-1])
+		return nil, fmt.Errorf("%d: not valid TOML: %s", line, cmp.Or(advice, strings.TrimPrefix(err.Error(), "toml: ")))
 	}
 	var b treeBuilder
 	for offset, c := range data {
@@ -76,6 +80,28 @@ func parseTree(text string) (*value, error) {
 		}
 	}
 	return root, nil
+}
+
+// adviceFor names the common mistake in a line, or returns "". The library's words for these
+// mislead: for leaks = fail, it expects "false".
+func adviceFor(line string) string {
+	isValid := func(line string) bool { return toml.Unmarshal([]byte(line), &map[string]any{}) == nil }
+	if isValid(line) {
+		return ""
+	}
+	if index := strings.IndexFunc(line, func(c rune) bool { return c > unicode.MaxASCII && unicode.IsSpace(c) }); index >= 0 && !strings.ContainsAny(line[:index], `"'#`) {
+		return fmt.Sprintf("%U is no plain space", []rune(line[index:])[0])
+	}
+	found := regexp.MustCompile(`^\s*[\w.-]+\s*=\s*(?:([\w./*][\w./*:+-]{0,80})|"([ !#-&(-~]{0,200}\\[ !#-&(-~]{0,200})")\s*(?:#.*)?$`).FindStringSubmatch(line)
+	switch {
+	case found == nil:
+		return ""
+	case found[2] != "":
+		return "a string with backslashes needs single quotes, as in '" + found[2] + "'"
+	case strings.EqualFold(found[1], "true") || strings.EqualFold(found[1], "false"):
+		return "true and false are in lower case"
+	}
+	return fmt.Sprintf("a string needs quotes, as in %q", found[1])
 }
 
 type treeBuilder struct{ lineEnds []int }
