@@ -3,10 +3,12 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
@@ -15,10 +17,9 @@ import (
 )
 
 // loadWithDashes is load for settings that have words after "--". They are arguments for
-// the programs unless each names something to run: "--" also lets a filter start with a dash.
+// the programs unless each names something to run, or nearly does: "--" also lets a filter start with a dash.
 func loadWithDashes(ctx context.Context, settings Settings, output io.Writer) (Source, error) {
-	words := settings.AfterDashes
-	settings.AfterDashes = nil
+	words := settings.CommandLine.AfterDashes
 	asArgs, asFilters := settings, settings
 	asArgs.Args, asFilters.Filters = slices.Concat(settings.Args, words), slices.Concat(settings.Filters, words)
 
@@ -28,19 +29,47 @@ func loadWithDashes(ctx context.Context, settings Settings, output io.Writer) (S
 			return source, again
 		}
 	}
-	if err != nil || slices.ContainsFunc(words, func(word string) bool { return !source.names(word) }) {
+	if err != nil {
 		return source, err
 	}
-	if source.Settings.Kyuafile == "" { // the words may bring in programs
-		return load(ctx, asFilters, io.Discard)
+	unknown := slices.DeleteFunc(slices.Clone(words), source.names)
+	// A misspelt filter must not turn into a green run of the whole suite.
+	areFilters := len(unknown) == 0 || len(settings.Filters) == 0 && !slices.ContainsFunc(unknown, func(word string) bool { return !source.nearlyNames(word) })
+	switch {
+	case !areFilters:
+		if startsWithFlag := strings.HasPrefix(words[0], "-") && unknown[0] == words[0]; !startsWithFlag {
+			source.warn("'%s' after -- names no program, so the words there are arguments and not filters; to mean that, use --args", unknown[0])
+		}
+		return source, nil
+	case source.Settings.Kyuafile == "": // the words may bring in programs
+		if source, err = load(ctx, asFilters, io.Discard); err != nil {
+			return source, err
+		}
+	default: // the suite's file is not read again, since it may be a pipe
+		source.Settings.Filters = slices.Concat(source.Settings.Filters, words)
+		source.Settings.Args = source.Settings.Args[:len(source.Settings.Args)-len(words)]
+		if source.project != nil {
+			source.project.given = asFilters
+		}
 	}
-	// The suite's file is not read again, since it may be a pipe.
-	source.Settings.Filters = slices.Concat(source.Settings.Filters, words)
-	source.Settings.Args = source.Settings.Args[:len(source.Settings.Args)-len(words)]
-	if source.project != nil {
-		source.project.given = asFilters
+	if len(unknown) > 0 {
+		source.warn("'%s' after -- is taken for a misspelt filter; if it is an argument, write --args=%[1]s", unknown[0])
 	}
 	return source, nil
+}
+
+func (s *Source) warn(format, word string) {
+	s.Suite.Warnings = append(s.Suite.Warnings, fmt.Sprintf(format, word))
+}
+
+// nearlyNames reports whether word, which is no flag, is close to the name of a program or a directory of the suite.
+func (s *Source) nearlyNames(word string) bool {
+	filter, err := suite.NewFilter(s.Suite, []string{word}, nil)
+	if err != nil || word[0] == '-' {
+		return false
+	}
+	filter.Programs(s.Suite.Programs) // its suggestions come from those that it has seen
+	return slices.ContainsFunc(filter.Unmatched(), func(u suite.Unmatched) bool { return len(u.Suggestions) > 0 })
 }
 
 // names reports whether word, as a filter, selects a program of the suite or brings one in.

@@ -206,7 +206,7 @@ func TestTheRerunCommandHasWhatWasGiven(t *testing.T) {
 
 func TestEverySettingIsDeclaredInFull(t *testing.T) {
 	for field := range setting.Fields(&driver.Settings{}) {
-		if slices.Contains([]string{"Filters", "AfterDashes", "For"}, field.Name) {
+		if slices.Contains([]string{"Filters", "CommandLine"}, field.Name) {
 			continue // they are no flags
 		}
 		if kind := field.Type.Kind(); kind != reflect.Pointer && kind != reflect.String && kind != reflect.Slice {

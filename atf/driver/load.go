@@ -27,9 +27,6 @@ type Source struct {
 	// Exclude, Kyuafile, BuildRoot, Interface, Config and Variables) have had their
 	// effect on the other fields, and [New] does not apply them again.
 	Settings Settings
-	// FrontEnd holds what atfrun.toml says for the flags that are no part of Settings, such
-	// as junit: for each long name, the values as a command line would have them.
-	FrontEnd map[string][]string
 
 	// project is nil if there is no atfrun.toml.
 	project *projectSettings
@@ -46,7 +43,7 @@ func Load(ctx context.Context, settings Settings, output io.Writer) (Source, err
 		return Source{}, err
 	}
 	load := load
-	if len(settings.AfterDashes) > 0 {
+	if len(settings.CommandLine.AfterDashes) > 0 {
 		load = loadWithDashes
 	}
 	source, err := load(ctx, settings, output)
@@ -65,7 +62,7 @@ func load(ctx context.Context, settings Settings, output io.Writer) (source Sour
 		return Source{}, err
 	}
 	if source.project != nil {
-		settings, source.FrontEnd = source.project.settings(), source.project.frontEnd()
+		settings = source.project.settings()
 	}
 	config, overrides, err := configure(ctx, settings.Config, settings.Variables)
 	if err != nil {

@@ -113,10 +113,33 @@ func (o *overrides) warnings(selected []model.Case) []string {
 		return nil
 	}
 	warnings := o.matcher.unmatched()
-	if o.excluded && len(selected) == 0 {
-		warnings = append(warnings, o.matcher.file.Path+`: its key exclude leaves no case; "atfrun debug" runs one all the same`)
+	if !o.excluded {
+		return warnings
+	}
+	warn := func(what string) {
+		warnings = append(warnings, o.matcher.file.Path+": its key exclude leaves "+what+`; "atfrun debug" runs a case all the same`)
+	}
+	emptied := o.emptiedFilters(selected)
+	for _, pattern := range emptied {
+		warn("out all that '" + pattern + "' selects")
+	}
+	if len(selected) == 0 && len(emptied) == 0 {
+		warn("no case")
 	}
 	return warnings
+}
+
+// emptiedFilters returns those of the command line that match a case, but none that is still selected.
+func (o *overrides) emptiedFilters(selected []model.Case) (patterns []string) {
+	again, _ := suite.NewFilter(o.source.Suite, o.source.Settings.Filters, nil) // Load has tried them
+	again.Cases(selected)
+	mistakes := o.source.Filter.Unmatched()
+	for _, u := range again.Unmatched() {
+		if !slices.ContainsFunc(mistakes, func(mistake suite.Unmatched) bool { return mistake.Pattern == u.Pattern }) {
+			patterns = append(patterns, u.Pattern)
+		}
+	}
+	return patterns
 }
 
 // apply gives each case its Program and Metadata, in place, and returns cases. To apply

@@ -15,6 +15,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/internal/setting"
+	"github.com/atfrun/atfrun/killtree"
 )
 
 // projectSettings puts the settings that were given on top of those of a project file.
@@ -49,7 +50,7 @@ func projectFile(given Settings) (*project.File, error) {
 		return nil, nil
 	}
 	read := func(path string) (*project.File, error) {
-		return project.Read(path, project.Schema{Fields: setting.WithFrontEnd(&Settings{}, &setting.FrontEnd{}), Check: checkKey})
+		return project.Read(path, project.Schema{Fields: fieldsOf(&Settings{}), Check: checkKey})
 	}
 	named := given.namedSuite()
 	if path := cmp.Or(given.Project, findProject(named)); path != "" {
@@ -66,10 +67,13 @@ func projectFile(given Settings) (*project.File, error) {
 	return file, nil
 }
 
+// fieldsOf returns the settings of s, and then those of its front end.
+func fieldsOf(s *Settings) []setting.Field { return setting.WithFrontEnd(s, &s.CommandLine.FrontEnd) }
+
 // checkKey finds the faults of a value that do not depend on the machine.
 func checkKey(key, text string, forCases bool) error {
 	var s Settings
-	for _, field := range setting.WithFrontEnd(&s, &setting.FrontEnd{}) {
+	for _, field := range fieldsOf(&s) {
 		if field.Key() != key {
 			continue
 		}
@@ -115,6 +119,9 @@ func (p *projectSettings) checkHere() error {
 			switch key := field.Key(); {
 			case key == "expect-process":
 				_, err = setting.ExpectedProcesses([]string{word.Text})
+			case key == "strategy":
+				strategy, _ := killtree.ParseStrategy(word.Text) // it was tried when the file was read
+				_, err = strategy.Resolve()
 			case key == "variable":
 				_, _, err = configure(context.Background(), "none", []string{word.Text})
 			case key == "kyuafile" || key == "build-root" || key == "config" && word.Text != "none":
@@ -138,7 +145,7 @@ func (p *projectSettings) forRun() []*project.Section {
 // settings returns those of the run.
 func (p *projectSettings) settings() Settings {
 	s, sections := p.given, p.forRun()
-	for field := range setting.Fields(&s) {
+	for _, field := range fieldsOf(&s) {
 		p.resolve(field, sections)
 	}
 	s.Exclude = p.given.Exclude // the file's are not from the current directory
@@ -152,17 +159,6 @@ func (p *projectSettings) settings() Settings {
 func (p *projectSettings) exclusions() []project.Word {
 	field, _ := reflect.TypeFor[Settings]().FieldByName("Exclude")
 	return p.words(setting.Field{StructField: field}, p.forRun())
-}
-
-// frontEnd returns [Source.FrontEnd].
-func (p *projectSettings) frontEnd() map[string][]string {
-	all, sections := map[string][]string{}, p.forRun()
-	for field := range setting.Fields(&setting.FrontEnd{}) {
-		if words := p.words(field, sections); len(words) > 0 {
-			all[field.Key()] = project.Texts(words)
-		}
-	}
-	return all
 }
 
 // resolve sets a field of a Settings to what was given, and otherwise to what the sections
@@ -181,13 +177,16 @@ func (p *projectSettings) resolve(field setting.Field, sections []*project.Secti
 }
 
 func (p *projectSettings) givenValue(field setting.Field) reflect.Value {
-	return reflect.ValueOf(p.given).FieldByIndex(field.Index)
+	if value := reflect.ValueOf(p.given).FieldByName(field.Name); value.IsValid() {
+		return value
+	}
+	return reflect.ValueOf(p.given.CommandLine.FrontEnd).FieldByName(field.Name)
 }
 
 // words returns the values that the sections give a setting. Lists add up, and an empty one
 // drops what came before it.
 func (p *projectSettings) words(field setting.Field, sections []*project.Section) (words []project.Word) {
-	if !field.IsFlagOf(p.given.For.String()) || p.isOutranked(field) {
+	if !field.IsFlagOf(p.given.CommandLine.Command.String()) || p.isOutranked(field) {
 		return nil
 	}
 	var rivals []string
@@ -247,12 +246,18 @@ func (s *Source) rerunCommand(command []string, hideSecrets bool) []string {
 		}
 	}
 	argv := settings.rerunCommand(command, hideSecrets)
-	// With these two keys it would not get as far as the case.
-	if slices.ContainsFunc(sections, func(s *project.Section) bool { return s.Settings["shard"] != nil }) {
-		argv = append(argv, "--shard", "1/1")
-	}
-	if s.FrontEnd["results"] != nil {
-		argv = append(argv, "--results=")
+	// With the file's values for these keys it might not get as far as the case.
+	overruled := map[string]string{"shard": "1/1", "results": "", "rerun-failed": "false"}
+	for _, field := range fieldsOf(&p.given) {
+		_, isInArgv := field.Tag.Lookup("rerun")
+		if isInArgv || !slices.ContainsFunc(p.sections, func(s *project.Section) bool { return s.Settings[field.Key()] != nil }) {
+			continue
+		}
+		if text, found := overruled[field.Key()]; found {
+			argv = append(argv, field.Words(text)...)
+		} else if given := field.Texts(); len(given) > 0 && field.Type.Kind() != reflect.Slice {
+			argv = append(argv, field.Words(given[0])...) // or else the file's value would be back
+		}
 	}
 	return argv
 }

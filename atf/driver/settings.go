@@ -10,7 +10,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/atfrun/atfrun/atf/internal/enum"
 	"github.com/atfrun/atfrun/atf/internal/gotool"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
@@ -31,11 +30,8 @@ import (
 type Settings struct {
 	// Filters are DIR, PROGRAM or PROGRAM:CASE, with globs, paths of programs, or patterns of Go packages.
 	Filters []string
-	// AfterDashes are the words after "--". [Load] adds them to Filters if each names
-	// a program, or a directory of them, and otherwise to Args.
-	AfterDashes []string
-	// For says which keys of atfrun.toml apply: those that are flags of that command.
-	For Command
+	// CommandLine is for atfrun's own commands. Other programs leave it out.
+	CommandLine setting.CommandLine
 
 	Kyuafile  string           `name:"kyuafile" short:"k" commands:"test list debug" group:"The suite" rerun:"" placeholder:"FILE" xor:"source" help:"The Kyuafile or Atffile, or its directory, or a CMake build directory. Default: the one here."`
 	BuildRoot string           `name:"build-root" commands:"test list debug" group:"The suite" rerun:"" placeholder:"DIR" help:"Where the programs are, if not beside the suite's files."`
@@ -81,19 +77,6 @@ type Settings struct {
 	Attach            []string `name:"attach" commands:"test" group:"Results" file:"case" sep:"none" placeholder:"GLOB" help:"Store the files that match, such as **/*.log, with a bad result. Repeatable."`
 	RecordEnvironment *bool    `name:"record-environment" commands:"test" group:"Results" help:"Store the environment with the run, secrets and all."`
 }
-
-// A Command is what a suite is loaded for.
-type Command uint8
-
-// The commands of atfrun that load a suite.
-const (
-	Test Command = iota
-	List
-	Debug
-)
-
-// String returns the command's name.
-func (c Command) String() string { return enum.Name([]string{"test", "list", "debug"}, c) }
 
 // A Shard is part Index, from 1, of Count.
 type Shard struct{ Index, Count int }

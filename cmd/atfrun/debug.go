@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -42,8 +43,8 @@ func (c *debugCmd) Run() error {
 
 func (c *debugCmd) run(s *session.Session) error {
 	settings := c.settings(c.Case)
-	settings.Args, settings.AfterDashes = append(settings.Args, settings.AfterDashes...), nil // there is one filter
-	settings.For, settings.Jobs, settings.SlowAfter = driver.Debug, new(1), new(time.Duration(0))
+	settings.Args, settings.CommandLine.AfterDashes = append(settings.Args, c.afterDashes...), nil // there is one filter
+	settings.CommandLine.Command, settings.Jobs, settings.SlowAfter = setting.Debug, new(1), new(time.Duration(0))
 	source, front, err := c.load(s, settings)
 	if err != nil {
 		return err

@@ -56,35 +56,21 @@ func (f *settingFlags) given() (settings driver.Settings, front setting.FrontEnd
 	return settings, front
 }
 
-// settings returns the part of that which is for the driver.
+// settings returns that in the form that the driver takes.
 func (f *settingFlags) settings(filters ...string) driver.Settings {
-	settings, _ := f.given()
-	settings.Filters, settings.AfterDashes = filters, f.afterDashes
+	settings, front := f.given()
+	settings.Filters, settings.CommandLine = filters, setting.CommandLine{AfterDashes: f.afterDashes, FrontEnd: front}
 	return settings
 }
 
 // load reads the suite, and returns the front end's settings with it. What the suite's
 // files print goes to stderr, to stay out of a command's output.
 func (f *settingFlags) load(s *session.Session, settings driver.Settings) (driver.Source, setting.FrontEnd, error) {
-	_, front := f.given()
 	source, err := driver.Load(s.Context(), settings, outlet.Stderr())
-	if err != nil {
-		return source, front, err
+	if err == nil && len(settings.CommandLine.FrontEnd.Timings) > 0 && source.Settings.Shard == nil {
+		err = exit.Usagef("--timings needs --shard")
 	}
-	if len(front.Timings) > 0 && source.Settings.Shard == nil {
-		return source, front, exit.Usagef("--timings needs --shard")
-	}
-	for field := range setting.Fields(&front) {
-		if !field.Value.IsZero() {
-			continue
-		}
-		for _, text := range source.FrontEnd[field.Key()] {
-			if err := field.Set(text); err != nil {
-				return source, front, err
-			}
-		}
-	}
-	return source, front, nil
+	return source, source.Settings.CommandLine.FrontEnd, err
 }
 
 // withTimings returns the driver's options with the timings in them. Those that the

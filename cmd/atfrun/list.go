@@ -56,7 +56,7 @@ func (c *listCmd) Run() error {
 
 func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
 	settings := c.settings(c.Filters...)
-	settings.For, settings.Jobs = driver.List, new(int(c.Jobs))
+	settings.CommandLine.Command, settings.Jobs = setting.List, new(int(c.Jobs))
 	source, front, err := c.load(s, settings)
 	if err != nil {
 		return driver.Listing{}, err

@@ -2,6 +2,29 @@ package setting
 
 import "slices"
 
+// A CommandLine is what atfrun's own commands tell package driver besides its settings.
+type CommandLine struct {
+	// Command says which keys of the project file apply: those that are its flags.
+	Command Command
+	// AfterDashes are the words after "--", which may be filters or arguments.
+	AfterDashes []string
+	// FrontEnd is as given. In a loaded Source it has the project file's values too.
+	FrontEnd FrontEnd
+}
+
+// A Command is what a suite is loaded for.
+type Command uint8
+
+// The commands of atfrun that load a suite.
+const (
+	Test Command = iota
+	List
+	Debug
+)
+
+// String returns the command's name.
+func (c Command) String() string { return []string{"test", "list", "debug"}[c] }
+
 // FrontEnd holds the settings that the command acts on, and that package driver only
 // reads from the project file. As in driver.Settings, one that is nil was not given,
 // so an empty value on the command line sets aside the file's.
