@@ -25,6 +25,8 @@ const selectedShell = "/private/var/select/sh"
 type Matcher struct {
 	program string // absolute
 	args    []string
+	// anyArgs says that the executable alone counts.
+	anyArgs bool
 	search  string // the PATH on which env finds an interpreter
 	shell   string // selectedShell, but in tests
 
@@ -52,6 +54,22 @@ func NewMatcher(argv []string) (*Matcher, error) {
 	return &Matcher{program: program, args: slices.Clone(argv[1:]), search: os.Getenv("PATH"), shell: selectedShell}, nil
 }
 
+// NewExecutableMatcher returns a Matcher for every process that the kernel says runs
+// program, whatever its arguments and its title. That suits a daemon which rewrites
+// them. The program is found as by [NewMatcher], and links to it are the same file.
+// A script is refused, since the kernel runs its interpreter.
+func NewExecutableMatcher(program string) (*Matcher, error) {
+	m, err := NewMatcher([]string{program})
+	if err != nil {
+		return nil, err
+	}
+	if readShebang(m.program) != "" {
+		return nil, fmt.Errorf("%s is a script, so it is no process's executable (give its whole command, or the program that it starts)", program)
+	}
+	m.anyArgs = true
+	return m, nil
+}
+
 // Match reports whether the process is running the Matcher's command:
 //
 //   - its arguments are the same, word for word;
@@ -60,6 +78,8 @@ func NewMatcher(argv []string) (*Matcher, error) {
 //
 // A script matches while it runs under the interpreter of its #! line, named
 // there directly, by "env NAME" or by "env -S".
+//
+// A Matcher from [NewExecutableMatcher] asks only the kernel.
 //
 // A process that cannot be read does not match. Reading another process's memory
 // can hang, so Match gives up after a second, and matches nothing more until that
@@ -89,21 +109,29 @@ func (m *Matcher) withTimeout(compare func() bool) bool {
 }
 
 func (m *Matcher) match(id ID) bool {
+	if m.anyArgs {
+		running, err := executableOf(id)
+		return err == nil && isFile(m.program, running)
+	}
 	words, err := id.Argv()
 	lead := len(words) - len(m.args)
 	if err != nil || lead < 1 || !slices.Equal(words[lead:], m.args) {
 		return false
 	}
-	path, err := id.Exe()
-	if err != nil {
-		return false
-	}
-	running, err := os.Stat(path)
+	running, err := executableOf(id)
 	if err != nil {
 		return false
 	}
 	c := candidate{pid: id.PID, running: running, search: m.search, shell: m.shell}
 	return c.runs(m.program, words[:lead], maxInterpreters)
+}
+
+func executableOf(id ID) (fs.FileInfo, error) {
+	path, err := id.Exe()
+	if err != nil {
+		return nil, err
+	}
+	return os.Stat(path)
 }
 
 // maxInterpreters bounds a chain of scripts that interpret scripts.

@@ -31,6 +31,20 @@ func copySelf(t *testing.T, dir, name string) string {
 	return path
 }
 
+func TestMatchByExecutableAlone(t *testing.T) {
+	program, twin := copySelf(t, t.TempDir(), "daemon"), copySelf(t, t.TempDir(), "daemon")
+	retitled := exec.Command(program)
+	retitled.Args = []string{"daemon: worker", "idle"}
+	p := start(t, "idle", retitled)
+	wantMatch(t, p.ID, false, program, "idle")
+	if !must(NewExecutableMatcher(program))(t).match(p.ID) {
+		t.Error("its own executable does not match")
+	}
+	if must(NewExecutableMatcher(twin))(t).match(p.ID) {
+		t.Error("a copy of its executable matches")
+	}
+}
+
 func TestMatchWordByWord(t *testing.T) {
 	program := copySelf(t, filepath.Join(t.TempDir(), "my tools"), "the daemon")
 	p := start(t, "idle", exec.Command(program, "a b", "c", ""))

@@ -72,7 +72,7 @@ type Settings struct {
 	Strategy       *killtree.Strategy `name:"strategy" commands:"test debug exec" group:"Hangs and leaks" rerun:"" environ:"ATFRUN_STRATEGY" config:"strategy" placeholder:"NAME" complete:"strategy" help:"How to end a tree: auto, a name from \"atfrun strategies\", or several joined by +. Default: $$ATFRUN_STRATEGY, else auto."`
 	Grace          *time.Duration     `name:"grace" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" syntax:"duration" placeholder:"DURATION" help:"Send SIGTERM first, and wait this long before SIGKILL."`
 	Leaks          *runner.LeakPolicy `name:"leaks" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" placeholder:"POLICY" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore. Default: report."`
-	ExpectProcess  []string           `name:"expect-process" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. Repeatable."`
+	ExpectProcess  []string           `name:"expect-process" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. exe:PROGRAM matches by the executable alone. Repeatable."`
 
 	Attach            []string `name:"attach" commands:"test" group:"Results" file:"case" sep:"none" placeholder:"GLOB" help:"Store the files that match, such as **/*.log, with a bad result. Repeatable."`
 	RecordEnvironment *bool    `name:"record-environment" commands:"test" group:"Results" help:"Store the environment with the run, secrets and all."`

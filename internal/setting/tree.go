@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/killtree"
@@ -36,17 +37,24 @@ func Strategy(given *killtree.Strategy, config *suite.Config) (killtree.Strategy
 func ExpectedProcesses(commands []string) ([]*proclist.Matcher, error) {
 	var matchers []*proclist.Matcher
 	for _, command := range commands {
-		argv, err := Words(command)
-		if err != nil {
-			return nil, Errorf("--expect-process: %w", err)
-		}
-		matcher, err := proclist.NewMatcher(argv)
+		matcher, err := expectedProcess(command)
 		if err != nil {
 			return nil, fmt.Errorf("--expect-process: %w", err)
 		}
 		matchers = append(matchers, matcher)
 	}
 	return matchers, nil
+}
+
+func expectedProcess(command string) (*proclist.Matcher, error) {
+	if program, ok := strings.CutPrefix(command, "exe:"); ok {
+		return proclist.NewExecutableMatcher(program)
+	}
+	argv, err := Words(command)
+	if err != nil {
+		return nil, Errorf("%w", err)
+	}
+	return proclist.NewMatcher(argv)
 }
 
 // OnTimeout returns the words of the command of --on-timeout, or nil for none.
