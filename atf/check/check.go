@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
+	"github.com/atfrun/atfrun/internal/sigaction"
 )
 
 // Main runs atf-check with the given arguments, which leave out the program's
@@ -27,7 +28,7 @@ func Main(args []string) int {
 		if caller == hostshell.Lean {
 			os.Unsetenv("GOMAXPROCS")
 		}
-		ignoreAsParentDoes()
+		sigaction.IgnoreAsParentDoes() // so that a test's `trap "" PIPE` reaches the command
 	}
 	return run(args, os.Stdout, os.Stderr)
 }

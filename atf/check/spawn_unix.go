@@ -8,24 +8,23 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/atfrun/atfrun/atf/internal/waitstatus"
+	"github.com/atfrun/atfrun/internal/execvp"
 )
 
 const (
 	sigusr1 = syscall.SIGUSR1
 	sigusr2 = syscall.SIGUSR2
-
-	defaultPath = "/bin:/usr/bin"
 )
 
 // spawn runs a command to its end. It avoids os/exec, which forks once more to
 // probe for pidfds and does not find programs as execvp does.
 func spawn(command []string, stdout, stderr *os.File) (exitStatus, error) {
-	pid, err := execvp(command, &syscall.ProcAttr{
-		Env:   os.Environ(),
-		Files: []uintptr{0, stdout.Fd(), stderr.Fd()},
+	attr := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, stdout.Fd(), stderr.Fd()}}
+	var pid int
+	err := execvp.Search(command[0], func(path string) (err error) {
+		pid, err = startFile(path, command, attr)
+		return err
 	})
 	if err != nil {
 		text := err.Error() // as from strerror, but with no capital letter
@@ -44,37 +43,6 @@ func spawn(command []string, stdout, stderr *os.File) (exitStatus, error) {
 		return exitStatus{signaled: true, number: int(status.Signal())}, nil
 	}
 	return exitStatus{number: waitstatus.ExitCode(status)}, waitstatus.KillIfStopped(pid, status)
-}
-
-func execvp(argv []string, attr *syscall.ProcAttr) (pid int, err error) {
-	name := argv[0]
-	if name == "" {
-		return 0, syscall.ENOENT // NetBSD's kernel would take it for the current directory
-	}
-	if strings.Contains(name, "/") {
-		return startFile(name, argv, attr)
-	}
-	dirs, ok := os.LookupEnv("PATH")
-	if !ok {
-		dirs = defaultPath
-	}
-	failure := syscall.ENOENT
-	for dir := range strings.SplitSeq(dirs, ":") {
-		path := name
-		if dir != "" {
-			path = dir + "/" + name
-		}
-		if err = unix.Access(path, unix.F_OK); err == nil { // far cheaper than a fork
-			pid, err = startFile(path, argv, attr)
-		}
-		switch {
-		case errors.Is(err, syscall.EACCES):
-			failure = syscall.EACCES
-		case !errors.Is(err, syscall.ENOENT) && !errors.Is(err, syscall.ENOTDIR):
-			return pid, err
-		}
-	}
-	return 0, failure
 }
 
 // startFile starts a file, through the shell if the kernel does not know its format.

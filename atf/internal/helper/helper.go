@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+
+	"github.com/atfrun/atfrun/internal/sigaction"
 )
 
 // A Mode is one job of a helper process.
@@ -58,12 +60,21 @@ var served [len(modes)]atomic.Bool
 // to do so, Serve calls main with the helper's arguments and exits with its result.
 func Serve(mode Mode, main func(args []string) int) {
 	served[mode].Store(true)
+	var args []string
 	switch row := modes[mode]; {
 	case len(os.Args) > 1 && os.Args[1] == row.flag:
-		os.Exit(main(os.Args[2:]))
+		args = os.Args[2:]
 	case len(os.Args) > 0 && row.name != "" && programName(os.Args[0]) == row.name:
-		os.Exit(main(os.Args[1:]))
+		args = os.Args[1:]
+	default:
+		return
 	}
+	if mode == Check {
+		sigaction.RestoreAll()
+	} else {
+		sigaction.Restore()
+	}
+	os.Exit(main(args))
 }
 
 func programName(path string) string {

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/sigaction"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 )
 
@@ -134,6 +135,7 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy, expendable bool) (*Client, 
 	if err != nil {
 		return nil, nil, err
 	}
+	description.Ignored = sigaction.AllIgnored()
 	root, err := c.start(description, fds)
 	if err != nil {
 		_ = c.Close() // err says more than either can

@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"errors"
-	"runtime"
 	"syscall"
 	"unsafe"
 
@@ -30,18 +29,8 @@ func gainedPrivilege() bool {
 	return false
 }
 
-func unblockSignals() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil) }
-
-// dieOfSignal ends this process by the signal's default action, which os/signal
-// cannot restore: Go would answer SIGSEGV or SIGQUIT with a stack trace and exit
-// status 2.
-func dieOfSignal(signal syscall.Signal) {
-	runtime.LockOSThread()
-	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // a core pipe ignores RLIMIT_CORE
-	setDisposition(signal, defaultAction)
-	unblockSignals()
-	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), signal)
-}
+// forbidCore is for a core pipe, which ignores RLIMIT_CORE.
+func forbidCore() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
 // checkSendable refuses attributes that mean nothing in another process.
 func checkSendable(attr *syscall.SysProcAttr) error {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/sigaction"
 	"github.com/atfrun/atfrun/internal/threads"
 )
 
@@ -30,6 +31,7 @@ func resetInheritedState() (signalThreads int) {
 			unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGCONT)
 		signalThreads = threads.ForSignals
 	}
-	unblockSignals()
+	sigaction.Survive(unix.SIGQUIT)
+	sigaction.UnblockAll()
 	return signalThreads
 }

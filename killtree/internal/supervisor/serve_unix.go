@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/sigaction"
 	"github.com/atfrun/atfrun/internal/threads"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
@@ -57,6 +58,9 @@ func serve(control int) {
 	runtime.GOMAXPROCS(processors)
 	unix.CloseOnExec(control)
 	nameProcess()
+	for _, sig := range append(sigaction.Faults(), unix.SIGABRT) {
+		sigaction.Survive(sig) // the runtime would answer with a stack dump
+	}
 	kernel.WakeWhenOrphaned() // in case a command has stopped us
 	s := &server{control: control, signalThreads: threads.ForSignals, reader: newFileReader(control)}
 	s.owner = os.NewFile(uintptr(control), "owner")
@@ -173,6 +177,9 @@ func (s *server) start(c command) (message, error) {
 	attr.Setsid = attr.Setsid || !s.StandIn
 	if s.StandIn && attr.Foreground && (attr.Ctty == 1 || attr.Ctty == 2) {
 		attr.Ctty = int(placed[attr.Ctty].Fd()) // with Foreground it is this process's number
+	}
+	if s.StandIn {
+		prepareSignals(c.Ignored)
 	}
 	root, err := s.scope.StartWithRetries(func() *exec.Cmd {
 		return &exec.Cmd{

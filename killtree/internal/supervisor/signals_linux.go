@@ -3,27 +3,11 @@ package supervisor
 import (
 	"os"
 	"os/signal"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/internal/sigaction"
 )
-
-// A disposition is a signal's handler as the kernel knows it.
-type disposition uintptr
-
-const (
-	defaultAction disposition = 0
-	ignoreSignal  disposition = 1
-)
-
-// setDisposition goes past Go's runtime. It reports false on MIPS, whose larger set
-// of signals the kernel tells from this one before it reads the differing struct.
-func setDisposition(signal unix.Signal, to disposition) bool {
-	const sigsetSize = 8
-	action := [8]disposition{to}
-	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&action)), 0, sigsetSize, 0, 0)
-	return errno == 0
-}
 
 // inheritsIgnoredSignals reports whether Go's runtime, in a child of this process,
 // would find SIGHUP or SIGINT ignored and so install no handler for it.
@@ -32,7 +16,9 @@ func inheritsIgnoredSignals() bool { return signal.Ignored(unix.SIGHUP) || signa
 // restartWithDefaultSignals gives this process a runtime that handles SIGHUP and
 // SIGINT, as [surviveSignalsWithoutThreads] needs. It returns only if it fails.
 func restartWithDefaultSignals(argv []string) {
-	if path, err := executable(); err == nil && setDisposition(unix.SIGHUP, defaultAction) && setDisposition(unix.SIGINT, defaultAction) {
+	if path, err := executable(); err == nil {
+		sigaction.Default(unix.SIGHUP)
+		sigaction.Default(unix.SIGINT)
 		_ = unix.Exec(path, argv, os.Environ())
 	}
 }
@@ -48,9 +34,7 @@ func surviveSignalsWithoutThreads() bool {
 		return false
 	}
 	for _, stop := range []unix.Signal{unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGCONT} {
-		if !setDisposition(stop, defaultAction) {
-			return false
-		}
+		sigaction.Default(stop)
 	}
-	return setDisposition(unix.SIGHUP, ignoreSignal) && setDisposition(unix.SIGINT, ignoreSignal) && setDisposition(unix.SIGTERM, ignoreSignal)
+	return sigaction.Survive(unix.SIGHUP) && sigaction.Survive(unix.SIGINT) && sigaction.Survive(unix.SIGTERM)
 }

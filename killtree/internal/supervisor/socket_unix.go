@@ -26,25 +26,25 @@ func socketPair() (ownerEnd, supervisorEnd *os.File, err error) {
 	return os.NewFile(uintptr(fds[0]), "supervisor"), os.NewFile(uintptr(fds[1]), "owner"), nil
 }
 
-// sendWithFiles writes data to socket, and the descriptors with its first byte.
+// sendWithFiles writes data to socket, and the descriptors with its first byte. It
+// raises no SIGPIPE, which the owner could not tell from one that it was sent.
 func sendWithFiles(socket *os.File, data []byte, fds []int) error {
+	raw, err := socket.SyscallConn()
+	var rights []byte
 	if len(fds) > 0 {
-		raw, err := socket.SyscallConn()
-		if err != nil {
-			return err
-		}
+		rights = unix.UnixRights(fds...)
+	}
+	for ; err == nil && len(data) > 0; rights = nil {
 		var sent int
 		var sendErr error
 		err = raw.Write(func(fd uintptr) bool {
-			sent, sendErr = unix.SendmsgN(int(fd), data, unix.UnixRights(fds...), nil, 0)
+			for sendErr = unix.EINTR; errors.Is(sendErr, unix.EINTR); {
+				sent, sendErr = unix.SendmsgN(int(fd), data, rights, nil, unix.MSG_NOSIGNAL)
+			}
 			return !errors.Is(sendErr, unix.EAGAIN)
 		})
-		if err = errors.Join(err, sendErr); err != nil || sent == len(data) {
-			return err
-		}
-		data = data[sent:]
+		err, data = errors.Join(err, sendErr), data[sent:]
 	}
-	_, err := socket.Write(data)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/sigaction"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 )
 
@@ -25,6 +26,20 @@ func (s *server) extraFiles() []*os.File {
 	return files
 }
 
+func passedOn() []os.Signal {
+	return []os.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2}
+}
+
+// prepareSignals has the command ignore what the owner ignores, as it would if the owner
+// started it. It also protects the stand-in from a command that signals its group
+// before the stand-in has left that.
+func prepareSignals(ignored sigaction.Set) {
+	sigaction.IgnoreAll(ignored)
+	for _, sig := range passedOn() {
+		sigaction.Survive(sig.(unix.Signal))
+	}
+}
+
 // detachFromOwner moves a stand-in out of the owner's session and group, which the
 // command has just inherited. It also closes the stand-in's copy of the
 // command's stdin, whose writer must notice when the command has gone.
@@ -37,7 +52,8 @@ func (s *server) detachFromOwner(root *scope.Root) {
 	_ = unix.Dup2(int(s.null.Fd()), 0) // both are open
 	// What the owner sends to its exec.Cmd's Process is meant for the command.
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
+	signal.Ignore(passedOn()...) // so that Notify installs the handler again
+	signal.Notify(signals, passedOn()...)
 	go func() {
 		for received := range signals {
 			_ = s.scope.Signal(root.PID, received) // it may have exited
@@ -65,6 +81,7 @@ func exitWithStatus(status syscall.WaitStatus) {
 	}
 	// The command's core file must not be overwritten with ours.
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
-	dieOfSignal(status.Signal())
+	forbidCore()
+	sigaction.Raise(status.Signal())
 	syscall.Exit(128 + int(status.Signal()))
 }

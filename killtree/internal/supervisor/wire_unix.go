@@ -8,6 +8,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/atfrun/atfrun/internal/sigaction"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/scope"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
@@ -71,6 +72,7 @@ func (r *request) code(c *codec) {
 	list(c, &r.Command.Attached, flag)
 	number(c, &r.Command.Output[0])
 	number(c, &r.Command.Output[1])
+	number(c, &r.Command.Ignored)
 }
 
 type command struct {
@@ -83,6 +85,8 @@ type command struct {
 	// stdout and stderr, which come as Output says.
 	Attached []bool
 	Output   [2]route
+	// Ignored are the signals that the command of a stand-in is to ignore.
+	Ignored sigaction.Set
 }
 
 // A message is the reply to a request, or an unrequested notice that the

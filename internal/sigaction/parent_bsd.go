@@ -1,6 +1,6 @@
 //go:build netbsd || freebsd
 
-package check
+package sigaction
 
 import (
 	"encoding/binary"
@@ -9,10 +9,10 @@ import (
 	"unsafe"
 )
 
-// ignoredBy returns those of the signals that a process is known to ignore. It
+// ignoredBy returns the signals that a process is known to ignore. It
 // reads the kernel's record of the process, and trusts the layout only if the pid
 // is at the expected offset, which on 32-bit FreeBSD it is not.
-func ignoredBy(pid int, signals ...syscall.Signal) []syscall.Signal {
+func ignoredBy(pid int) Set {
 	const ctlKern, kernProc, kernProc2, byPID = 1, 14, 47, 1
 	var record [2048]byte
 	// FreeBSD's struct kinfo_proc.
@@ -26,7 +26,7 @@ func ignoredBy(pid int, signals ...syscall.Signal) []syscall.Signal {
 	_, _, errno := syscall.Syscall6(syscall.SYS___SYSCTL, uintptr(unsafe.Pointer(&mib[0])), uintptr(len(mib)),
 		uintptr(unsafe.Pointer(&record[0])), uintptr(unsafe.Pointer(&size)), 0, 0)
 	if errno != 0 || int(binary.NativeEndian.Uint32(record[pidAt:])) != pid {
-		return nil
+		return 0
 	}
-	return inMask(uint64(binary.NativeEndian.Uint32(record[ignoredAt:])), signals)
+	return Set(binary.NativeEndian.Uint32(record[ignoredAt:]))
 }

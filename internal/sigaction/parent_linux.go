@@ -1,4 +1,4 @@
-package check
+package sigaction
 
 import (
 	"bytes"
@@ -10,12 +10,12 @@ import (
 // sigignoreField is the index in /proc/PID/stat, counted from the field after the name.
 const sigignoreField = 30
 
-// ignoredBy returns those of the signals that a process is known to ignore.
-func ignoredBy(pid int, signals ...syscall.Signal) []syscall.Signal {
-	if ignored := inMask(ignoredMask(pid), signals); len(ignored) > 0 && procIsOurs() {
-		return ignored
+// ignoredBy returns the signals that a process is known to ignore.
+func ignoredBy(pid int) Set {
+	if ignored := ignoredMask(pid); ignored != 0 && procIsOurs() {
+		return Set(ignored)
 	}
-	return nil
+	return 0
 }
 
 func ignoredMask(pid int) uint64 {

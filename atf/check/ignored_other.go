@@ -1,5 +1,0 @@
-//go:build !linux && !netbsd && !freebsd
-
-package check
-
-func ignoreAsParentDoes() {}

@@ -1,5 +1,0 @@
-package supervisor
-
-import "golang.org/x/sys/unix"
-
-const sysSignalMask = unix.SYS_SIGPROCMASK
