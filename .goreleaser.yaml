@@ -48,6 +48,7 @@ nfpms:
       test runner for ATF and Kyua suites that leaves no process behind
       When a case is over, everything it started is gone, and atfrun says what that was.
       To have it act as kyua, atf-run, atf-sh and atf-check, put /usr/lib/atfrun/bin first in PATH.
+      For timeout, the directory is /usr/lib/atfrun/timeout.
     suggests: [gdb]
     contents:
       - { src: .generated/atfrun.1.gz, dst: /usr/share/man/man1/atfrun.1.gz }
@@ -61,6 +62,8 @@ nfpms:
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/atf-run }
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/atf-sh }
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/atf-check }
+      # Apart, so that a PATH which has the others keeps its timeout.
+      - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/timeout/timeout }
 
 changelog:
   disable: true

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/runner"
 	"github.com/atfrun/atfrun/atf/suite"
@@ -13,15 +15,6 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/guard"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/internal/setting"
-	"github.com/atfrun/atfrun/killtree"
-)
-
-// The statuses of GNU timeout.
-const (
-	execTimedOut exit.Status = 124 + iota
-	execFailed
-	execCannotRun
-	execNotFound
 )
 
 type execCmd struct {
@@ -31,7 +24,27 @@ type execCmd struct {
 	settingFlags
 	Config string `short:"c" placeholder:"FILE" help:"Take the strategy from this kyua.conf. Default: none is read."`
 	JSON   string `name:"json" placeholder:"FILE" help:"Also write how the command and its tree ended to this file, as JSON."`
+	Quiet  bool   `short:"q" help:"Print nothing of the hang, the leaks or the warnings. Errors and survivors are still printed."`
 	colorFlag
+
+	KillAfter      gnuFlag `short:"k" hidden:""`
+	Signal         gnuFlag `short:"s" hidden:""`
+	Foreground     gnuFlag `hidden:""`
+	PreserveStatus gnuFlag `hidden:""`
+}
+
+// A gnuFlag is a flag of GNU timeout's that exec does not take.
+type gnuFlag struct{}
+
+// Decode implements [kong.MapperValue], and says what to use instead.
+func (*gnuFlag) Decode(ctx *kong.DecodeContext) error {
+	instead := map[string]string{
+		"kill-after":      "--grace DURATION sends SIGTERM at the limit, and SIGKILL that much later",
+		"signal":          "the limit brings SIGKILL, or with --grace DURATION first SIGTERM",
+		"foreground":      "the command always keeps the terminal",
+		"preserve-status": "--json FILE tells how the command ended",
+	}
+	return fmt.Errorf("not a flag of exec: %s.\nThrough a link named timeout, atfrun takes GNU timeout's options", instead[ctx.Value.Name])
 }
 
 func (*execCmd) Help() string {
@@ -49,7 +62,7 @@ The status is the command's own, death by a signal included, or else:
 Examples:
 	atfrun exec --timeout 10m -- make check
 	atfrun exec --timeout 1h --grace 10s -- ./integration.sh
-	atfrun exec --leaks fail -- go test ./...`
+	go test -exec 'atfrun exec --leaks fail' ./...`
 }
 
 func (c *execCmd) Run() error {
@@ -63,7 +76,6 @@ func (c *execCmd) Run() error {
 			return err
 		}
 	}
-	killtree.AdoptOrphans()
 	outcome, err := guard.Run(options)
 	c.printOutcome(outcome)
 	if document != nil {
@@ -72,16 +84,18 @@ func (c *execCmd) Run() error {
 	switch {
 	case err != nil:
 		return err
+	case outcome.Fatal != 0:
+		return exit.Signal(outcome.Fatal)
 	case outcome.Hang != nil || outcome.Excess != "":
-		return execTimedOut
+		return guard.TimedOut
 	case outcome.Exit == nil:
-		return execFailed
+		return guard.Failed
 	case outcome.Exit.Signal != 0:
 		return exit.Signal(outcome.Exit.Signal)
 	case outcome.Exit.Code != 0:
 		return exit.Status(outcome.Exit.Code)
 	case outcome.Survivors.Count() > 0:
-		return execFailed
+		return guard.Failed
 	case outcome.Leaks.Count() > 0 && c.leaks() == runner.LeaksFail:
 		return exit.Bad
 	}
@@ -108,10 +122,13 @@ func (c *execCmd) options() (options guard.Options, err error) {
 	if options.Strategy, err = setting.Strategy(settings.Strategy, config); err != nil {
 		return options, err
 	}
-	options.OnTerminate = func(hang model.Hang) {
-		c.printHang("passing on SIGTERM, with "+countProcesses(hang.Tree.Count())+" running", hang)
+	isReported := !c.Quiet || c.JSON != ""
+	if isReported {
+		options.OnTerminate = func(hang model.Hang) {
+			c.printHang("passing on SIGTERM, with "+countProcesses(hang.Tree.Count())+" running", hang)
+		}
 	}
-	options.Explain.NoStacks = setting.Or(settings.NoStacks, false)
+	options.Explain.NoStacks = setting.Or(settings.NoStacks, false) || !isReported
 	if options.Explain.OnTimeout, err = setting.OnTimeout(settings.OnTimeout); err != nil {
 		return options, err
 	}
@@ -126,16 +143,15 @@ func (c *execCmd) leaks() runner.LeakPolicy {
 // withExitStatus gives atfrun's own errors, including usage errors, exit statuses
 // that will not be mistaken for the command's.
 func (c *execCmd) withExitStatus(err error) error {
-	switch _, message := exit.Classify(err); {
-	case message == "":
+	if _, message := exit.Classify(err); message == "" {
 		return err
-	case errors.Is(err, guard.ErrNotFound):
-		if first := c.Command[0]; new(setting.Duration).UnmarshalText([]byte(first)) == nil {
-			err = fmt.Errorf("%w; for a limit, write --timeout %s", err, first)
-		}
-		return execNotFound.With(err)
-	case errors.Is(err, guard.ErrCannotRun):
-		return execCannotRun.With(err)
 	}
-	return execFailed.With(err)
+	failure, ok := errors.AsType[*guard.StartError](err)
+	if !ok {
+		return guard.Failed.With(err)
+	}
+	if first := c.Command[0]; failure.Status() == guard.NotFound && new(setting.Duration).UnmarshalText([]byte(first)) == nil {
+		err = fmt.Errorf("%w; for a limit, write --timeout %s", err, first)
+	}
+	return failure.Status().With(err)
 }

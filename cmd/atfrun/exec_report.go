@@ -20,29 +20,36 @@ func (c *execCmd) printOutcome(outcome guard.Outcome) {
 	if limit := c.Timeout.Get(); limit > 0 {
 		outlet.HurryAfter(max(limit-outcome.Duration, time.Nanosecond))
 	}
-	title := fmt.Sprint("timed out after ", c.Timeout)
-	if outcome.Excess != "" {
-		title = "the command " + outcome.Excess
-	}
-	if hang := outcome.Hang; hang != nil {
-		c.printHang(title+"; killed "+countProcesses(hang.Tree.Count()), *hang)
-	} else if outcome.Excess != "" {
-		printError(title)
-	}
-	if n := outcome.Leaks.Count(); n > 0 && c.leaks() != runner.LeaksIgnore {
-		c.printProcesses("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
-	}
+	c.printEnd(outcome)
 	if n := outcome.Survivors.Count(); n > 0 {
 		c.printProcesses("could not end "+countProcesses(n), outcome.Survivors)
 	}
 	for _, warning := range outcome.Warnings {
-		printError("warning: " + warning)
+		if !c.Quiet {
+			printError("warning: " + warning)
+		}
+	}
+}
+
+func (c *execCmd) printEnd(outcome guard.Outcome) {
+	switch hang := outcome.Hang; {
+	case hang != nil && outcome.Excess != "":
+		c.printHang("the command "+outcome.Excess+"; killed "+countProcesses(hang.Tree.Count()), *hang)
+	case hang != nil:
+		c.printHang(fmt.Sprint("timed out after ", hang.Limit, "; killed ", countProcesses(hang.Tree.Count())), *hang)
+	case outcome.Excess != "" && !c.Quiet:
+		printError("the command " + outcome.Excess)
+	}
+	if n := outcome.Leaks.Count(); n > 0 && c.leaks() != runner.LeaksIgnore && !c.Quiet {
+		c.printProcesses("the command leaked "+countProcesses(n)+", now killed", outcome.Leaks)
 	}
 }
 
 func (c *execCmd) printHang(title string, hang model.Hang) {
 	outlet.Hurry() // a limit has passed or SIGTERM has come, and a stuck reader must not outlast either
-	printSection(title, report.DrawHang(hang, c.treeOptions()))
+	if !c.Quiet {
+		printSection(title, report.DrawHang(hang, c.treeOptions()))
+	}
 }
 
 func (c *execCmd) printProcesses(title string, census model.Census) {

@@ -17,6 +17,9 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/kyua"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/timeout"
+	"github.com/atfrun/atfrun/internal/sigaction"
 	"github.com/atfrun/atfrun/killtree/bench"
 	"github.com/atfrun/atfrun/killtree/probe"
 	"github.com/atfrun/atfrun/report"
@@ -29,23 +32,33 @@ func main() {
 	probe.Init()
 
 	name, args := calledAs(os.Args)
+	var frontEnd func(args []string, version string) error
 	switch name {
 	case "kyua":
-		exit.Now(kyua.Main(args, buildVersion()))
+		frontEnd = kyua.Main
 	case "atf-run":
-		exit.Now(atfrun.Main(args, buildVersion()))
+		frontEnd = atfrun.Main
+	case "timeout":
+		frontEnd = timeout.Main
+	}
+	if frontEnd != nil {
+		signals.Init()
+		exit.Now(frontEnd(args, buildVersion()))
 	}
 
 	// Scripts call these often, so they do not wait for the parser to be built.
 	if len(args) > 0 {
 		switch strings.TrimRight(args[0], " \t") { // NetBSD keeps the blank that ends a #! line
 		case "check":
+			sigaction.RestoreAll()
 			os.Exit(check.Main(args[1:]))
 		case "sh":
+			sigaction.Restore()
 			os.Exit(shell.Main(args[1:]))
 		}
 	}
 
+	signals.Init()
 	err := execute(args)
 	if _, message := exit.Classify(err); message != "" {
 		printError(message)

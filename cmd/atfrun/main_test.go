@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/signal"
@@ -62,6 +63,10 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			env.Setenv("KYUA_CONFDIR", filepath.Join(env.WorkDir, ".etc"))
 			env.Setenv("ATFRUN_STORE", filepath.Join(env.WorkDir, ".store"))
+			// For a script that runs go, which would otherwise build its standard library afresh.
+			cache, _ := os.UserCacheDir()
+			env.Setenv("GOCACHE", cmp.Or(os.Getenv("GOCACHE"), filepath.Join(cache, "go-build")))
+			env.Setenv("GOFLAGS", os.Getenv("GOFLAGS"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return makeScriptsExecutable(env.WorkDir)
 		},

@@ -30,30 +30,31 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		*d = min(Duration(parsed), longest)
 		return nil
 	}
-	nanos, ok := parseNanos(string(text))
+	parsed, ok := ParseGNUDuration(strings.TrimSpace(string(text)))
 	if !ok {
 		return fmt.Errorf("invalid duration %q: want seconds, or a number with a unit, such as 250ms, 1.5m, 2h or 1d", text)
 	}
-	*d = Duration(math.Ceil(min(nanos, float64(longest))))
+	*d = Duration(parsed)
 	return nil
 }
 
-func parseNanos(text string) (float64, bool) {
+// ParseGNUDuration reads only those forms of a [Duration] that GNU timeout takes.
+func ParseGNUDuration(text string) (time.Duration, bool) {
 	units := []struct {
 		suffix string
 		size   time.Duration
 	}{{"", time.Second}, {"s", time.Second}, {"m", time.Minute}, {"h", time.Hour}, {"d", 24 * time.Hour}}
 	for _, unit := range units {
-		number, ok := strings.CutSuffix(strings.TrimSpace(text), unit.suffix)
+		number, ok := strings.CutSuffix(strings.TrimLeft(text, " \t\n\v\f\r"), unit.suffix)
 		if !ok || strings.Contains(number, "_") {
 			continue
 		}
-		if lower := strings.ToLower(number); strings.HasPrefix(lower, "0x") && !strings.Contains(lower, "p") {
+		if lower := strings.ToLower(number); strings.HasPrefix(strings.TrimLeft(lower, "+-"), "0x") && !strings.Contains(lower, "p") {
 			number += "p0" // C lets a hexadecimal number go without an exponent
 		}
 		n, err := strconv.ParseFloat(number, 64)
 		if (err == nil || errors.Is(err, strconv.ErrRange)) && n >= 0 {
-			return n * float64(unit.size), true
+			return time.Duration(math.Ceil(min(n*float64(unit.size), float64(longest)))), true
 		}
 	}
 	return 0, false

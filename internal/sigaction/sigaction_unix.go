@@ -37,7 +37,7 @@ func Fatal() []syscall.Signal {
 // Faults returns the signals by which the kernel reports a program's own fault. The
 // runtime needs its handler for them to panic, and never installs it a second time.
 func Faults() []syscall.Signal {
-	return []syscall.Signal{syscall.SIGILL, syscall.SIGTRAP, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV, syscall.SIGSYS, otherFault()}
+	return append(otherFaults(), syscall.SIGILL, syscall.SIGTRAP, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGSEGV)
 }
 
 // A record is the kernel's struct sigaction, of which the handler comes first.

@@ -25,9 +25,20 @@ type (
 	signalMask [maskWords]maskWord
 )
 
-func isFatalHere(sig syscall.Signal) bool { return sig != syscall.SIGIO && sig != syscall.SIGINFO }
+// keepsSIGSYS says that the runtime must go on dropping that signal, so that a call
+// which the kernel lacks only fails.
+const keepsSIGSYS = runtime.GOOS == "freebsd"
 
-func otherFault() syscall.Signal { return syscall.SIGEMT }
+func isFatalHere(sig syscall.Signal) bool {
+	return sig != syscall.SIGIO && sig != syscall.SIGINFO && (sig != syscall.SIGSYS || !keepsSIGSYS)
+}
+
+func otherFaults() []syscall.Signal {
+	if keepsSIGSYS {
+		return []syscall.Signal{syscall.SIGEMT}
+	}
+	return []syscall.Signal{syscall.SIGEMT, syscall.SIGSYS}
+}
 
 // exchange gives NetBSD a trampoline that cannot be run, so there a handler must not return.
 //

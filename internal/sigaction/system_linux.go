@@ -24,12 +24,12 @@ type (
 // isFatalHere leaves out the two signals that threads use among themselves.
 func isFatalHere(sig syscall.Signal) bool { return sig != 32 && sig != 33 }
 
-func otherFault() syscall.Signal {
+func otherFaults() []syscall.Signal {
 	const stackFault, emulatorTrap = 16, 7
 	if onMIPS {
-		return emulatorTrap
+		return []syscall.Signal{syscall.SIGSYS, emulatorTrap}
 	}
-	return stackFault
+	return []syscall.Signal{syscall.SIGSYS, stackFault}
 }
 
 // exchange can only set the default on MIPS: the kernel refuses the wrong size of a mask.

@@ -6,14 +6,12 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/internal/explain"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
@@ -51,6 +49,8 @@ type Outcome struct {
 	Hang *model.Hang
 	// Terminated is the tree that [Options.OnTerminate] was given, or nil.
 	Terminated *model.Hang
+	// Fatal is the signal that the caller is to die of, now that the tree is gone, or 0.
+	Fatal syscall.Signal
 	treewatch.EndReport
 }
 
@@ -64,49 +64,43 @@ func Run(opts Options) (Outcome, error) {
 	if opts.Limits.Idle > 0 {
 		output.countWrites(opts.Timeout)
 	}
-	cmd, tree, err := start(opts.Argv, output, files, opts.Strategy)
+	command, err := start(opts.Argv, output, files, killtree.Options{Expendable: true}, opts.Strategy)
 	if err != nil {
 		return Outcome{}, err
 	}
-	defer tree.Close()
+	defer command.Close()
 
-	g := &guard{opts: opts, tree: tree, meter: treewatch.Meter{Tree: tree, Limits: opts.Limits, Printed: output.printed}}
+	tree := command.Tree
+	g := &guard{opts: opts, tree: tree, isPiped: output.piped, meter: treewatch.Meter{Tree: tree, Limits: opts.Limits, Printed: output.printed}}
 	limitedBy := g.meter.Begin()
 	g.began = g.clock.Now()
 	g.opts.Explain.Tools = explain.Tools{Strategy: tree.Strategy(), Clock: &g.clock}
 	if weakness := tree.Strategy().Weakness(); weakness != "" {
 		g.warnings = append(g.warnings, weakness)
 	}
-	var outcome Outcome
 	end := treewatch.EndOptions{Expected: opts.Expected, Grace: opts.Grace}
-	var stop, passed treewatch.StopReason
-	switch stop, passed, outcome.Duration = g.wait(relay); stop {
+	var hang *model.Hang
+	stop, passed, elapsed := g.wait(relay)
+	switch stop {
 	case treewatch.Exited:
 		end.FindLeaks = true
 	case treewatch.Interrupt:
-		end.Grace = 0 // the grace period has already passed
+		end.Grace = 0 // the grace period has already passed, or the signal allows none
 	default:
 		over := make(chan struct{})
 		defer close(over)
 		g.opts.Explain.Stopping = relay.stopRequested(over)
-		outcome.Hang = g.explain(explain.CauseOf(context.Background(), stop))
+		hang = g.explain(explain.CauseOf(context.Background(), stop))
 	}
-	var killErr, waitErr error
-	outcome.EndReport, killErr = treewatch.End(context.Background(), tree, &g.clock, end)
-	if outcome.Survivors.Count() > 0 {
-		killErr = nil // the list of survivors already reports this
-	}
+	wasCut := hang != nil || g.terminated != nil || g.fatal != 0
+	outcome, err := command.end(&g.clock, end, wasCut && output.piped)
+	outcome.Duration, outcome.Hang, outcome.Fatal = elapsed, hang, g.fatal
 	outcome.Terminated, outcome.Warnings = g.terminated, append(g.warnings, outcome.Warnings...)
 	outcome.Excess, outcome.Usage.LimitedBy = opts.Limits.Excess(passed, limitedBy), limitedBy
-	wasCut := outcome.Hang != nil || outcome.Terminated != nil
-	if wasCut && output.piped {
-		outlet.Hurry()
-	}
-	outcome.Exit, waitErr = reap(tree, cmd, outcome.Survivors)
 	if !wasCut {
-		waitErr = errors.Join(waitErr, output.err())
+		err = errors.Join(err, output.err())
 	}
-	return outcome, errors.Join(killErr, waitErr)
+	return outcome, err
 }
 
 // A guard is the state of one [Run].
@@ -116,39 +110,60 @@ type guard struct {
 	meter      treewatch.Meter
 	clock      treewatch.Clock
 	began      time.Time
+	isPiped    bool
 	terminated *model.Hang
+	fatal      syscall.Signal
 	warnings   []string
 }
 
-// wait passes signals on until the command exits or a limit is passed. It
-// returns an interrupt if the command outlasts its grace after SIGTERM or SIGHUP.
+// wait passes signals on until the command exits or a limit is passed, which SIGALRM
+// counts as. It returns an interrupt for a fatal signal, and if the command outlasts
+// its grace after SIGTERM or SIGHUP.
 func (g *guard) wait(relay *relay) (stop, passed treewatch.StopReason, elapsed time.Duration) {
-	graceOver, stopped := make(chan struct{}), make(chan struct{})
-	startGrace := sync.OnceFunc(func() { time.AfterFunc(g.opts.Grace, func() { close(graceOver) }) })
+	interrupted, stopped := make(chan struct{}), make(chan struct{})
+	interrupt := sync.OnceFunc(func() { close(interrupted) })
+	startGrace := sync.OnceFunc(func() { time.AfterFunc(g.opts.Grace, interrupt) })
 	go func() {
 		defer close(stopped)
-		stop, passed, elapsed = g.meter.Wait(treewatch.Watch{Done: g.tree.Done(), Interrupt: graceOver, Limit: g.opts.Timeout}, &g.clock, g.began)
+		stop, passed, elapsed = g.meter.Wait(treewatch.Watch{Done: g.tree.Done(), Interrupt: interrupted, Limit: g.opts.Timeout}, &g.clock, g.began)
 	}()
 	for {
 		select {
 		case <-stopped:
 			return stop, passed, elapsed
 		case sig := <-relay.signals:
-			isExplained := sig == syscall.SIGTERM && g.terminated == nil && g.opts.OnTerminate != nil
-			if isExplained {
-				g.terminated = g.explain(model.RunInterrupted)
-			}
-			relay.forward(g.tree, sig)
-			if isExplained {
-				_ = g.tree.Resume() // the kill reports a supervisor that has died
-			}
-			if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && g.opts.Grace > 0 {
-				startGrace()
-			}
-			if isExplained {
-				g.opts.OnTerminate(*g.terminated)
+			switch {
+			case slices.Contains(passedOn(), sig):
+				g.passOn(relay, sig, startGrace)
+			case sig == syscall.SIGPIPE && g.isPiped:
+				// When our write fails the command's pipe is closed, so the signal goes where it belongs.
+			case sig == syscall.SIGALRM:
+				interrupt()
+				if <-stopped; stop == treewatch.Interrupt {
+					stop, g.opts.Timeout = treewatch.Deadline, elapsed.Round(time.Millisecond)
+				}
+			default:
+				g.fatal = sig.(syscall.Signal)
+				interrupt()
 			}
 		}
+	}
+}
+
+func (g *guard) passOn(relay *relay, sig os.Signal, startGrace func()) {
+	isExplained := sig == syscall.SIGTERM && g.terminated == nil && g.opts.OnTerminate != nil
+	if isExplained {
+		g.terminated = g.explain(model.RunInterrupted)
+	}
+	relay.forward(g.tree, sig)
+	if isExplained {
+		_ = g.tree.Resume() // the kill reports a supervisor that has died
+	}
+	if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && g.opts.Grace > 0 {
+		startGrace()
+	}
+	if isExplained {
+		g.opts.OnTerminate(*g.terminated)
 	}
 }
 
@@ -180,14 +195,4 @@ func (g *guard) explain(cause model.HangCause) *model.Hang {
 	}
 	g.warnings = append(g.warnings, explain.Fill(context.Background(), hang, g.tree, options)...)
 	return hang
-}
-
-func reap(tree *killtree.Tree, cmd *exec.Cmd, survivors model.Census) (*model.Exit, error) {
-	if slices.ContainsFunc(survivors.Processes, func(p model.Process) bool { return p.PID == tree.PID() }) {
-		return nil, nil
-	}
-	if err := tree.Wait(); cmd.ProcessState == nil {
-		return nil, err
-	}
-	return new(treewatch.ExitOf(cmd.ProcessState.Sys().(syscall.WaitStatus))), nil
 }

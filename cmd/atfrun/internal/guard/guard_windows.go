@@ -1,7 +1,10 @@
 package guard
 
 import (
+	"context"
+	"errors"
 	"os"
+	"os/exec"
 	"os/signal"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
@@ -14,13 +17,24 @@ type relay struct{ signals chan os.Signal }
 
 func newRelay() *relay {
 	r := &relay{signals: make(chan os.Signal, 8)}
-	signals.Catch(r.signals, signals.Interrupts()...)
+	signals.Catch(r.signals, passedOn()...)
 	return r
 }
+
+func passedOn() []os.Signal { return signals.Interrupts() }
 
 func (*relay) forward(*killtree.Tree, os.Signal) {}
 
 func (r *relay) close() { signal.Stop(r.signals) }
+
+// search calls try with the command that argv names, by the rules of Windows.
+func search(argv []string, try func(*exec.Cmd) error) error {
+	cmd := killtree.CommandIn(context.Background(), "", nil, argv[0], argv[1:]...)
+	if failure, ok := errors.AsType[*exec.Error](cmd.Err); ok {
+		return &StartError{Name: argv[0], Cause: failure.Err}
+	}
+	return try(cmd)
+}
 
 // Handles have no agreed numbers beyond the three standard ones.
 func inheritedFiles() []*os.File { return nil }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 )
 
 // outputs are where the command's stdout and stderr go.
@@ -34,8 +33,6 @@ func (o *outputs) countWrites(timeout time.Duration) {
 		o.stderr = o.stdout // equal writers share one pipe, which keeps the order of their lines
 	}
 	outlet.HurryAfter(timeout)
-	// When a write fails the command's pipe is closed, so the signal goes where it belongs.
-	signals.Catch(make(chan os.Signal, 1), syscall.SIGPIPE)
 }
 
 // isOneStream reports false where it cannot tell: to NetBSD and Windows, all pipes look the same.

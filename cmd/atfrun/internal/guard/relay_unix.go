@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"syscall"
 	"time"
 
@@ -27,10 +26,14 @@ type relay struct {
 	witness *witness
 }
 
+func passedOn() []os.Signal {
+	return []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
+}
+
 func newRelay() *relay {
 	r := &relay{signals: make(chan os.Signal, 8)}
-	signals.Catch(r.signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
-		syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM)
+	signals.CatchFatal(r.signals)
+	signals.Catch(r.signals, passedOn()...)
 	if signals.InForeground() {
 		r.witness = startWitness()
 	}
@@ -55,7 +58,7 @@ func (r *relay) forward(tree *killtree.Tree, sig os.Signal) {
 
 func (r *relay) close() {
 	r.witness.close()
-	signal.Stop(r.signals)
+	signals.DieOfNext(r.signals)
 }
 
 // A witness is an idle process that exits on any signal, or when we exit and so

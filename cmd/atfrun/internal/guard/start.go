@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,52 +8,104 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/internal/shebang"
+	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// The error of a command that never ran wraps one of these.
-var (
-	ErrNotFound  = errors.New("not found")
-	ErrCannotRun = errors.New("cannot be run")
+// The statuses of GNU timeout.
+const (
+	TimedOut exit.Status = 124 + iota
+	Failed
+	CannotRun
+	NotFound
 )
 
-func start(argv []string, output *outputs, files []*os.File, strategy killtree.Strategy) (*exec.Cmd, *killtree.Tree, error) {
-	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, output.stdout, output.stderr, files
-	var tree *killtree.Tree
-	err := cmd.Err
-	if err == nil {
-		tree, err = killtree.Options{Expendable: true}.Start(cmd, strategy)
-	}
-	cause := err
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == cmd.Path {
-		cause = pathErr.Err
-	} else if execErr, ok := errors.AsType[*exec.Error](err); ok {
-		cause = execErr.Err
-	} else if cmd.Err == nil {
-		return cmd, tree, err // it started, or the fault is not the command's
-	}
-	const shell = "/bin/sh"
-	switch missing := errors.Is(cause, fs.ErrNotExist) || errors.Is(cause, exec.ErrNotFound); {
-	case errors.Is(cause, syscall.ENOEXEC) && argv[0] != shell && isText(cmd.Path):
-		// A script with no #! line, which a shell or execvp would run like this.
-		return start(append([]string{shell, "--", cmd.Path}, argv[1:]...), output, files, strategy)
-	case errors.Is(cause, syscall.EAGAIN) || errors.Is(cause, syscall.ENOMEM):
-		return nil, nil, fmt.Errorf("cannot start %s: %w", argv[0], cause)
-	case missing && cmd.Err == nil:
-		line, _ := shebang.Read(cmd.Path) // if it cannot be read, the general advice stands
-		return nil, nil, fmt.Errorf("%s: its interpreter was %w; %s", argv[0], ErrNotFound, cmp.Or(line.Defect(), "check its #! line"))
-	case missing:
-		return nil, nil, fmt.Errorf("%s: %w", argv[0], ErrNotFound)
-	}
-	return nil, nil, fmt.Errorf("%s %w: %w", argv[0], ErrCannotRun, cause)
+// A StartError says why a command never ran, where the fault is the command's.
+type StartError struct {
+	Name  string
+	Cause error
+	// file is the one that was found and then refused, or "".
+	file string
 }
 
-// isText keeps a binary for another machine from being read as a script.
-func isText(path string) bool {
-	head, err := shebang.Head(path)
-	return err == nil && !bytes.Contains(head[:min(len(head), 128)], []byte{0})
+func (e *StartError) Unwrap() error { return e.Cause }
+
+// Status returns [NotFound] or [CannotRun].
+func (e *StartError) Status() exit.Status {
+	if errors.Is(e.Cause, fs.ErrNotExist) || errors.Is(e.Cause, exec.ErrNotFound) {
+		return NotFound
+	}
+	return CannotRun
+}
+
+func (e *StartError) Error() string {
+	switch {
+	case e.Status() == CannotRun:
+		return fmt.Sprintf("%s cannot be run: %v", e.Name, e.Cause)
+	case e.file != "":
+		line, _ := shebang.Read(e.file) // if it cannot be read, the general advice stands
+		return e.Name + ": its interpreter was not found; " + cmp.Or(line.Defect(), "check its #! line")
+	}
+	return e.Name + ": not found"
+}
+
+// A Command has been started. The caller must end it with [Command.End].
+type Command struct {
+	*killtree.Tree
+	cmd *exec.Cmd
+}
+
+// Start finds and starts a command as [Run] does, for a caller that has its own rules
+// for limits and signals.
+func Start(argv []string, strategy killtree.Strategy) (Command, error) {
+	return start(argv, &outputs{stdout: os.Stdout, stderr: os.Stderr}, inheritedFiles(), killtree.Options{}, strategy)
+}
+
+func start(argv []string, output *outputs, files []*os.File, options killtree.Options, strategy killtree.Strategy) (c Command, err error) {
+	killtree.AdoptOrphans()
+	err = search(argv, func(cmd *exec.Cmd) (err error) {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdin, output.stdout, output.stderr, files
+		c.cmd = cmd
+		c.Tree, err = options.Start(cmd, strategy)
+		switch failure, ok := errors.AsType[*fs.PathError](err); {
+		case !ok || failure.Path != cmd.Path:
+			return err // it started, or the fault is not the command's
+		case errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM):
+			return fmt.Errorf("cannot start %s: %w", argv[0], failure.Err)
+		default:
+			return &StartError{Name: argv[0], Cause: failure.Err, file: cmd.Path}
+		}
+	})
+	return c, err
+}
+
+// End ends the tree, and returns the Exit and the EndReport of an [Outcome].
+func (c Command) End(options treewatch.EndOptions) (Outcome, error) {
+	return c.end(&treewatch.Clock{}, options, false)
+}
+
+// end, if it is to hurry, does not wait long for the reader of the command's output.
+func (c Command) end(clock *treewatch.Clock, options treewatch.EndOptions, hurry bool) (outcome Outcome, err error) {
+	outcome.EndReport, err = treewatch.End(context.Background(), c.Tree, clock, options)
+	if outcome.Survivors.Count() > 0 {
+		err = nil // the list of survivors already reports this
+	}
+	if hurry {
+		outlet.Hurry()
+	}
+	if slices.ContainsFunc(outcome.Survivors.Processes, func(p model.Process) bool { return p.PID == c.PID() }) {
+		return outcome, err
+	}
+	if waitErr := c.Wait(); c.cmd.ProcessState == nil {
+		return outcome, errors.Join(err, waitErr)
+	}
+	outcome.Exit = new(treewatch.ExitOf(c.cmd.ProcessState.Sys().(syscall.WaitStatus)))
+	return outcome, err
 }

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/atfrun/atfrun/internal/sigaction"
 )
 
 // duplicateWindow is the time after an interrupt in which another one counts as the
@@ -26,8 +27,10 @@ func (i Interrupt) Error() string { return fmt.Sprintf("signal %d", int(i.Signal
 // Catch relays the signals to c, except those that were ignored when the
 // process started: a run under nohup must outlive its terminal.
 func Catch(c chan<- os.Signal, wanted ...os.Signal) {
-	if wanted = slices.DeleteFunc(slices.Clone(wanted), signal.Ignored); len(wanted) > 0 {
-		signal.Notify(c, wanted...)
+	for _, sig := range wanted {
+		if !sigaction.Ignored(sig.(syscall.Signal)) {
+			signal.Notify(c, sig)
+		}
 	}
 }
 
@@ -160,6 +163,7 @@ func Hold() (release func() (sig syscall.Signal, interrupted bool)) {
 	Catch(others, append(suspendSignals(), syscall.SIGQUIT)...)
 	return func() (syscall.Signal, bool) {
 		signal.Stop(interrupts)
+		restoreQuit()
 		signal.Stop(others)
 		if len(interrupts) == 0 {
 			return 0, false

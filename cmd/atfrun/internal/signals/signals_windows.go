@@ -7,6 +7,11 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// Init has nothing to do.
+func Init() {}
+
+func restoreQuit() {}
+
 // Die ends the process with the status of one that Ctrl-C ended, the nearest
 // that Windows has to death by a signal.
 func Die(syscall.Signal) { windows.ExitProcess(uint32(windows.STATUS_CONTROL_C_EXIT)) }
