@@ -7,6 +7,8 @@ type CTest struct {
 	Disabled bool
 	// Problem says why the test cannot be run at all, or is empty.
 	Problem string
+	// Delegated says that the program is ctest itself, which runs the test and judges it.
+	Delegated bool
 	// RequiredFiles are absolute paths. The test is broken if one is missing at its start.
 	RequiredFiles []string
 

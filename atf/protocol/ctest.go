@@ -46,7 +46,27 @@ func (k cTestKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
 	return outcome, search.warnings
 }
 
+// judgeDelegated takes the verdict from ctest. That prints the test's own output only if it fails.
+func judgeDelegated(exit model.Exit, search *outputSearch) model.Outcome {
+	says := func(status string) bool {
+		_, found := search.first([]string{`\*\*\*` + status})
+		return found
+	}
+	switch {
+	case exit.Code == 0 && says("Skipped"):
+		return skipped("ctest ran it, and says that it skipped")
+	case exit.Code == 0:
+		return model.Outcome{Verdict: model.Passed}
+	case says("Failed"):
+		return failed("ctest ran it, and says that it failed; see its output")
+	}
+	return broken("ctest could not run it to its end; see its output")
+}
+
 func judgeCTest(test *model.CTest, exit model.Exit, search *outputSearch) model.Outcome {
+	if test.Delegated {
+		return judgeDelegated(exit, search)
+	}
 	if expression, found := search.first(test.Skip); found {
 		return skipped(fmt.Sprintf("Output matches %q of SKIP_REGULAR_EXPRESSION", expression))
 	}

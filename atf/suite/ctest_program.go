@@ -71,7 +71,7 @@ func (b *cmakeBuild) runByCTest(p *model.Program, name string) {
 	}
 	p.Path, p.Dir = b.ctest, b.dir
 	p.Args = append(b.configArgs(), "-R", "^"+start, "-FA", ".*", "--output-on-failure", "--no-tests=error")
-	p.CTest = &model.CTest{Skip: []string{"\nThe following tests did not run:\n[^\n]* \\(Skipped\\)[^\n]*\n$"}}
+	p.CTest = &model.CTest{Delegated: true}
 }
 
 // lacksInterpreter reports whether a file is a script with no #! line. ctest gives it to the shell.

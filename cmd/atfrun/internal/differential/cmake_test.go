@@ -69,6 +69,7 @@ func TestCMakeProperties(t *testing.T) {
 	if left := s.endSurvivors(3); left != 3 {
 		t.Errorf("ctest left %d processes, want 3", left)
 	}
+	s.env = append(s.env, "CLICOLOR_FORCE=1") // which bears on what ctest prints of the tests that are left to it
 	ours, _ := s.underAtfrun("-k", "CTestTestfile.cmake")
 	if left := s.endSurvivors(3); left != 0 {
 		t.Errorf("atfrun left %d processes", left)
