@@ -79,11 +79,7 @@ func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool
 				return false, err
 			}
 		}
-		found := model.GoPackage{ImportPath: p.ImportPath, Dir: p.Dir, Env: env}
-		if p.Error != nil {
-			found.Failure = p.Error.Err + "\n"
-		}
-		loaded.AddGoPackage(found, matched, isFree)
+		loaded.AddGoPackage(model.GoPackage{ImportPath: p.ImportPath, Dir: p.Dir, Env: env, Failure: p.Failure()}, matched, isFree)
 	}
 	return isGo, nil
 }
@@ -99,7 +95,7 @@ func goWords(filters []string, isFree func(string) bool) (words []goWord) {
 		seen[text] = true
 		word := goWord{text: filepath.ToSlash(text), pattern: path.Clean(filepath.ToSlash(text))}
 		top, _, isWild := strings.Cut(word.pattern, "...")
-		isLocal := hasGoFiles(text) || isWild && (isPath(text) || isDir(top))
+		isLocal := gotool.HasGoFiles(text) || isWild && (isPath(text) || isDir(top))
 		word.isGuess = !isLocal && !isWild
 		if !isLocal && (isPath(text) || !isImportPath(text)) || word.isGuess && !isInGoModule() {
 			continue
@@ -126,14 +122,6 @@ func checkGoArgs(source *Source) error {
 func isDir(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
-}
-
-func hasGoFiles(dir string) bool {
-	if !isDir(dir) { // opening a FIFO would wait
-		return false
-	}
-	entries, _ := os.ReadDir(dir) // what cannot be read is no package
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), ".go") })
 }
 
 // isImportPath is false of a glob, and of what the go command would take for a flag or a version.

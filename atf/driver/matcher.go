@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/atfrun/atfrun/atf/driver/internal/project"
+	"github.com/atfrun/atfrun/atf/internal/gotool"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 )
@@ -88,7 +89,7 @@ func (m *matcher) viewOf(source *Source) *suite.Suite {
 		view.Programs = append(view.Programs, program)
 	}
 	// Where there is a package at the top, "." means that one even in a run without it.
-	if hasGoFiles(m.file.Dir) && slices.ContainsFunc(view.Programs, func(p *model.Program) bool { return p.Package != nil }) {
+	if gotool.HasGoFiles(m.file.Dir) && slices.ContainsFunc(view.Programs, func(p *model.Program) bool { return p.Package != nil }) {
 		view.Programs = append(view.Programs, &model.Program{ID: "."})
 	}
 	return view
@@ -148,5 +149,5 @@ func (m *matcher) mayMeanOtherPrograms(filter string) bool {
 	program, _ := suite.SplitPattern(filter)
 	id, file := path.Clean(program), filepath.Join(m.file.Dir, program)
 	isLoaded := slices.ContainsFunc(m.programs, func(p *model.Program) bool { return path.Clean(p.ID) == id })
-	return !isLoaded && (m.isPart || hasGoFiles(file) || isPath(program) && isFile(file))
+	return !isLoaded && (m.isPart || gotool.HasGoFiles(file) || isPath(program) && isFile(file))
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -166,11 +167,11 @@ func hasGoTestPrefix(name string) bool {
 func hasNoTestFiles(p *model.Program) bool { return p.Package != nil && p.Package.NoTests }
 
 // unbuildable returns the case that stands for a package that could not be built. Its reason
-// has the first line that is not one of the go command's headings.
+// has the first line that is not one of the go command's headings, or a step in a chain of imports.
 func unbuildable(p *model.Program) model.Case {
-	reason := "Build failed"
+	reason, importStep := "Build failed", regexp.MustCompile(`^(package|\timports) \S+( from \S+)?\n`)
 	for line := range strings.Lines(p.Package.Failure) {
-		if !strings.HasPrefix(line, "# ") {
+		if !strings.HasPrefix(line, "# ") && !importStep.MatchString(line) {
 			reason += ": " + oneLine(line)
 			break
 		}

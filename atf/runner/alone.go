@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
@@ -21,6 +22,9 @@ func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, al
 	defer r.takeListingSurvivors(c.Program, result)
 	if c.ListFailure != nil {
 		result.Outcome, result.Stderr = broken(c.ListFailure.Reason), c.ListFailure.Stderr
+		if live := r.options.Stderr; live != nil && c.Program.Package != nil {
+			_, _ = live.Write(slices.Concat(result.Stderr.Head, result.Stderr.Tail)) // as with a case's output, an error changes nothing
+		}
 		return result, nil
 	}
 	if alone {

@@ -3,8 +3,10 @@ package suite
 import (
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/atfrun/atfrun/atf/internal/gotool"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -47,8 +49,11 @@ func (s *Suite) AddGoPackage(p model.GoPackage, patterns []string, isFree func(i
 // pattern of packages. It also knows an import path or a "DIR/..." that the go command
 // was not asked about, as in an exclusion.
 func (r *resolver) packagesOf(word string) (ids map[string]bool) {
-	if ids = r.suite.packages[word]; ids != nil || r.known[path.Clean(word)] {
+	if ids = r.suite.packages[word]; ids != nil {
 		return ids
+	}
+	if id := r.resolve(word); r.known[id] {
+		return r.withoutPackagesBelow(id)
 	}
 	top, isTree := strings.CutSuffix(path.Clean(word)+"/", ".../")
 	for _, program := range r.goPackages {
@@ -58,6 +63,28 @@ func (r *resolver) packagesOf(word string) (ids map[string]bool) {
 				ids = map[string]bool{}
 			}
 			ids[id] = true
+		}
+	}
+	return ids
+}
+
+// withoutPackagesBelow returns the IDs that id stands for if it is a Go package with others
+// below it, and otherwise nil. As in Go, the name of a package does not take those in.
+// That holds whether or not the suite has the package itself.
+func (r *resolver) withoutPackagesBelow(id string) map[string]bool {
+	isBelow := func(p *model.Program) bool { return strings.HasPrefix(path.Clean(p.ID), id+"/") }
+	at := slices.IndexFunc(r.goPackages, func(p *model.Program) bool { return isBelow(p) && p.Package.Dir != "" })
+	if at < 0 {
+		return nil
+	}
+	below := r.goPackages[at]
+	if !gotool.HasGoFiles(strings.TrimSuffix(below.Package.Dir, filepath.FromSlash(strings.TrimPrefix(below.ID, id)))) {
+		return nil
+	}
+	ids := map[string]bool{id: true}
+	for _, program := range r.suite.Programs {
+		if program.Package == nil && isBelow(program) {
+			ids[path.Clean(program.ID)] = true
 		}
 	}
 	return ids

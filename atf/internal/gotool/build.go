@@ -126,8 +126,9 @@ func ReadBuild(stdout io.Reader, stderr string) BuildLog {
 func (log BuildLog) Result(importPath string) Result {
 	end, output := log.ends[importPath], log.output[importPath]
 	var binary Binary
+	start := strings.Index(output, `{"Path":`) // the helper's stderr is mixed in, and GODEBUG may fill that
 	switch {
-	case end.Action == "pass" && json.NewDecoder(strings.NewReader(output)).Decode(&binary) == nil:
+	case end.Action == "pass" && start >= 0 && json.NewDecoder(strings.NewReader(output[start:])).Decode(&binary) == nil:
 		return Result{Binary: &binary}
 	case end.Action == "skip", end.Action == "pass" && strings.HasPrefix(output, "\t"+importPath+"\t\tcoverage:"): // under -cover
 		return Result{}

@@ -19,6 +19,17 @@ func TestAPackageThatWasNotSeenToBuildHasFailed(t *testing.T) {
 	}
 }
 
+func TestTheHelpersAnswerIsFoundAmongOtherLines(t *testing.T) {
+	// The helper's stderr is mixed in, to which GODEBUG can make it write.
+	log := ReadBuild(strings.NewReader(`{"Action":"output","Package":"p","Output":"init os @0 ms\n"}
+{"Action":"output","Package":"p","Output":"gc 1 {\"Path\":\"/p\"}\n"}
+{"Action":"pass","Package":"p"}
+`), "")
+	if got := log.Result("p"); got.Binary == nil || got.Binary.Path != "/p" {
+		t.Errorf("%+v", got)
+	}
+}
+
 func FuzzReadBuild(f *testing.F) {
 	f.Add(`{"Action":"output","Package":"p","Output":"{\"Path\":\"/p\"}\nok"}` + "\n" + `{"Action":"pass","Package":"p"}`)
 	f.Add(`{"Action":"build-output","ImportPath":"q","Output":"x"}` + "\n" + `{"Action":"fail","Package":"p","FailedBuild":"q"}`)

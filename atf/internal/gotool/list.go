@@ -31,7 +31,24 @@ type Package struct {
 	Standard        bool
 	// Match holds the patterns that it matches, if they were given in their cleanest form.
 	Match []string
-	Error *struct{ Err string }
+	Error *struct{ Pos, Err string }
+}
+
+// Failure returns the package's error as the go command would print it, or "".
+func (p Package) Failure() string {
+	if p.Error == nil {
+		return ""
+	}
+	return strings.TrimPrefix(p.Error.Pos+": "+p.Error.Err+"\n", ": ")
+}
+
+// HasGoFiles reports whether dir may be a package's.
+func HasGoFiles(dir string) bool {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() { // opening a FIFO would wait
+		return false
+	}
+	entries, _ := os.ReadDir(dir) // what cannot be read is no package
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), ".go") })
 }
 
 // selectingFlags are the build flags that bear on which packages there are. "go list"

@@ -172,6 +172,44 @@ func TestGoSubtestIsGreenOnlyIfItRanWell(t *testing.T) {
 	m.want(1, "test --rerun-failed a/store:TestFailsAfterSub a/store:TestPass", `^a/store:TestFailsAfterSub  ->  failed`, ` 1 case in`)
 }
 
+func TestGoSubtestOfAFailedTestIsRerun(t *testing.T) {
+	m := newModule(t)
+	m.write("root_test.go", "package m\nimport (\"os\"; \"testing\")\n"+
+		`func TestA(t *testing.T) { t.Run("b", func(t *testing.T) { t.Run("c", func(t *testing.T) { if os.Getenv("BAD") != "" { t.Fail() } }) }) }`, 0o644)
+	well, ill := m.env, append(slices.Clip(m.env), "BAD=1")
+	for _, step := range []struct{ failed, rerun string }{{"TestA", "TestA/b/c"}, {"TestA/b/c", "TestA/b"}} {
+		m.env = well
+		m.want(0, "test .:TestA .:"+step.rerun)
+		m.env = ill
+		m.want(1, "test .:"+step.failed)
+		m.want(1, "test --rerun-failed .:"+step.rerun, `^\.:`+step.rerun+`  ->  failed`)
+	}
+	m.env = well
+	m.want(0, "test .:TestA")
+	m.want(0, "test --rerun-failed .:TestA/b/c", ` 0 cases in`)
+}
+
+func TestGoPackageDoesNotStandForThoseBelowIt(t *testing.T) {
+	m := newModule(t)
+	m.write("b/b.go", "package b\n", 0o644)
+	for _, word := range []string{"b", "./b/", m.path("b")} {
+		m.want(0, "list ./b/... -x "+word, `^b/store:TestPass$`)
+	}
+	m.want(0, "list ./a/... notests -x a", `package\nnotests:main\n\z`) // which is only a directory
+	m.write("atfrun.toml", "exclude = ['b']\n", 0o644)
+	for _, filter := range []string{"./b/...", "b/store"} {
+		m.want(0, "list "+filter, `\ABuilding the tests of 1 Go package\nb/store:`)
+	}
+}
+
+func TestGoBuildFailureSaysWhere(t *testing.T) {
+	m := newModule(t)
+	m.write("exits/exits_test.go", "package exits\nimport \"testing\n", 0o644)
+	m.write("notests/cycle_test.go", "package notests\nimport _ \"example.test/m/notests\"\n", 0o644)
+	m.want(1, "test exits notests", `Build failed: .*exits_test.go:2:8: string literal`, `Build failed: .*import cycle`)
+	m.want(1, "debug vetted", `^# example.test/m/vetted$`)
+}
+
 func TestGoPatterns(t *testing.T) {
 	m := newModule(t)
 	m.want(0, "list . ./b/...:TestPass example.test/m/exits ./a/store:TestPass ./before/...:TestPass -x ./before/...",

@@ -2,8 +2,8 @@
 package history
 
 import (
+	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -54,11 +54,17 @@ func ToRerun(cases []model.Case, runs [][]string) ([]model.Case, error) {
 		if err != nil {
 			return nil, err
 		}
-		withBadSubtest := testsOfBadSubtests(bad)
+		withBadSubtest := parentsOfBadSubtests(bad)
 		undecided = slices.DeleteFunc(undecided, func(c model.Case) bool {
-			// Every case of a program that could not be listed is still to run.
 			isBad, known := bad[c.ID()]
-			isBad = isBad || c.Program.Interface == model.GoTest && withBadSubtest[c.ID()]
+			if c.Program.Interface == model.GoTest {
+				isBad = isBad || withBadSubtest[c.ID()]
+				for parent := range parentsOf(c.ID()) { // a subtest was run with each of them
+					wasBad, ran := bad[parent]
+					isBad, known = isBad || wasBad, known || ran
+				}
+			}
+			// Every case of a program that could not be listed is still to run.
 			wanted[c.ID()] = isBad || bad[model.CaseID{Program: c.Program.ID, Name: model.ListingCase}]
 			return known || wanted[c.ID()]
 		})
@@ -67,15 +73,26 @@ func ToRerun(cases []model.Case, runs [][]string) ([]model.Case, error) {
 	return slices.DeleteFunc(cases, func(c model.Case) bool { return !wanted[c.ID()] && c.ListFailure == nil }), nil
 }
 
-// testsOfBadSubtests returns the tests of the Go subtests that went badly when run alone.
-func testsOfBadSubtests(bad map[model.CaseID]bool) map[model.CaseID]bool {
+// parentsOfBadSubtests returns the parents of the Go subtests that went badly when run alone.
+func parentsOfBadSubtests(bad map[model.CaseID]bool) map[model.CaseID]bool {
 	tests := make(map[model.CaseID]bool)
 	for id, isBad := range bad {
-		if test, _, isSubtest := strings.Cut(id.Name, "/"); isBad && isSubtest {
-			tests[model.CaseID{Program: id.Program, Name: test}] = true
+		for parent := range parentsOf(id) {
+			tests[parent] = tests[parent] || isBad
 		}
 	}
 	return tests
+}
+
+// parentsOf yields TestA and TestA/b for the Go subtest TestA/b/c.
+func parentsOf(id model.CaseID) iter.Seq[model.CaseID] {
+	return func(yield func(model.CaseID) bool) {
+		for i, r := range id.Name {
+			if r == '/' && !yield(model.CaseID{Program: id.Program, Name: id.Name[:i]}) {
+				return
+			}
+		}
+	}
 }
 
 // badCases maps each case of a run to whether it had a bad verdict or was never run.
