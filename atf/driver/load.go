@@ -50,6 +50,14 @@ func Load(ctx context.Context, settings Settings, output io.Writer) (Source, err
 	if err != nil {
 		return Source{}, err
 	}
+	// These look at the command line alone, since one atfrun.toml may serve several kinds of suite.
+	programs := source.Suite.Programs
+	if settings.BuildConfig != "" && !slices.ContainsFunc(programs, func(p *model.Program) bool { return p.CTest != nil }) {
+		return Source{}, setting.Errorf("--build-config (-C) is only for a CMake build; it does not change the directory")
+	}
+	if len(settings.GoFlags) > 0 && !slices.ContainsFunc(programs, func(p *model.Program) bool { return p.Package != nil }) {
+		source.Suite.Warnings = append(source.Suite.Warnings, "--go-flag changes nothing, since no Go package is built")
+	}
 	if source.Filter, err = suite.NewFilter(source.Suite, source.Settings.Filters, source.Settings.Exclude); err != nil {
 		return Source{}, err
 	}

@@ -108,7 +108,7 @@ func (t *cTest) set(p cTestProperty) error {
 		return json.Unmarshal(p.Value, &t.judged.WillFail)
 	case "WORKING_DIRECTORY":
 		return json.Unmarshal(p.Value, &t.dir)
-	case "COST", "MEASUREMENT", "PROCESSORS", "PROCESSOR_AFFINITY": // they bear on no verdict
+	case "COST", "DEF_SOURCE_LINE", "MEASUREMENT", "PROCESSORS", "PROCESSOR_AFFINITY": // they bear on no verdict
 	default:
 		t.ignored = append(t.ignored, p.Name)
 	}

@@ -42,6 +42,13 @@ func selectedBy(s *Suite, text string) (ids []string) {
 	return ids
 }
 
+func TestWhereAGoogleTestIsDefinedIsNoWarning(t *testing.T) {
+	s, err := fromCTestList(cTestList(`{"name": "DEF_SOURCE_LINE", "value": "a.cc:1"}`, "a"))
+	if err != nil || len(s.Warnings) > 0 {
+		t.Errorf("got %v, %v", s, err)
+	}
+}
+
 func TestEachCTestIsSelectedAloneByItsID(t *testing.T) {
 	name := rapid.StringMatching(`(a|1|/|\.|\.\.|:|:main|\*|\[a\]|\{|\\| |-){0,3}`)
 	rapid.Check(t, func(t *rapid.T) {

@@ -234,6 +234,9 @@ func TestGoFlagsAndArguments(t *testing.T) {
 	m.want(3, "test -race ./...", `write --go-flag=-race`)
 	m.want(3, "test --go-flag=-tags --go-flag extra ./...", `-tags=a,b`)
 	m.want(3, "test ./... -- -test.run=TestPass", `choose tests with a filter`)
+	m.want(3, "test -C exits .", `--build-config \(-C\) is only for a CMake build`) // it is not go's -C
+	m.write("script", "#!/bin/sh\n", 0o755)
+	m.want(0, "test --go-flag=-race ./script", `warning: --go-flag changes nothing`)
 	m.want(3, "test ./... -- -timeout 1s", `use --timeout`)
 	m.want(2, "test --go-flag=-run=TestPass ./exits", `choose tests with a filter`)
 	m.want(1, "test --go-flag=-tags=extra ./tagged/... a/store:Test{Short,Fail,Pass} -- -short -test.v=false -count=2 -skip Pass",
