@@ -110,6 +110,14 @@ func (s *Supervisor) controller() scope.Controller {
 	return s.slot
 }
 
+// Alive is false from the death of the supervisor process, which ends the tree, until
+// Start replaces it.
+func (s *Supervisor) Alive() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.slot.Alive()
+}
+
 // Processes is as [Tree.Processes].
 func (s *Supervisor) Processes() ([]proclist.Process, error) {
 	return s.controller().Members(scope.WholeTree)

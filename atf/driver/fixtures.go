@@ -24,8 +24,9 @@ func (d *Driver) fixtureCasesMissingFrom(chosen []model.Case) (missing []model.C
 		isThere[c.Program.ID] = true
 	}
 	addFor := func(c model.Case) {
-		// A set-up case brings its clean-up case, so that it leaves nothing behind.
-		for _, name := range slices.Concat(c.Program.Sharing.Needs, c.Program.Sharing.SetsUp) {
+		// A set-up case brings its clean-up case, so that it leaves nothing behind. The reverse
+		// holds too, since a clean-up case that a shard got alone would find nothing to take down.
+		for _, name := range slices.Concat(c.Program.Sharing.Needs, c.Program.Sharing.SetsUp, c.Program.Sharing.CleansUp) {
 			for _, p := range ofFixture[name] {
 				if !isThere[p.ID] {
 					cases, _ := protocol.NewLister(p).Cases()

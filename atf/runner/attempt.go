@@ -34,7 +34,7 @@ func (r *Runner) checkAndRun(ctx context.Context, claim *resource.Claim, c model
 		result.Outcome = *failure
 		return nil
 	}
-	return r.fixtures.use(ctx, c, result, func(ctx context.Context, c model.Case) error {
+	return r.fixtures.use(ctx, c, func(ctx context.Context, c model.Case) error {
 		return r.runInSlot(ctx, claim, c, result, notify)
 	})
 }
@@ -121,6 +121,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 	e.stopFollowing()
 	result.Stdout, result.Stderr = e.slot.stdout.Output(), e.slot.stderr.Output()
 	e.overrideIfLostOrLeaked()
+	e.runner.fixtures.overrideIfFailed(ctx, &c, result)
 	if !result.Verdict.Good() && !bodyFailed {
 		result.FilesLeft = e.filesLeft()
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +20,7 @@ import (
 type fixtures struct {
 	runner *Runner
 
-	// mu guards all that follows, and each fixture and heldTree.
+	// mu guards all that follows, and each fixture.
 	mu     sync.Mutex
 	byName map[string]*fixture
 	// isLastRound says that a server is not needed again once its users are done.
@@ -27,28 +28,26 @@ type fixtures struct {
 }
 
 type fixture struct {
-	// declared is nil for a fixture that cases set up. server is nil until it has been started.
+	// declared is nil for a fixture that cases set up.
 	declared *model.Fixture
-	server   *server
 	trees    []*heldTree
 	// users counts the cases of this round that have yet to release it.
 	users int
 	// isUsed says that a case which needs it or sets it up has begun.
 	isUsed bool
-	// failure is the outcome of the cases that need it, once it has failed.
-	failure *model.Outcome
+	// notMade is the outcome of the cases that need it, if it was not started or set up.
+	notMade *model.Outcome
 	// record is nil unless its start has been told and its end has not.
 	record *model.FixtureFinished
 }
 
-// A heldTree is the process tree of a server or a set-up case.
-type heldTree struct {
-	*execution
-	setUp model.CaseID
-	// fixtures counts those that it is part of and that are not over.
-	fixtures int
-	// needs are the set-up case's own, which its processes may still be using.
-	needs []string
+// failure returns the outcome of the cases that need the fixture, or nil unless it has failed.
+func (f *fixture) failure() *model.Outcome {
+	failure := f.notMade
+	for _, tree := range f.trees {
+		failure = cmp.Or(failure, tree.failure.Load())
+	}
+	return failure
 }
 
 func newFixtures(r *Runner, declared []model.Fixture) *fixtures {
@@ -57,6 +56,19 @@ func newFixtures(r *Runner, declared []model.Fixture) *fixtures {
 		fs.byName[declared[i].Name] = &fixture{declared: &declared[i]}
 	}
 	return fs
+}
+
+// refuseTwoMakers is for a fixture that has both a command and a set-up case. Nothing says
+// which would go first, and the one is made once for the run and the other in each round.
+func (fs *fixtures) refuseTwoMakers(cases []model.Case) error {
+	for i := range cases {
+		for _, name := range cases[i].Program.Sharing.SetsUp {
+			if fs.byName[name] != nil {
+				return fmt.Errorf("the fixture %s has a command, and is also set up by %v: give one of them another name", name, cases[i].ID())
+			}
+		}
+	}
+	return nil
 }
 
 // needsOf returns the fixtures that a case needs. One that is never run needs none.
@@ -102,7 +114,7 @@ func (fs *fixtures) find(names []string, is func(*fixture) bool) *fixture {
 }
 
 func (fs *fixtures) isUnstarted(name string) bool {
-	return fs.find([]string{name}, func(f *fixture) bool { return f.declared != nil && f.server == nil && f.failure == nil }) != nil
+	return fs.find([]string{name}, func(f *fixture) bool { return f.declared != nil && len(f.trees) == 0 && f.notMade == nil }) != nil
 }
 
 // isOwedCleanup reports whether the case must run even if the run is stopped.
@@ -112,19 +124,14 @@ func (fs *fixtures) isOwedCleanup(c *model.Case) bool {
 
 // hasFailed reports whether a fixture that the case needs is known to have failed.
 func (fs *fixtures) hasFailed(c *model.Case) bool {
-	return fs.find(needsOf(c), func(f *fixture) bool { return f.failure != nil }) != nil
+	return fs.find(needsOf(c), func(f *fixture) bool { return f.failure() != nil }) != nil
 }
 
 // giveUp is for a server that a stopped run does not start.
 func (fs *fixtures) giveUp(name string) {
-	fs.fail(name, broken(fmt.Sprintf("Fixture %s was not started, since the run was stopped", name)))
-}
-
-func (fs *fixtures) fail(name string, outcome model.Outcome) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	f := fs.byName[name]
-	f.failure = cmp.Or(f.failure, &outcome)
+	fs.byName[name].notMade = new(broken(fmt.Sprintf("Fixture %s was not started, since the run was stopped", name)))
 }
 
 // start starts a server, and returns when it is ready or has failed. An error is the runner's own.
@@ -132,7 +139,7 @@ func (fs *fixtures) start(ctx context.Context, name string, jobSlot int, notify 
 	fs.mu.Lock()
 	f := fs.byName[name]
 	fs.mu.Unlock()
-	s, err := fs.runner.newServer(f.declared, func(outcome model.Outcome) { fs.fail(name, outcome) })
+	s, err := fs.runner.newServer(f.declared)
 	if err != nil {
 		fs.giveUp(name)
 		return fmt.Errorf("fixture %s: %w", name, err)
@@ -143,60 +150,61 @@ func (fs *fixtures) start(ctx context.Context, name string, jobSlot int, notify 
 		record.ReadyAfter = time.Since(record.Start)
 	}
 	record.Survivors, record.MayHaveSurvivors = s.result.Survivors, s.result.MayHaveSurvivors // of the ready command
+	s.watch()
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	f.server, f.record, f.trees = s, record, append(f.trees, &heldTree{execution: s.execution, fixtures: 1})
+	f.record, f.trees = record, append(f.trees, s.heldTree)
 	return nil
 }
 
-// serversOf returns the servers that have been started for the case.
-func (fs *fixtures) serversOf(c *model.Case) (servers []*server) {
+// eachNeededBy visits the fixtures that a case needs, under the lock.
+func (fs *fixtures) eachNeededBy(c *model.Case, visit func(*fixture)) {
 	fs.find(needsOf(c), func(f *fixture) bool {
-		if f.server != nil {
-			servers = append(servers, f.server)
-		}
+		visit(f)
 		return false
 	})
-	return servers
 }
 
 // failureFor looks at the fixtures that a case needs. It returns the case's outcome if one
 // has failed, and otherwise nil.
 func (fs *fixtures) failureFor(c *model.Case) (failure *model.Outcome) {
-	for _, s := range fs.serversOf(c) {
-		s.check()
+	var trees []*heldTree
+	fs.eachNeededBy(c, func(f *fixture) { trees = append(trees, f.trees...) })
+	for _, tree := range trees {
+		tree.check()
 	}
-	fs.find(needsOf(c), func(f *fixture) bool {
-		failure = f.failure
-		return failure != nil
-	})
+	fs.eachNeededBy(c, func(f *fixture) { failure = cmp.Or(failure, f.failure()) })
 	return failure
 }
 
-// use calls run with the case as its fixtures change it. A server's death ends the case,
-// which could otherwise wait for it until its deadline, and overrides its outcome.
-func (fs *fixtures) use(ctx context.Context, c model.Case, result *model.Result, run func(context.Context, model.Case) error) error {
-	fs.find(needsOf(&c), func(f *fixture) bool {
-		f.isUsed = true
-		return false
-	})
-	servers := fs.serversOf(&c)
-	if len(servers) == 0 {
+// errFixtureFailed is the cause that use gives a case's context.
+var errFixtureFailed = errors.New("a fixture has failed")
+
+// use calls run with the case as its fixtures change it. A fixture's failure ends the
+// case, which could otherwise wait for it until its deadline.
+func (fs *fixtures) use(ctx context.Context, c model.Case, run func(context.Context, model.Case) error) error {
+	var trees []*heldTree
+	fs.eachNeededBy(&c, func(f *fixture) { f.isUsed, trees = true, append(trees, f.trees...) })
+	if len(trees) == 0 {
 		return run(ctx, c)
 	}
-	whileAlive, cancel := context.WithCancel(ctx)
-	defer cancel()
+	whileAlive, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	program := *c.Program
-	for _, s := range slices.Backward(servers) {
-		program.Env = slices.Concat(s.variables, program.Env)
-		defer context.AfterFunc(s.alive, cancel)()
+	for _, tree := range slices.Backward(trees) {
+		program.Env = slices.Concat(tree.variables, program.Env)
+		defer context.AfterFunc(tree.alive, func() { cancel(errFixtureFailed) })()
 	}
 	c.Program = &program
-	err := run(whileAlive, c)
-	if failure := fs.failureFor(&c); failure != nil && ctx.Err() == nil {
+	return run(whileAlive, c)
+}
+
+// overrideIfFailed gives a case that ran the outcome of a fixture that has failed meanwhile,
+// unless the end of the run cut it short. ctx is the one from use.
+func (fs *fixtures) overrideIfFailed(ctx context.Context, c *model.Case, result *model.Result) {
+	if failure := fs.failureFor(c); failure != nil && (!result.Interrupted || errors.Is(context.Cause(ctx), errFixtureFailed)) {
 		result.Outcome, result.Interrupted = *failure, false
 	}
-	return err
 }
 
 // beginSetUp is called before each attempt at a set-up case. It ends what an earlier try left.
@@ -227,9 +235,11 @@ func (fs *fixtures) beginSetUp(c *model.Case, notify func(model.Event)) {
 
 // hold keeps a set-up case's tree until all that it sets up is over.
 func (fs *fixtures) hold(c *model.Case, e *execution) {
+	tree := newHeldTree(e, c.Program.Sharing.SetsUp...)
+	tree.setUp, tree.needs = c.ID(), needsOf(c)
+	tree.watch()
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	tree := &heldTree{execution: e, setUp: c.ID(), fixtures: len(c.Program.Sharing.SetsUp), needs: needsOf(c)}
 	for _, name := range c.Program.Sharing.SetsUp {
 		fs.byName[name].trees = append(fs.byName[name].trees, tree)
 	}
@@ -266,12 +276,12 @@ func (fs *fixtures) finishSetUp(c *model.Case, result *model.Result) (isHeld boo
 		f := fs.byName[name]
 		isHeld = isHeld || slices.ContainsFunc(f.trees, func(t *heldTree) bool { return t.setUp == c.ID() })
 		switch {
-		case f.failure != nil:
+		case f.notMade != nil:
 		case result == nil:
-			f.failure = new(broken(fmt.Sprintf("Fixture %s was not set up: %v did not run", name, c.ID())))
+			f.notMade = new(broken(fmt.Sprintf("Fixture %s was not set up: %v did not run", name, c.ID())))
 		case !result.Verdict.Good():
-			f.failure = new(broken(fmt.Sprintf("Fixture %s was not set up: %v: %v: %s", name, c.ID(), result.Verdict, result.Reason)))
-			f.failure.Details = lastLines(c.ID().String(), result.Stdout, result.Stderr)
+			f.notMade = new(broken(fmt.Sprintf("Fixture %s was not set up: %v: %v: %s", name, c.ID(), result.Verdict, result.Reason)))
+			f.notMade.Details = lastLines(c.ID().String(), result.Stdout, result.Stderr)
 		case f.record != nil:
 			f.record.ReadyAfter = time.Since(f.record.Start)
 		}
@@ -303,11 +313,8 @@ func (fs *fixtures) endAll() (over []*model.FixtureFinished) {
 
 // end ends a fixture that no case is using, and then those that only its trees needed.
 func (fs *fixtures) end(f *fixture) (over []*model.FixtureFinished) {
-	if f.server != nil {
-		f.server.stopWatching()
-	}
 	fs.mu.Lock()
-	record, failure := f.record, f.failure
+	record, failure := f.record, f.failure()
 	trees := slices.DeleteFunc(f.trees, func(t *heldTree) bool {
 		t.fixtures--
 		return t.fixtures > 0
@@ -331,7 +338,7 @@ func (fs *fixtures) end(f *fixture) (over []*model.FixtureFinished) {
 
 // endTree ends a tree, and adds to record what it held.
 func (fs *fixtures) endTree(tree *heldTree, record *model.FixtureFinished, hasFailed bool) {
-	found := tree.endHeldTree(hasFailed)
+	found := tree.end(hasFailed)
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	record.Ended, record.Survivors = treewatch.Merge(record.Ended, found.Ended), treewatch.Merge(record.Survivors, found.Survivors)

@@ -5,10 +5,13 @@ package runner
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/killtree"
@@ -213,4 +216,141 @@ func TestACaseRunAloneLeavesFixturesUp(t *testing.T) {
 	s.add("vandal", needs("f"), `alive f.pid; test -e once || { : >once; rm -rf "${HOME%/*}"; }`)
 	s.add("use", model.Sharing{Needs: []string{"f"}, After: []string{"vandal"}}, `alive f.pid`)
 	s.expect(t.Context(), Options{Fixtures: []model.Fixture{s.server("f", `daemon f.pid`)}, Jobs: 2}, "+f vandal:passed vandal:passed use:passed -f=1")
+}
+
+func TestAFixtureThatHasFailedIsEndedAtOnce(t *testing.T) {
+	const floods = `sh -c 'until test -e flood; do sleep 0.01; done; printf %02000d 0; exec sleep 60' & echo $! >f.pid`
+	for name, want := range map[string]string{
+		"never ready": "+f first:broken witness:passed last:broken -f=1",
+		"server":      "+f first:broken witness:passed last:broken -f=1",
+		"set-up":      "+f up:passed first:broken witness:passed last:broken -f=1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t)
+			options := Options{OutputLimit: 1000, Timeout: new(30 * time.Second)}
+			switch name {
+			case "never ready":
+				f := s.server("f", `daemon f.pid`)
+				f.Ready, f.Timeout = []string{"false"}, new(2*time.Second)
+				options.Fixtures = []model.Fixture{f}
+			case "server":
+				options.Fixtures = []model.Fixture{s.server("f", floods)}
+			default:
+				s.add("up", setsUp("f"), floods)
+			}
+			s.add("first", needs("f"), `: >flood; exec sleep 60`)
+			s.add("witness", model.Sharing{}, `while alive f.pid; do sleep 0.01; done`)
+			s.add("last", model.Sharing{Needs: []string{"f"}, After: []string{"witness"}}, `:`)
+			s.expect(t.Context(), options, want)
+		})
+	}
+}
+
+func TestTheDeathOfAFixturesSupervisorBreaksItsCases(t *testing.T) {
+	const starts = `echo $PPID >supervisor; daemon f.pid`
+	for _, isServer := range []bool{true, false} {
+		t.Run("server="+strconv.FormatBool(isServer), func(t *testing.T) {
+			s := newStage(t)
+			options, want := Options{}, "+f use:broken late:broken -f=0"
+			if isServer {
+				options.Fixtures = []model.Fixture{s.server("f", starts)}
+			} else {
+				s.add("up", setsUp("f"), starts)
+				want = strings.Replace(want, "+f", "+f up:passed", 1)
+			}
+			s.add("use", needs("f"), `alive f.pid; kill -9 $(cat supervisor); while alive supervisor; do :; done`)
+			s.add("late", needs("f"), `:`)
+			s.onResult = func(r *model.Result) {
+				if r.Verdict == model.Broken && !strings.HasPrefix(r.Reason, "Fixture f was lost: the supervisor process died") {
+					t.Errorf("%v: %s", r.Case, r.Reason)
+				}
+			}
+			s.expect(t.Context(), options, want)
+		})
+	}
+}
+
+// The case has passed by its own account, and the run is stopped before its result.
+func TestACaseThatOutlivesItsServerIsBadInEveryWay(t *testing.T) {
+	s := newStage(t)
+	s.add("use", needs("f"), `echo why >"$HOME/use.log"`)
+	s.onResult = func(r *model.Result) {
+		if len(r.Attachments) != 1 || r.Interrupted {
+			t.Errorf("it has %d attached files; interrupted: %v", len(r.Attachments), r.Interrupted)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	killServer := func(context.Context, string, model.Outcome) {
+		kill := exec.Command("sh", "-c", shellFunctions+`kill -9 $(cat f.pid); while alive f.pid; do :; done`)
+		kill.Dir = s.dir
+		if err := kill.Run(); err != nil {
+			t.Error(err)
+		}
+		cancel()
+	}
+	s.expect(ctx, Options{Fixtures: []model.Fixture{s.server("f", `daemon f.pid`)}, Attach: []string{"*.log"}, BeforeCleanup: killServer}, "+f use:broken -f=0")
+}
+
+// Only a kernel's limit can outlast the case, so this shows nothing where the runner has none.
+func TestASetUpCasesLimitsEndWithIt(t *testing.T) {
+	s := newStage(t)
+	s.add("up", setsUp("f"), `mkfifo go; (: <go; for i in 1 2 3 4 5 6; do sleep 60 & done; : >forked) & echo $! >f.pid`)
+	s.add("use", needs("f"), `: >go; while alive f.pid; do :; done; test -e forked`)
+	s.expect(t.Context(), Options{MaxProcesses: 4}, "+f up:passed use:passed -f=6")
+}
+
+func TestFailingFastDoesNotWaitForAServer(t *testing.T) {
+	s := newStage(t)
+	s.add("use", needs("f"), `:`)
+	s.add("bad", model.Sharing{}, `until test -s f.pid; do :; done; exit 1`)
+	f := s.server("f", `echo $$ >f.pid; exec sleep 60`)
+	f.Ready, f.Timeout = []string{"false"}, new(time.Duration(0))
+	s.expect(t.Context(), Options{Fixtures: []model.Fixture{f}, Jobs: 2, FailFast: true}, "+f bad:failed -f=1")
+}
+
+// A slowWriter fails the test if two writes overlap.
+type slowWriter struct {
+	t       *testing.T
+	writers atomic.Int32
+}
+
+func (w *slowWriter) Write(data []byte) (int, error) {
+	if w.writers.Add(1) > 1 {
+		w.t.Error("two writes overlap")
+	}
+	time.Sleep(100 * time.Millisecond) // a slow terminal
+	w.writers.Add(-1)
+	return len(data), nil
+}
+
+func TestAServerAndItsCaseDoNotWriteAtOnce(t *testing.T) {
+	s := newStage(t)
+	s.add("use", needs("f"), `for i in 1 2 3; do echo case; sleep 0.05; done`)
+	f := s.server("f", `echo $$ >f.pid; i=0; while test $((i+=1)) -lt 1000000; do echo; done; exec sleep 60`)
+	s.expect(t.Context(), Options{Fixtures: []model.Fixture{f}, Stdout: &slowWriter{t: t}}, "+f use:passed -f=1")
+}
+
+func TestAReadyCommandThatLosesItsSupervisorIsTriedAgain(t *testing.T) {
+	s := newStage(t)
+	s.add("use", needs("f"), `:`)
+	f := s.server("f", `exec sleep 60`)
+	// The supervisor has often not yet told of the start, which is the harder case.
+	f.Ready = []string{"sh", "-c", `test -e 5 && exit; for n in 1 2 3 4 5; do test -e $n || break; done; : >$n; kill -9 $PPID; exit 1`}
+	s.expect(t.Context(), Options{Fixtures: []model.Fixture{f}}, "+f use:passed -f=1")
+}
+
+func TestAFixtureCannotHaveBothACommandAndASetUpCase(t *testing.T) {
+	s := newStage(t)
+	s.add("up", setsUp("f"), `:`)
+	s.add("use", needs("f"), `:`)
+	r, err := New(Options{Fixtures: []model.Fixture{s.server("f", `daemon f.pid`)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	ending, err := r.Run(t.Context(), s.cases, func(model.Event) error { return nil })
+	if ending != model.Aborted || err == nil || !strings.Contains(err.Error(), "up:main") {
+		t.Errorf("got %v, %v", ending, err)
+	}
 }

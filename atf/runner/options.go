@@ -81,7 +81,8 @@ type Options struct {
 	// may be called from several goroutines at once, and more than once for a case.
 	ForCase func(model.Case) *Options
 
-	// Stdout and Stderr get a copy of each case's output as it is written.
+	// Stdout and Stderr get a copy of each case's and fixture's output as it is written.
+	// Each is called by one goroutine at a time.
 	Stdout, Stderr io.Writer
 	// Listed is called with each program's cases as soon as they are known, perhaps from
 	// several goroutines at once, and returns those to keep. An error ends the listing.

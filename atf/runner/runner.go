@@ -14,6 +14,7 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
+	"github.com/atfrun/atfrun/atf/runner/internal/capture"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/atf/shell"
@@ -85,6 +86,7 @@ func New(options Options) (*Runner, error) {
 	}
 	options.Jobs = max(1, options.Jobs)
 	options.OutputLimit = cmp.Or(options.OutputLimit, defaultOutputLimit)
+	options.Stdout, options.Stderr = capture.OneAtATime(options.Stdout), capture.OneAtATime(options.Stderr)
 	r := &Runner{options: options, strategy: strategy, area: area, machine: protocol.ThisMachine()}
 	r.machine.Architecture = cmp.Or(options.Architecture, r.machine.Architecture)
 	r.machine.Platform = cmp.Or(options.Platform, r.machine.Platform)
@@ -114,6 +116,9 @@ func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Ev
 		}
 	}
 	r.fixtures = newFixtures(r, options.Fixtures)
+	if err := r.fixtures.refuseTwoMakers(cases); err != nil {
+		return model.Aborted, err
+	}
 	s := &schedule{options: &options, emit: emit, attempt: r.attempt, fixtures: r.fixtures, cleanupCtx: r.cleanupCtx}
 	return s.run(ctx, cases)
 }

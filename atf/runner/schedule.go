@@ -26,6 +26,9 @@ type schedule struct {
 	// running ends when the run is stopped or aborted.
 	running context.Context
 	abort   context.CancelFunc
+	// starting ends when nothing more is to be started: with running, or at a failure that stops the run.
+	starting     context.Context
+	stopStarting context.CancelFunc
 	// failed says that a case has a bad verdict that no retry will replace.
 	failed atomic.Bool
 	// incomplete says that a case was not run, or not to its end.
@@ -43,6 +46,7 @@ func (s *schedule) run(ctx context.Context, cases []model.Case) (model.Ending, e
 	running, abort := context.WithCancel(ctx)
 	defer abort()
 	s.running, s.abort = running, abort
+	s.starting, s.stopStarting = context.WithCancel(running)
 
 	// Rounds do not overlap, since few cases can run beside themselves.
 	for round := 1; len(cases) > 0 && s.needsRound(round); round++ {
@@ -97,22 +101,18 @@ func (s *schedule) runRound(cases []model.Case, round int) {
 // runJob is called for every job even after the run has been stopped, so that the
 // fixtures are taken down in their order.
 func (s *schedule) runJob(j job, id model.Attempt) {
-	ctx := s.running
-	isStopped := func() bool {
-		return ctx.Err() != nil || s.failed.Load() && (s.options.FailFast || s.options.UntilFailure)
-	}
 	switch {
-	case j.fixture != "" && isStopped():
+	case j.fixture != "" && s.starting.Err() != nil:
 		s.fixtures.giveUp(j.fixture)
 	case j.fixture != "":
 		defer s.turns.take(false)()
-		if err := s.fixtures.start(ctx, j.fixture, id.Slot, s.send); err != nil {
+		if err := s.fixtures.start(s.starting, j.fixture, id.Slot, s.send); err != nil {
 			s.fail(err)
 		}
 	case s.fixtures.isOwedCleanup(j.c):
-		s.runCase(s.cleanupCtx, *j.c, id, func() bool { return s.cleanupCtx.Err() != nil })
+		s.runCase(s.cleanupCtx, s.cleanupCtx, *j.c, id)
 	default:
-		s.runCase(ctx, *j.c, id, isStopped)
+		s.runCase(s.running, s.starting, *j.c, id)
 	}
 }
 
@@ -124,16 +124,16 @@ type history struct {
 	goesAlone bool
 }
 
-// runCase runs a case until it has a verdict that stands, unless the run is stopped
+// runCase runs a case until it has a verdict that stands, unless starting ends
 // before the case begins.
-func (s *schedule) runCase(ctx context.Context, c model.Case, id model.Attempt, isStopped func() bool) {
+func (s *schedule) runCase(ctx, starting context.Context, c model.Case, id model.Attempt) {
 	var sofar history
 	for isLast := false; !isLast; {
 		id.Try++
 		s.beforeCase()
 		endTurn := s.turns.take(sofar.goesAlone)
 		// A later try is made even so, and is interrupted, so that the case has a last result.
-		if isLast = id.Try == 1 && isStopped(); isLast {
+		if isLast = id.Try == 1 && starting.Err() != nil; isLast {
 			s.incomplete.Store(true)
 			s.sendAll(s.fixtures.release(&c, nil))
 		} else {
@@ -181,6 +181,9 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 		s.incomplete.Store(true)
 	} else if !good && !result.Retried {
 		s.failed.Store(true)
+		if s.options.FailFast || s.options.UntilFailure {
+			s.stopStarting()
+		}
 	}
 	s.send(&model.CaseFinished{Result: *result})
 	s.sendAll(over)

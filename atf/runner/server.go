@@ -4,46 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
-	"github.com/atfrun/atfrun/proclist"
 )
 
-// A server is the tree of a [model.Fixture]. It is alive while its command runs or, if that
-// has exited with 0, while any process that it started does.
+// A server is the tree of a [model.Fixture] while it is being started.
 type server struct {
-	*execution
+	*heldTree
 	declared *model.Fixture
-	// variables are for its commands and its cases.
-	variables []string
-	// child is nil if the command could not be started.
-	child *killtree.Child
-
-	// alive ends when the server has failed, and after onFailure has been told.
-	alive     context.Context
-	markDead  context.CancelFunc
-	onFailure func(model.Outcome)
-
-	stopWatching func()
 }
 
 const (
 	defaultReadyLimit = time.Minute
 	// The pause between two tries of the ready command grows from the first to the second.
 	minReadyPause, maxReadyPause = 10 * time.Millisecond, 250 * time.Millisecond
-	// daemonCheckInterval is how often a server is looked for, since no event tells of a daemon's exit.
-	daemonCheckInterval = 250 * time.Millisecond
-	// exitNewsLimit is how long a command that has vanished is given to report its status.
-	exitNewsLimit = time.Second
 )
 
-func (r *Runner) newServer(declared *model.Fixture, onFailure func(model.Outcome)) (*server, error) {
+func (r *Runner) newServer(declared *model.Fixture) (*server, error) {
 	options := r.options
 	if declared.Grace != nil {
 		options.Grace = *declared.Grace
@@ -52,9 +33,8 @@ func (r *Runner) newServer(declared *model.Fixture, onFailure func(model.Outcome
 	if err != nil {
 		return nil, err
 	}
-	s := &server{execution: e, declared: declared, onFailure: onFailure, stopWatching: func() {}}
+	s := &server{heldTree: newHeldTree(e, declared.Name), declared: declared}
 	s.variables = append([]string{dirVariable(declared.Name) + "=" + e.files.WorkDir()}, declared.Env...)
-	s.alive, s.markDead = context.WithCancel(context.Background())
 	return s, nil
 }
 
@@ -62,11 +42,7 @@ func (r *Runner) newFixtureExecution(options *Options, slot int, declared *model
 	// A claim that lasted would make every case count as one that had company.
 	claim := r.monitor.Begin(model.CaseID{Name: declared.Name})
 	defer claim.End()
-	e, err := r.newExecution(options, claim, slot, &model.Program{Dir: declared.Dir}, nil, &model.Result{})
-	if err == nil {
-		e.slot.dropLimitsUnless(killtree.Limits{})
-	}
-	return e, err
+	return r.newExecution(options, claim, slot, &model.Program{Dir: declared.Dir}, nil, &model.Result{})
 }
 
 // dirVariable returns the name of the variable that holds a fixture's own directory.
@@ -84,21 +60,11 @@ func dirVariable(fixture string) string {
 func (s *server) start(ctx context.Context, jobSlot int) bool {
 	s.follow()
 	var err error
-	if s.child, err = s.startCommand(s.slot, s.declared.Command); err != nil {
+	if s.command, err = s.startCommand(s.slot, s.declared.Command); err != nil {
 		s.fail("could not be started: " + err.Error())
 		return false
 	}
-	if len(s.declared.Ready) > 0 && !s.awaitReady(ctx, jobSlot) || !s.check() {
-		return false
-	}
-	watching, stop := context.WithCancel(s.alive)
-	var watcher sync.WaitGroup
-	watcher.Go(func() { s.watch(watching) })
-	s.stopWatching = func() {
-		stop()
-		watcher.Wait()
-	}
-	return true
+	return (len(s.declared.Ready) == 0 || s.awaitReady(ctx, jobSlot)) && s.check()
 }
 
 func (s *server) startCommand(in *slot, argv []string) (*killtree.Child, error) {
@@ -156,23 +122,30 @@ func (s *server) tryReady(ctx context.Context, jobSlot int) (try readyTry, err e
 		return try, err
 	}
 	defer e.releaseFiles(false)
+	e.slot.dropLimitsUnless(killtree.Limits{})
+	defer func() {
+		e.endTree(step{stop: treewatch.Interrupt}) // or the slot's next case would hear of a dead supervisor
+		addSurvivors(s.result, e.result)
+		try.output = lastLines("its ready command", e.slot.stdout.Output(), e.slot.stderr.Output())
+	}()
 	child, err := s.startCommand(e.slot, s.declared.Ready)
-	if err != nil {
+	if errors.Is(err, killtree.ErrSupervisorDied) {
+		return readyTry{finished: true, ending: "was lost: " + err.Error()}, nil
+	} else if err != nil {
 		return try, err
 	}
 	// A ready command may well wait for ever on a server that has died.
 	isHopeless := func() bool { return e.hasTooMuchOutput() || !s.check() }
 	stop, _ := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), HasTooMuchOutput: isHopeless}.Wait(&s.runner.clock, s.runner.clock.Now())
-	try.ending = "did not finish"
-	if stop == treewatch.Exited {
-		status, err := child.Wait()
-		exit := treewatch.ExitOf(status)
-		try.finished, try.succeeded, try.ending = true, err == nil && exit == model.Exit{}, describeExit(exit)
+	if stop != treewatch.Exited {
+		return readyTry{ending: "did not finish"}, nil
 	}
-	e.endTree(step{stop: treewatch.Interrupt})
-	addSurvivors(s.result, e.result)
-	try.output = lastLines("its ready command", e.slot.stdout.Output(), e.slot.stderr.Output())
-	return try, nil
+	status, err := child.Wait()
+	if err != nil {
+		return readyTry{finished: true, ending: "was lost: " + err.Error()}, nil
+	}
+	exit := treewatch.ExitOf(status)
+	return readyTry{finished: true, succeeded: exit == model.Exit{}, ending: describeExit(exit)}, nil
 }
 
 func describeExit(exit model.Exit) string {
@@ -180,73 +153,4 @@ func describeExit(exit model.Exit) string {
 		return fmt.Sprintf("received signal %d", exit.Signal)
 	}
 	return fmt.Sprintf("exited with code %d", exit.Code)
-}
-
-// watch returns when the server has died, or ctx has ended.
-func (s *server) watch(ctx context.Context) {
-	for exited := s.child.Done(); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-exited:
-			exited = nil
-		case <-time.After(daemonCheckInterval):
-		}
-		if exited == nil || s.hasTooMuchOutput() {
-			s.check()
-		}
-	}
-}
-
-// check reports whether the server is alive, and fails it if it is not. It asks the kernel,
-// since news of a death that a case has just caused may still be on its way.
-func (s *server) check() bool {
-	if s.alive.Err() != nil {
-		return false
-	}
-	if cause := s.causeOfDeath(); cause != "" {
-		s.fail("died: " + cause)
-	} else if s.hasTooMuchOutput() {
-		s.fail(fmt.Sprintf("wrote more than %v bytes of output", s.options.OutputLimit))
-	}
-	return s.alive.Err() == nil
-}
-
-// causeOfDeath returns "" for a server that is alive, or that cannot be looked at.
-func (s *server) causeOfDeath() string {
-	running, listErr := s.slot.supervisor.Processes()
-	running = slices.DeleteFunc(running, func(p proclist.Process) bool { return p.State >= proclist.Exiting })
-	if slices.ContainsFunc(running, func(p proclist.Process) bool { return p.PID == s.child.PID() }) {
-		return ""
-	}
-	select {
-	case <-s.child.Done():
-	case <-time.After(exitNewsLimit):
-		return ""
-	}
-	switch status, err := s.child.Wait(); {
-	case err != nil:
-		return err.Error()
-	case treewatch.ExitOf(status) != model.Exit{}:
-		return "its command " + describeExit(treewatch.ExitOf(status))
-	case listErr != nil || len(running) > 0 || s.hasLeftovers():
-		return ""
-	}
-	return "its command exited with code 0, and nothing that it started is running"
-}
-
-// hasLeftovers is the careful look, which also finds a daemon in the midst of its double fork.
-func (s *server) hasLeftovers() bool {
-	defer s.runner.clock.BlockPause()()
-	leftovers, err := s.slot.supervisor.Leftovers()
-	_ = s.slot.supervisor.Resume() // if the supervisor has died, the next look says so
-	return err == nil && len(leftovers) > 0
-}
-
-// fail breaks the server's cases. Only the first call counts.
-func (s *server) fail(what string, details ...string) {
-	outcome := broken(fmt.Sprintf("Fixture %s %s", s.declared.Name, what))
-	outcome.Details = append(lastLines("the fixture", s.slot.stdout.Output(), s.slot.stderr.Output()), details...)
-	s.onFailure(outcome)
-	s.markDead()
 }

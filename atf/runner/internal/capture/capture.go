@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -115,6 +116,25 @@ func (f *File) Follow(w io.Writer) (stop func()) {
 		close(stopping)
 		<-stopped
 	}
+}
+
+// OneAtATime returns a writer to w that several streams can be followed into, or nil for nil.
+func OneAtATime(w io.Writer) io.Writer {
+	if w == nil {
+		return nil
+	}
+	return &lockedWriter{w: w}
+}
+
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(data []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(data)
 }
 
 // Close discards the stream. It does nothing to a nil File.
