@@ -45,7 +45,7 @@ func (s *stage) add(name string, sharing model.Sharing, script string) {
 }
 
 // expect runs the cases, and compares the story of the events. A fixture's end is told
-// with the number of processes that it had.
+// with the number of processes that it had, for which want may have "?".
 func (s *stage) expect(ctx context.Context, options Options, want string) {
 	s.Helper()
 	options.Leaks = LeaksFail
@@ -69,7 +69,8 @@ func (s *stage) expect(ctx context.Context, options Options, want string) {
 		}
 		return nil
 	})
-	if got := strings.Join(story, " "); got != want || err != nil {
+	got := strings.Join(story, " ")
+	if matches, _ := filepath.Match(want, got); !matches || err != nil {
 		s.Errorf("got %s (%v)\nwant %s\nreasons: %q", got, err, want, reasons)
 	}
 	pidFiles, _ := filepath.Glob(filepath.Join(s.dir, "*.pid"))
@@ -251,7 +252,7 @@ func TestTheDeathOfAFixturesSupervisorBreaksItsCases(t *testing.T) {
 	for _, isServer := range []bool{true, false} {
 		t.Run("server="+strconv.FormatBool(isServer), func(t *testing.T) {
 			s := newStage(t)
-			options, want := Options{}, "+f use:broken late:broken -f=0"
+			options, want := Options{}, "+f use:broken late:broken -f=?" // the daemon may go with its cgroup, unseen
 			if isServer {
 				options.Fixtures = []model.Fixture{s.server("f", starts)}
 			} else {
