@@ -222,18 +222,16 @@ func TestACaseRunAloneLeavesFixturesUp(t *testing.T) {
 func TestAFixtureThatHasFailedIsEndedAtOnce(t *testing.T) {
 	const floods = `sh -c 'until test -e flood; do sleep 0.01; done; printf %02000d 0; exec sleep 60' & echo $! >f.pid`
 	for name, want := range map[string]string{
-		"never ready": "+f first:broken witness:passed last:broken -f=1",
-		"server":      "+f first:broken witness:passed last:broken -f=1",
-		"set-up":      "+f up:passed first:broken witness:passed last:broken -f=1",
+		"bad exit": "+f first:broken witness:passed last:broken -f=1",
+		"server":   "+f first:broken witness:passed last:broken -f=1",
+		"set-up":   "+f up:passed first:broken witness:passed last:broken -f=1",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)
 			options := Options{OutputLimit: 1000, Timeout: new(30 * time.Second)}
 			switch name {
-			case "never ready":
-				f := s.server("f", `daemon f.pid`)
-				f.Ready, f.Timeout = []string{"false"}, new(2*time.Second)
-				options.Fixtures = []model.Fixture{f}
+			case "bad exit":
+				options.Fixtures = []model.Fixture{s.server("f", `daemon f.pid; exit 3`)}
 			case "server":
 				options.Fixtures = []model.Fixture{s.server("f", floods)}
 			default:
@@ -296,9 +294,9 @@ func TestACaseThatOutlivesItsServerIsBadInEveryWay(t *testing.T) {
 // Only a kernel's limit can outlast the case, so this shows nothing where the runner has none.
 func TestASetUpCasesLimitsEndWithIt(t *testing.T) {
 	s := newStage(t)
-	s.add("up", setsUp("f"), `mkfifo go; (: <go; for i in 1 2 3 4 5 6; do sleep 60 & done; : >forked) & echo $! >f.pid`)
-	s.add("use", needs("f"), `: >go; while alive f.pid; do :; done; test -e forked`)
-	s.expect(t.Context(), Options{MaxProcesses: 4}, "+f up:passed use:passed -f=6")
+	s.add("up", setsUp("f"), `mkfifo go; (: <go; dd if=/dev/zero of=/dev/null bs=64000000 count=1; : >fed) & echo $! >f.pid`)
+	s.add("use", needs("f"), `: >go; while alive f.pid; do :; done; test -e fed`)
+	s.expect(t.Context(), Options{MaxMemory: 32 << 20}, "+f up:passed use:passed -f=0")
 }
 
 func TestFailingFastDoesNotWaitForAServer(t *testing.T) {
