@@ -77,14 +77,12 @@ func hasSkipFlag(p *model.Program) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return flagName(arg) == "test.skip" })
 }
 
-// WithLimit tells a program that can make use of it, as a Go package's tests do through
-// t.Deadline, how long it may run. Such a program ends itself after alarm, which is
-// otherwise 0. That is a little after the limit, so that a hang can be looked at first.
-func (i Invocation) WithLimit(p *model.Program, limit time.Duration) (_ Invocation, alarm time.Duration) {
-	if p.Package == nil || limit == 0 {
-		return i, 0
+// WithAlarm tells a program that can make use of it, as a Go package's tests do through
+// t.Deadline, how long it may run. It reports whether the program will then end itself.
+func (i Invocation) WithAlarm(p *model.Program, alarm time.Duration) (_ Invocation, isSet bool) {
+	if p.Package == nil {
+		return i, false
 	}
-	alarm = limit + min(max(limit/50, time.Second/2), 2*time.Second)
 	i.Args = slices.Concat([]string{"-test.timeout=" + alarm.String()}, i.Args)
-	return i, alarm
+	return i, true
 }

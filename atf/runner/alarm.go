@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/atf/protocol"
 )
 
 // An alarm is the time at which a program that was told its limit ends itself. That is after
@@ -13,11 +14,17 @@ type alarm struct{ at time.Time }
 // alarmStatus is that of a panic.
 const alarmStatus = 2
 
-func alarmAfter(delay time.Duration) alarm {
-	if delay == 0 {
-		return alarm{}
+// alarmMargin is the time that the runner has to look at a hang before the alarm ends it. It is
+// short because a test may plan to stop just ahead of the time that it was told.
+const alarmMargin = 500 * time.Millisecond
+
+// setAlarm tells the limit to a program that can make use of it.
+func (e *execution) setAlarm(invocation protocol.Invocation, limit time.Duration) (protocol.Invocation, alarm) {
+	delay := limit + e.options.limit(alarmMargin, nil)
+	if told, isSet := invocation.WithAlarm(e.program, delay); isSet && limit > 0 {
+		return told, alarm{time.Now().Add(delay)}
 	}
-	return alarm{time.Now().Add(delay)}
+	return invocation, alarm{}
 }
 
 // settleAlarm corrects what is made of a body that failed after its alarm was due. Either a

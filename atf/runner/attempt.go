@@ -144,8 +144,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	e.expectsTimeout = func() bool {
 		return protocol.Judge(c, e.evidence(protocol.Ending{TimedOut: true, Limit: limit}, protocol.MaxResultSize)).Verdict.Good()
 	}
-	invocation, untilAlarm := protocol.BodyInvocation(c, e.files.ResultFile()).WithLimit(c.Program, limit)
-	alarm := alarmAfter(untilAlarm)
+	invocation, alarm := e.setAlarm(protocol.BodyInvocation(c, e.files.ResultFile()), limit)
 	body, err := e.run(ctx, model.Body, invocation, limit)
 	e.settleAlarm(alarm, &body)
 	if cause, ok := errors.AsType[startError](err); ok {

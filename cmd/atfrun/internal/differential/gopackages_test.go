@@ -275,6 +275,11 @@ func TestDeadline(t *testing.T) {
 	})
 }
 
+func TestMargin(t *testing.T) {
+	deadline, _ := t.Deadline()
+	t.Skip(time.Until(deadline) < 300*time.Second+time.Second)
+}
+
 func TestHang(t *testing.T) { t.Run("stuck", func(*testing.T) { time.Sleep(time.Minute) }) }
 
 func TestSuspends(t *testing.T) { stopRunner(t, syscall.SIGTSTP) }
@@ -309,9 +314,10 @@ func TestGoTestKnowsItsLimit(t *testing.T) {
 	if output := m.want(0, "test --timeout-scale 2 .:TestDeadline/sub", `skipped: 6h0m0s`); strings.Contains(output, "warning") {
 		t.Errorf("a filter for a package that was not asked for gave a warning:\n%s", output)
 	}
+	m.want(0, "test .:TestMargin", `skipped: true`) // it could stop a second before its deadline, and pass
 	// The command outlasts Go's alarm.
-	m.write("slow", "#!/bin/sh\nsleep 1\n", 0o755)
-	output := m.want(1, "test --timeout 2 --on-timeout "+m.path("slow")+" .:TestHang", `broken: Test case timed out`, `TestHang/stuck`, `subtests: 1 broken`)
+	m.write("slow", "#!/bin/sh\nsleep 2\n", 0o755)
+	output := m.want(1, "test --timeout 0.5 --timeout-scale 4 --on-timeout "+m.path("slow")+" .:TestHang", `broken: Test case timed out`, `TestHang/stuck`, `subtests: 1 broken`)
 	if strings.Contains(output, "panic: test timed out") {
 		t.Errorf("Go's alarm went off:\n%s", output)
 	}
