@@ -58,9 +58,18 @@ func newFixtures(r *Runner, declared []model.Fixture) *fixtures {
 	return fs
 }
 
-// refuseTwoMakers is for a fixture that has both a command and a set-up case. Nothing says
-// which would go first, and the one is made once for the run and the other in each round.
-func (fs *fixtures) refuseTwoMakers(cases []model.Case) error {
+// checkNames refuses two servers whose directories would be in one variable. It also refuses a
+// fixture that has both a command and a set-up case: nothing says which would go first, and
+// the one is made once for the run and the other in each round.
+func (fs *fixtures) checkNames(cases []model.Case) error {
+	owners := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(fs.byName)) {
+		variable := dirVariable(name)
+		if other, isTaken := owners[variable]; isTaken {
+			return fmt.Errorf("the fixtures %s and %s would share the variable %s: give one of them another name", other, name, variable)
+		}
+		owners[variable] = name
+	}
 	for i := range cases {
 		for _, name := range cases[i].Program.Sharing.SetsUp {
 			if fs.byName[name] != nil {

@@ -353,3 +353,10 @@ func TestAFixtureCannotHaveBothACommandAndASetUpCase(t *testing.T) {
 		t.Errorf("got %v, %v", ending, err)
 	}
 }
+
+func TestServersMayNotShareAVariable(t *testing.T) {
+	err := newFixtures(nil, []model.Fixture{{Name: "db_1"}, {Name: "db2"}, {Name: "db-1"}}).checkNames(nil)
+	if err == nil || !strings.Contains(err.Error(), "db-1 and db_1 would share the variable ATFRUN_FIXTURE_DB_1") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -116,7 +116,7 @@ func (r *Runner) Run(ctx context.Context, cases []model.Case, emit func(model.Ev
 		}
 	}
 	r.fixtures = newFixtures(r, options.Fixtures)
-	if err := r.fixtures.refuseTwoMakers(cases); err != nil {
+	if err := r.fixtures.checkNames(cases); err != nil {
 		return model.Aborted, err
 	}
 	s := &schedule{options: &options, emit: emit, attempt: r.attempt, fixtures: r.fixtures, cleanupCtx: r.cleanupCtx}
