@@ -13,7 +13,9 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/internal/setting"
+	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/killtree/bench"
+	"github.com/atfrun/atfrun/report"
 )
 
 type benchCmd struct {
@@ -28,13 +30,16 @@ type benchCmd struct {
 	Leak      bool     `help:"Kill after the root has exited normally, not while it runs. With --grow, exit once the tree is grown and leave the rest running."`
 	ReadyText string   `placeholder:"TEXT" help:"Your command is grown once it prints TEXT; by default, once its size holds still."`
 
+	Killer      []string         `sep:"none" placeholder:"COMMAND" help:"Also score a killer of your own, which wraps {command} or is given {pid}. May be repeated."`
+	KillerLimit setting.Duration `placeholder:"DURATION" help:"Count a killer's survivors if it is still running after this long; by default 5s."`
+
 	Details   bool   `help:"Also print p95, spread and the ratio to killpg; in a comparison, also the rows that agree."`
 	JSON      bool   `xor:"format" name:"json" help:"Print the results as JSON, which --compare reads."`
 	Benchstat bool   `xor:"format" help:"Print the results for benchstat."`
 	HTML      string `name:"html" placeholder:"FILE" help:"Also write the results as one HTML page, with plots."`
 	colorFlag
 
-	List    bool `xor:"mode" help:"List the shapes and the baselines."`
+	List    bool `xor:"mode" help:"List the shapes, strategies and baselines, and mark what cannot run here."`
 	Compare bool `xor:"mode" help:"Run nothing; show one saved run, or several side by side."`
 
 	Grow     string           `xor:"mode" placeholder:"SHAPE" help:"Measure nothing; become the root of one tree, for another killer to try."`
@@ -51,6 +56,7 @@ Examples:
 	atfrun bench --shape wide --crowd 5000 --details
 	atfrun bench --leak --strategy auto --crowd 20
 	atfrun bench -- sh -c 'sleep 60 & setsid sleep 60 & wait'
+	atfrun bench --killer 'timeout -k 1 {seconds} {command}' --killer 'kill -s KILL -- -{pid}' --strategy auto
 	atfrun bench --json > here.json
 	atfrun bench --compare here.json there.json
 	timeout 1 atfrun bench --grow daemon --lifetime 5s`
@@ -80,7 +86,8 @@ func (c *benchCmd) Run() error {
 // checkFlags refuses the flags that the chosen mode would ignore.
 func (c *benchCmd) checkFlags() error {
 	growing := c.Grow != ""
-	choosing := len(c.Strategy)+len(c.Shape) > 0 || c.Repeat != nil || c.NoWarmup || c.Crowd != 0 || c.ReadyText != ""
+	choosing := len(c.Strategy)+len(c.Shape)+len(c.Killer) > 0 || c.KillerLimit != 0 ||
+		c.Repeat != nil || c.NoWarmup || c.Crowd != 0 || c.ReadyText != ""
 	switch {
 	case !growing && (c.Ready != "" || c.Lifetime != 0):
 		return exit.Usagef("--ready and --lifetime go with --grow")
@@ -102,16 +109,24 @@ func (c *benchCmd) checkFlags() error {
 
 func (*benchCmd) list() error {
 	var text strings.Builder
+	row := func(name, summary string, unavailable error) {
+		fmt.Fprintf(&text, "  %-17s %s\n", name, summary)
+		if unavailable != nil {
+			fmt.Fprintf(&text, "%20scannot run here: %s\n", "", report.Printable(unavailable.Error()))
+		}
+	}
 	text.WriteString("Shapes:\n")
 	for _, s := range bench.Shapes() {
-		if s.Unavailable != nil {
-			s.Summary += " (not on this system)"
-		}
-		fmt.Fprintf(&text, "  %-17s %s\n", s.Name, s.Summary)
+		row(s.Name, s.Summary, s.Unavailable)
 	}
-	text.WriteString("\nBaselines, besides what \"atfrun strategies\" lists:\n")
+	text.WriteString("\nStrategies:\n")
+	for _, s := range killtree.Strategies() {
+		how, _ := s.Describe()
+		row(s.String(), how, s.Check())
+	}
+	text.WriteString("\nBaselines:\n")
 	for _, b := range bench.Baselines() {
-		fmt.Fprintf(&text, "  %-17s %s\n", b.Name, b.Summary)
+		row(b.Name, b.Summary, nil)
 	}
 	return writeStdout(text.String())
 }
@@ -143,7 +158,14 @@ func (c *benchCmd) measure() error {
 	progress := benchProgress{live: isTerminal(os.Stderr)}
 	opts := bench.Options{
 		Strategies: c.Strategy, Shapes: c.Shape, Sizes: c.Size, NoWarmup: c.NoWarmup, Crowd: c.Crowd,
-		Leak: c.Leak, Command: c.Args, ReadyText: c.ReadyText, Progress: progress.show,
+		Leak: c.Leak, Command: c.Args, ReadyText: c.ReadyText, KillerLimit: c.KillerLimit.Get(), Progress: progress.show,
+	}
+	for _, text := range c.Killer {
+		words, err := setting.Words(text)
+		if err != nil {
+			return exit.Usagef("--killer: %v", err)
+		}
+		opts.Killers = append(opts.Killers, words)
 	}
 	if c.Repeat != nil {
 		opts.Repetitions = *c.Repeat

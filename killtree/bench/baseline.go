@@ -1,10 +1,10 @@
 package bench
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
-	"sync"
 	"syscall"
 
 	"github.com/atfrun/atfrun/proclist"
@@ -55,21 +55,15 @@ func (b baseline) start(cmd *exec.Cmd) (killer, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &baselineKiller{baseline: b, cmd: cmd}, nil
+	return &baselineKiller{baseline: b, plainRoot: plainRoot{cmd: cmd}}, nil
 }
 
 type baselineKiller struct {
-	baseline  baseline
-	cmd       *exec.Cmd
-	closeOnce sync.Once
+	plainRoot
+	baseline baseline
 }
 
-func (k *baselineKiller) rootExited() bool {
-	p, err := proclist.Find(k.cmd.Process.Pid)
-	return errors.Is(err, proclist.ErrGone) || err == nil && p.State == proclist.Zombie
-}
-
-func (k *baselineKiller) kill() error {
+func (k *baselineKiller) kill(context.Context) error {
 	err := k.baseline.kill(k.cmd.Process)
 	// Each of these is some system's error for a root that has exited already.
 	if errors.Is(err, os.ErrProcessDone) || errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ESRCH) {
@@ -78,9 +72,26 @@ func (k *baselineKiller) kill() error {
 	return err
 }
 
-func (k *baselineKiller) close() {
-	k.closeOnce.Do(func() {
-		_ = k.cmd.Process.Kill() // it is usually dead already
-		_ = k.cmd.Wait()
-	})
+// A plainRoot is a root that was started as a child, under no strategy.
+type plainRoot struct {
+	cmd    *exec.Cmd
+	reaped bool
+}
+
+func (r *plainRoot) awaitOrder(ctx context.Context, tgt target, leak bool) (int, error) {
+	return awaitGrown(ctx, tgt, leak, r.rootExited)
+}
+
+// rootExited leaves the root unreaped.
+func (r *plainRoot) rootExited() bool {
+	p, err := proclist.Find(r.cmd.Process.Pid)
+	return errors.Is(err, proclist.ErrGone) || err == nil && p.State == proclist.Zombie
+}
+
+func (r *plainRoot) close() {
+	if !r.reaped {
+		r.reaped = true
+		_ = r.cmd.Process.Kill() // it is usually dead already
+		_ = r.cmd.Wait()
+	}
 }

@@ -5,6 +5,7 @@ package bench
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
 
@@ -81,6 +82,8 @@ func listedChildrenOf(pid int) []int {
 }
 
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func leadOwnGroup(cmd *exec.Cmd) { cmd.SysProcAttr = detached() }
 
 // surviveClosedPipes catches SIGPIPE. If it were ignored, the trees would inherit that.
 func surviveClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

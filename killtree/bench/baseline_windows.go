@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"cmp"
 	"os"
+	"os/exec"
 	"slices"
 	"syscall"
 
@@ -46,6 +48,12 @@ func terminate(id proclist.ID) {
 // detached gives a process a hidden console of its own, which Ctrl-C does not reach.
 func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+}
+
+// leadOwnGroup makes no console, whose host would be counted as a survivor.
+func leadOwnGroup(cmd *exec.Cmd) {
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{}) // a batch file's command line is there
+	cmd.SysProcAttr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
 }
 
 func surviveClosedPipes() {}

@@ -31,6 +31,14 @@ type Options struct {
 	// Strategies are baselines, or names that [killtree.ParseStrategy] accepts.
 	// One that does not work here is an error.
 	Strategies []string
+	// Killers are command lines of other programs, to be scored beside the strategies.
+	// One with {pid} in a word is run once the tree is grown, with the root's pid there.
+	// One with the word {command} starts the tree itself, and is sent SIGTERM once the
+	// tree is grown; if it also has {seconds}, it is left to that time limit instead.
+	Killers [][]string
+	// KillerLimit is how long a killer may take before its survivors are counted, up to
+	// a minute. Zero means five seconds.
+	KillerLimit time.Duration
 	// Shapes are names from [Shapes].
 	Shapes []string
 	// Sizes are counts of processes. A shape that cannot have a size takes the
@@ -122,6 +130,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if len(r.report.Results) == 0 {
 		return nil, err
 	}
+	r.report.Notes = append(r.report.Notes, p.unfinishedKillers()...)
 	r.report.Complete = err == nil
 	r.report.relateToKillpg()
 	r.report.Recommendation = r.report.recommend()
@@ -179,7 +188,7 @@ func (r *run) measureCommandSize() error {
 		}
 		if size == 0 {
 			t := c.trial
-			t.Strategy = rootBaseline
+			t.Strategy, t.Killer = rootBaseline, nil
 			s, err := r.worker.try(t)
 			if err != nil {
 				return err

@@ -32,6 +32,8 @@ func TestMain(m *testing.M) {
 			os.Exit(0)
 		case "fixture-bench":
 			runBench()
+		case "fixture-killer":
+			runKiller(os.Args[2], os.Args[3:])
 		}
 	}
 	os.Exit(m.Run())

@@ -40,10 +40,7 @@ func newCommandTarget(t trial, sw *sweeper) (target, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv := make([]string, len(t.Command))
-	for i, word := range t.Command {
-		argv[i] = string(word)
-	}
+	argv := t.Command.strings()
 	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = w, w
 	sw.mark(cmd, w)

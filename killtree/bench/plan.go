@@ -17,7 +17,8 @@ const commandShape = "command"
 // A plan is the options checked against this machine.
 type plan struct {
 	strategies   []Strategy
-	combinations []*combination // by shape, then size, then strategy
+	killers      map[string]*userKiller // by their names among the strategies
+	combinations []*combination         // by shape, then size, then strategy
 	notes        []string
 }
 
@@ -31,12 +32,15 @@ func newPlan(opts Options) (*plan, error) {
 	if err := opts.check(); err != nil {
 		return nil, &OptionError{err}
 	}
-	p := &plan{}
+	p := &plan{killers: map[string]*userKiller{}}
 	chosen, err := chooseShapes(opts)
 	if err != nil {
 		return nil, err
 	}
 	if err := p.chooseStrategies(opts.Strategies); err != nil {
+		return nil, err
+	}
+	if err := p.addKillers(opts); err != nil {
 		return nil, err
 	}
 	available := readLimits()
@@ -57,11 +61,7 @@ func newPlan(opts Options) (*plan, error) {
 		}
 	}
 	if len(opts.Command) > 0 {
-		t := trial{Shape: commandShape, Leak: opts.Leak, ReadyText: []byte(opts.ReadyText)}
-		for _, word := range opts.Command {
-			t.Command = append(t.Command, []byte(word))
-		}
-		p.add(t)
+		p.add(trial{Shape: commandShape, Leak: opts.Leak, Command: toRaw(opts.Command), ReadyText: []byte(opts.ReadyText)})
 	}
 	return p, nil
 }
@@ -77,13 +77,24 @@ func (o Options) check() error {
 		return fmt.Errorf("size %d: want a number of processes", slices.Min(o.Sizes))
 	case o.ReadyText != "" && len(o.Command) == 0:
 		return errors.New("there is a text to wait for, but no command to print it")
+	case len(o.Killers) > maxKillers:
+		return fmt.Errorf("%d killers: want at most %d", len(o.Killers), maxKillers)
+	case o.KillerLimit < 0 || o.KillerLimit > killLimit:
+		return fmt.Errorf("a limit of %v for a killer: want at most %v", o.KillerLimit, killLimit)
+	case o.KillerLimit != 0 && len(o.Killers) == 0:
+		return errors.New("there is a limit for a killer, but no killer")
+	}
+	for _, words := range o.Killers {
+		if err := o.checkKiller(words); err != nil {
+			return fmt.Errorf("killer %q: %w", words, err)
+		}
 	}
 	return nil
 }
 
 func (p *plan) add(t trial) {
 	for _, s := range p.strategies {
-		t.Strategy = s.Name
+		t.Strategy, t.Killer = s.Name, p.killers[s.Name]
 		p.combinations = append(p.combinations, &combination{trial: t})
 	}
 }

@@ -41,9 +41,11 @@ type Machine = machine.Info
 // A Strategy is one way of killing that was tried.
 type Strategy struct {
 	Name string `json:"name"`
-	// Baseline marks a naive way, which killtree does not offer.
+	// Baseline marks a way that killtree does not offer: a naive one, or a Killer.
 	Baseline bool `json:"baseline"`
-	// Summary is what a baseline does, or what auto picked.
+	// Killer marks one of [Options.Killers].
+	Killer bool `json:"killer,omitempty"`
+	// Summary is what a baseline does, a killer's command line, or what auto picked.
 	Summary string `json:"summary,omitempty"`
 }
 

@@ -3,13 +3,14 @@ package bench
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"runtime"
 	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/shapes"
 )
+
+var errDiedEarly = errors.New("the tree died before it could be killed")
 
 // A shapeTarget is a tree from the catalogue.
 type shapeTarget struct {
@@ -57,7 +58,7 @@ func (s *shapeTarget) waitGrown(ctx context.Context, rootDone func() error) (int
 		return 0, err
 	}
 	if s.witness.Gone() {
-		return 0, fmt.Errorf("the tree of %d died before it could be killed", s.size)
+		return s.size, errDiedEarly
 	}
 	return s.size, nil
 }

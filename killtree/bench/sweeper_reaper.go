@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -31,6 +32,16 @@ func (*sweeper) mark(cmd *exec.Cmd, pipe *os.File) { cmd.ExtraFiles = []*os.File
 
 // count returns the number of the worker's living descendants.
 func (*sweeper) count() int { return livingDescendants(os.Getpid()) }
+
+// reapOrphans does what init would, for every child but the given ones.
+func (*sweeper) reapOrphans(except ...int) {
+	children, _ := kernel.OwnChildren() // the next call tries again
+	for _, child := range children {
+		if !slices.Contains(except, child) {
+			_, _, _ = kernel.Reap(child, nil) // it may be alive
+		}
+	}
+}
 
 // sweep kills and reaps until the worker has no child. It signals only unreaped
 // children, whose pids cannot have been reused.

@@ -36,6 +36,8 @@ func (sw *sweeper) mark(cmd *exec.Cmd, pipe *os.File) {
 	sw.known = map[proclist.ID]bool{}
 }
 
+func (*sweeper) reapOrphans(...int) {}
+
 func (sw *sweeper) count() int { return len(sw.members()) }
 
 func (sw *sweeper) members() []proclist.ID {

@@ -37,6 +37,8 @@ func newSweeper() (*sweeper, error) {
 
 func (*sweeper) mark(*exec.Cmd, *os.File) {}
 
+func (*sweeper) reapOrphans(...int) {}
+
 func (sw *sweeper) count() int { return len(sw.members()) }
 
 // members lists the job's processes other than the worker. Any that do not fit in

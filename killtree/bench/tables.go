@@ -109,12 +109,15 @@ func (r *Report) details() page.Table {
 	return table
 }
 
-// glossary explains the baselines, what auto picked, and the user's command.
+// glossary explains the baselines, what auto picked, and the user's killers and command.
 func (r *Report) glossary() page.Table {
 	var table page.Table
 	for _, s := range r.Strategies {
 		text := s.Summary
-		if s.Baseline {
+		switch {
+		case s.Killer:
+			text = "your killer: " + text
+		case s.Baseline:
 			text = "baseline: " + text
 		}
 		if text != "" {

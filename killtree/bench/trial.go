@@ -25,8 +25,26 @@ type trial struct {
 	Strategy, Shape string
 	Size            int
 	Leak            bool
-	Command         [][]byte // bytes, since JSON would change a string that is not UTF-8
+	Command         rawWords
 	ReadyText       []byte
+	Killer          *userKiller // if Strategy names one
+}
+
+// rawWords are bytes, since JSON would change a string that is not UTF-8.
+type rawWords [][]byte
+
+func toRaw(words []string) (raw rawWords) {
+	for _, word := range words {
+		raw = append(raw, []byte(word))
+	}
+	return raw
+}
+
+func (raw rawWords) strings() (words []string) {
+	for _, word := range raw {
+		words = append(words, string(word))
+	}
+	return words
 }
 
 // A sample is what one trial measured. Started is how long the start took; the other
@@ -36,6 +54,7 @@ type sample struct {
 	Started         time.Duration
 	Returned        time.Duration // the strategy returned
 	Gone            time.Duration // the tree was seen to be gone
+	Unfinished      bool          // a user's killer was still running at its limit
 }
 
 // A target is a tree to be killed, with the means to see whether it is gone.
@@ -47,27 +66,31 @@ type target interface {
 	waitGone(context.Context) (time.Time, error)
 	// grace is how long the tree may take to die after the strategy has finished.
 	grace() time.Duration
-	// survivors is called after the grace. It calls release, which closes the killer, if
-	// the killer's own helper processes would otherwise be counted.
+	// survivors is called after the grace. It calls release, which ends a strategy's
+	// supervisor, if that would otherwise be counted.
 	survivors(release func()) (int, error)
 	close() error
 }
 
 // A killer is a strategy that has started a command.
 type killer interface {
-	// rootExited leaves the root unreaped.
-	rootExited() bool
-	kill() error
-	// close reaps the root, killing it if need be. It may be called again.
+	// awaitOrder waits until it is time to kill, and returns the tree's size.
+	awaitOrder(ctx context.Context, tgt target, leak bool) (int, error)
+	kill(context.Context) error
+	// close ends and reaps what the killer started itself. It may be called again.
 	close()
 }
 
-// run tries again if a process that never ran kept the witness from timing the kill.
+// run tries again if a process that never ran kept the witness from timing the kill,
+// and with twice the time if a wrapper's limit ran out while the tree grew.
 func (t trial) run(ctx context.Context, sw *sweeper, dir string) (s sample, err error) {
-	const attempts = 5
+	const attempts = 7
 	for range attempts {
-		if s, err = t.attempt(ctx, sw, dir); !errors.Is(err, shapes.ErrNeverRan) {
-			break
+		switch s, err = t.attempt(ctx, sw, dir); {
+		case errors.Is(err, errDeadlineTooSoon):
+			t.Killer.Seconds *= 2
+		case !errors.Is(err, shapes.ErrNeverRan):
+			return s, err
 		}
 	}
 	return s, err
@@ -84,7 +107,7 @@ func (t trial) attempt(ctx context.Context, sw *sweeper, dir string) (s sample, 
 		return s, err
 	}
 	defer sw.sweep()
-	start, err := starter(t.Strategy)
+	start, err := t.starter(sw, dir)
 	if err != nil {
 		return s, errors.Join(err, tgt.close())
 	}
@@ -100,31 +123,35 @@ func (t trial) attempt(ctx context.Context, sw *sweeper, dir string) (s sample, 
 
 	growing, cancel := context.WithTimeout(ctx, growLimit)
 	defer cancel()
-	rootDone := func() error { return nil }
-	if t.Leak {
-		rootDone = func() error { return awaitRootExit(growing, k) }
-	}
-	if s.Size, err = tgt.waitGrown(growing, rootDone); err != nil {
+	if s.Size, err = k.awaitOrder(growing, tgt, t.Leak); err != nil {
 		return s, err
 	}
-	// A tree that keeps forking must not always be killed at the same point of its loop.
-	time.Sleep(time.Millisecond + rand.N(time.Millisecond))
-	err = s.timeKill(ctx, k, tgt)
+	grace := tgt.grace()
+	if t.Killer != nil {
+		grace = max(grace, killerGrace)
+	}
+	err = s.timeKill(ctx, k, tgt, grace)
 	return s, err
 }
 
-func awaitRootExit(ctx context.Context, k killer) error {
-	for !k.rootExited() {
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for the root to exit, so that the rest is a leak: %w", context.Cause(ctx))
-		case <-time.After(time.Millisecond):
+// awaitGrown is awaitOrder for a killer that acts when it is called.
+func awaitGrown(ctx context.Context, tgt target, leak bool, rootExited func() bool) (int, error) {
+	size, err := tgt.waitGrown(ctx, func() error {
+		for leak && !rootExited() {
+			select {
+			case <-ctx.Done():
+				return fmt.Errorf("waiting for the root to exit, so that the rest is a leak: %w", context.Cause(ctx))
+			case <-time.After(time.Millisecond):
+			}
 		}
-	}
-	return nil
+		return nil
+	})
+	// A tree that keeps forking must not always be killed at the same point of its loop.
+	time.Sleep(time.Millisecond + rand.N(time.Millisecond))
+	return size, err
 }
 
-func (s *sample) timeKill(ctx context.Context, k killer, tgt target) error {
+func (s *sample) timeKill(ctx context.Context, k killer, tgt target, grace time.Duration) error {
 	watching, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var goneAt time.Time
@@ -137,15 +164,20 @@ func (s *sample) timeKill(ctx context.Context, k killer, tgt target) error {
 	runtime.Gosched() // let waitGone begin before the clock starts
 
 	began := time.Now()
-	err := k.kill()
-	if s.Returned = time.Since(began); err != nil {
+	err := k.kill(ctx)
+	s.Returned, s.Unfinished = time.Since(began), errors.Is(err, errUnfinished)
+	if err != nil && !s.Unfinished {
 		return err
 	}
 	select {
 	case <-seen:
-	case <-time.After(tgt.grace()):
+	case <-time.After(grace):
 	}
-	if s.Survivors, err = tgt.survivors(k.close); err != nil || s.Survivors > 0 {
+	release := func() {}
+	if _, supervised := k.(treeKiller); supervised {
+		release = k.close
+	}
+	if s.Survivors, err = tgt.survivors(release); err != nil || s.Survivors > 0 {
 		return err
 	}
 	<-seen
@@ -153,12 +185,15 @@ func (s *sample) timeKill(ctx context.Context, k killer, tgt target) error {
 	return ctx.Err()
 }
 
-// starter returns the function that starts a command under the named strategy.
-func starter(name string) (func(*exec.Cmd) (killer, error), error) {
-	if b, ok := findBaseline(name); ok {
+// starter returns the function that starts a command under the trial's strategy.
+func (t trial) starter(sw *sweeper, dir string) (func(*exec.Cmd) (killer, error), error) {
+	if t.Killer != nil {
+		return func(cmd *exec.Cmd) (killer, error) { return t.Killer.start(cmd, sw, dir) }, nil
+	}
+	if b, ok := findBaseline(t.Strategy); ok {
 		return b.start, nil
 	}
-	strategy, err := killtree.ParseStrategy(name)
+	strategy, err := killtree.ParseStrategy(t.Strategy)
 	if err != nil {
 		return nil, err
 	}
@@ -170,6 +205,10 @@ func starter(name string) (func(*exec.Cmd) (killer, error), error) {
 
 type treeKiller struct{ tree *killtree.Tree }
 
+func (t treeKiller) awaitOrder(ctx context.Context, tgt target, leak bool) (int, error) {
+	return awaitGrown(ctx, tgt, leak, t.rootExited)
+}
+
 func (t treeKiller) rootExited() bool {
 	select {
 	case <-t.tree.Done():
@@ -180,7 +219,7 @@ func (t treeKiller) rootExited() bool {
 }
 
 // kill does not treat survivors as an error: the target counts them.
-func (t treeKiller) kill() error {
+func (t treeKiller) kill(context.Context) error {
 	report, err := t.tree.Kill()
 	if len(report.Survivors) > 0 {
 		return nil
