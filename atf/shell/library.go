@@ -64,7 +64,7 @@ func launchWithLibrary(sh hostshell.Shell, check checkCommand, script string) La
 		check.definitions() +
 		shellGlobal(hostshell.Default()) +
 		compact(coreSource) +
-		`. "$__atf_program"` + "\n" + `__atf_main "$@"`
+		`. "$__atf_program"` + "\n" + `main "$@"`
 	launch := launchUnderShell(sh, "-c", bootstrap, filepath.ToSlash(script))
 	launch.Env = append(launch.Env, coreVariable+"="+core, rareVariable+"="+compact(rareSource)+libraryAdditions(sh))
 	launch.Interpreter = "built-in atf-sh under " + launch.Interpreter

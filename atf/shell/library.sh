@@ -13,7 +13,7 @@
 #
 # The shell parses this file for every case, so keep it small. Whole-line comments
 # and indentation cost nothing, since library.go drops them. What a passing case
-# seldom needs is in rare.sh. Nothing forks but atf_check and atf_require_kmod.
+# seldom needs is in rare.sh. Nothing in this file forks but atf_check.
 
 Prog_Name=${0##*/}
 case $0 in
@@ -128,9 +128,10 @@ atf_config_has() {
 
 atf_config_get() {
 	atf_config_has "${1-}" && __atf_value=y || __atf_value=
-	case $#$__atf_value in
-	[12]y) eval "__atf_print_words \$__atf_config_$__atf_key" ;;
-	2) __atf_print_words $2 ;;
+	case $#$__atf_value:${2-} in
+	[12]y:*) eval "__atf_print_words \$__atf_config_$__atf_key" ;;
+	2:*[\$\`\'\"\\~]*) __atf_rare __atf_expand_default "$@" ;;
+	2:*) __atf_print_words $2 ;;
 	*) __atf_rare __atf_bad_config_get "$@" ;;
 	esac
 }
@@ -211,6 +212,9 @@ __atf_option() {
 		;;
 	esac
 }
+
+# As in ATF, a program may call this, or replace it with its own.
+main() { __atf_main "$@"; }
 
 # Reads the options without getopts, whose state belongs to the program. Runners
 # glue each value to its flag and name one case; other forms are rare.

@@ -110,6 +110,12 @@ var scenarios = []scenario{
 	{body: `atf_config_get a`, args: `-va=b=c\n t`, result: "passed", stdout: "b=c\\n\n", unlikeATF: true},
 	{body: `atf_config_get a`, code: 1, stderr: "prog: ERROR: Could not find configuration variable `a'"},
 	{body: `atf_config_get a; atf_config_get b '1  2'`, args: "-v a=1 t", result: "passed", stdout: "1\n1 2\n"},
+	{body: `x=hi; atf_config_get a '$x'; atf_config_get a '${x}s $(echo b) $1'; atf_config_has a || echo unset`, result: "passed", stdout: "hi\nhis b a\nunset\n"},
+	{body: `x='b  c'; atf_config_get a '$x; (d) #e'; atf_config_get a "'\$x'"`, result: "passed", stdout: "b c; (d) #e\n$x\n"},
+	{body: `x='b  c'; atf_config_get a '"$x"'`, result: "passed", stdout: "b  c\n", needsUnix: true},
+	{body: `HOME=/h; atf_config_get a '~/b'; atf_config_get a 'b\ c'`, result: "passed", stdout: "/h/b\nb c\n", needsUnix: true},
+	{body: `atf_config_get a '$(echo >ran)'; test ! -e ran`, args: "-va=1 t", result: "passed", stdout: "1\n"},
+	{top: `set -e; t_head() { atf_set a "$(atf_config_get a "it's")"; atf_set b "$(atf_config_get a '"')"; }`, body: `:`, args: "-l", stdout: header + "ident: t\nhas.cleanup: true\na: it's\nb: \"\n", unlikeATF: true},
 	{body: `atf_config_get a b c`, code: 1, stderr: "Incorrect number of parameters"},
 	{top: `t_head() { atf_set X-a.b 1 '2  3'; }`, body: `atf_get X_a-b; atf_get ident; atf_get has.cleanup; atf_get other`, result: "passed", stdout: "1 2 3\nt\ntrue\n\n"},
 	{body: `atf_set a b`, code: 128, stderr: "atf_set called from the test case's body"},
@@ -144,6 +150,10 @@ var scenarios = []scenario{
 	{body: `:`, args: "-z t", code: 1, stderr: "Unknown option -z."},
 	{body: `:`, args: "-s/no/such t", code: 1, stderr: "Cannot find the test program in the source directory `/no/such'"},
 
+	// A program's own main.
+	{top: `main() { echo "$2" "$3"; return 4; }`, body: `:`, args: "-va=b t", code: 4, stdout: "-va=b t\n"},
+	{top: `main "$@"; exit 9`, body: `atf_skip a`, result: "skipped: a"},
+
 	// Programs that get in the library's way.
 	{top: `set -e; atf_config_has a && exit 9; t_head() { atf_config_has c && :; atf_get d; }`, body: `false; atf_config_has e; atf_skip a`, result: "skipped: a", stdout: "\n"},
 	{top: `set -e`, body: `atf_check true; atf_check_equal a a; atf_require_prog cat`, result: "passed"},
@@ -154,7 +164,7 @@ var scenarios = []scenario{
 	{body: `IFS=/; atf_check true; atf_check -o inline:'a/b\n' echo a/b`, result: "passed", unlikeATF: true},
 	{top: `set -euf; IFS=; t_head() { atf_set a b c; atf_set d e; }`, body: `:`, args: "-l", stdout: header + "ident: t\nhas.cleanup: true\na: b c\nd: e\n", unlikeATF: true},
 	{body: `set -C; (atf_skip a); atf_skip b`, result: "skipped: b", unlikeATF: true, needsUnix: true},
-	{top: `echo() { exit 9; }; printf() { exit 9; }; print() { exit 9; }; test() { exit 9; }; main() { exit 9; }`, body: `atf_require_prog cat; atf_skip a`, result: "skipped: a", unlikeATF: true},
+	{top: `echo() { exit 9; }; printf() { exit 9; }; print() { exit 9; }; test() { exit 9; }`, body: `atf_require_prog cat; atf_skip a`, result: "skipped: a", unlikeATF: true},
 	{top: `atf_fail() { echo own; }`, body: `atf_expect_pass; atf_check_equal a b; atf_fail`, result: "passed", stdout: "own\nown\n"},
 	{body: `PATH=/no/such; atf_check -x :; atf_require_prog sort`, result: "skipped: The required program sort could not be found in the PATH"},
 	{body: `cd ..; atf_skip a`, args: "-r../result t", result: "skipped: a", unlikeATF: true},

@@ -12,6 +12,18 @@ __atf_join_slowly() {
 	__atf_text=${__atf_text# }
 }
 
+# ATF expands the default of atf_config_get again, as the word of ${UNSET-word}. One
+# that is no valid word, such as "it's", is printed as it is. Defining a function tells
+# the two apart without running it; the subshell is for mksh, which a syntax error ends.
+__atf_expand_default() {
+	if (eval "__atf_trial() { : \${__atf_unset-$2}; }") 2>/dev/null; then
+		eval "__atf_print_words \${__atf_unset-$2}"
+	else
+		# shellcheck disable=SC2086
+		__atf_print_words $2
+	fi
+}
+
 # ---- Errors
 
 __atf_error() {

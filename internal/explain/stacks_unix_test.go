@@ -232,6 +232,9 @@ func TestBashIsReadWithoutRunningOn(t *testing.T) {
 	r.addShellProgram()
 	printed := r.hang("test", "--interface", "atf", "t_shell:substitution", "-v", "at="+r.path("ran"))
 	r.want(printed, "shell in sleep 120", "at nap (t_shell:10)", "at substitution_body (t_shell:20)")
+	if strings.Count(printed, "  at ") != strings.Count(printed, " (t_shell:") {
+		t.Errorf("a frame of the library is shown:\n%s", printed)
+	}
 	if r.exists("ran") {
 		t.Error("the shell ran on")
 	}

@@ -47,7 +47,8 @@ func Bash(image Image) (model.Stack, error) {
 	stack := model.Stack{Kind: model.ShellStack, Count: 1, In: image.string(image.word(addresses["the_printed_command_except_trap"]))}
 	for i, function := range functions {
 		// Of atf-sh's library, only the function that the user called is worth naming.
-		if !isAtfLibrary(function) {
+		isLibraryMain := function == "main" && i > 0 && functions[i-1] == "__atf_main"
+		if !isAtfLibrary(function) && !isLibraryMain {
 			stack.Frames = append(stack.Frames, model.Frame{Function: function, File: files[i], Line: max(line, 0), Own: true})
 		} else if len(stack.Frames) == 0 {
 			stack.In = function
