@@ -28,6 +28,8 @@ type RunStarted struct {
 	Jobs     int    `json:"jobs"`
 	// Rerun is the command that runs one case again once its ID is appended.
 	Rerun []string `json:"rerun,omitempty"`
+	// ResultsID names the copy of the run in kyua's store, if "kyua test" made one.
+	ResultsID string `json:"results_id,omitempty"`
 	// Seed ordered the cases if they were shuffled, and is nil otherwise.
 	Seed *uint64 `json:"seed,omitempty"`
 	// Environment is recorded only on request, since it may hold secrets.

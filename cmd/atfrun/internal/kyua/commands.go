@@ -53,15 +53,24 @@ func (k *invocation) command(name string) (command, bool) {
 // banner ends in the release of kyua that is followed, which scripts compare.
 const banner = "kyua (atfrun) 0.14"
 
+func (k *invocation) identity() string { return "This is atfrun " + k.version + ", acting as kyua." }
+
 func (k *invocation) about(args []string) error {
-	identity := "This is atfrun " + k.version + ", acting as kyua."
+	const (
+		credits = "It is a separate program from Kyua. Its formats, and the messages that it matches,\n" +
+			"are those of ATF and Kyua, by Julio Merino and their other authors."
+		license = "No license has been chosen for atfrun. Kyua's license does not apply to it."
+	)
+	identity := k.identity()
 	switch topic := strings.Join(args, ""); topic {
 	case "":
-		fmt.Fprintf(k.stdout, "%s\n\n%s It is a separate program from Kyua.\n\nHomepage: https://github.com/atfrun/atfrun\n", banner, identity)
+		fmt.Fprintf(k.stdout, "%s\n\n%s\n%s\n\n%s\n\nHomepage: https://github.com/atfrun/atfrun\n", banner, identity, credits, license)
 	case "version":
 		fmt.Fprintf(k.stdout, "%s\n%s\n", banner, identity)
-	case "authors", "license":
-		fmt.Fprintf(k.stdout, "%s For its %s, see its source at https://github.com/atfrun/atfrun.\n", identity, topic)
+	case "authors":
+		fmt.Fprintf(k.stdout, "%s\n%s\n", identity, credits)
+	case "license":
+		fmt.Fprintf(k.stdout, "%s\n%s\n", identity, license)
 	default:
 		return getopt.Error("Invalid about topic '" + topic + "'")
 	}

@@ -57,6 +57,8 @@ var scripts = map[string]string{
 		kyua test --kyuafile=src/Kyuafile --build-root=sub
 		kyua --config=my.conf -v test_suites.s.c=d=e test t:vars
 		kyua -v parallelism=3 test | sort
+		mkdir 'a:b c' && cp Empty 'a:b c/Kyuafile' && cd 'a:b c' && kyua test && kyua report
+		ls ~/.kyua ~/.kyua/store; ls ~/.kyua/logs | tr 0-9 N | uniq
 		kyua test -r r.db sub/p && test -f r.db -a -s r.db
 		kyua test -r r.db
 		rm -f r.db && : >r.db && kyua test --results-file=r.db t:fail`,

@@ -1,68 +1,20 @@
 package kyua
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/resultsfile"
 	"github.com/atfrun/atfrun/report"
 )
-
-// These values of --results-file leave the choice to the program.
-const (
-	newResults    = "NEW"
-	latestResults = "LATEST"
-)
-
-// createResults returns the sink that stores a run, and where the user finds it.
-func (k *invocation) createResults(results, root string) (report.Sink, string, error) {
-	if results != newResults {
-		file, err := resultsfile.Create(results, func() (*report.Journal, error) {
-			// A store of its own keeps the run from being the latest, and prunes what killed runs leave.
-			journal, _, err := startJournal("unfinished", root)
-			return journal, err
-		})
-		return file, results, err
-	}
-	journal, storeErr, err := startJournal("", root)
-	if err != nil {
-		return nil, "", err
-	}
-	if storeErr != nil {
-		k.warn(fmt.Sprintf("%v; using %s", storeErr, journal.Dir()))
-	}
-	return journal, journal.Dir(), nil
-}
-
-// startJournal starts a run in the user's store, or in a part of it. If that
-// fails, as in a package build with no home, it uses a temporary directory.
-func startJournal(part, root string) (journal *report.Journal, storeErr, err error) {
-	store, storeErr := report.DefaultStore()
-	if storeErr == nil {
-		if journal, storeErr = (report.Store{Dir: filepath.Join(store.Dir, part)}).Create(root); storeErr == nil {
-			return journal, nil, nil
-		}
-	}
-	dir, err := os.MkdirTemp("", "atfrun-results-")
-	if err != nil {
-		return nil, nil, storeErr
-	}
-	journal, err = report.Create(dir)
-	return journal, storeErr, err
-}
-
-// suiteID is kyua's name for the suite in an absolute directory.
-func suiteID(root string) string {
-	return strings.NewReplacer("/", "_", ":", "").Replace(strings.TrimPrefix(filepath.ToSlash(root), "/"))
-}
-
-func runID(started model.RunStarted) string {
-	at := started.Time.UTC()
-	return fmt.Sprintf("%s.%s-%06d", suiteID(started.Root), at.Format("20060102-150405"), at.Nanosecond()/1000)
-}
 
 // withRun opens the run that --results-file names, and passes it on with its absolute path.
 func withRun(results string, use func(run *report.Run, path string) error) error {
@@ -70,16 +22,11 @@ func withRun(results string, use func(run *report.Run, path string) error) error
 	if err != nil {
 		return err
 	}
-	dir, release, err := resultsfile.Unpack(path)
+	run, release, err := history.Open([]string{path})
 	if err != nil {
 		return err
 	}
 	defer release()
-	run, err := report.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer run.Close()
 	if path, err = filepath.Abs(path); err != nil {
 		return err
 	}
@@ -91,50 +38,147 @@ func findResults(results string) (string, error) {
 	if results == latestResults {
 		results = "."
 	}
-	info, statErr := os.Stat(results)
-	if statErr == nil && (!info.IsDir() || isRun(results)) {
-		return results, nil
+	info, err := os.Stat(results)
+	if err == nil {
+		if !info.IsDir() {
+			return results, nil
+		}
+		if _, err := startOf(results); err == nil {
+			return results, nil
+		}
 	}
-	store, err := report.DefaultStore()
-	if err != nil {
-		return "", err
-	}
-	id := results
-	if statErr == nil || strings.Contains(filepath.ToSlash(results), "/") {
+	if err == nil || strings.Contains(filepath.ToSlash(results), "/") {
 		root, err := filepath.Abs(results)
 		if err != nil {
 			return "", err
 		}
-		if dir, err := store.Latest(root); err == nil {
-			return dir, nil
+		if resolved, err := filepath.EvalSymlinks(root); err == nil {
+			root = resolved
 		}
-		id = suiteID(root)
-	} else if dir := findByID(store, id); dir != "" {
-		return dir, nil
+		return findLatest(suiteID(root), root)
 	}
-	return "", kyuaError("No previous results file found for test suite " + id)
+	if id, ok := parseRunID(results); ok {
+		return findByID(id)
+	}
+	return findLatest(results, "")
 }
 
-func isRun(dir string) bool {
-	run, err := report.Open(dir)
-	if err == nil {
-		_ = run.Close()
-	}
-	return err == nil
+func errNoResults(id string) error {
+	return kyuaError("No previous results file found for test suite " + id)
 }
 
-func findByID(store report.Store, id string) string {
-	dirs, _ := store.List("")
-	for _, dir := range dirs {
-		run, err := report.Open(dir)
-		if err != nil {
+func findByID(id runID) (string, error) {
+	if _, err := os.Lstat(id.path()); err == nil {
+		return id.path(), nil
+	}
+	own, err := newestOwnRun("", func(other runID) bool { return other.stamp == id.stamp && isSameSuite(other.suite, id.suite) })
+	if err == nil && own.path == "" {
+		err = errNoResults(id.String())
+	}
+	return own.path, err
+}
+
+// isSameSuite compares suite IDs. Those that earlier releases printed have no colons.
+func isSameSuite(a, b string) bool {
+	return strings.ReplaceAll(a, ":", "") == strings.ReplaceAll(b, ":", "")
+}
+
+// A foundRun is a results file or a stored run's directory. The zero value is none.
+type foundRun struct{ path, stamp string }
+
+// findLatest returns a suite's newest run, in kyua's store or in atfrun's. root is the
+// suite's directory, if that is known. If the newest cannot be read, that is an error: an
+// older one in its place could pass off a failed run as a good one.
+func findLatest(suite, root string) (string, error) {
+	newest, readErr, err := newestFile(suite, root)
+	if err != nil {
+		return "", err
+	}
+	own, err := newestOwnRun(root, func(id runID) bool { return root != "" || isSameSuite(id.suite, suite) })
+	switch {
+	case err != nil:
+		return "", err
+	case own.stamp > newest.stamp:
+		return own.path, nil
+	case errors.Is(readErr, resultsfile.ErrSQLite):
+		return "", fmt.Errorf("a real kyua made the latest run of this suite: %w", readErr)
+	case newest.path == "":
+		return "", errNoResults(suite)
+	}
+	return newest.path, readErr
+}
+
+// newestFile returns the suite's newest file in kyua's store, and why it cannot be read.
+func newestFile(suite, root string) (newest foundRun, readErr, err error) {
+	entries, err := os.ReadDir(storeDir())
+	if err != nil && !isOutOfReach(err) {
+		return newest, nil, fmt.Errorf("cannot list the results files: %w", err)
+	}
+	for _, entry := range slices.Backward(entries) {
+		id, ok := parseRunID(strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "results."), ".db"))
+		if !ok || id.suite != suite || filepath.Base(id.path()) != entry.Name() {
 			continue
 		}
-		started := run.Started()
-		_ = run.Close()
-		if id == runID(started) || id == suiteID(started.Root) {
-			return dir
+		// The directories a/b and a_b have one ID.
+		if started, err := startOf(id.path()); err != nil || root == "" || !isOtherDir(started.Root, root) {
+			return foundRun{id.path(), id.stamp}, err, nil
 		}
 	}
-	return ""
+	return newest, nil, nil
+}
+
+// isOutOfReach reports whether this user cannot have stored a run in a directory, as with
+// HOME=/dev/null or another user's home.
+func isOutOfReach(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// isOtherDir reports whether a is a directory of this machine, and not the one at b.
+func isOtherDir(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && !os.SameFile(infoA, infoB)
+}
+
+// newestOwnRun returns the newest run in atfrun's store that is wanted, of the suite at root
+// or of any. That store also has the runs of "atfrun test" and of earlier releases. A run
+// that was copied to kyua's store stands or falls with its copy, so that a script which
+// empties that store is never shown an old run.
+func newestOwnRun(root string, wanted func(runID) bool) (foundRun, error) {
+	store, err := report.DefaultStore()
+	if err != nil {
+		return foundRun{}, nil //nolint:nilerr // a user with no store has no runs in it
+	}
+	dirs, err := store.List(root)
+	if err != nil && !isOutOfReach(err) {
+		return foundRun{}, err
+	}
+	for _, dir := range dirs {
+		started, err := startOf(dir)
+		if err != nil && root != "" {
+			return foundRun{}, err
+		}
+		id := newRunID(started.Root, started.Time)
+		if err != nil || !wanted(id) {
+			continue
+		}
+		copied, ok := parseRunID(started.ResultsID)
+		if !ok {
+			return foundRun{dir, id.stamp}, nil
+		}
+		if _, err := os.Lstat(copied.path()); err == nil {
+			return foundRun{copied.path(), copied.stamp}, nil
+		}
+		break
+	}
+	return foundRun{}, nil
+}
+
+func startOf(path string) (model.RunStarted, error) {
+	run, release, err := history.Open([]string{path})
+	if err != nil {
+		return model.RunStarted{}, err
+	}
+	defer release()
+	return run.Started(), nil
 }

@@ -11,8 +11,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -28,8 +28,11 @@ import (
 type invocation struct {
 	version string
 	stdout  *bufio.Writer
+	log     logFile
+	// ignoredSIGINT says that the process was started ignoring it.
+	ignoredSIGINT bool
 
-	configFile, logFile, logLevel string
+	configFile, logPath, logLevel string
 	variables                     [][2]string
 	wantsHelp, wantsVersion       bool
 }
@@ -42,38 +45,48 @@ func Main(args []string, version string) error {
 	if flushErr := k.stdout.Flush(); err == nil {
 		err = flushErr
 	}
+	defer k.log.close()
 	if mistake, ok := errors.AsType[getopt.Error](err); ok {
 		topic := ""
 		if name != "" {
 			topic, name = " "+name, " for command "+name
 		}
+		k.log.add(logError, mistake.Error())
 		fmt.Fprintf(outlet.Stderr(), "Usage error%s: %s.\nType 'kyua help%s' for usage information.\n", name, report.Printable(mistake.Error()), topic)
 		return exit.Usage
 	}
-	if interrupted, ok := errors.AsType[*session.Interrupted](err); ok {
-		printError(interrupted.Earlier)
-		printError(kyuaError("Interrupted by " + interrupted.Signal.Error()))
-	} else {
-		printError(err)
+	interrupted, ok := errors.AsType[*session.Interrupted](err)
+	if !ok {
+		k.printError(err)
+		return err
+	}
+	k.printError(interrupted.Earlier)
+	k.printError(kyuaError("Interrupted by " + interrupted.Signal.Error()))
+	if k.ignoredSIGINT && interrupted.Signal == exit.Signal(syscall.SIGINT) {
+		return exit.Failure // as kyua does: it cannot die of a signal that it was started ignoring
 	}
 	return err
 }
 
-func printError(err error) {
+func (k *invocation) printError(err error) {
 	_, message := exit.Classify(err)
 	for line := range strings.Lines(message) {
-		fmt.Fprintf(outlet.Stderr(), "kyua: E: %s.\n", report.Printable(strings.TrimSuffix(line, "\n")))
+		line = strings.TrimSuffix(line, "\n")
+		k.log.add(logError, line)
+		fmt.Fprintf(outlet.Stderr(), "kyua: E: %s.\n", report.Printable(line))
 	}
 }
 
 // dispatch also returns the name of the command, once that is known to exist.
 func (k *invocation) dispatch(args []string) (name string, err error) {
-	args, err = getopt.Parse(args, k.generalOptions())
-	switch {
-	case err != nil:
+	line := strings.Join(args, " ")
+	if args, err = getopt.Parse(args, k.generalOptions()); err != nil {
 		return "", err
-	case !slices.Contains([]string{"debug", "error", "info", "warning"}, k.logLevel):
-		return "", getopt.Error("Unrecognized log level '" + k.logLevel + "'")
+	}
+	if err := k.startLog(line); err != nil {
+		return "", err
+	}
+	switch {
 	case k.wantsVersion:
 		args = []string{"about", "version"}
 	case k.wantsHelp:
@@ -97,7 +110,6 @@ func (k *invocation) dispatch(args []string) (name string, err error) {
 	case len(args) > c.maxArgs:
 		return c.name, getopt.Error("Too many arguments")
 	}
-	k.touchLog()
 	return c.name, c.run(args)
 }
 
@@ -106,18 +118,25 @@ func (k *invocation) generalOptions() []getopt.Option {
 		{Short: "c", Long: "config", Argument: "file", Set: setPath(&k.configFile),
 			Help: "The configuration file, or 'none' (default: ~/.kyua/kyua.conf, else /etc/kyua/kyua.conf)."},
 		{Short: "v", Long: "variable", Argument: "K=V", Set: k.addVariable, Help: "Sets one key of the configuration."},
-		{Long: "loglevel", Argument: "level", Set: getopt.Text(&k.logLevel), Help: "Accepted; nothing is logged."},
-		{Long: "logfile", Argument: "file", Set: setPath(&k.logFile), Help: "Created, and left empty."},
+		{Long: "loglevel", Argument: "level", Set: getopt.Text(&k.logLevel), Help: "What to log: error, warning, info (the default) or debug."},
+		{Long: "logfile", Argument: "file", Set: setPath(&k.logPath), Help: "The log (default: one in ~/.kyua/logs)."},
 		{Short: "h", Long: "help", Set: getopt.Flag(&k.wantsHelp), Help: "The same as the command help."},
 		{Long: "version", Set: getopt.Flag(&k.wantsVersion), Help: "The same as the command about version."},
 	}
 }
 
-// touchLog makes the log exist, for a script that shows or archives it.
-func (k *invocation) touchLog() {
-	if _, err := os.Lstat(k.logFile); k.logFile != "" && err != nil {
-		_ = os.WriteFile(k.logFile, nil, 0o666)
+func (k *invocation) startLog(commandLine string) error {
+	level, err := parseLogLevel(k.logLevel)
+	if err != nil {
+		return err
 	}
+	// A user with no usable home has not asked for a log, and is not told.
+	if k.log, err = openLog(k.logPath, level); err != nil && k.logPath != "" {
+		k.warn("No log is kept: " + err.Error())
+	}
+	k.log.add(logInfo, k.identity())
+	k.log.add(logInfo, "Command line: kyua "+commandLine)
+	return nil
 }
 
 func setPath(into *string) func(string) error {
@@ -171,6 +190,7 @@ func (f kyuaError) Error() string { return string(f) }
 
 // warn prints a warning, after flushing stdout to keep the two in order.
 func (k *invocation) warn(text string) {
+	k.log.add(logWarning, text)
 	_ = k.stdout.Flush() // The writer keeps its error for Main.
 	fmt.Fprintf(outlet.Stderr(), "kyua: W: %s.\n", report.Printable(strings.TrimSuffix(text, ".")))
 }

@@ -26,8 +26,7 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}
-	testenv.LeaveGitHub()
-	os.Exit(m.Run())
+	testenv.Main(m)
 }
 
 func must(t *testing.T, err error) {
@@ -74,7 +73,6 @@ var varying = []struct {
 }{
 	{regexp.MustCompile(`\d+\.\d{3}s`), "Ts"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]{15}Z`), "TIME"},
-	{regexp.MustCompile(`TOP/home/\S*\d{8}-\d{6}\S*`), "STORED"},
 	{regexp.MustCompile(`\.\d{8}-\d{6}-\d{6}`), ".TIME"},
 	{regexp.MustCompile(`pid \d+`), "pid N"},
 }
@@ -94,6 +92,17 @@ func (b bench) run(command string) string {
 		transcript = v.pattern.ReplaceAllString(transcript, v.with)
 	}
 	return transcript
+}
+
+// expect checks that a command's transcript has each of the texts. A "^" stands for its start.
+func (b bench) expect(command string, texts ...string) {
+	b.t.Helper()
+	got := b.run(command)
+	for _, text := range texts {
+		if !strings.Contains("^"+got, text) {
+			b.t.Errorf("%s: no %q in:\n%s", command, text, got)
+		}
+	}
 }
 
 // atfScript returns a program that speaks the protocol itself. In the arms of

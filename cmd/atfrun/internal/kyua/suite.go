@@ -3,13 +3,17 @@ package kyua
 import (
 	"context"
 	"fmt"
+	"os"
+	"syscall"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -34,12 +38,31 @@ func (l *suiteLoader) options(more ...getopt.Option) []getopt.Option {
 // suite and calls run.
 func (l *suiteLoader) inSession(run func(*session.Session, driver.Source) error) func([]string) error {
 	return func(filters []string) error {
+		// A shell starts a background job ignoring SIGINT, and scripts stop kyua with it all the same.
+		l.ignoredSIGINT = signals.Unignore(syscall.SIGINT)
 		s := session.Begin(l.warn)
+		stopAnnouncing := announceInterrupt(s.Context())
 		source, err := l.load(s.Context(), filters)
 		if err == nil {
 			err = run(s, source)
 		}
+		stopAnnouncing()
 		return s.End(err)
+	}
+}
+
+// announceInterrupt prints kyua's notice when ctx ends. Once stop has returned, the
+// notice has been printed or never will be.
+func announceInterrupt(ctx context.Context) (stop func()) {
+	printed := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		fmt.Fprintln(outlet.Stderr(), "[-- Signal caught; please wait for cleanup --]")
+		close(printed)
+	})
+	return func() {
+		if !cancel() {
+			<-printed
+		}
 	}
 }
 
@@ -67,6 +90,9 @@ func (k *invocation) listCommand() command {
 		name: "list", arguments: "[filter ...]", help: "Lists the cases.", maxArgs: anyNumber,
 		options: l.options(getopt.Option{Short: "v", Long: "verbose", Set: getopt.Flag(&verbose), Help: "Adds each case's suite and properties."}),
 		run: l.inSession(func(s *session.Session, source driver.Source) error {
+			if err := checkProgramsExist(source.Suite); err != nil {
+				return loadFailure(l.kyuafile, err)
+			}
 			d, err := s.NewDriver(source, driver.Options{})
 			if err != nil {
 				return err
@@ -84,6 +110,16 @@ func (k *invocation) listCommand() command {
 			return k.checkFilters(source.Filter)
 		}),
 	}
+}
+
+// checkProgramsExist is for a listing, which cannot show a missing program as broken as a run does.
+func checkProgramsExist(s *suite.Suite) error {
+	for _, program := range s.Programs {
+		if _, err := os.Stat(program.Path); err != nil {
+			return kyuaError("Non-existent test program '" + program.ID + "'")
+		}
+	}
+	return nil
 }
 
 func (k *invocation) printCase(c model.Case, verbose bool) {

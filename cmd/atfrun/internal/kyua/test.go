@@ -3,6 +3,7 @@ package kyua
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ func (k *invocation) testCommand() command {
 	return command{
 		name: "test", arguments: "[filter ...]", help: "Runs the cases and stores the results.", maxArgs: anyNumber,
 		options: l.options(getopt.Option{Short: "r", Long: "results-file", Argument: "file", Set: setPath(&results),
-			Help: "A new or empty file for the results (default: among the user's stored runs)."}),
+			Help: "A new or empty file for the results (default: one in ~/.kyua/store)."}),
 		run: l.inSession(func(s *session.Session, source driver.Source) error { return k.test(s, source, results) }),
 	}
 }
@@ -29,13 +30,12 @@ func (k *invocation) test(s *session.Session, source driver.Source, results stri
 	if _, err := s.NewDriver(source, driver.Options{Version: k.version, Admit: report.NewPlanCheck(1)}); err != nil {
 		return err
 	}
-	store, savedTo, err := k.createResults(results, source.Suite.Root)
+	store, err := k.storeRun(results, source.Suite.Root)
 	if err != nil {
 		return err
 	}
 	var tally report.Tally
-	lines := &progressSink{invocation: k}
-	sink := report.Tee(store, &tally, lines)
+	sink := report.Tee(store, &tally, &progressSink{invocation: k})
 	if err := cmp.Or(s.Run(sink.Event, outlet.Stdout()), sink.Close()); err != nil || s.Context().Err() != nil {
 		return err
 	}
@@ -44,18 +44,28 @@ func (k *invocation) test(s *session.Session, source driver.Source, results stri
 	if summary.Total() > 0 {
 		fmt.Fprintln(k.stdout)
 	}
-	if results == newResults {
-		fmt.Fprintf(k.stdout, "Results file id is %s\n", report.Printable(runID(lines.started)))
+	if store.id != "" {
+		fmt.Fprintf(k.stdout, "Results file id is %s\n", report.Printable(store.id))
 	}
-	fmt.Fprintf(k.stdout, "Results saved to %s\n", report.Printable(savedTo))
-	if bad := summary.Failed + summary.Broken; summary.Total() > 0 {
-		fmt.Fprintf(k.stdout, "\n%d/%d passed (%d failed)\n", summary.Total()-bad, summary.Total(), bad)
+	fmt.Fprintf(k.stdout, "Results saved to %s\n", report.Printable(store.path))
+	k.log.add(logInfo, "Results saved to "+store.path)
+	if summary.Total() > 0 {
+		fmt.Fprintf(k.stdout, "\n%s\n", closingLine(summary, runtime.GOOS))
 	}
 	k.warnOfSurvivors(summary)
 	if err := k.checkFilters(source.Filter); err != nil || !summary.Green() {
 		return exit.Bad
 	}
 	return nil
+}
+
+// closingLine sums a run up as the system's own kyua does.
+func closingLine(s report.Summary, system string) string {
+	bad := s.Failed + s.Broken
+	if system == "freebsd" {
+		return fmt.Sprintf("%d/%d passed (%d broken, %d failed, %d skipped)", s.Total()-bad-s.Skipped, s.Total(), s.Broken, s.Failed, s.Skipped)
+	}
+	return fmt.Sprintf("%d/%d passed (%d failed)", s.Total()-bad, s.Total(), bad)
 }
 
 // warnOfSurvivors qualifies kyua's summary, which has no place for them.
@@ -68,7 +78,7 @@ func (k *invocation) warnOfSurvivors(summary report.Summary) {
 // progressSink is the sink that prints kyua's line for each case.
 type progressSink struct {
 	*invocation
-	started model.RunStarted
+	jobs int
 	// partialLine is the start of a line whose case is still running.
 	partialLine string
 }
@@ -76,14 +86,17 @@ type progressSink struct {
 func (p *progressSink) Event(event model.Event) error {
 	switch event := event.(type) {
 	case *model.RunStarted:
-		p.started = *event
+		p.jobs = event.Jobs
 	case *model.CaseStarted:
-		if p.started.Jobs == 1 { // So a log shows which case hangs.
+		p.log.add(logInfo, "Started "+event.Case.String())
+		if p.jobs == 1 { // So a log shows which case hangs.
 			p.partialLine = report.Printable(event.Case.String()) + "  ->  "
 			fmt.Fprint(p.stdout, p.partialLine)
 		}
 	case *model.CaseFinished:
-		fmt.Fprintln(p.stdout, strings.TrimPrefix(report.ResultLine(&event.Result), p.partialLine))
+		line := report.ResultLine(&event.Result)
+		p.log.add(logInfo, line)
+		fmt.Fprintln(p.stdout, strings.TrimPrefix(line, p.partialLine))
 		p.partialLine = ""
 	}
 	p.printWarnings(event)

@@ -31,6 +31,9 @@ const (
 // A Writer is the [report.Sink] that makes a results file.
 type Writer struct {
 	*report.Journal
+	// KeepJournal makes Close leave the journal's directory, so that the file is a copy.
+	KeepJournal bool
+
 	file *outlet.Outlet
 	// hasHeader says that the first two lines are written. A pipe or device does not
 	// get them in advance.
@@ -51,10 +54,33 @@ func Create(path string, start func() (*report.Journal, error)) (*Writer, error)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+	w, err := newWriter(file, journal)
+	if err != nil {
+		return nil, errors.Join(err, journal.Close(), os.RemoveAll(journal.Dir()))
+	}
+	return w, nil
+}
+
+// CreateNew is [Create] for a file that must not exist, and a journal that has been
+// started. After an error the journal can still be used.
+func CreateNew(path string, journal *report.Journal) (*Writer, error) {
+	file, err := outlet.Open(path, func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) })
+	if err != nil {
+		return nil, err
+	}
+	w, err := newWriter(file, journal)
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(path))
+	}
+	return w, nil
+}
+
+// newWriter closes the file if it fails.
+func newWriter(file *outlet.Outlet, journal *report.Journal) (*Writer, error) {
 	w := &Writer{Journal: journal, file: file}
 	if dir, err := filepath.Abs(journal.Dir()); err == nil && file.IsRegular() {
 		if _, err := fmt.Fprintf(file, "%srunning %q\n", header, dir); err != nil {
-			return nil, errors.Join(err, file.Close(), journal.Close(), os.RemoveAll(dir))
+			return nil, errors.Join(err, file.Close())
 		}
 		w.hasHeader = true
 	}
@@ -71,6 +97,9 @@ func (w *Writer) Close() error {
 	w.file = nil
 	if err != nil {
 		return fmt.Errorf("%w; the results are in %s", err, w.Dir())
+	}
+	if w.KeepJournal {
+		return journalErr
 	}
 	return errors.Join(journalErr, os.RemoveAll(w.Dir()))
 }
@@ -149,13 +178,16 @@ func Unpack(path string) (dir string, release func(), err error) {
 	return dir, func() { _ = os.RemoveAll(dir) }, nil
 }
 
+// ErrSQLite is wrapped by the error for a file that a real kyua made.
+var ErrSQLite = errors.New("is one of kyua's SQLite results files, which atfrun does not read; run the tests again, or report on it with kyua itself")
+
 func checkHeader(in *bufio.Reader) error {
 	line, _ := in.ReadSlice('\n')
 	switch first := string(line); {
 	case first == header:
 		return nil
 	case strings.HasPrefix(first, "SQLite format 3"):
-		return errors.New("is one of kyua's SQLite results files, which atfrun does not read; run the tests again, or report on it with kyua itself")
+		return ErrSQLite
 	case strings.HasPrefix(first, formatName):
 		return fmt.Errorf("has format version %.20q, and this atfrun reads only 1", strings.TrimSpace(first[len(formatName):]))
 	}

@@ -34,6 +34,16 @@ func Catch(c chan<- os.Signal, wanted ...os.Signal) {
 	}
 }
 
+// Unignore lets [Catch] have a signal that was ignored when the process started, and
+// reports whether it was. While nothing catches it, it still does nothing.
+func Unignore(sig syscall.Signal) bool {
+	ignored := sigaction.Ignored(sig)
+	if ignored {
+		signal.Notify(make(chan os.Signal, 1), sig)
+	}
+	return ignored
+}
+
 // Interrupts returns the signals that ask atfrun to stop. On Windows, Ctrl-C
 // arrives as SIGINT and the closing of the console as SIGTERM.
 func Interrupts() []os.Signal { return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} }
