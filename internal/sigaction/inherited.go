@@ -12,36 +12,43 @@ import (
 // IgnoreAsParentDoes ignores the signals that the parent ignores, here and in children.
 // It is cheap, but right only if the parent is a shell that runs a script.
 func IgnoreAsParentDoes() {
-	IgnoreAll(ignoredBy(os.Getppid()) &^ unlikeParent())
+	IgnoreAll(ignoredByParent())
 }
 
-// unlikeParent are the signals that a shell ignores for itself alone, as bash does
-// SIGQUIT, and those that the runtime has left as they were.
-func unlikeParent() Set {
-	return setOf(syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT)
+// ignoredByParent leaves out SIGQUIT, which bash ignores for itself alone, and the
+// signals that the runtime has left as they were. Signal 34 is musl's.
+func ignoredByParent() Set {
+	return ignoredBy(os.Getppid()) &^
+		setOf(syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT, 34)
 }
 
 // IgnoreAsAtStart ignores the signals that were ignored when the process started, here
 // and in children. It must come before [signal.Notify] is given any of them, and while
 // nothing else waits for children.
 //
-// It finds out about the usual ones by trial, which takes a process for each. The others are
-// taken from the parent, if that agrees on the usual ones: one that does not, such as
-// Python or an interactive shell, resets signals for its children.
+// It finds out by trial, which takes a process for each signal. So it tries the usual ones,
+// and of the others only those that the parent ignores. In doubt a signal is not ignored.
 func IgnoreAsAtStart() {
 	if runtime.GOOS == "darwin" {
 		return // its fork is only for libSystem to call
 	}
 	usual := []syscall.Signal{syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM}
-	if runtime.GOOS != "freebsd" { // whose kernel would log each death by it
+	// FreeBSD logs each death by SIGQUIT. The background of a script ignores it together with SIGINT.
+	if runtime.GOOS != "freebsd" || Ignored(syscall.SIGINT) {
 		usual = append(usual, syscall.SIGQUIT)
 	}
-	ignored := try(usual)
-	if runtime.GOOS == "freebsd" && Ignored(syscall.SIGINT) { // as in the background of a script
-		ignored |= try([]syscall.Signal{syscall.SIGQUIT})
-	}
-	if parents := ignoredBy(os.Getppid()) &^ unlikeParent(); parents&setOf(usual...)&^ignored == 0 {
-		ignored |= parents
+	ignored := try(usual...)
+	// Linux audits a death by SIGXFSZ or SIGXCPU as a crash. So a parent is not asked if it has
+	// reset a usual signal for us, as Python does with SIGPIPE, and then with SIGXFSZ too.
+	if parents := ignoredByParent(); parents&setOf(usual...)&^ignored == 0 {
+		// SIGABRT is a crash to every log, and supervisors ignore it for themselves alone.
+		// The runtime keeps its handler for the others.
+		parents &^= ignored | setOf(syscall.SIGABRT, syscall.SIGPROF) | setOf(Faults()...)
+		for _, sig := range Fatal() {
+			if parents.Has(sig) {
+				ignored |= try(sig)
+			}
+		}
 	}
 	IgnoreAll(ignored)
 }
@@ -49,7 +56,7 @@ func IgnoreAsAtStart() {
 // try returns those of the signals that were ignored at the start. For each, a copy of
 // this process has the runtime's handler act as the signal did then, and lives or dies.
 // It leaves the signals at their default action.
-func try(signals []syscall.Signal) (ignored Set) {
+func try(signals ...syscall.Signal) (ignored Set) {
 	defer forbidCores()()
 	var handler record
 	exchange(syscall.SIGURG, nil, &handler) // the runtime has one for all, and always keeps it for this

@@ -7,9 +7,6 @@ import (
 	"syscall"
 )
 
-// sigignoreField is the index in /proc/PID/stat, counted from the field after the name.
-const sigignoreField = 30
-
 // ignoredBy returns the signals that a process is known to ignore.
 func ignoredBy(pid int) Set {
 	if ignored := ignoredMask(pid); ignored != 0 && procIsOurs() {
@@ -20,19 +17,19 @@ func ignoredBy(pid int) Set {
 
 func ignoredMask(pid int) uint64 {
 	// os.ReadFile would start the runtime's poller, for every check.
-	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/status", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return 0
 	}
 	defer syscall.Close(fd)
-	var buffer [1024]byte
+	var buffer [4096]byte
 	n, _ := syscall.Read(fd, buffer[:])
-	stat := buffer[:max(n, 0)]
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= sigignoreField {
+	_, rest, _ := bytes.Cut(buffer[:max(n, 0)], []byte("\nSigIgn:\t"))
+	digits, _, isWhole := bytes.Cut(rest, []byte("\n"))
+	mask, err := strconv.ParseUint(string(digits), 16, 64)
+	if err != nil || !isWhole {
 		return 0
 	}
-	mask, _ := strconv.ParseUint(string(fields[sigignoreField]), 10, 64)
 	return mask
 }
 
