@@ -178,8 +178,9 @@ func (s *server) start(c command) (message, error) {
 	if s.StandIn && attr.Foreground && (attr.Ctty == 1 || attr.Ctty == 2) {
 		attr.Ctty = int(placed[attr.Ctty].Fd()) // with Foreground it is this process's number
 	}
+	var signals chan os.Signal
 	if s.StandIn {
-		prepareSignals(c.Ignored)
+		signals = prepareSignals(c.Ignored)
 	}
 	root, err := s.scope.StartWithRetries(func() *exec.Cmd {
 		return &exec.Cmd{
@@ -191,7 +192,7 @@ func (s *server) start(c command) (message, error) {
 		return message{Idle: s.scope.ResetIfIdle()}, err
 	}
 	if s.lastRoot = root; s.StandIn {
-		s.detachFromOwner(root)
+		s.detachFromOwner(root, signals)
 	}
 	if !s.StandIn && root.Exited() {
 		return s.exitOf(root), nil

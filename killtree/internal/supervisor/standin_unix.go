@@ -31,13 +31,17 @@ func passedOn() []os.Signal {
 }
 
 // prepareSignals has the command ignore what the owner ignores, as it would if the owner
-// started it. It also protects the stand-in from a command that signals its group
-// before the stand-in has left that.
-func prepareSignals(ignored sigaction.Set) {
+// started it. It catches the other signals that are passed on before the command can send one.
+// One that the command's group gets before the stand-in has left that thus arrives twice.
+func prepareSignals(ignored sigaction.Set) chan os.Signal {
 	sigaction.IgnoreAll(ignored)
+	received := make(chan os.Signal, 8)
 	for _, sig := range passedOn() {
-		sigaction.Survive(sig.(unix.Signal))
+		if !ignored.Has(sig.(unix.Signal)) {
+			signal.Notify(received, sig)
+		}
 	}
+	return received
 }
 
 // detachFromOwner moves a stand-in out of the owner's session and group, which the
@@ -47,12 +51,10 @@ func prepareSignals(ignored sigaction.Set) {
 // A new group in the same session would not do. The stand-in, as a parent in that
 // other group, would keep the owner's group from being orphaned. When the stand-in
 // exited, the kernel could then send the whole group SIGHUP.
-func (s *server) detachFromOwner(root *scope.Root) {
+func (s *server) detachFromOwner(root *scope.Root, signals chan os.Signal) {
 	_, _ = unix.Setsid()               // only a group leader is refused, and this is none
 	_ = unix.Dup2(int(s.null.Fd()), 0) // both are open
 	// What the owner sends to its exec.Cmd's Process is meant for the command.
-	signals := make(chan os.Signal, 8)
-	signal.Ignore(passedOn()...) // so that Notify installs the handler again
 	signal.Notify(signals, passedOn()...)
 	go func() {
 		for received := range signals {
