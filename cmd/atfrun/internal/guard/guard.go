@@ -66,6 +66,9 @@ func Run(opts Options) (Outcome, error) {
 	}
 	command, err := start(opts.Argv, output, files, killtree.Options{Expendable: true}, opts.Strategy)
 	if err != nil {
+		if sig := SignalBehind(err, relay.signals); sig != 0 {
+			return Outcome{Fatal: sig}, nil
+		}
 		return Outcome{}, err
 	}
 	defer command.Close()
@@ -78,6 +81,7 @@ func Run(opts Options) (Outcome, error) {
 	if weakness := tree.Strategy().Weakness(); weakness != "" {
 		g.warnings = append(g.warnings, weakness)
 	}
+	relay.watchGroup()
 	end := treewatch.EndOptions{Expected: opts.Expected, Grace: opts.Grace}
 	var hang *model.Hang
 	stop, passed, elapsed := g.wait(relay)

@@ -23,6 +23,8 @@ func newRelay() *relay {
 
 func passedOn() []os.Signal { return signals.Interrupts() }
 
+func (*relay) watchGroup() {}
+
 func (*relay) forward(*killtree.Tree, os.Signal) {}
 
 func (r *relay) close() { signal.Stop(r.signals) }

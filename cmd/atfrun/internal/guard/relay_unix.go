@@ -3,11 +3,8 @@
 package guard
 
 import (
-	"io"
 	"os"
-	"os/exec"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -24,6 +21,8 @@ import (
 type relay struct {
 	signals chan os.Signal
 	witness *witness
+	// sentToGroup has the signals that a witness got, until our own copy is dealt with.
+	sentToGroup map[os.Signal]bool
 }
 
 func passedOn() []os.Signal {
@@ -31,19 +30,39 @@ func passedOn() []os.Signal {
 }
 
 func newRelay() *relay {
-	r := &relay{signals: make(chan os.Signal, 8)}
+	r := &relay{signals: make(chan os.Signal, 8), sentToGroup: map[os.Signal]bool{}}
 	signals.CatchFatal(r.signals)
 	signals.Catch(r.signals, passedOn()...)
-	if signals.InForeground() {
-		r.witness = startWitness()
-	}
 	return r
 }
 
-func (r *relay) forward(tree *killtree.Tree, sig os.Signal) {
-	if r.witness.gotSignal() {
+// watchGroup must follow the command's start, or the witness could get a signal that
+// the command did not. A job in the background needs one too, since fg may follow.
+func (r *relay) watchGroup() {
+	if signals.HasTerminal() {
+		r.witness = startWitness()
+	}
+}
+
+// wasSentToGroup says no in doubt: a signal had better arrive twice than not at all.
+func (r *relay) wasSentToGroup(sig os.Signal) bool {
+	if r.witness == nil {
+		return false
+	}
+	witnessed, err := r.witness.ask()
+	if err != nil {
 		r.witness.close()
 		r.witness = startWitness()
+	}
+	for _, got := range witnessed {
+		r.sentToGroup[got] = true
+	}
+	defer delete(r.sentToGroup, sig)
+	return r.sentToGroup[sig]
+}
+
+func (r *relay) forward(tree *killtree.Tree, sig os.Signal) {
+	if r.wasSentToGroup(sig) {
 		ours, _ := unix.Getpgid(0)
 		if theirs, err := unix.Getpgid(tree.PID()); err == nil && theirs == ours {
 			return
@@ -57,47 +76,8 @@ func (r *relay) forward(tree *killtree.Tree, sig os.Signal) {
 }
 
 func (r *relay) close() {
-	r.witness.close()
+	if r.witness != nil {
+		r.witness.close()
+	}
 	signals.DieOfNext(r.signals)
-}
-
-// A witness is an idle process that exits on any signal, or when we exit and so
-// close its stdin. A nil witness reports no signal, so that at worst a signal
-// arrives twice.
-type witness struct {
-	tree  *killtree.Tree
-	stdin io.Closer
-}
-
-func startWitness() *witness {
-	cmd := exec.Command("/bin/sh", "-c", "trap exit QUIT; read line", "atfrun-witness")
-	cmd.Env = []string{}
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return nil
-	}
-	tree, err := killtree.Start(cmd, killtree.Walk)
-	if err != nil {
-		return nil
-	}
-	return &witness{tree: tree, stdin: stdin}
-}
-
-func (w *witness) gotSignal() bool {
-	if w == nil {
-		return false
-	}
-	select {
-	case <-w.tree.Done():
-		return true
-	case <-time.After(250 * time.Millisecond):
-		return false
-	}
-}
-
-func (w *witness) close() {
-	if w != nil {
-		_ = w.stdin.Close()
-		_ = w.tree.Close()
-	}
 }

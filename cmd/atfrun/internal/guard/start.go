@@ -10,10 +10,12 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/internal/shebang"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
@@ -84,6 +86,25 @@ func start(argv []string, output *outputs, files []*os.File, options killtree.Op
 		}
 	})
 	return c, err
+}
+
+// SignalBehind returns the signal that explains an error of [Start], or 0. One that is sent
+// to our group, as by Ctrl-C, ends a supervisor that is still starting. We may learn of
+// that before our own copy is in received.
+func SignalBehind(err error, received <-chan os.Signal) syscall.Signal {
+	if _, ok := errors.AsType[*StartError](err); ok {
+		return 0
+	}
+	for late := time.After(250 * time.Millisecond); ; {
+		select {
+		case <-late:
+			return 0
+		case sig := <-received:
+			if sig == syscall.SIGQUIT || slices.Contains(signals.Interrupts(), sig) {
+				return sig.(syscall.Signal)
+			}
+		}
+	}
 }
 
 // End ends the tree, and returns the Exit and the EndReport of an [Outcome].

@@ -72,10 +72,23 @@ func Die(sig syscall.Signal) {
 	os.Exit(128 + int(sig))
 }
 
-// InForeground reports whether our process group is the one that gets the
+func openTerminal() (int, error) {
+	return unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+}
+
+// HasTerminal reports whether the process has a controlling terminal.
+func HasTerminal() bool {
+	tty, err := openTerminal()
+	if err == nil {
+		unix.Close(tty)
+	}
+	return err == nil
+}
+
+// inForeground reports whether our process group is the one that gets the
 // signals of a terminal's keys.
-func InForeground() bool {
-	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+func inForeground() bool {
+	tty, err := openTerminal()
 	if err != nil {
 		return false
 	}

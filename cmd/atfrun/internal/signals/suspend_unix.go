@@ -21,7 +21,7 @@ const reorderWindow = 50 * time.Millisecond
 func suspendSignals() []os.Signal {
 	session, _ := unix.Getsid(0)
 	group, _ := unix.Getpgid(0)
-	if os.Getpid() == 1 || (session == group && InForeground()) {
+	if os.Getpid() == 1 || (session == group && inForeground()) {
 		return nil
 	}
 	return []os.Signal{syscall.SIGTSTP}

@@ -1,7 +1,11 @@
 package timeout
 
 import (
+	"bytes"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -10,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/atfrun/atfrun/internal/sigaction"
+	"github.com/atfrun/atfrun/proclist"
 )
 
 // SIGALRM is the limit to both programs, so a scenario need not race a clock.
@@ -190,13 +195,15 @@ func inherited() (all []scenario) {
 	for _, name := range strings.Fields("USR1 USR2 PIPE CONT TSTP TTIN TTOU ALRM XCPU XFSZ VTALRM WINCH POLL PWR RTMIN+1 RTMAX") {
 		all = append(all, show.under("--block-signal="+name))
 	}
-	// These are known only from a parent that ignores them too.
-	for _, name := range strings.Fields("ABRT XCPU XFSZ VTALRM WINCH POLL PWR") {
+	// These are looked for only if the parent ignores them too.
+	for _, name := range strings.Fields("XCPU XFSZ VTALRM POLL PWR RTMIN RTMIN+1 RTMAX") {
 		all = append(all, show.under("--ignore-signal="+name, "sh", "-c", `"$@"; exit`, "sh"))
 	}
-	return append(all, show, show.under("--ignore-signal=INT,QUIT,PIPE", "--block-signal=USR1,PIPE,RTMAX"),
-		// Python ignores these two for itself alone.
-		show.under("--ignore-signal=PIPE,XFSZ", "sh", "-c", `env --default-signal "$@"; exit`, "sh"))
+	// The parent may ignore them for itself alone.
+	for _, name := range strings.Fields("ABRT SEGV XCPU XFSZ PROF WINCH PWR RTMIN RTMAX PIPE,XFSZ") {
+		all = append(all, show.under("--ignore-signal="+name, "sh", "-c", `env --default-signal "$@"; exit`, "sh"))
+	}
+	return append(all, show, show.under("--ignore-signal=INT,QUIT,PIPE", "--block-signal=USR1,PIPE,RTMAX"))
 }
 
 // outlivesTheProgram is true for a signal that atfrun does not catch. The supervisor then
@@ -295,6 +302,39 @@ func TestACommandMaySignalItsGroupAtOnce(t *testing.T) {
 	}
 }
 
+// A shell leaves its loop at Ctrl-C only if the program dies of that.
+func TestAnInterruptWhileTheSupervisorStarts(t *testing.T) {
+	r := newRig(t)
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
+		t.Skip("the kernel does not list a thread's children")
+	}
+	for _, program := range slices.Repeat([][]string{r.exec, {r.ours}}, 5) {
+		cmd := exec.Command("env", slices.Concat([]string{"--default-signal"}, program, []string{"60", "sleep", "60"})...)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		check(t, cmd.Start())
+		awaitSupervisor(cmd.Process.Pid)
+		check(t, unix.Kill(-cmd.Process.Pid, unix.SIGINT))
+		if _ = cmd.Wait(); cmd.ProcessState.String() != "signal: interrupt" {
+			t.Errorf("%v: %v", program, cmd.ProcessState)
+		}
+	}
+}
+
+// awaitSupervisor returns as soon as the process has one, or has ended.
+func awaitSupervisor(pid int) {
+	for p, err := proclist.Find(pid); err == nil && p.State != proclist.Zombie; p, err = proclist.Find(pid) {
+		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+		for _, list := range lists {
+			children, _ := os.ReadFile(list)
+			for child := range strings.FieldsSeq(string(children)) {
+				if argv, _ := os.ReadFile("/proc/" + child + "/cmdline"); bytes.HasPrefix(argv, []byte("killtree")) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // These are differences that docs/running.md lists.
 func TestDifferences(t *testing.T) {
 	r := newRig(t)
@@ -305,6 +345,7 @@ func TestDifferences(t *testing.T) {
 		{command("-f -p 60 cat").sent(limit), "exit status 143"},
 		{command("60 binary/greet"), "exit status 126"},
 		{command("60 grep -q SigIgn:.0*$ /proc/self/status").under("--ignore-signal=SEGV,XCPU"), "exit status 0"},
+		{command("60 grep -q SigIgn:.0*$ /proc/self/status").under("--ignore-signal=ABRT,PROF,WINCH", "sh", "-c", `"$@"; exit`, "sh"), "exit status 0"},
 		{command("60 grep -q SigBlk:.0*$ /proc/self/status").under("--block-signal=TERM"), "exit status 0"},
 		{command("-k .01 -s ALRM 60 sh -c", deaf).sent(limit), "signal: killed"},
 	} {

@@ -86,6 +86,9 @@ func (m *monitor) run() error {
 	// A command that touches the terminal stops its whole group, but the limit must hold.
 	signal.Ignore(unix.SIGTTIN, unix.SIGTTOU)
 	if err != nil {
+		if sig := guard.SignalBehind(err, received); sig != 0 {
+			return exit.Signal(sig)
+		}
 		return err
 	}
 	m.wait(received, passedOn)
