@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/killtree/probe"
 )
 
 type probeCmd struct {
-	Names    []string `arg:"" optional:"" name:"name" help:"The probes to run; by default all. With --compare, the files to read."`
-	List     bool     `xor:"list-json,list-html,list-compare" help:"List the probes and their questions."`
-	Trials   *int     `xor:"compare-trials" placeholder:"N" help:"Repeat each probe N times; by default 10, or 60 for a race."`
+	Names    []string `arg:"" optional:"" name:"name" help:"The probes to run, by default all, or cells of the signal matrix. With --compare, the files to read."`
+	List     bool     `xor:"list-json,list-html,list-compare" help:"List the probes and the cells, and mark what cannot run here."`
+	Trials   *int     `xor:"compare-trials" placeholder:"N" help:"Repeat each probe N times; by default 10, 60 for a race, and 1 for each of several cells."`
 	Timeline bool     `help:"Show a trial's signals and states, as is done for a probe run alone."`
 	JSON     bool     `xor:"list-json,compare-json" name:"json" help:"Print the results as JSON, which --compare reads."`
 	HTML     string   `xor:"list-html" name:"html" placeholder:"FILE" help:"Also write the results as one HTML page."`
@@ -27,30 +27,26 @@ type probeCmd struct {
 func (*probeCmd) Help() string {
 	return `Each probe is an experiment on processes of its own, repeated, with a control. It answers with what it observed and what that means for a tree killer, or with "inconclusive", or with why it cannot run here. None of these changes the exit status.
 
+To ask a question of your own, name a cell of the signal matrix: SIGNAL/DISPOSITION/STATE. The dispositions are default, handler, ignored and blocked; the states are running, stopped, vfork and zombie. A part may be a list with commas or "all", and the last two may be left out. "matrix" is every cell.
+
 Examples:
 	atfrun probe
 	atfrun probe term-stopped-default
 	atfrun probe --trials 500 fork-past-stop
-	atfrun probe --json > here.json
+	atfrun probe TSTP/handler/stopped
+	atfrun probe TERM,QUIT/all/vfork
+	atfrun probe --json matrix > here.json
 	atfrun probe --compare here.json there.json --html both.html`
 }
 
 func (c *probeCmd) Run() error {
 	switch {
 	case c.List:
-		return c.list()
+		return probe.WriteList(outlet.Stdout(), probe.TextOptions{Color: c.enabled(os.Stdout)})
 	case c.Compare:
 		return c.compare()
 	}
 	return c.runProbes()
-}
-
-func (*probeCmd) list() error {
-	var text strings.Builder
-	for _, p := range probe.Probes() {
-		fmt.Fprintf(&text, "%-21s %s\n", p.Name, p.Question)
-	}
-	return writeStdout(text.String())
 }
 
 func (c *probeCmd) compare() error {
@@ -77,7 +73,7 @@ func (c *probeCmd) runProbes() error {
 	}
 	status := func(string) {}
 	if isTerminal(os.Stderr) {
-		status = func(text string) { fmt.Fprintf(os.Stderr, "\r%-40s\r", text) }
+		status = func(text string) { fmt.Fprintf(os.Stderr, "\r%-45s\r", text) }
 	}
 	opts.Progress = func(name string, trial, trials int) { status(fmt.Sprintf("%s %d/%d", name, trial, trials)) }
 
@@ -90,7 +86,7 @@ func (c *probeCmd) runProbes() error {
 	} else if report == nil {
 		return err
 	}
-	c.Timeline = c.Timeline || len(c.Names) == 1
+	c.Timeline = c.Timeline || len(report.Probes) == 1 && report.Complete
 	if err := c.show(report); err != nil {
 		return err
 	}

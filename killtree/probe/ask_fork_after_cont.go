@@ -23,6 +23,7 @@ func forkAfterCont() experiment {
 	return experiment{
 		name:     "fork-after-cont",
 		question: "Can a frozen parent, whose children have been listed, fork another between SIGCONT and SIGTERM?",
+		needs:    needSignals,
 		race:     escapes,
 		// The pauses imitate a killer that is descheduled between its two calls.
 		pauses: []time.Duration{0, 100 * time.Microsecond, time.Millisecond, 20 * time.Millisecond},

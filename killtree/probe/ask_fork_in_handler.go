@@ -11,6 +11,7 @@ func forkInHandler() experiment {
 	return experiment{
 		name:     "fork-in-handler",
 		question: "Does SIGTERM to a process group reach a child that is forked in answer to it?",
+		needs:    needSignals,
 		trial: func(l *lab) outcome {
 			parent := l.start(tree(onCatch))
 			l.signalGroup(parent, sigTerm)

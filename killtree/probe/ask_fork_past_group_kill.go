@@ -8,6 +8,7 @@ func forkPastGroupKill() experiment {
 	return experiment{
 		name:     "fork-past-group-kill",
 		question: "Does a child survive one SIGKILL to the process group of a forking parent?",
+		needs:    needSignals,
 		race:     outlives,
 		trial: func(l *lab) outcome {
 			parent := l.startForker(plan{Name: "parent", Work: forkingSlowly})

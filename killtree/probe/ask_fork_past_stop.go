@@ -24,6 +24,7 @@ func forkPastStop() experiment {
 	return experiment{
 		name:        "fork-past-stop",
 		question:    "If children are listed right after SIGSTOP to a forking parent, does one appear later?",
+		needs:       needSignals,
 		race:        slips,
 		trial:       stopAndList(false),
 		controlText: "A list taken once the parent is seen stopped is complete.",

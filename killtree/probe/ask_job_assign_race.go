@@ -16,6 +16,7 @@ func jobAssignRace() experiment {
 	return experiment{
 		name:     "job-assign-race",
 		question: "If a process is assigned to a job after it has begun to run, can its child be outside the job?",
+		needs:    needJobs,
 		race:     escapes,
 		// The pauses imitate a runner that is descheduled between its two calls.
 		pauses: []time.Duration{0, 10 * time.Millisecond, 50 * time.Millisecond, 250 * time.Millisecond},

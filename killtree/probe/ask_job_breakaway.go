@@ -25,6 +25,7 @@ func jobBreakaway() experiment {
 	return experiment{
 		name:        "job-breakaway",
 		question:    "What happens to a child that asks to break away from a job which does not allow it?",
+		needs:       needJobs,
 		trial:       breakAway(noLimits),
 		controlText: "It escapes from a job that allows it.",
 		control:     breakAway(allowsBreakaway),

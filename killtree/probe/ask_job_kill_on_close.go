@@ -17,6 +17,7 @@ func jobKillOnClose() experiment {
 	return experiment{
 		name:     "job-kill-on-close",
 		question: "What becomes of the processes in a kill-on-close job when its last handle is closed?",
+		needs:    needJobs,
 		trial: func(l *lab) outcome {
 			parent, child := populateAndClose(l, killsOnClose)
 			if !l.reaches(parent, dead) || !l.reaches(child, dead) {

@@ -9,6 +9,7 @@ func jobNested() experiment {
 	return experiment{
 		name:     "job-nested",
 		question: "Can a process in a job join a second one, and does ending the outer job then end it?",
+		needs:    needJobs,
 		trial: func(l *lab) outcome {
 			outer, inner := l.newJob("outer", noLimits), l.newJob("inner", noLimits)
 			parent := l.start(plan{Name: "parent", Spawn: onRequest, Child: &plan{Name: "child"}})

@@ -2,35 +2,27 @@ package probe
 
 func killStopped() experiment {
 	const (
-		dies  outcome = "dies"
-		stays outcome = "stays stopped"
+		killed outcome = "dies"
+		stays  outcome = "stays stopped"
 	)
+	c := cell{sigKill, byDefault, whileStopped}
 	return experiment{
 		name:     "kill-stopped",
 		question: "Does SIGKILL end a stopped process without SIGCONT?",
+		needs:    needSignals,
 		trial: func(l *lab) outcome {
-			p := l.start(plan{Name: "target"})
-			l.freeze(p)
-			l.signal(p, sigKill)
-			if !l.reaches(p, dead) {
+			h := c.send(l, nil)
+			if h.has(dies, afterCont) {
 				return stays
 			}
-			l.reap(p)
-			return dies
+			return h.outcome()
 		},
 		controlText: "A stopped process that is sent nothing stays stopped.",
-		control: func(l *lab) outcome {
-			p := l.start(plan{Name: "target"})
-			l.freeze(p)
-			if l.stays(p, stopped) {
-				return stays
-			}
-			return "changes by itself"
-		},
-		controlWant: stays,
+		control:     func(l *lab) outcome { return c.sendNothing(l).outcome() },
+		controlWant: noEffect,
 		meanings: map[outcome]string{
-			dies:  "A frozen tree can be killed as it stands, and never runs another instruction.",
-			stays: "Follow SIGKILL with SIGCONT, or a frozen tree stays for ever.",
+			killed: "A frozen tree can be killed as it stands, and never runs another instruction.",
+			stays:  "Follow SIGKILL with SIGCONT, or a frozen tree stays for ever.",
 		},
 	}
 }

@@ -20,6 +20,7 @@ func orphanSubreaper() experiment {
 	return experiment{
 		name:        "orphan-subreaper",
 		question:    "Who adopts an orphan in another session when an ancestor is a subreaper?",
+		needs:       needSubreapers,
 		trial:       adopter(true),
 		controlText: "The same ancestor does not get it without being a subreaper.",
 		control:     adopter(false),

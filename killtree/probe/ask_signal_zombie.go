@@ -7,20 +7,18 @@ const (
 )
 
 func signalZombie() experiment {
-	zombie := func(l *lab) *process {
-		p := l.start(plan{Name: "target"})
-		l.kill(p)
-		return p
-	}
+	c := cell{sigKill, byDefault, asZombie}
 	return experiment{
 		name:        "signal-zombie",
 		question:    "What does sending a signal to a zombie return?",
-		trial:       func(l *lab) outcome { return signalOutcome(l.trySignal(zombie(l), sigKill)) },
+		needs:       needSignals,
+		trial:       func(l *lab) outcome { return signalOutcome(c.send(l, nil).killErr) },
 		controlText: "Once it is reaped, the null signal fails with ESRCH.",
 		control: func(l *lab) outcome {
-			p := zombie(l)
-			l.reap(p)
-			return signalOutcome(l.trySignal(p, sigNull))
+			t := l.startTarget(c, nil)
+			defer t.close()
+			l.reap(t.process)
+			return signalOutcome(l.trySignal(t.process, sigNull))
 		},
 		controlWant: noSuch,
 		meanings: map[outcome]string{
@@ -43,6 +41,7 @@ func signalZombieGroup() experiment {
 	return experiment{
 		name:     "signal-zombie-group",
 		question: "What does sending a signal to a process group of zombies return?",
+		needs:    needSignals,
 		trial: func(l *lab) outcome {
 			leader, _ := zombies(l)
 			return signalOutcome(l.trySignalGroup(leader, sigKill))

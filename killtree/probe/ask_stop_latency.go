@@ -16,6 +16,7 @@ func stopLatency() experiment {
 	return experiment{
 		name:     "stop-latency",
 		question: "Has a busy process stopped by the time that sending SIGSTOP returns, and how long does it take?",
+		needs:    needSignals,
 		race:     late,
 		measures: "from SIGSTOP until every thread is seen stopped",
 		trial: func(l *lab) outcome {

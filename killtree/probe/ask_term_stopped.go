@@ -1,10 +1,5 @@
 package probe
 
-import (
-	"fmt"
-	"syscall"
-)
-
 const (
 	delivered outcome = "delivered"
 	held      outcome = "held until SIGCONT"
@@ -12,59 +7,40 @@ const (
 )
 
 func termStoppedDefault() experiment {
-	e := termStopped(plan{Name: "target", Default: sigTerm}, func(l *lab, p *process) bool {
-		if l.state(p) != dead {
-			return false
-		}
-		if end := l.reap(p); end != nil && end.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
-			l.fail(fmt.Errorf("the target did not die of SIGTERM: %s", end))
-		}
-		return true
-	})
+	e := termStopped(byDefault, dies)
 	e.name = "term-stopped-default"
-	e.question = "What becomes of SIGTERM sent to a stopped process that has the default action?"
 	e.controlText = "A running process dies of the same signal."
 	return e
 }
 
 func termStoppedHandler() experiment {
-	e := termStopped(plan{Name: "target", Catch: sigTerm}, func(l *lab, p *process) bool {
-		return l.heard(p.name, saysCaught)
-	})
+	e := termStopped(handled, handlerRuns)
 	e.name = "term-stopped-handler"
-	e.question = "What becomes of SIGTERM sent to a stopped process that has a handler?"
 	e.controlText = "A running process runs the same handler."
 	return e
 }
 
-// termStopped is the experiment for one kind of target. acted reports whether
-// SIGTERM has had its effect on the target.
-func termStopped(target plan, acted func(*lab, *process) bool) experiment {
-	return experiment{
-		trial: func(l *lab) outcome {
-			p := l.start(target)
-			hasActed := func() bool { return acted(l, p) }
-			l.freeze(p)
-			l.signal(p, sigTerm)
-			woke := l.watchFor("an effect of SIGTERM", func() bool { return hasActed() || l.state(p) != stopped })
-			if woke && (p.reaped() || l.waitUntil(eventTimeout, hasActed)) {
+// termStopped asks when SIGTERM has its effect, in two cells of the matrix.
+func termStopped(d disposition, acts effect) experiment {
+	send := func(to targetState) func(*lab) outcome {
+		return func(l *lab) outcome {
+			switch h := (cell{sigTerm, d, to}).send(l, nil); {
+			case h.has(acts, atOnce):
 				return delivered
-			}
-			l.signal(p, sigCont)
-			if l.waitUntil(eventTimeout, hasActed) {
-				l.state(p)
+			case h.has(acts, afterCont):
 				return held
+			case h.has(discarded, atOnce), h.has(discarded, afterCont):
+				return lost
+			default:
+				return h.outcome()
 			}
-			return lost
-		},
-		control: func(l *lab) outcome {
-			p := l.start(target)
-			l.signal(p, sigTerm)
-			if l.waitUntil(eventTimeout, func() bool { return acted(l, p) }) {
-				return delivered
-			}
-			return lost
-		},
+		}
+	}
+	return experiment{
+		question:    cell{sigTerm, d, whileStopped}.question(),
+		needs:       needSignals,
+		trial:       send(whileStopped),
+		control:     send(whileRunning),
 		controlWant: delivered,
 		meanings: map[outcome]string{
 			delivered: "SIGTERM acts on a frozen process, so a tree does not stay frozen once it is sent. Finish listing before you send it.",

@@ -60,6 +60,7 @@ func thawExperiment(name, question string, tree plan) experiment {
 	return experiment{
 		name:        name,
 		question:    question,
+		needs:       needSignals,
 		trial:       freezeAndWatch(true),
 		controlText: "While the parent is left alive, the child stays frozen.",
 		control:     freezeAndWatch(false),

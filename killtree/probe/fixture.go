@@ -33,7 +33,7 @@ func Init() {
 
 type fixture struct {
 	plan
-	requests chan struct{} // closed with the lifeline
+	requests chan request // closed with the lifeline
 	signals  chan os.Signal
 	// children are oldest first. They are reaped before a normal exit, since in a
 	// container pid 1 may not reap orphans.
@@ -42,7 +42,7 @@ type fixture struct {
 
 func fixtureMain(encoded string) int {
 	time.AfterFunc(lifetime, func() { syscall.Exit(1) })
-	f := fixture{plan: plan{Name: "fixture"}, requests: make(chan struct{}), signals: make(chan os.Signal, 1)}
+	f := fixture{plan: plan{Name: "fixture"}, requests: make(chan request), signals: make(chan os.Signal, 1)}
 	err := json.Unmarshal([]byte(encoded), &f.plan)
 	if err == nil {
 		err = f.prepare()
@@ -63,21 +63,12 @@ func fixtureMain(encoded string) int {
 }
 
 func (f *fixture) say(kind messageKind, detail string) {
-	fmt.Printf("%s %d %s %s\n", f.Name, os.Getpid(), kind, detail)
+	fmt.Print(messageLine(f.Name, os.Getpid(), kind, detail))
 }
 
 func (f *fixture) prepare() error {
-	if f.Default != "" {
-		if err := restoreDefault(f.Default); err != nil {
-			return err
-		}
-	}
-	if f.Catch != "" {
-		number, err := f.Catch.number()
-		if err != nil {
-			return err
-		}
-		signal.Notify(f.signals, number)
+	if err := f.prepareSignals(); err != nil {
+		return err
 	}
 	if f.Subreaper {
 		if err := becomeSubreaper(); err != nil {
@@ -90,12 +81,35 @@ func (f *fixture) prepare() error {
 		}
 	}
 	go func() {
-		for readLifeline() {
-			f.requests <- struct{}{}
+		for r, open := readLifeline(); open; r, open = readLifeline() {
+			f.requests <- r
 		}
 		close(f.requests)
 	}()
 	return f.spawnIf(atStart)
+}
+
+func (f *fixture) prepareSignals() error {
+	if f.NoCore {
+		if err := forbidCore(); err != nil {
+			return err
+		}
+	}
+	for s, want := range map[sig]disposition{f.Default: byDefault, f.Ignore: ignored, f.Catch: handled} {
+		if s == "" {
+			continue
+		}
+		number, err := s.number()
+		if err != nil {
+			return err
+		}
+		// This also leaves a thread that does not block the signal, whatever mask was inherited.
+		signal.Notify(f.signals, number)
+		if err := setDisposition(number, want); err != nil {
+			return fmt.Errorf("%s: %w", s, err)
+		}
+	}
+	return nil
 }
 
 func (f *fixture) serve() error {
@@ -107,12 +121,16 @@ func (f *fixture) serve() error {
 	for {
 		var err error
 		select {
-		case _, open := <-f.requests:
-			if !open {
+		case r, open := <-f.requests:
+			switch {
+			case !open, r == requestExit:
 				f.reap()
 				return nil
+			case r == requestAnswer:
+				f.say(saysAwake, "")
+			default:
+				err = f.spawnIf(onRequest)
 			}
-			err = f.spawnIf(onRequest)
 		case <-f.signals:
 			f.say(saysCaught, string(f.Catch))
 			if err = f.spawnIf(onCatch); f.ExitOnCatch {
@@ -144,16 +162,7 @@ func (f *fixture) spawnIf(now spawnTime) error {
 	return err
 }
 
-func spawn(p plan) (*os.Process, error) {
-	cmd, err := p.command(os.Stdin, os.Stdout, os.Stderr)
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return cmd.Process, nil
-}
+func spawn(p plan) (*os.Process, error) { return p.start(os.Stdin, os.Stdout, os.Stderr) }
 
 // maxChildren is how many children a forking fixture keeps. It kills the oldest
 // before each further fork, so that it can fork for as long as a trial takes.

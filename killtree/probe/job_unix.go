@@ -6,6 +6,8 @@ import "os"
 
 const errNoJobs = unavailable("this system has no job objects")
 
+func needJobs() error { return errNoJobs }
+
 type jobHandle struct{}
 
 func createJob(jobLimits) (jobHandle, error) { return jobHandle{}, errNoJobs }

@@ -10,6 +10,8 @@ import (
 
 type jobHandle windows.Handle
 
+func needJobs() error { return nil }
+
 func createJob(limits jobLimits) (jobHandle, error) {
 	handle, err := windows.CreateJobObject(nil, nil)
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
+	"syscall"
 	"time"
 
 	"github.com/atfrun/atfrun/proclist"
@@ -27,6 +27,8 @@ type lab struct {
 	pause, measured time.Duration
 	// window is how long to watch before concluding that nothing happens.
 	window time.Duration
+	// goTargets lets a test have the targets of a system that has no bare ones.
+	goTargets bool
 
 	messages  *pipe
 	stderr    *os.File // given to fixtures started from now on
@@ -44,16 +46,17 @@ type process struct {
 
 	// root is set if the process is the lab's own child. A root stays unreaped until the
 	// trial is over, so its pid and group id cannot be reused.
-	root     *exec.Cmd
+	root     bool
 	lifeline *os.File
+	end      *os.ProcessState // once it is reaped
 	// handle kills a fixture without another lookup of its pid.
 	handle *os.Process
 }
 
-func (p *process) reaped() bool { return p.root != nil && p.root.ProcessState != nil }
+func (p *process) reaped() bool { return p.end != nil }
 
 func openLab(ctx context.Context, th *thawer, pause time.Duration) (*lab, error) {
-	l := &lab{ctx: ctx, thawer: th, pause: pause, window: minWindow, log: trialLog{began: time.Now()}}
+	l := &lab{ctx: ctx, thawer: th, pause: pause, window: minWindow, log: trialLog{began: time.Now(), news: make(chan struct{}, 1)}}
 	l.messages = l.newPipe(l.log.listen)
 	l.stderr = l.messages.write
 	return l, l.err
@@ -88,28 +91,32 @@ func (l *lab) start(p plan) *process {
 
 // launch starts a fixture outside the caller's process group, and does not wait for it.
 func (l *lab) launch(p plan) *process {
-	root := &process{name: p.Name}
+	p.Place = cmp.Or(p.Place, ownGroup)
+	return l.launchBy(p.Name, func(lifeline *os.File) (*os.Process, error) {
+		return p.start(lifeline, l.messages.write, l.stderr)
+	})
+}
+
+// launchBy makes a root of the child that start starts with a new lifeline.
+func (l *lab) launchBy(name string, start func(lifeline *os.File) (*os.Process, error)) *process {
+	root := &process{name: name}
 	if !l.ok() {
 		return root
 	}
-	p.Place = cmp.Or(p.Place, ownGroup)
-	stdin, lifeline, err := os.Pipe()
+	theirs, ours, err := os.Pipe()
 	if err != nil {
 		l.fail(err)
 		return root
 	}
-	defer stdin.Close()
-	cmd, err := p.command(stdin, l.messages.write, l.stderr)
-	if err == nil {
-		err = cmd.Start()
-	}
+	defer theirs.Close()
+	child, err := start(theirs)
 	if err != nil {
-		lifeline.Close()
+		ours.Close()
 		l.fail(err)
 		return root
 	}
-	root.root, root.lifeline, root.handle = cmd, lifeline, cmd.Process
-	l.track(root, cmd.Process.Pid)
+	root.root, root.lifeline, root.handle = true, ours, child
+	l.track(root, child.Pid)
 	return root
 }
 
@@ -144,10 +151,15 @@ func (l *lab) track(p *process, pid int) {
 
 // requestChild makes a root start its Child. It works only once: descendants share
 // the lifeline, and one of them might read a second request.
-func (l *lab) requestChild(p *process) {
-	if l.ok() {
-		l.log.note(p.name, "← start your child")
-		_, err := p.lifeline.Write([]byte{0})
+func (l *lab) requestChild(p *process) { l.request(p, requestChild) }
+
+// request writes to a root's lifeline. That the root is dead is for the caller to see.
+func (l *lab) request(p *process, r request) {
+	if !l.ok() {
+		return
+	}
+	l.log.note(p.name, "← %s", r)
+	if _, err := p.lifeline.Write([]byte{byte(r)}); !errors.Is(err, syscall.EPIPE) {
 		l.fail(err)
 	}
 }
@@ -157,12 +169,10 @@ func (l *lab) reap(p *process) *os.ProcessState {
 	if l.mustReach(p, dead); !l.ok() {
 		return nil
 	}
-	if err := p.root.Wait(); !p.reaped() {
-		l.fail(err)
-		return nil
+	if l.release(p); p.reaped() {
+		l.log.note(p.name, "is reaped: %s", p.end)
 	}
-	l.log.note(p.name, "is reaped: %s", p.root.ProcessState)
-	return p.root.ProcessState
+	return p.end
 }
 
 // A pipe is read by the lab and written by fixtures.
@@ -203,7 +213,7 @@ func (l *lab) close() {
 		p.write.Close()
 	}
 	for _, p := range l.processes {
-		if p.root != nil {
+		if p.root {
 			p.lifeline.Close()
 		}
 		if p.stopped {
@@ -231,10 +241,11 @@ func (l *lab) close() {
 
 func (l *lab) release(p *process) {
 	switch {
-	case p.root == nil:
+	case !p.root:
 		_ = p.handle.Release()
 	case !p.reaped():
-		if err := p.root.Wait(); !p.reaped() {
+		var err error
+		if p.end, err = p.handle.Wait(); err != nil {
 			l.fail(fmt.Errorf("reaping %s: %w", p.name, err))
 		}
 	}

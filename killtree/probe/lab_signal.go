@@ -18,7 +18,7 @@ func (l *lab) signalGroup(leader *process, s sig) {
 
 // trySignal returns the kernel's error, for experiments that ask about it.
 func (l *lab) trySignal(p *process, s sig) error {
-	if p.root == nil && l.state(p) == dead {
+	if !p.root && l.state(p) == dead {
 		l.fail(fmt.Errorf("%s died before it could be sent %s", p.name, s))
 	}
 	if s == sigStop {

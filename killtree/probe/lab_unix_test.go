@@ -52,18 +52,6 @@ func TestDefaultActionIsTheKernels(t *testing.T) {
 	})
 }
 
-// A kernel that resumes a stopped process for SIGTERM is imitated by a SIGCONT
-// that the experiment does not know of.
-func TestTermStoppedFollowsWhatHappens(t *testing.T) {
-	resuming := termStopped(plan{Name: "target", Catch: sigTerm}, func(l *lab, p *process) bool {
-		thaw(p.ID)
-		return l.heard(p.name, saysCaught)
-	})
-	if got := inLab(t, resuming.trial); got != delivered {
-		t.Errorf("outcome = %q, want %q", got, delivered)
-	}
-}
-
 func TestSendRefusesWildTargets(t *testing.T) {
 	for _, target := range []int{-1, 0, 1} {
 		if err := send(target, sigNull); err == nil || !strings.Contains(err.Error(), "refusing") {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -48,7 +49,10 @@ func (l *lab) waitUntil(limit time.Duration, holds func() bool) bool {
 		case waited < minSleep:
 			runtime.Gosched()
 		default:
-			time.Sleep(minSleep)
+			select {
+			case <-l.log.news:
+			case <-time.After(minSleep):
+			}
 		}
 	}
 	return false
@@ -144,6 +148,19 @@ func (l *lab) mustHear(name string, kind messageKind) (pid int) {
 	}
 	pid, _ = l.log.find(name, kind)
 	return pid
+}
+
+// hearAll returns once the lab has read every message that was written before the call.
+func (l *lab) hearAll() {
+	if !l.ok() {
+		return
+	}
+	before := l.log.count(labName, saysMark)
+	_, err := fmt.Fprint(l.messages.write, messageLine(labName, os.Getpid(), saysMark, ""))
+	l.fail(err)
+	if !l.waitUntil(startTimeout, func() bool { return l.log.count(labName, saysMark) > before }) {
+		l.fail(errors.New("the fixtures' messages are no longer being read"))
+	}
 }
 
 // groupMembers lists the living processes in a root's group, other than the root.

@@ -13,6 +13,17 @@ type unavailable string
 
 func (u unavailable) Error() string { return string(u) }
 
+// impossible is the error of a cell that no system can have.
+type impossible string
+
+func (i impossible) Error() string { return string(i) }
+
+// The answers of a Result that is Unavailable.
+const (
+	cannotRun   = "cannot run here"
+	cannotExist = "cannot exist"
+)
+
 // unforeseen is the meaning of an outcome for which the experiment has none.
 const unforeseen = "This outcome was not foreseen. Read the timeline before you rely on it."
 
@@ -60,7 +71,11 @@ func (s *observationSet) addTrial(o observation) bool {
 func (s *observationSet) result() Result {
 	r := Result{Probe: Probe{s.name, s.question}}
 	if lack := unavailable(""); errors.As(s.err, &lack) {
-		r.Status, r.Answer, r.Reason = Unavailable, "cannot run here", string(lack)
+		r.Status, r.Answer, r.Reason = Unavailable, cannotRun, string(lack)
+		return r
+	}
+	if why := impossible(""); errors.As(s.err, &why) {
+		r.Status, r.Answer, r.Reason = Unavailable, cannotExist, string(why)
 		return r
 	}
 	control := s.control
@@ -73,7 +88,9 @@ func (s *observationSet) result() Result {
 		return r
 	}
 	r.Status, r.Answer, r.Timeline = Answered, string(answer), s.timelines[answer]
-	r.Meaning = cmp.Or(s.meanings[answer], unforeseen)
+	if s.meanings != nil {
+		r.Meaning = cmp.Or(s.meanings[answer], unforeseen)
+	}
 	return r
 }
 

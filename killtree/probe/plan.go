@@ -22,9 +22,13 @@ type plan struct {
 
 	// Default is a signal that gets the kernel's default action in place of Go's handler.
 	Default sig `json:",omitempty"`
+	// Ignore is a signal for the kernel to ignore.
+	Ignore sig `json:",omitempty"`
 	// Catch is a signal to handle and report. With ExitOnCatch the fixture then exits.
 	Catch       sig  `json:",omitempty"`
 	ExitOnCatch bool `json:",omitempty"`
+	// NoCore keeps it from dumping core.
+	NoCore bool `json:",omitempty"`
 
 	Child *plan     `json:",omitempty"`
 	Spawn spawnTime `json:",omitempty"`
@@ -73,9 +77,28 @@ const (
 	sigKill sig = "SIGKILL"
 	sigStop sig = "SIGSTOP"
 	sigCont sig = "SIGCONT"
+	sigAbrt sig = "SIGABRT"
+	sigChld sig = "SIGCHLD"
+	sigProf sig = "SIGPROF"
 	// sigNull only asks whether a signal could be sent.
 	sigNull sig = "signal 0"
 )
+
+// A request is a byte that the lab writes to a lifeline.
+type request byte
+
+const (
+	requestChild request = iota
+	requestAnswer
+	requestExit
+	// Only a bare target knows these.
+	requestVfork
+	requestUnblock
+)
+
+func (r request) String() string {
+	return [...]string{"start your child", "answer", "exit", "call vfork", "unblock the signal"}[r]
+}
 
 // A messageKind is the KIND in a fixture's message, a line of "NAME PID KIND DETAIL".
 type messageKind string
@@ -86,7 +109,14 @@ const (
 	saysRefused messageKind = "refused" // its Child was not permitted to start
 	saysFailed  messageKind = "failed"
 	saysLacks   messageKind = "lacks"
+	// The replies to requestAnswer. A bare target says whether it has its signal pending.
+	saysAwake   messageKind = "awake"
+	saysPending messageKind = "pending"
+	// saysMark is written by the lab, under labName, to learn how far it has read.
+	saysMark messageKind = "mark"
 )
+
+const labName = "lab"
 
 // The first arguments by which Init knows what this process was started as.
 const (
@@ -94,12 +124,16 @@ const (
 	thawerFlag  = "--atfrun-probe-thawer"
 )
 
-func (p plan) command(stdin, stdout, stderr *os.File) (*exec.Cmd, error) {
+func (p plan) command() (*exec.Cmd, error) {
 	encoded, err := json.Marshal(p)
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := selfCommand(fixtureFlag, string(encoded))
+	return selfCommand(fixtureFlag, string(encoded))
+}
+
+func (p plan) start(stdin, stdout, stderr *os.File) (*os.Process, error) {
+	cmd, err := p.command()
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +142,10 @@ func (p plan) command(stdin, stdout, stderr *os.File) (*exec.Cmd, error) {
 	if !p.NoStderr {
 		cmd.Stderr = stderr
 	}
-	return cmd, nil
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return cmd.Process, nil
 }
 
 func selfCommand(args ...string) (*exec.Cmd, error) {
@@ -118,6 +155,7 @@ func selfCommand(args ...string) (*exec.Cmd, error) {
 	}
 	cmd := exec.Command(self, args...)
 	// A stop must reach every thread, so keep their number alike on all machines.
-	cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
+	// The runtime would preempt with SIGURG, which a target could take for the lab's.
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=2", "GODEBUG=asyncpreemptoff=1")
 	return cmd, nil
 }

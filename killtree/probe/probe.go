@@ -5,8 +5,11 @@
 // when the control failed or the trials disagreed, or with why it cannot run
 // here. No answer is looked up by system.
 //
-// The processes are the calling program, run again, so the program must call
-// [Init] first. They end when the trial does, or when the caller dies.
+// Besides the probes that have names there is the signal matrix: any signal, with any
+// disposition, sent to a process in any state. [Options] says how to choose its cells.
+//
+// The processes are the calling program, forked or run again, so the program must
+// call [Init] first. They end when the trial does, or when the caller dies.
 package probe
 
 import (
@@ -17,7 +20,7 @@ import (
 	"time"
 )
 
-// ErrUnknown is the error for a name that is not among [Probes].
+// ErrUnknown is the error for a name that is neither among [Probes] nor a choice of cells.
 var ErrUnknown = errors.New("unknown probe")
 
 // A Probe is one question that [Run] can put to the kernel.
@@ -26,7 +29,7 @@ type Probe struct {
 	Question string `json:"question"`
 }
 
-// Probes lists every probe, including those that cannot run on this system.
+// Probes lists every named probe, including those that cannot run on this system.
 func Probes() []Probe {
 	var probes []Probe
 	for _, e := range catalogue() {
@@ -70,10 +73,12 @@ type outcome string
 // it uses, the lab says so and the probe is reported as unavailable.
 type experiment struct {
 	name, question string
+	// needs, if set, says without running anything what the system lacks.
+	needs func() error
 
 	// trial makes one observation. If the lab has failed, its outcome is ignored.
 	trial func(*lab) outcome
-	// meanings says what each outcome means for a tree killer.
+	// meanings says what each outcome means for a tree killer. A cell has none.
 	meanings map[outcome]string
 
 	// control differs from trial in the one thing that is asked about. Unless it gives
@@ -91,23 +96,49 @@ type experiment struct {
 	measures string
 }
 
-// choose returns the named experiments in the order given, or all of them.
-func choose(names []string) ([]experiment, error) {
-	all := catalogue()
+func (e experiment) check() error {
+	if e.needs == nil {
+		return nil
+	}
+	return e.needs()
+}
+
+// choose returns the named experiments in the order given, or the whole catalogue.
+func choose(names []string, cores *coreDumps) ([]experiment, error) {
 	if len(names) == 0 {
-		return all, nil
+		return catalogue(), nil
 	}
 	var chosen []experiment
-	for n, name := range names {
+	seen := map[string]bool{}
+	for _, name := range names {
+		named, err := experimentsNamed(name, cores)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range named {
+			if !seen[e.name] {
+				seen[e.name], chosen = true, append(chosen, e)
+			}
+		}
+	}
+	return chosen, nil
+}
+
+func experimentsNamed(name string, cores *coreDumps) ([]experiment, error) {
+	if !namesCells(name) {
+		all := catalogue()
 		at := slices.IndexFunc(all, func(e experiment) bool { return e.name == name })
 		if at < 0 {
 			return nil, unknownProbe(name, all)
 		}
-		if !slices.Contains(names[:n], name) {
-			chosen = append(chosen, all[at])
-		}
+		return all[at : at+1], nil
 	}
-	return chosen, nil
+	cells, err := chooseCells(name)
+	var named []experiment
+	for _, c := range cells {
+		named = append(named, c.experiment(cores))
+	}
+	return named, err
 }
 
 func unknownProbe(name string, all []experiment) error {
@@ -119,7 +150,7 @@ func unknownProbe(name string, all []experiment) error {
 		}
 	}
 	if similar == nil {
-		similar = every
+		similar = append(every, wholeMatrix, "or a cell such as TERM/default/stopped")
 	}
 	return fmt.Errorf("%w %q: choose from %s", ErrUnknown, name, strings.Join(similar, ", "))
 }

@@ -16,8 +16,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const cannotRun = "cannot run here"
-
 // measured holds the answers that were established with other programs. A
 // probe that is absent here is only required to reach some answer.
 var measured = map[string]map[string]string{
@@ -74,12 +72,40 @@ func describe(r Result) string {
 	return text.String()
 }
 
+// listed returns a probe's line in the list.
+func listed(t *testing.T, name string) string {
+	var list strings.Builder
+	if err := WriteList(&list, TextOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	_, rest, _ := strings.Cut("\n"+list.String(), "\n"+name+" ")
+	line, _, _ := strings.Cut(rest, "\n")
+	return line
+}
+
+// The lab finds by trial what an experiment lacks, which must be what the list says.
+func TestNeedsAreWhatTheLabLacks(t *testing.T) {
+	var th thawer
+	defer th.stop()
+	for _, e := range catalogue() {
+		if e.check() == nil {
+			continue
+		}
+		if err := observe(t.Context(), &th, e.trial, 0).err; !errors.Is(err, e.check()) {
+			t.Errorf("%s needs %q, but its trial gave: %v", e.name, e.check(), err)
+		}
+	}
+}
+
 func TestEveryProbe(t *testing.T) {
 	for _, p := range Probes() {
 		t.Run(p.Name, func(t *testing.T) {
 			r := ask(t, p.Name, 2)
 			if want, known := measured[runtime.GOOS][p.Name]; known && r.Answer != want {
 				t.Fatalf("want %q:\n%s", want, describe(r))
+			}
+			if marked := strings.Contains(listed(t, p.Name), cannotRun+": "+r.Reason); marked != (r.Status == Unavailable) {
+				t.Errorf("listed as %q, but:\n%s", listed(t, p.Name), describe(r))
 			}
 			switch {
 			case r.Status == Unavailable && r.Reason != "":
@@ -99,7 +125,7 @@ func TestRacesAreCaught(t *testing.T) {
 	if races == nil || runtime.NumCPU() < 2 {
 		t.Skip("these races are known to be lost only on Linux and Windows, with two CPUs")
 	}
-	experiments, err := choose(races)
+	experiments, err := choose(races, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -101,8 +101,8 @@ func TestDecodeNamesWhatIsWrong(t *testing.T) {
 		"":                              "unexpected end",
 		`{"version": 1, "results": []}`: `no "version" and "probes"`,
 		`{"version": 2, "probes": [7]}`: "version 2 is newer",
-		`{"version": 1, "probes": [` + strings.Repeat("{},", maxProbes) + "{}]}": "more than 1000 probes",
-		strings.Repeat(" ", maxReportSize+1):                                     "larger than 4 MiB",
+		`{"version": 1, "probes": [` + strings.Repeat("{},", maxProbes) + "{}]}": "more than 10000 probes",
+		strings.Repeat(" ", maxReportSize+1):                                     "larger than 32 MiB",
 	} {
 		if _, err := format().Decode([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
@@ -115,13 +115,15 @@ func FuzzSavedReport(f *testing.F) {
 	const hostile = "\"><script>\x1b[2J\x00"
 	f.Add(asJSON(f, reportOf(hostile, answered(hostile, hostile, 3), answered("term", hostile, 3),
 		Result{Status: Unavailable, Reason: hostile}, Result{Reason: hostile})))
+	f.Add(asJSON(f, &Report{Version: 1, CoresOff: hostile, Probes: []Result{
+		answered(hostile+"/default/vfork", hostile, 3), answered("SIGTERM/default/vfork", hostile, 3), {Probe: Probe{Name: "/blocked/zombie"}, Reason: hostile}}}))
 	f.Add([]byte(`{"version": 1, "probes": [{}, null, {"status": "answered", "control": {}}, {"status": "\u001b[2J<script>"}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r, err := format().Decode(data)
 		if err != nil {
 			return
 		}
-		for _, reports := range [][]*Report{{r}, {r, reportOf("Two", answered("term", "held", 9))}} {
+		for _, reports := range [][]*Report{{r}, {r, reportOf("Two", answered("term", "held", 9), answered("SIGTERM/default/vfork", "dies", 9))}} {
 			text, html := rendered(t, reports...)
 			if strings.ContainsAny(text+html, "\x1b\x00\r") || strings.Contains(html, "<script") {
 				t.Errorf("text got loose:\n%q\n%q", text, html)

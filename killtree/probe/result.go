@@ -17,8 +17,12 @@ type Report struct {
 	Date    time.Time `json:"date"`
 	Machine Machine   `json:"machine"`
 	// Complete is false if the run was interrupted.
-	Complete bool     `json:"complete"`
-	Probes   []Result `json:"probes"`
+	Complete bool `json:"complete"`
+	// CoresOff says why the targets of the signal matrix could not dump core, if
+	// they could not. Those that would have are then only seen to die.
+	CoresOff string `json:"cores_off,omitempty"`
+	// Probes holds the named probes and the cells, in the order that they ran.
+	Probes []Result `json:"probes"`
 }
 
 // A Machine describes the computer that a [Report] was made on, in the strings
@@ -58,7 +62,8 @@ func (s *Status) UnmarshalText(name []byte) error {
 type Result struct {
 	Probe
 	Status Status `json:"status"`
-	// Answer is what was observed, or "inconclusive", or "cannot run here".
+	// Answer is what was observed, "inconclusive", "cannot run here" or, for
+	// a cell such as a handler for SIGKILL, "cannot exist".
 	Answer string `json:"answer"`
 	// Reason says why there is no answer.
 	Reason string `json:"reason,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/machine"
@@ -18,11 +19,17 @@ const (
 	defaultRaceTrials = 60
 )
 
-// Options narrows a run. The zero value runs every probe.
+// Options narrows a run. The zero value runs every named probe.
 type Options struct {
-	// Names chooses probes from [Probes].
+	// Names chooses probes from [Probes], and cells of the signal matrix.
+	//
+	// A cell is SIGNAL/DISPOSITION/STATE, such as "TERM/default/stopped". The dispositions
+	// are default, handler, ignored and blocked; the states are running, stopped, vfork
+	// and zombie. Each part may be a list with commas or "all", and the last two may be
+	// left out. "matrix" is every cell.
 	Names []string
-	// Trials is how often each is repeated; 0 means 10 times, or 60 for a race.
+	// Trials is how often each is repeated; 0 means 10 times, or 60 for a race,
+	// or once for each of several cells.
 	Trials int
 	// Progress, if set, is called before each trial, counting from 1.
 	Progress func(name string, trial, trials int)
@@ -31,7 +38,8 @@ type Options struct {
 // Run runs probes, one at a time. Once it returns, their processes are gone.
 // If ctx is cancelled, it returns the finished results with the context's error.
 func Run(ctx context.Context, opts Options) (*Report, error) {
-	experiments, err := choose(opts.Names)
+	var cores coreDumps
+	experiments, err := choose(opts.Names, &cores)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +53,18 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	defer th.stop()
 
 	report := &Report{Version: formatVersion, Date: time.Now().UTC().Truncate(time.Second), Machine: machine.This(), Probes: []Result{}}
+	cells := slices.DeleteFunc(slices.Clone(experiments), func(e experiment) bool { return !namesCells(e.name) })
+	if slices.ContainsFunc(cells, func(e experiment) bool { return e.check() == nil }) {
+		defer cores.close()
+		if err := cores.open(ctx, &th); err != nil {
+			report.CoresOff = err.Error()
+		}
+	}
 	for _, e := range experiments {
+		opts := opts
+		if len(cells) > 1 && namesCells(e.name) {
+			opts.Trials = cmp.Or(opts.Trials, 1)
+		}
 		result := e.run(ctx, &th, opts)
 		if ctx.Err() != nil {
 			return report, ctx.Err()
@@ -63,7 +82,10 @@ func (e experiment) run(ctx context.Context, th *thawer, opts Options) Result {
 	if e.race != "" {
 		trials = cmp.Or(opts.Trials, defaultRaceTrials)
 	}
-	set := observationSet{experiment: e}
+	set := observationSet{experiment: e, err: e.check()}
+	if set.err != nil {
+		return set.result()
+	}
 	for n := range trials {
 		if opts.Progress != nil {
 			opts.Progress(e.name, n+1, trials)

@@ -10,7 +10,10 @@ import (
 func sigaction(s syscall.Signal, set, old *action) syscall.Errno {
 	maskSize := uintptr(8)
 	if strings.HasPrefix(runtime.GOARCH, "mips") {
-		maskSize = 16
+		// Its struct begins with the flags, so only the default action can be set.
+		if maskSize = 16; set != nil && set[0] != defaultHandler {
+			return syscall.ENOSYS
+		}
 	}
 	_, _, errno := syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(s), uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), maskSize, 0, 0)
 	return errno

@@ -8,16 +8,16 @@ import (
 	"github.com/atfrun/atfrun/killtree/internal/saved"
 )
 
-// Limits on a saved Report, each about fifty times what a run writes.
+// Limits on a saved Report, each above ten times what the whole matrix takes.
 const (
-	maxReportSize = 4 << 20
-	maxProbes     = 1000
+	maxReportSize = 32 << 20
+	maxProbes     = 10_000
 )
 
 // WriteJSON saves the report, in the form that [Load] reads.
 func (r *Report) WriteJSON(w io.Writer) error { return saved.Write(w, r) }
 
-// Load reads a saved report of at most 4 MiB and 1,000 probes.
+// Load reads a saved report of at most 32 MiB and 10,000 probes or cells.
 func Load(path string) (*Report, error) { return format().Load(path) }
 
 func format() saved.Format[Report] {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,18 +16,47 @@ func placement(p place, group int) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: p == ownGroup, Pgid: group, Setsid: p == ownSession}
 }
 
+func needSignals() error { return nil }
+
 // readLifeline waits for a request, and returns false once the lifeline is closed.
-func readLifeline() bool {
-	_, err := os.Stdin.Read(make([]byte, 1))
-	return err == nil
+func readLifeline() (request, bool) {
+	var b [1]byte
+	_, err := os.Stdin.Read(b[:])
+	return request(b[0]), err == nil
 }
 
 func (s sig) number() (syscall.Signal, error) {
 	number := unix.SignalNum(string(s))
+	if s == sigAbrt {
+		number = unix.SIGABRT // which x/sys calls SIGIOT on the BSDs
+	} else if fromLast, offset, ok := s.realTime(); ok {
+		number = realTimeNumber(fromLast, offset)
+	}
 	if number == 0 && s != sigNull {
-		return 0, unavailable("this system has no " + s)
+		return 0, noSignal(s)
 	}
 	return number, nil
+}
+
+// realTimeNumber returns 0 for a signal that the system lacks.
+func realTimeNumber(fromLast bool, offset int) syscall.Signal {
+	var first, last int
+	switch runtime.GOOS {
+	case "linux":
+		first, last = 34, 64 // as in glibc, which keeps 32 and 33 for itself
+	case "netbsd":
+		first, last = 33, 63
+	case "freebsd":
+		first, last = 65, 126
+	}
+	number := first + offset
+	if fromLast {
+		number = last + offset
+	}
+	if number < first || number > last {
+		return 0
+	}
+	return syscall.Signal(number)
 }
 
 // send signals a process, or for a negative target a process group.
@@ -49,28 +79,36 @@ func errnoName(err error) string {
 	return err.Error()
 }
 
-// An action has room for any kernel's struct sigaction. All zeros is the
-// default action whatever the layout.
-type action [16]uint64
+// An action has room for any kernel's struct sigaction, in which the handler comes
+// first. All zeros is the default action whatever the layout.
+type action [16]uintptr
 
-// restoreDefault removes the handler that Go installs for nearly every signal.
-// signal.Reset leaves it in place, and a process that it ends looks just as if
-// the kernel had ended it, so the change is read back from the kernel.
-func restoreDefault(s sig) error {
-	number, err := s.number()
-	if err != nil {
-		return err
+// The handlers that are not functions.
+const (
+	defaultHandler = 0 // SIG_DFL
+	ignoreHandler  = 1 // SIG_IGN
+)
+
+// setDisposition leaves in place or replaces the handler that Go has for a signal.
+// signal.Reset would not remove it, and a process that it ends looks just as if
+// the kernel had ended it, so the result is read back from the kernel.
+func setDisposition(number syscall.Signal, want disposition) error {
+	var set, after action
+	var errno syscall.Errno
+	if want == ignored {
+		set[0] = ignoreHandler
 	}
-	var zero, after action
-	errno := sigaction(number, &zero, nil)
+	if want != handled {
+		errno = sigaction(number, &set, nil)
+	}
 	if errno == 0 {
 		errno = sigaction(number, nil, &after)
 	}
 	switch {
 	case errno != 0:
-		return unavailable(fmt.Sprintf("the default action of %s cannot be restored: sigaction: %v", s, errno))
-	case after[0] != 0:
-		return fmt.Errorf("%s still has a handler after sigaction", s)
+		return unavailable("sigaction: " + errno.Error())
+	case want == handled && after[0] <= ignoreHandler, want != handled && after[0] != set[0]:
+		return fmt.Errorf("its disposition is not %q after sigaction", want)
 	}
 	return nil
 }

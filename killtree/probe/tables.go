@@ -92,7 +92,8 @@ type comparison struct {
 	reports  []*Report
 	machines []machine.Info
 	labels   []string
-	rows     []comparedProbe
+	rows     []comparedProbe // the named probes
+	cells    []comparedCell
 }
 
 type comparedProbe struct {
@@ -102,16 +103,24 @@ type comparedProbe struct {
 
 func compare(reports []*Report) comparison {
 	c := comparison{reports: reports}
+	var rows []comparedProbe
 	rowOf := map[string]int{}
 	for column, report := range reports {
 		c.machines = append(c.machines, report.Machine)
 		for n := range report.Probes {
 			result := &report.Probes[n]
 			if _, known := rowOf[result.Name]; !known {
-				rowOf[result.Name] = len(c.rows)
-				c.rows = append(c.rows, comparedProbe{result.Probe, make([]*Result, len(reports))})
+				rowOf[result.Name] = len(rows)
+				rows = append(rows, comparedProbe{result.Probe, make([]*Result, len(reports))})
 			}
-			c.rows[rowOf[result.Name]].results[column] = result
+			rows[rowOf[result.Name]].results[column] = result
+		}
+	}
+	for _, row := range rows {
+		if at, isCell := cellNamed(row.Name); isCell {
+			c.cells = append(c.cells, comparedCell{at, row})
+		} else {
+			c.rows = append(c.rows, row)
 		}
 	}
 	c.labels = machine.Labels(c.machines)
@@ -141,7 +150,7 @@ func (c comparison) answerTable(cell func(Result) page.Cell) page.Table {
 		var cells []page.Cell
 		for _, r := range row.results {
 			if r == nil {
-				cells = append(cells, page.Cell{Text: "not asked", Tone: page.Muted, Absent: true})
+				cells = append(cells, answerCell(nil))
 				continue
 			}
 			value := cell(*r)

@@ -13,12 +13,12 @@ import (
 type TextOptions struct {
 	Color bool
 	// Timelines adds to each result the timeline of one trial and one control.
-	// A comparison has none.
+	// Without it, several cells of the matrix are shown as a table. A comparison has none.
 	Timelines bool
 }
 
 // WriteText writes one report in full, or several side by side with their
-// differences marked.
+// differences marked. Of the signal matrix, a comparison shows only the cells that differ.
 func WriteText(w io.Writer, opts TextOptions, reports ...*Report) error {
 	t := terminal{TextOptions: opts}
 	if len(reports) == 1 {
@@ -41,26 +41,38 @@ func (t *terminal) paragraph(indent string, tone page.Tone, text string) {
 
 func (t *terminal) report(r *Report) {
 	t.paragraph("", page.Plain, r.Machine.String())
-	var reasons []string
-	unable := map[string][]string{}
+	c := compare([]*Report{r})
+	inGrid := len(c.cells) > 1 && !t.Timelines
+	var unable []Result
 	for _, result := range r.Probes {
-		if result.Status != Unavailable {
+		_, isCell := cellNamed(result.Name)
+		switch {
+		case isCell && inGrid && (result.Status == Answered || result.Answer == cannotExist):
+		case result.Status == Unavailable:
+			unable = append(unable, result)
+		default:
 			t.result(result)
-			continue
 		}
-		if unable[result.Reason] == nil {
-			reasons = append(reasons, result.Reason)
-		}
-		unable[result.Reason] = append(unable[result.Reason], result.Name)
 	}
-	for _, reason := range reasons {
-		t.WriteString("\n")
-		t.paragraph("", page.Plain, "Cannot run here, because "+reason+":")
-		t.paragraph("  ", page.Muted, strings.Join(unable[reason], ", "))
+	if grid := c.grid(0); inGrid && len(grid.Rows) > 0 {
+		t.WriteString("\n" + grid.Text(t.Color))
+		t.notes(gridNotes(r))
+	} else {
+		t.notes(coresNote(r))
 	}
+	t.unavailable(unable)
 	if !r.Complete {
 		t.WriteString("\n")
 		t.paragraph("", page.Warn, "The run was interrupted: the remaining probes were not asked.")
+	}
+}
+
+func (t *terminal) notes(notes []string) {
+	if len(notes) > 0 {
+		t.WriteString("\n")
+	}
+	for _, note := range notes {
+		t.paragraph("", page.Plain, note)
 	}
 }
 
@@ -92,13 +104,27 @@ func (t *terminal) result(r Result) {
 }
 
 func (t *terminal) comparison(c comparison) {
+	t.WriteString(c.machineTable().Text(t.Color))
+	if len(c.rows) > 0 || len(c.cells) == 0 {
+		t.probeComparison(c)
+	}
+	if len(c.cells) > 0 {
+		cells := c.compareCells()
+		if len(cells.table.Rows) > 0 {
+			t.WriteString("\n" + cells.table.Text(t.Color))
+		}
+		t.notes(cells.summary)
+	}
+}
+
+func (t *terminal) probeComparison(c comparison) {
 	answers := c.answerTable(func(r Result) page.Cell {
 		if r.Status == Answered {
 			return page.Cell{Text: r.Answer + " " + r.score()}
 		}
 		return page.Cell{Text: r.Answer, Tone: r.tone()}
 	})
-	t.WriteString(c.machineTable().Text(t.Color) + "\n" + answers.Text(t.Color) + "\n" + differences(answers) + "\n")
+	t.WriteString("\n" + answers.Text(t.Color) + "\n" + differences(answers) + "\n")
 	for n, row := range c.rows {
 		inconclusive := slices.ContainsFunc(row.results, func(r *Result) bool { return r != nil && r.Status == Inconclusive })
 		if !answers.Rows[n].Differs && !inconclusive {

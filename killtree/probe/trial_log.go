@@ -14,6 +14,7 @@ import (
 // A trialLog holds a trial's timeline and the messages from its fixtures.
 type trialLog struct {
 	began time.Time
+	news  chan struct{} // is given a value, if it has room, after each message
 
 	mu       sync.Mutex
 	events   []Event
@@ -43,6 +44,10 @@ func (log *trialLog) timeline() []Event {
 func (log *trialLog) listen(pipe io.Reader) {
 	for lines := bufio.NewScanner(pipe); lines.Scan(); {
 		log.record(lines.Text())
+		select {
+		case log.news <- struct{}{}:
+		default:
+		}
 	}
 	_, _ = io.Copy(io.Discard, pipe) // after a line too long to be a message
 }
@@ -52,10 +57,10 @@ func (log *trialLog) record(line string) {
 		return // The rest is a stack trace, or follows from the failure.
 	}
 	m, detail, isMessage := parseMessage(line)
-	if isMessage {
-		log.note(m.name, "says: %s", strings.TrimSpace(string(m.kind)+" "+detail))
-	} else {
+	if !isMessage {
 		log.note("stderr", "%s", line)
+	} else if m.kind != saysMark {
+		log.note(m.name, "says: %s", strings.TrimSpace(string(m.kind)+" "+detail))
 	}
 
 	log.mu.Lock()
@@ -70,6 +75,10 @@ func (log *trialLog) record(line string) {
 	case isCrash(line):
 		log.err = fmt.Errorf("a fixture crashed: %s", line)
 	}
+}
+
+func messageLine(name string, pid int, kind messageKind, detail string) string {
+	return fmt.Sprintf("%s %d %s %s\n", name, pid, kind, detail)
 }
 
 func parseMessage(line string) (m message, detail string, ok bool) {
@@ -101,6 +110,30 @@ func (log *trialLog) find(name string, kind messageKind) (pid int, said bool) {
 		}
 	}
 	return 0, false
+}
+
+// count returns how many messages of those kinds the named fixture has sent.
+func (log *trialLog) count(name string, kinds ...messageKind) (n int) {
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	for _, m := range log.messages {
+		if m.name == name && slices.Contains(kinds, m.kind) {
+			n++
+		}
+	}
+	return n
+}
+
+// last returns the kind of the named fixture's latest message.
+func (log *trialLog) last(name string) messageKind {
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	for _, m := range slices.Backward(log.messages) {
+		if m.name == name {
+			return m.kind
+		}
+	}
+	return ""
 }
 
 func (log *trialLog) failure() error {

@@ -89,6 +89,9 @@ func (t Table) HTML() HTML {
 	}
 	put("<tbody>\n")
 	for _, row := range t.Rows {
+		if row.Heading != "" {
+			put(`<tr class="heading"><th colspan="%d">%s</th></tr>`, len(row.Cells), row.Heading)
+		}
 		mark := HTML("")
 		if row.Differs {
 			put(`<tr class="differs">`)

@@ -42,7 +42,9 @@ type Cell struct {
 
 // A Row starts with the cell that names it.
 type Row struct {
-	Cells []Cell
+	// Heading, if set, stands above the row across all columns, and begins a group of rows.
+	Heading string
+	Cells   []Cell
 	// Differs marks the row as one on which the columns disagree.
 	Differs bool
 }

@@ -37,6 +37,7 @@ func (t Table) Text(color bool) string {
 
 	var text strings.Builder
 	for _, row := range rows {
+		text.WriteString(Strong.Paragraph("", row.Heading, color))
 		var line strings.Builder
 		if row.Differs {
 			line.WriteString(Warn.Paint(differsMark, color) + " ")

@@ -73,6 +73,7 @@ func (k *kit) runPart(ctx context.Context, part string) []result {
 		return []result{
 			k.survey(ctx, "strategies-"+k.name+".txt", "strategies"),
 			k.survey(ctx, "probe-"+k.name+".json", "probe", "--json"),
+			k.survey(ctx, "matrix-"+k.name+".json", "probe", "--json", "matrix"),
 			k.survey(ctx, "bench-"+k.name+".json", "bench", "--json"),
 		}
 	}
@@ -102,16 +103,17 @@ func (k *kit) test(ctx context.Context, pkg string) []result {
 
 // survey saves what an atfrun command prints.
 func (k *kit) survey(ctx context.Context, file string, args ...string) result {
-	saved, logFile := filepath.Join(k.results, file), filepath.Join(k.results, "survey-"+args[0]+".log")
+	step, _, _ := strings.Cut(file, "-")
+	saved, logFile := filepath.Join(k.results, file), filepath.Join(k.results, "survey-"+step+".log")
 	err := k.execute(ctx, k.timeout, k.temp, saved, logFile, append([]string{k.atfrun}, args...))
 	if content, _ := os.ReadFile(saved); err == nil && (len(content) == 0 || path.Ext(file) == ".json" && !json.Valid(content)) {
 		err = fmt.Errorf("%s is incomplete", file)
 	}
 	if err != nil {
 		log, _ := os.ReadFile(logFile)
-		return result{surveyPart, args[0], failed, err.Error() + "\n" + string(log)}
+		return result{surveyPart, step, failed, err.Error() + "\n" + string(log)}
 	}
-	return result{surveyPart, args[0], passed, ""}
+	return result{surveyPart, step, passed, ""}
 }
 
 // execute sends output to files, since what a test leaves behind could hold a pipe open.

@@ -80,11 +80,11 @@ type kitCase struct {
 }
 
 var kitCases = []kitCase{
-	{"good survey", "-test.short", 0, "SKIP good TestPackage/skips/it: short is true\n", "4 passed, 0 failed, 1 skipped"},
+	{"good survey", "-test.short", 0, "SKIP good TestPackage/skips/it: short is true\n", "5 passed, 0 failed, 1 skipped"},
 	{"good bad survey", "-no-survey", 1, "FAIL bad TestPackage/fails\n", "2 passed, 1 failed, 1 skipped"},
 	{"a/good a/b/late ab/bad survey", "./a/... -test.count 2", 1, "exit status 3", "4 passed, 1 failed, 2 skipped"},
 	{"good bad", "-test.run Package/passes bad", 0, "", "1 passed, 0 failed, 0 skipped"},
-	{"good survey", "-test.run Nothing", 1, "no test matches", "3 passed, 1 failed, 0 skipped"},
+	{"good survey", "-test.run Nothing", 1, "no test matches", "4 passed, 1 failed, 0 skipped"},
 	{"panics", "", 1, "out of range", "0 passed, 2 failed, 0 skipped"},
 	{"exits", "", 1, "os.Exit(0)", "0 passed, 2 failed, 0 skipped"},
 	{"silent", "", 1, "did not finish", "0 passed, 1 failed, 0 skipped"},
@@ -111,7 +111,7 @@ func TestSurvey(t *testing.T) {
 	t.Setenv("KIT_TEST_FAILING_STEP", "bench")
 	results := t.TempDir()
 	code, out := runKit(t.Context(), t, makeKit(t, "survey"), "-name", "here", "-results", results)
-	if code != 1 || !strings.HasSuffix(out, "a bystander died\n2 passed, 1 failed, 0 skipped\n") {
+	if code != 1 || !strings.HasSuffix(out, "a bystander died\n3 passed, 1 failed, 0 skipped\n") {
 		t.Errorf("exit %d:\n%s", code, out)
 	}
 	if saved, err := os.ReadFile(filepath.Join(results, "probe-here.json")); string(saved) != "{}\n" {
