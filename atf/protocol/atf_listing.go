@@ -23,13 +23,19 @@ type atfListing struct {
 }
 
 func (l *listing) readATF() (problem string) {
-	if line, ok := l.nextATF(); !ok || line != listingHeader {
+	asATFRun := l.program.Dialect == model.ATFRun
+	if line, ok := l.nextATF(); asATFRun && !ok && line == "" {
+		return "1: " + unexpected(endToken, "a header name")
+	} else if !ok || line != listingHeader {
 		return fmt.Sprintf("Invalid header for test case list; expecting Content-Type for application/X-atf-tp version 1, got '%s'", excerpt(line))
 	}
 	if line, ok := l.nextATF(); !ok || line != "" {
 		return fmt.Sprintf("Invalid header for test case list; expecting a blank line, got '%s'", excerpt(line))
 	}
 	blocks := atfListing{listing: l, shared: map[string]*model.Metadata{}, unknown: map[string]bool{}}
+	if asATFRun {
+		return (&atfRunListing{atfListing: blocks, number: 2}).readBlocks()
+	}
 	for problem == "" {
 		line, ok := l.nextATF()
 		if !ok {
@@ -63,31 +69,17 @@ func (l *atfListing) readBlock(first string) (problem string) {
 		return problem
 	case ident.Name != "ident" || ident.Value == "":
 		return "Invalid test case definition; must be preceeded by the identifier"
-	case l.program.Dialect == model.ATFRun && strings.ContainsFunc(ident.Value, isNotWordCharacter):
-		return fmt.Sprintf("The test case name '%s' must match [_A-Za-z0-9]+", excerpt(ident.Value))
 	}
 	metadata, problem := l.readMetadata()
 	if problem != "" || l.add(ident.Value, metadata) {
 		return problem
 	}
-	if l.program.Dialect == model.ATFRun {
-		return fmt.Sprintf("Duplicate test case '%s'", excerpt(ident.Value))
-	}
 	l.warnings.add(fmt.Sprintf("test case %q is listed twice; the first stands", excerpt(ident.Value)))
 	return ""
 }
 
-func isNotWordCharacter(r rune) bool {
-	return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-}
-
 func (l *atfListing) split(line string) (property model.Property, problem string) {
 	name, value, ok := strings.Cut(line, ": ")
-	if l.program.Dialect == model.ATFRun {
-		name, value, _ = strings.Cut(line, ":")
-		name, value = strings.Trim(name, " \t"), strings.Trim(value, " \t")
-		ok = value != ""
-	}
 	if !ok {
 		return property, "Invalid property line; expecting line of the form 'name: value'"
 	}
@@ -100,18 +92,28 @@ const maxProperties = 10_000
 // readMetadata reads the rest of a block.
 func (l *atfListing) readMetadata() (metadata *model.Metadata, problem string) {
 	var properties []model.Property
-	var text strings.Builder
 	for line, ok := l.nextATF(); ok && line != ""; line, ok = l.nextATF() {
 		property, problem := l.split(line)
 		if problem != "" {
 			return nil, problem
 		}
 		if len(properties) == maxProperties {
-			return nil, fmt.Sprintf("Test case has more than %d properties", maxProperties)
+			return nil, tooManyProperties()
 		}
 		properties = append(properties, property)
-		text.WriteString(line)
-		text.WriteByte('\n')
+	}
+	return l.metadataOf(properties)
+}
+
+func tooManyProperties() string {
+	return fmt.Sprintf("Test case has more than %d properties", maxProperties)
+}
+
+// metadataOf is apply, with one value for all the cases that have the same properties.
+func (l *atfListing) metadataOf(properties []model.Property) (metadata *model.Metadata, problem string) {
+	var text strings.Builder
+	for _, property := range properties {
+		text.WriteString(property.Name + ": " + property.Value + "\n")
 	}
 	if metadata = l.shared[text.String()]; metadata == nil {
 		metadata, problem = l.apply(properties)
@@ -149,6 +151,9 @@ func (l *atfListing) set(metadata *model.Metadata, property model.Property) (pro
 		return ""
 	case "ident": // Two blocks ran together; a warning would lose a case.
 		return "Unknown test case metadata property 'ident'"
+	}
+	if l.program.Dialect == model.ATFRun && setAsATFRun(metadata, property) {
+		return ""
 	}
 	name := kyuafileName(property.Name)
 	err := metadata.Set(name, property.Value)

@@ -27,12 +27,15 @@ type reportedResult struct {
 func (r reportedResult) allows(number int) bool { return !r.hasNumber || r.number == number }
 
 // parseResultFile reads a result file, or says what is wrong with it.
-func parseResultFile(content string, crlf bool) (r reportedResult, problem string) {
+func parseResultFile(dialect model.Dialect, content string, crlf bool) (r reportedResult, problem string) {
 	if len(content) > MaxResultSize {
 		return r, fmt.Sprintf("Test result is larger than %d MiB", MaxResultSize>>20)
 	}
 	if crlf {
 		content = strings.ReplaceAll(content, "\r\n", "\n")
+	}
+	if dialect == model.ATFRun {
+		return parseAsATFRun(content)
 	}
 	line, more, terminated := strings.Cut(content, "\n")
 	if !terminated {
@@ -44,15 +47,22 @@ func parseResultFile(content string, crlf bool) (r reportedResult, problem strin
 	}
 	rest := strings.TrimLeft(line, "abcdefghijklmnopqrstuvwxyz_")
 	status := line[:len(line)-len(rest)]
-	if strings.HasPrefix(status, "expected_") && r.Expectation.UnmarshalText([]byte(status)) == nil {
-		r.Verdict = model.ExpectedFailure
-	} else if r.Verdict.UnmarshalText([]byte(status)) != nil {
+	if !r.setState(status) {
 		return reportedResult{}, fmt.Sprintf("Unknown test result '%s'", excerpt(status))
 	}
 	if problem := r.parseRest(status, rest); problem != "" {
 		return reportedResult{}, problem
 	}
 	return r, ""
+}
+
+// setState reports false for a word that is no state.
+func (r *reportedResult) setState(state string) bool {
+	if strings.HasPrefix(state, "expected_") && r.Expectation.UnmarshalText([]byte(state)) == nil {
+		r.Verdict = model.ExpectedFailure
+		return true
+	}
+	return r.Verdict.UnmarshalText([]byte(state)) == nil
 }
 
 // parseRest reads what follows the status.

@@ -13,11 +13,11 @@ func judgeATF(dialect model.Dialect, e Evidence, crlf bool) model.Outcome {
 	var problem string
 	switch {
 	case errors.Is(e.ResultErr, fs.ErrNotExist):
-		problem = "Results file does not exist"
+		problem = "Failed to open " + e.ResultFile
 	case e.ResultErr != nil:
 		problem = "Cannot read the test result: " + e.ResultErr.Error()
 	default:
-		r, problem = parseResultFile(string(e.Result), crlf)
+		r, problem = parseResultFile(dialect, string(e.Result), crlf)
 	}
 	if r.Expectation == model.ExpectSignal {
 		e.Exit = crashAsSignal(e.Exit)
@@ -73,12 +73,6 @@ func judgeAsKyua(r reportedResult, problem string, e Evidence) model.Outcome {
 // judgeAsATFRun gives atf-run's reasons. atf-run calls every bad outcome failed;
 // here a breach of the protocol stays broken.
 func judgeAsATFRun(r reportedResult, problem string, end Ending) model.Outcome {
-	if problem == "" && r.Verdict == model.Broken {
-		problem = "Unknown test result 'broken'"
-	}
-	if r.number == -1 { // atf-run's own spelling of "any".
-		r.hasNumber = false
-	}
 	switch {
 	case end.TimedOut:
 		seconds, unit := strconv.FormatFloat(end.Limit.Seconds(), 'f', -1, 64), "seconds"

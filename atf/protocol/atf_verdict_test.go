@@ -14,7 +14,7 @@ const noFile = "no file"
 
 func evidence(result string, end Ending) Evidence {
 	if result == noFile {
-		return Evidence{Ending: end, ResultErr: fs.ErrNotExist}
+		return Evidence{Ending: end, ResultErr: fs.ErrNotExist, ResultFile: "R"}
 	}
 	return Evidence{Ending: end, Result: []byte(result)}
 }
@@ -33,14 +33,14 @@ func TestVerdictTable(t *testing.T) {
 		{"expected_death: r\n", timedOut, "broken: Test case body timed out", "broken: Test case timed out after 2 seconds"},
 		{"expected_timeout\n", timedOut, "broken: Test case body timed out", "broken: Test case timed out after 2 seconds"},
 		{noFile, Ending{TimedOut: true, Limit: time.Second}, "broken: Test case body timed out", "broken: Test case timed out after 1 second"},
-		{noFile, exited(0), "broken: Premature exit; test case exited with code 0", "broken: Test case exited normally but failed to create the results file: Results file does not exist"},
+		{noFile, exited(0), "broken: Premature exit; test case exited with code 0", "broken: Test case exited normally but failed to create the results file: Failed to open R"},
 		{noFile, dumped, "broken: Premature exit; test case received signal 6 (core dumped)", "broken: Test program received signal 6 (core dumped)"},
 		{"", signalled(9), "broken: Empty test result or no new line\nthe body received signal 9", "broken: Test program received signal 9"},
-		{"broken: r\n", exited(5), "broken: r", "broken: Test case exited normally but failed to create the results file: Unknown test result 'broken'"},
+		{"broken: r\n", exited(5), "broken: r", "broken: Test case exited normally but failed to create the results file: Unknown test case result type in: broken: r"},
 		{"passed\n", exited(0), "passed", same},
 		{"passed\n", exited(1), "broken: Passed test case should have reported success but exited with code 1", "broken: Test case exited as passed but reported an error"},
 		{"passed\n", signalled(9), "broken: Passed test case should have reported success but received signal 9", "broken: Test program received signal 9 and created a bogus results file"},
-		{"skipped:  r \n", exited(0), "skipped:  r ", same},
+		{"skipped:  r \n", exited(0), "skipped:  r ", "skipped: r"},
 		{"skipped: r\n", exited(1), "broken: Skipped test case should have reported success but exited with code 1", "broken: Test case exited as skipped but reported an error"},
 		{"failed: 100%d\n", exited(1), "failed: 100%d", same},
 		{"failed: r\n", exited(2), "broken: Failed test case should have reported failure but exited with code 2", "failed: r"},
@@ -55,7 +55,7 @@ func TestVerdictTable(t *testing.T) {
 		{"expected_exit(-1): r\n", exited(0), "failed: Test case expected to exit with code -1 but got code 0", "expected_failure: r"},
 		{"expected_exit: r\n", signalled(9), "broken: Expected clean exit but received signal 9", "broken: Test program received signal 9 and created a bogus results file"},
 		{"expected_signal: r\n", signalled(9), "expected_failure: r", same},
-		{"expected_signal(9): \n", signalled(9), "expected_failure", same},
+		{"expected_signal(9): \n", signalled(9), "expected_failure", "broken: Test program received signal 9"},
 		{"expected_signal(1): r\n", signalled(9), "failed: Test case expected to receive signal 1 but got 9", "failed: Test case was expected to exit due to a 1 signal but got 9"},
 		{"expected_signal: r\n", exited(0), "broken: Expected signal but exited with code 0", "broken: Test case exited cleanly but was expected to receive a signal"},
 		{"expected_timeout: r\n", exited(0), "broken: Expected timeout but exited with code 0", "broken: Test case was expected to hang but it continued execution"},

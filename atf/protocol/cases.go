@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -157,6 +158,8 @@ func (l *listing) read(end Ending, parse func(*listing) (problem string)) (probl
 		return fmt.Sprintf("Test case list is larger than %d MiB", MaxListingSize>>20)
 	case end.TimedOut:
 		return "Test case list timed out"
+	case l.program.Dialect == model.ATFRun && !exitedWith(end.Exit, 0):
+		return cmp.Or(l.limitProblem, problem, "Test program returned failure exit status for test case list")
 	case end.Exit.Signal != 0:
 		return "Test program received signal"
 	case end.Exit.Code != 0 && !l.mayFail:

@@ -48,9 +48,9 @@ func TestListings(t *testing.T) {
 func TestListingsForATFRun(t *testing.T) {
 	for blocks, want := range map[string]string{
 		"ident:\ta \ntimeout:  5\nuse.fs: yes\nhas.cleanup: YES\n": "a",
-		"ident: a\ndescr: \n":    badForATFRun + badProperty,
-		"ident: a\n\nident: a\n": badForATFRun + "Duplicate test case 'a'",
-		"ident: a-b\n":           badForATFRun + "The test case name 'a-b' must match [_A-Za-z0-9]+",
+		"ident: a\ndescr: \n":    badForATFRun + "4: The value for 'descr' cannot be empty",
+		"ident: a\n\nident: a\n": badForATFRun + "Duplicate test case a in test program",
+		"ident: a-b\n":           badForATFRun + "3: The identifier must match ^[_A-Za-z0-9]+$; was 'a-b'",
 	} {
 		if got := listed(program(model.ATF, model.ATFRun), preamble+blocks); got != want {
 			t.Errorf("%q:\n got %s\nwant %s", blocks, got, want)
@@ -70,7 +70,7 @@ func TestListingEndings(t *testing.T) {
 		{model.Kyua, signalled(9), "Test program received signal"},
 		{model.Kyua, Ending{TimedOut: true}, "Test case list timed out"},
 		{model.ATFRun, exited(0), "a"},
-		{model.ATFRun, exited(1), badForATFRun + "Test program did not exit cleanly"},
+		{model.ATFRun, exited(1), badForATFRun + "Test program returned failure exit status for test case list"},
 	} {
 		cases, _ := Cases(program(model.ATF, row.dialect), row.end, strings.NewReader(preamble+"ident: a\n"), noise)
 		if got := namesOrReason(cases); got != row.want {

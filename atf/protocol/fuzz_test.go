@@ -40,11 +40,18 @@ func FuzzResult(f *testing.F) {
 		for _, dialect := range []model.Dialect{model.Kyua, model.ATFRun} {
 			got := judgeATF(dialect, Evidence{Ending: end, Result: []byte(result)}, crlf)
 			checkOutcome(t, got)
-			if got.Verdict == model.Passed && (!exitedWith(end.Exit, 0) || strings.TrimRight(result, "\r\n") != "passed") {
+			if got.Verdict == model.Passed && (!exitedWith(end.Exit, 0) || !saysPassed(dialect, result)) {
 				t.Fatal("passed")
 			}
 		}
 	})
+}
+
+func saysPassed(dialect model.Dialect, result string) bool {
+	if dialect == model.ATFRun { // it takes an empty reason, and drops an unfinished line
+		return strings.TrimRight(result[:strings.LastIndexByte(result, '\n')], "(): \t\r") == "passed"
+	}
+	return strings.TrimRight(result, "\r\n") == "passed"
 }
 
 func FuzzStdout(f *testing.F) {

@@ -34,9 +34,9 @@ func TestAnyListingReadsBack(t *testing.T) {
 	})
 }
 
-// atf-run accepts all that kyua does, with the same reason.
+// atf-run accepts all that kyua does, with the same reason, unless that has blanks at an end or is empty.
 func TestAGoodVerdictHoldsInBothDialects(t *testing.T) {
-	results := rapid.StringMatching(`passed\n|(failed|skipped|broken|expected_(failure|death|timeout|(exit|signal)(\([0-2]\))?)): [^\r\n]{0,5}\n`)
+	results := rapid.StringMatching(`passed\n|(failed|skipped|broken|expected_(failure|death|timeout|(exit|signal)(\([0-2]\))?)): [^\s]([^\r\n]{0,3}[^\s])?\n`)
 	endings := rapid.SampledFrom([]Ending{exited(0), exited(0), exited(1), exited(2), signalled(1), signalled(2), {TimedOut: true}})
 	rapid.Check(t, func(t *rapid.T) {
 		result := results.Draw(t, "result")

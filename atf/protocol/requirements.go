@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,17 +11,23 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// Unmet returns the reason to skip a case on a machine, or "" if the machine
-// has all that the case requires. It asks the system only about what the case
-// names, and does so as the calling user.
+// Unmet returns the reason that [Check] gives for not running a case, or "".
 func Unmet(c model.Case, m Machine) (reason string) {
+	outcome, _ := Check(c, m)
+	return outcome.Reason
+}
+
+// Check reports whether a machine has all that a case requires. If not, the case is
+// skipped; by atf-run's rules it fails instead if the requirement makes no sense. Check
+// asks the system only about what the case names, and does so as the calling user.
+func Check(c model.Case, m Machine) (outcome model.Outcome, isMet bool) {
 	if test := c.Program.CTest; test != nil && test.Disabled {
-		return "Its DISABLED property is set"
+		return skipped("Its DISABLED property is set"), false
 	}
 	if hasNoTestFiles(c.Program) {
-		return "No test files"
+		return skipped("No test files"), false
 	}
-	type check func(requirements) string
+	type check func(requirements) model.Outcome
 	order := [...]check{
 		requirements.configs, requirements.architecture, requirements.execEnv, requirements.platform, requirements.user,
 		requirements.files, requirements.programs, requirements.memory, requirements.diskSpace, requirements.kernelModules,
@@ -33,14 +40,15 @@ func Unmet(c model.Case, m Machine) (reason string) {
 		}
 	}
 	for _, check := range order {
-		if reason := check(r); reason != "" {
-			return reason
+		if outcome := check(r); outcome.Reason != "" {
+			return outcome, false
 		}
 	}
-	return ""
+	return model.Outcome{}, true
 }
 
-// requirements checks one case against a machine. Each check returns a reason to skip, or "".
+// requirements checks one case against a machine. Each check returns an outcome
+// with no reason if it holds.
 type requirements struct {
 	*model.Metadata
 	variables map[string]string
@@ -48,73 +56,90 @@ type requirements struct {
 	atfRun    bool
 }
 
-func (r requirements) configs() string {
-	for _, name := range r.Configs {
+func skipf(format string, args ...any) model.Outcome { return skipped(fmt.Sprintf(format, args...)) }
+
+// inWrittenOrder returns a list as its author wrote it, if that is known.
+func inWrittenOrder(list []string, written string) []string {
+	if len(list) == 0 || written == "" {
+		return list
+	}
+	return words(written)
+}
+
+func (r requirements) configs() model.Outcome {
+	for _, name := range inWrittenOrder(r.Configs, r.AsWritten.Configs) {
 		_, defined := r.variables[name]
 		switch {
 		case defined:
 		case r.machine.HasUnprivilegedUser && (name == "unprivileged-user" || name == "unprivileged_user"):
 		case r.atfRun:
-			return fmt.Sprintf("Required configuration variable '%s' not defined", name)
+			return skipf("Required configuration variable '%s' not defined", name)
 		default:
-			return fmt.Sprintf("Required configuration property '%s' not defined", name)
+			return skipf("Required configuration property '%s' not defined", name)
 		}
 	}
-	return ""
+	return model.Outcome{}
 }
 
-func (r requirements) architecture() string {
-	return r.oneOf(r.Architectures, r.machine.Architecture, "architecture", "architecture")
+func (r requirements) architecture() model.Outcome {
+	return r.oneOf(r.Architectures, r.AsWritten.Architectures, r.machine.Architecture, "architecture", "architecture")
 }
 
-func (r requirements) platform() string {
-	return r.oneOf(r.Platforms, r.machine.Platform, "platform", "machine type")
+func (r requirements) platform() model.Outcome {
+	return r.oneOf(r.Platforms, r.AsWritten.Platforms, r.machine.Platform, "platform", "machine type")
 }
 
-func (r requirements) oneOf(allowed []string, current, kyuaNoun, atfRunNoun string) string {
+func (r requirements) oneOf(allowed []string, written, current, kyuaNoun, atfRunNoun string) model.Outcome {
 	switch {
 	case len(allowed) == 0 || slices.Contains(allowed, current):
-		return ""
+		return model.Outcome{}
 	case !r.atfRun:
-		return fmt.Sprintf("Current %s '%s' not supported", kyuaNoun, current)
-	case len(allowed) == 1:
-		return fmt.Sprintf("Requires the '%s' %s", allowed[0], atfRunNoun)
+		return skipf("Current %s '%s' not supported", kyuaNoun, current)
+	case len(inWrittenOrder(allowed, written)) == 1:
+		return skipf("Requires the '%s' %s", allowed[0], atfRunNoun)
 	}
-	return fmt.Sprintf("Requires one of the '%s' %ss", strings.Join(allowed, " "), atfRunNoun)
+	return skipf("Requires one of the '%s' %ss", cmp.Or(written, strings.Join(allowed, " ")), atfRunNoun)
 }
 
 // execEnv skips a case whose environment the system lacks, whatever is allowed.
-func (r requirements) execEnv() string {
+func (r requirements) execEnv() model.Outcome {
 	name := r.ExecEnv
 	if name == "" {
 		name = "host"
 	}
 	supported := name == "host" || name == "jail" && r.machine.HasJails
 	if supported && (len(r.machine.ExecEnvs) == 0 || slices.Contains(r.machine.ExecEnvs, name)) {
-		return ""
+		return model.Outcome{}
 	}
-	return fmt.Sprintf("'%s' execenv is not supported or not allowed by the runtime user configuration", name)
+	return skipf("'%s' execenv is not supported or not allowed by the runtime user configuration", name)
 }
 
-func (r requirements) user() string {
+func (r requirements) user() model.Outcome {
 	switch {
+	case r.AsWritten.User != "" && r.User == model.AnyUser:
+		return failed("Invalid value '%s' for property require.user", excerpt(r.AsWritten.User))
 	case r.User == model.Root && !r.machine.Root:
-		return "Requires root privileges"
+		return skipped("Requires root privileges")
 	case r.User != model.Unprivileged || !r.machine.Root || r.machine.HasUnprivilegedUser:
-		return ""
+		return model.Outcome{}
 	case r.atfRun:
-		return "Requires an unprivileged user and the 'unprivileged-user' configuration variable is not set"
+		return skipped("Requires an unprivileged user and the 'unprivileged-user' configuration variable is not set")
 	}
-	return "Requires an unprivileged user but the unprivileged-user configuration variable is not defined"
+	return skipped("Requires an unprivileged user but the unprivileged-user configuration variable is not defined")
 }
 
-func (r requirements) files() string {
-	for _, file := range r.Files {
+func (r requirements) files() model.Outcome {
+	for _, file := range inWrittenOrder(r.Files, r.AsWritten.Files) {
+		if r.atfRun {
+			if file = model.NormalizePath(file); !isRooted(file) {
+				return failed("Relative paths are not allowed when checking for a required file (%s)", file)
+			}
+		}
 		if _, err := os.Stat(r.resolve(file)); err != nil {
-			return fmt.Sprintf("Required file '%s' not found", file)
+			return skipf("Required file '%s' not found", file)
 		}
 	}
-	return ""
+	return model.Outcome{}
 }
 
 // resolve returns a path as the case would find it from its work directory.
@@ -127,21 +152,23 @@ func (r requirements) resolve(path string) string {
 
 func isRooted(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "/") }
 
-func (r requirements) programs() string {
-	for _, program := range r.Programs {
+func (r requirements) programs() model.Outcome {
+	for _, program := range inWrittenOrder(r.Programs, r.AsWritten.Programs) {
 		inDir := func(dir string) bool { return r.isProgram(r.resolve(filepath.Join(dir, program))) }
 		switch {
 		case isRooted(program) && r.isProgram(program):
-		case isRooted(program):
-			return fmt.Sprintf("Required program '%s' not found", program)
-		case slices.ContainsFunc(filepath.SplitList(r.machine.Path), inDir):
+		case isRooted(program) && !r.atfRun:
+			return skipf("Required program '%s' not found", program)
+		case r.atfRun && !isRooted(program) && strings.Contains(model.NormalizePath(program), "/"):
+			return failed("Relative paths are not allowed when searching for a program (%s)", program)
+		case !isRooted(program) && slices.ContainsFunc(filepath.SplitList(r.machine.Path), inDir):
 		case r.atfRun:
-			return fmt.Sprintf("Required program '%s' not found in the PATH", program)
+			return skipf("Required program '%s' not found in the PATH", program)
 		default:
-			return fmt.Sprintf("Required program '%s' not found in PATH", program)
+			return skipf("Required program '%s' not found in PATH", program)
 		}
 	}
-	return ""
+	return model.Outcome{}
 }
 
 // isProgram follows kyua in asking only that the file exist.
@@ -152,27 +179,27 @@ func (r requirements) isProgram(path string) bool {
 	})
 }
 
-func (r requirements) memory() string {
+func (r requirements) memory() model.Outcome {
 	switch {
 	case r.machine.Memory == 0 || r.Memory <= r.machine.Memory:
-		return ""
+		return model.Outcome{}
 	case r.atfRun:
-		return fmt.Sprintf("Not enough memory; needed %d, available %d", r.Memory, r.machine.Memory)
+		return skipf("Not enough memory; needed %d, available %d", r.Memory, r.machine.Memory)
 	}
-	return fmt.Sprintf("Requires %s bytes of physical memory but only %s available", r.Memory, r.machine.Memory)
+	return skipf("Requires %s bytes of physical memory but only %s available", r.Memory, r.machine.Memory)
 }
 
-func (r requirements) diskSpace() string {
+func (r requirements) diskSpace() model.Outcome {
 	if r.DiskSpace == 0 {
-		return ""
+		return model.Outcome{}
 	}
 	if free, err := freeSpace(r.machine.WorkDir); err == nil && free < r.DiskSpace {
-		return fmt.Sprintf("Requires %s bytes of free disk space but only %s available", r.DiskSpace, free)
+		return skipf("Requires %s bytes of free disk space but only %s available", r.DiskSpace, free)
 	}
-	return ""
+	return model.Outcome{}
 }
 
-func (r requirements) kernelModules() string {
+func (r requirements) kernelModules() model.Outcome {
 	var missing []string
 	for _, name := range r.KernelModules {
 		if lacksKernelModule(name) {
@@ -180,7 +207,7 @@ func (r requirements) kernelModules() string {
 		}
 	}
 	if len(missing) == 0 {
-		return ""
+		return model.Outcome{}
 	}
-	return fmt.Sprintf("Required kmods are not loaded: %s.", strings.Join(missing, " "))
+	return skipf("Required kmods are not loaded: %s.", strings.Join(missing, " "))
 }

@@ -31,7 +31,7 @@ func TestUnmet(t *testing.T) {
 		{m{}, "", same},
 		{m{
 			Configs: list{"empty"}, Architectures: list{"arm", "x86_64"}, Platforms: list{"amd64"}, ExecEnv: "host", User: model.Root,
-			Files: list{self, "."}, Programs: list{self, name}, Memory: 1 << 30, DiskSpace: 1,
+			Files: list{self}, Programs: list{self, name}, Memory: 1 << 30, DiskSpace: 1,
 		}, "", same},
 		{m{Configs: list{"empty", "x"}}, "Required configuration property 'x' not defined", "Required configuration variable 'x' not defined"},
 		{m{Architectures: list{"a"}, Configs: list{"x"}}, "Required configuration property 'x' not defined", "Requires the 'a' architecture"},
@@ -44,8 +44,9 @@ func TestUnmet(t *testing.T) {
 			"Requires an unprivileged user and the 'unprivileged-user' configuration variable is not set",
 		},
 		{m{Files: list{absent}}, "Required file '" + absent + "' not found", same},
-		{m{Files: list{"doc.go"}}, "Required file 'doc.go' not found", same},
-		{m{Programs: list{absent}}, "Required program '" + absent + "' not found", same},
+		{m{Files: list{"doc.go"}}, "Required file 'doc.go' not found", "Relative paths are not allowed when checking for a required file (doc.go)"},
+		{m{Files: list{"."}}, "", "Relative paths are not allowed when checking for a required file (.)"},
+		{m{Programs: list{absent}}, "Required program '" + absent + "' not found", "Required program '" + absent + "' not found in the PATH"},
 		{m{Programs: list{"absent"}}, "Required program 'absent' not found in PATH", "Required program 'absent' not found in the PATH"},
 		{m{Memory: 2 << 30}, "Requires 2.00G bytes of physical memory but only 1.00G available", "Not enough memory; needed 2147483648, available 1073741824"},
 	} {

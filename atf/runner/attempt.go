@@ -24,9 +24,9 @@ func (r *Runner) checkAndRun(ctx context.Context, claim *resource.Claim, c model
 		c.Metadata = new(*c.Metadata)
 		c.Metadata.Files = nil
 	}
-	if reason := protocol.Unmet(c, machine); reason != "" {
+	if outcome, isMet := protocol.Check(c, machine); !isMet {
 		_ = r.repair(result.Slot, nil) // free space is measured in the run's directory, which may be gone
-		result.Outcome = model.Outcome{Verdict: model.Skipped, Reason: reason}
+		result.Outcome = outcome
 		claim.Check(c.Metadata.DiskSpace == 0) // no other requirement depends on a neighbour
 		return nil
 	}
@@ -108,7 +108,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 	if willClean {
 		e.findAttachments() // even after a pass, since the cleanup may both fail and remove them
 		e.repairFiles()
-		last, err = e.runCleanup(c)
+		last, err = e.runCleanup(c, body)
 		e.claim.Check(result.Verdict == model.Passed)
 	}
 	if isHeld = isSetUp && last.exited(); !isHeld {
@@ -118,7 +118,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 	}
 	hideVariables(result, c.Program)
 
-	e.stopFollowing()
+	e.follower.Stop()
 	result.Stdout, result.Stderr = e.slot.stdout.Output(), e.slot.stderr.Output()
 	e.overrideIfLostOrLeaked()
 	e.runner.fixtures.overrideIfFailed(ctx, &c, result)
@@ -182,7 +182,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 
 // runCleanup runs the case's cleanup routine. It does so even after the first
 // interrupt, since an interrupted body needs its cleanup most.
-func (e *execution) runCleanup(c model.Case) (step, error) {
+func (e *execution) runCleanup(c model.Case, body step) (step, error) {
 	result := e.result
 	if e.runner.cleanupCtx.Err() != nil {
 		e.recordUnfinishedCleanup()
@@ -191,6 +191,10 @@ func (e *execution) runCleanup(c model.Case) (step, error) {
 	// If the body passed the limit on output, the cleanup gets some room of its own.
 	if e.hasTooMuchOutput() {
 		e.outputLimit = max(e.slot.stdout.Size(), e.slot.stderr.Size()) + int64(min(e.options.OutputLimit, 1<<20))
+	}
+	asATFRun := c.Program.Dialect == model.ATFRun
+	if asATFRun {
+		e.follower.EndLines()
 	}
 	limit := e.options.limit(protocol.CleanupLimit(c), e.options.CleanupTimeout)
 	cleanup, err := e.run(e.runner.cleanupCtx, model.Cleanup, protocol.CleanupInvocation(c, e.files.ResultFile()), limit)
@@ -208,6 +212,10 @@ func (e *execution) runCleanup(c model.Case) (step, error) {
 	case cleanup.stop == treewatch.TooMuchOutput:
 		e.overrideGoodVerdict(e.tooMuchOutputOutcome())
 	case err == nil:
+		if asATFRun {
+			// atf-run reads the result only now, so a cleanup that calls atf_fail fails the case.
+			e.overrideGoodVerdict(protocol.Judge(c, e.evidence(body.Ending, protocol.MaxResultSize)))
+		}
 		result.Outcome = protocol.JudgeCleanup(c, result.Outcome, cleanup.Ending)
 	}
 	e.explain(cleanup, true)

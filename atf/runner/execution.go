@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/runner/internal/attach"
+	"github.com/atfrun/atfrun/atf/runner/internal/capture"
 	"github.com/atfrun/atfrun/atf/runner/internal/jail"
 	"github.com/atfrun/atfrun/atf/runner/internal/scratch"
 	"github.com/atfrun/atfrun/internal/explain"
@@ -39,8 +40,8 @@ type execution struct {
 	// expectsTimeout reports whether the command that runs has declared that it will
 	// hang. It may be nil.
 	expectsTimeout func() bool
-	// stopFollowing undoes follow, and may be called again.
-	stopFollowing func()
+	// follower is nil unless the output is copied as it is written.
+	follower *capture.Follower
 	// stopping is closed when the run is told to stop.
 	stopping <-chan struct{}
 	// supervisorErr is set if the supervisor died.
@@ -86,7 +87,7 @@ func (r *Runner) newExecution(
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.prepare(user)
+	files, err := s.prepare(user, p.Dialect == model.ATFRun)
 	if err != nil {
 		return nil, err
 	}
@@ -168,12 +169,7 @@ func (e *execution) run(ctx context.Context, phase model.Phase, invocation proto
 
 // follow copies the output, as it is written, to the writers that the options name.
 func (e *execution) follow() {
-	stopStdout, stopStderr := e.slot.stdout.Follow(e.options.Stdout), e.slot.stderr.Follow(e.options.Stderr)
-	e.stopFollowing = func() {
-		stopStdout()
-		stopStderr()
-		e.stopFollowing = func() {}
-	}
+	e.follower = capture.Follow(capture.Copy{From: e.slot.stdout, To: e.options.Stdout}, capture.Copy{From: e.slot.stderr, To: e.options.Stderr})
 }
 
 // startDir returns the directory that the commands start in.

@@ -179,7 +179,7 @@ func (t *heldTree) end(hasFailed bool) *model.Result {
 	t.warn("its processes were ended early", t.supervisorErr)
 	t.removeJail()
 	hideVariables(t.result, t.program)
-	t.stopFollowing()
+	t.follower.Stop()
 	t.result.Stdout, t.result.Stderr = t.slot.stdout.Output(), t.slot.stderr.Output()
 	t.releaseFiles(t.options.keeps(hasFailed))
 	t.runner.giveBackHeldSlot(t.slot.number)

@@ -53,10 +53,14 @@ func (s *slot) dropLimitsUnless(next killtree.Limits) {
 	}
 }
 
-// prepare readies the slot for one case, or one listing, by that user.
-func (s *slot) prepare(user *account.Account) (*scratch.Case, error) {
+// prepare readies the slot for one case, or one listing, by that user. No other
+// user can enter a private work directory.
+func (s *slot) prepare(user *account.Account, isPrivate bool) (*scratch.Case, error) {
 	if err := s.openOutput(user); err != nil {
 		return nil, err
+	}
+	if isPrivate {
+		return s.dir.NewPrivateCase(user)
 	}
 	return s.dir.NewCase(user)
 }

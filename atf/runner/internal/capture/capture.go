@@ -10,9 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
 	"github.com/atfrun/atfrun/atf/model"
@@ -85,56 +83,6 @@ func (f *File) read(offset, length int64) []byte {
 	data := make([]byte, length)
 	n, _ := f.file.ReadAt(data, offset) // what could be read is all there is to show
 	return data[:n]
-}
-
-// Follow copies the stream to w as it grows, until stop is called. Stop returns
-// when all has been copied. A nil w gets nothing.
-func (f *File) Follow(w io.Writer) (stop func()) {
-	if w == nil {
-		return func() {}
-	}
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		var copied int64
-		for last := false; !last; {
-			select {
-			case <-stopping:
-				last = true
-			case <-time.After(10 * time.Millisecond):
-			}
-			size := f.Size()
-			if size < copied { // `echo >/dev/stdout` truncates
-				copied = 0
-			}
-			// A write error, such as a closed pipe, must not affect the case.
-			_, _ = io.Copy(w, io.NewSectionReader(f.file, copied, size-copied))
-			copied = size
-		}
-	}()
-	return func() {
-		close(stopping)
-		<-stopped
-	}
-}
-
-// OneAtATime returns a writer to w that several streams can be followed into, or nil for nil.
-func OneAtATime(w io.Writer) io.Writer {
-	if w == nil {
-		return nil
-	}
-	return &lockedWriter{w: w}
-}
-
-type lockedWriter struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-func (l *lockedWriter) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.w.Write(data)
 }
 
 // Close discards the stream. It does nothing to a nil File.

@@ -18,11 +18,11 @@ func TestLongOutputKeepsItsEnds(t *testing.T) {
 			written[i] = byte(i % 251)
 		}
 		var followed bytes.Buffer
-		stop := file.Follow(&followed)
+		follower := Follow(Copy{file, &followed})
 		if _, err := file.OS().Write(written); err != nil {
 			t.Fatal(err)
 		}
-		if stop(); !bytes.Equal(followed.Bytes(), written) {
+		if follower.Stop(); !bytes.Equal(followed.Bytes(), written) {
 			t.Errorf("size %d: followed %d bytes", size, followed.Len())
 		}
 		got := file.Output()

@@ -30,8 +30,16 @@ type Case struct {
 
 // NewCase makes a case's directory for the owner (nil: the caller). No two in a
 // run have the same path.
-func (s *Slot) NewCase(owner *account.Account) (*Case, error) {
+func (s *Slot) NewCase(owner *account.Account) (*Case, error) { return s.newCase(owner, false) }
+
+// NewPrivateCase is [Slot.NewCase] with a work directory of mode 0700, as atf-run makes it.
+func (s *Slot) NewPrivateCase(owner *account.Account) (*Case, error) { return s.newCase(owner, true) }
+
+func (s *Slot) newCase(owner *account.Account, isPrivate bool) (*Case, error) {
 	c, err := s.takeCase()
+	if err == nil && isPrivate {
+		_ = os.Chmod(c.WorkDir(), 0o700) // a file system that refuses has no modes
+	}
 	if err == nil {
 		c.owner = owner
 		err = c.giveToOwner()
