@@ -3,12 +3,17 @@
 package atfrun
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/term"
 
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/model"
@@ -55,21 +60,14 @@ func Main(args []string, version string) error {
 	case wantsHelp:
 		_, err = fmt.Printf(usage, version)
 	default:
-		s := session.Begin(func(text string) { printMessage("WARNING", text) })
+		s := session.Begin(warn)
 		err = s.End(run(s, args, variables, version))
 	}
-	_, message := exit.Classify(err)
-	if message == "" {
-		return err
-	}
-	for line := range strings.SplitSeq(message, "\n") {
-		printMessage("ERROR", line)
-	}
-	return exit.Bad.With(err)
+	return exit.AsATFTool("atf-run", err)
 }
 
-func printMessage(kind, text string) {
-	fmt.Fprintf(outlet.Stderr(), "atf-run: %s: %s\n", kind, report.Printable(text))
+func warn(text string) {
+	fmt.Fprintf(outlet.Stderr(), "atf-run: WARNING: %s\n", report.Printable(text))
 }
 
 func run(s *session.Session, args []string, variables map[string]string, version string) error {
@@ -77,28 +75,60 @@ func run(s *session.Session, args []string, variables map[string]string, version
 	if err != nil {
 		return err
 	}
-	if dir := os.Getenv("ATF_WORKDIR"); dir != "" {
-		// The runner works under TMPDIR, and gives each case another.
-		if err := os.Setenv("TMPDIR", dir); err != nil {
-			return err
-		}
+	source.Settings.Grace, source.Settings.OutputLimit = new(time.Second), new(model.Size(math.MaxInt64))
+	if err := placeWorkDirs(source.Suite.Programs); err != nil {
+		return err
 	}
-	if _, err := s.NewDriver(source, driver.Options{Version: version}); err != nil {
+	out, live := withHooks(outlet.Stdout()), outlet.Stdout().Paced()
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		live = report.NewPrintableWriter(live) // it holds nothing back after a whole record
+	}
+	stream := newRelay(report.NewTPSStream(out), live)
+	options := driver.Options{Version: version, Stdout: stream.stdout, Stderr: stream.stderr, Narrow: inPlannedOrder}
+	if _, err := s.NewDriver(source, options); err != nil {
 		return err
 	}
 	var tally report.Tally
-	out := withHooks(outlet.Stdout())
-	sink := report.Tee(&tally, report.NewTPSStream(out), warningSink{})
+	sink := report.Tee(&tally, stream, warningSink{})
 	if err := cmp.Or(s.Run(sink.Event, outlet.Stdout()), sink.Close(), out.Close()); err != nil {
 		return err
 	}
 	if n := tally.Summary().WithSurvivors; n > 0 {
-		printMessage("WARNING", fmt.Sprintf("processes of %d of the cases could not be killed, and may still be running", n))
+		warn(fmt.Sprintf("processes of %d of the cases could not be killed, and may still be running", n))
 	}
 	if !tally.Summary().Green() {
 		return exit.Bad
 	}
 	return nil
+}
+
+// placeWorkDirs puts the work directories under ATF_WORKDIR, and leaves the programs
+// the TMPDIR that the user has, or none.
+func placeWorkDirs(programs []*model.Program) error {
+	own, isSet := os.LookupEnv("TMPDIR")
+	for _, p := range programs {
+		if isSet {
+			p.Env = append(p.Env, "TMPDIR="+own)
+		} else {
+			p.Unset = append(p.Unset, "TMPDIR")
+		}
+	}
+	if dir := os.Getenv("ATF_WORKDIR"); dir != "" {
+		return os.Setenv("TMPDIR", dir) // the runner works there
+	}
+	return nil
+}
+
+// inPlannedOrder keeps an exclusive case from being put off until the end, since
+// its output could then not be written in its place. Every case runs alone anyway.
+func inPlannedOrder(listing driver.Listing) ([]model.Case, error) {
+	for i, c := range listing.Cases {
+		if c.Metadata.Exclusive {
+			listing.Cases[i].Metadata = new(*c.Metadata)
+			listing.Cases[i].Metadata.Exclusive = false
+		}
+	}
+	return listing.Cases, nil
 }
 
 func load(s *session.Session, args []string, variables map[string]string) (source driver.Source, err error) {
@@ -127,7 +157,11 @@ type warningSink struct{}
 
 func (warningSink) Event(event model.Event) error {
 	if warning, ok := event.(*model.Warning); ok {
-		printMessage("WARNING", warning.Text)
+		warn(warning.Text)
+	} else if finished, ok := event.(*model.CaseFinished); ok && finished.Case.Name == model.ListingCase {
+		for line := range bytes.Lines(finished.Stderr.Head) {
+			warn(finished.Case.Program + ": " + string(bytes.TrimRight(line, "\r\n")))
+		}
 	}
 	return nil
 }

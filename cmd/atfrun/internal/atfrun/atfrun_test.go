@@ -3,6 +3,7 @@
 package atfrun
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,10 @@ func TestMain(m *testing.M) {
 		exit.Now(Main(os.Args[1:], "1.2.3"))
 	}
 	testenv.LeaveGitHub()
+	// The same inputs on every run, unless -rapid.seed says otherwise.
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
 	os.Exit(m.Run())
 }
 
@@ -46,8 +51,8 @@ esac
 
 var varying = regexp.MustCompile(`\d+\.\d{6}|(?m:^info: (atf\.version|tests\.root|time\.|uname\.).*\n)`)
 
-// atfRun returns stdout without its times and default info, stderr, and the exit status.
-func atfRun(t *testing.T, more map[string]string, args ...string) (stdout, stderr string, status int) {
+// command returns atf-run in a small suite, with more files.
+func command(t *testing.T, more map[string]string, args ...string) *exec.Cmd {
 	t.Helper()
 	dir := t.TempDir()
 	files := map[string]string{
@@ -67,9 +72,17 @@ func atfRun(t *testing.T, more map[string]string, args ...string) (stdout, stder
 	if err != nil {
 		t.Fatal(err)
 	}
+	cmd := &exec.Cmd{Path: self, Args: append([]string{"atf-run"}, args...), Dir: dir}
+	cmd.Env = append(os.Environ(), "HOME="+dir, "SUITE="+dir, "ATF_CONFDIR="+filepath.Join(dir, "etc"), "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+// atfRun returns stdout without its times and default info, stderr, and the exit status.
+func atfRun(t *testing.T, more map[string]string, args ...string) (stdout, stderr string, status int) {
+	t.Helper()
 	var out, complaints strings.Builder
-	cmd := &exec.Cmd{Path: self, Args: append([]string{"atf-run"}, args...), Dir: dir, Stdout: &out, Stderr: &complaints}
-	cmd.Env = append(os.Environ(), "HOME="+dir, "ATF_CONFDIR="+filepath.Join(dir, "etc"), "GORACE=atexit_sleep_ms=0")
+	cmd := command(t, more, args...)
+	cmd.Stdout, cmd.Stderr = &out, &complaints
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}

@@ -45,7 +45,7 @@ type hookWriter struct {
 func withHooks(out io.Writer) io.WriteCloser {
 	files, scripts, err := suite.ATFHooks()
 	if err != nil {
-		printMessage("WARNING", err.Error())
+		warn(err.Error())
 	}
 	return &hookWriter{out: out, files: files, scripts: scripts}
 }
@@ -92,7 +92,7 @@ func (w *hookWriter) call(hook string) string {
 	w.info.Reset()
 	printed, err := w.runShell(hook, defaults)
 	if err != nil {
-		printMessage("WARNING", fmt.Sprintf("%s in %s: %v", hook, strings.Join(w.files, " or "), err))
+		warn(fmt.Sprintf("%s in %s: %v", hook, strings.Join(w.files, " or "), err))
 		if printed == "" {
 			return defaults
 		}
@@ -104,7 +104,7 @@ func (w *hookWriter) call(hook string) string {
 		if key, _, ok := strings.Cut(rest, ", "); isInfo && ok && key != "" && !strings.ContainsAny(key, " ,:") {
 			records.WriteString(line + "\n")
 		} else {
-			printMessage("WARNING", fmt.Sprintf("%s printed a line that is not \"info: KEY, VALUE\": %s", hook, line))
+			warn(fmt.Sprintf("%s printed a line that is not \"info: KEY, VALUE\": %s", hook, line))
 		}
 	}
 	return records.String()

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/internal/setting"
+	"github.com/atfrun/atfrun/report"
 )
 
 // A Status is an exit status. As an error it ends the process without a message,
@@ -75,6 +77,19 @@ func Classify(err error) (status Status, message string) {
 		return Bad, err.Error() // as for anything else that a deadline cuts short
 	}
 	return Failure, err.Error()
+}
+
+// AsATFTool prints the message of err as ATF's tool of that name would, and returns
+// how the process is to end: for those tools every failure is status 1.
+func AsATFTool(name string, err error) error {
+	_, message := Classify(err)
+	if message == "" {
+		return err
+	}
+	for line := range strings.SplitSeq(message, "\n") {
+		fmt.Fprintf(outlet.Stderr(), "%s: ERROR: %s\n", name, report.Printable(line))
+	}
+	return Bad.With(err)
 }
 
 // Now ends the process as err asks. It prints nothing.
