@@ -28,7 +28,10 @@ func (c *Console) showPlan(plan *model.RunPlanned) {
 	if plan.Shard.Count > 0 {
 		facts = append(facts, fmt.Sprintf("shard %d/%d", plan.Shard.Index, plan.Shard.Count))
 	}
-	facts = append(facts, text.Count(c.started.Jobs, "job"), "strategy "+text.Line(c.started.Strategy))
+	facts = append(facts, text.Count(c.started.Jobs, "job"))
+	if c.started.Strategy != "" { // atf-run's stream names none
+		facts = append(facts, "strategy "+text.Line(c.started.Strategy))
+	}
 	c.println(c.label(styled{strong, "Starting"}) + " " + strings.Join(facts, ", "))
 }
 

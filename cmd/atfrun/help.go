@@ -39,8 +39,8 @@ const environmentTopic = `	ATFRUN_STRATEGY  the kill strategy, unless --strategy
 	NO_COLOR         no colour, unless --color=always is given
 	TMPDIR           where work directories are made`
 
-const namesTopic = `Through a link named atf-sh, atf-check, atf-run, kyua or timeout, atfrun acts
-as that program.`
+const namesTopic = `Through a link named atf-sh, atf-check, atf-run, atf-report, kyua or timeout,
+atfrun acts as that program.`
 
 // fullGrammar returns the grammar of every command.
 func fullGrammar() (*kong.Node, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/atf/check"
 	"github.com/atfrun/atfrun/atf/driver"
 	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/atfreport"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/atfrun"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/kyua"
@@ -38,6 +39,8 @@ func main() {
 		frontEnd = kyua.Main
 	case "atf-run":
 		frontEnd = atfrun.Main
+	case "atf-report":
+		frontEnd = atfreport.Main
 	case "timeout":
 		frontEnd = timeout.Main
 	}

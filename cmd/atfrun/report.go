@@ -18,9 +18,9 @@ import (
 )
 
 type reportCmd struct {
-	Dirs []string `arg:"" optional:"" placeholder:"DIR" help:"Stored runs, as with -r."`
+	Dirs []string `arg:"" optional:"" placeholder:"DIR" help:"Stored runs or tps files, as with -r."`
 
-	Results  []string      `short:"r" sep:"none" placeholder:"DIR" help:"A stored run. Repeatable, to merge shards. Default: the latest run of the suite here, else of any."`
+	Results  []string      `short:"r" sep:"none" placeholder:"DIR" help:"A stored run, or a file with the output of atf-run. Repeatable, to merge shards. Default: the latest run of the suite here, else of any."`
 	Kyuafile string        `short:"k" placeholder:"FILE" help:"Take the latest run of this suite."`
 	Format   report.Format `short:"f" placeholder:"FORMAT" default:"text" complete:"text,json,events,junit,tap,html,tps" help:"text, json, events, junit, tap, html or tps."`
 	Output   string        `short:"o" placeholder:"FILE" help:"Write there instead of to stdout."`
@@ -35,7 +35,8 @@ missing or doubled. As with kyua, bad verdicts alone leave it 0.
 Examples:
 	atfrun report
 	atfrun report --format html -o report.html
-	atfrun report --check --format junit -o all.xml shards/*`
+	atfrun report --check --format junit -o all.xml shards/*
+	atfrun report --format html -o report.html test.tps`
 }
 
 func (c *reportCmd) Run() error {

@@ -10,6 +10,7 @@ package resultsfile
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ import (
 
 const (
 	formatName = "atfrun-results "
+	sqliteName = "SQLite format 3"
 	header     = formatName + "1\n"
 )
 
@@ -143,8 +145,8 @@ func packFile(out io.Writer, path string) error {
 	return err
 }
 
-// Unpack returns a directory that holds the run at path, which is a results
-// file or already such a directory. Call release when it is no longer needed.
+// Unpack returns a directory that holds the run at path, which is a results file, a
+// file with atf-run's stream in it, or already such a directory. Call release when it is no longer needed.
 func Unpack(path string) (dir string, release func(), err error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return path, func() {}, nil // report.Open gives the error, if there is one
@@ -155,6 +157,9 @@ func Unpack(path string) (dir string, release func(), err error) {
 	}
 	defer file.Close()
 	in := bufio.NewReader(file)
+	if start, _ := in.Peek(len(sqliteName)); !bytes.HasPrefix(start, []byte(formatName)) && string(start) != sqliteName {
+		return unpackTPS(path, in)
+	}
 	if err := checkHeader(in); err != nil {
 		return "", nil, fmt.Errorf("%s %w", path, err)
 	}
@@ -186,12 +191,11 @@ func checkHeader(in *bufio.Reader) error {
 	switch first := string(line); {
 	case first == header:
 		return nil
-	case strings.HasPrefix(first, "SQLite format 3"):
+	case strings.HasPrefix(first, sqliteName):
 		return ErrSQLite
-	case strings.HasPrefix(first, formatName):
-		return fmt.Errorf("has format version %.20q, and this atfrun reads only 1", strings.TrimSpace(first[len(formatName):]))
+	default:
+		return fmt.Errorf("has format version %.20q, and this atfrun reads only 1", strings.TrimSpace(strings.TrimPrefix(first, formatName)))
 	}
-	return errors.New("is not a results file")
 }
 
 var errDamaged = errors.New("it is cut short or damaged")
