@@ -91,6 +91,20 @@ func Blocked(sig syscall.Signal) bool {
 	return sig > 0 && word < len(mask) && mask[word]&bit != 0
 }
 
+// TakePending runs the handler now if sig is pending, and does not leave it to the thread
+// that the kernel chose, which may be waiting for a processor.
+func TakePending(sig syscall.Signal) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var mask signalMask
+	setMask(nil, &mask)
+	blocked := mask
+	word, bit := place(sig)
+	blocked[word] |= bit
+	setMask(&blocked, nil)
+	setMask(&mask, nil) // a pending signal that this unblocks is delivered before it returns
+}
+
 // Restore makes signals act on this process as they did at its start, or on NetBSD and
 // macOS as they do by default. [signal.Notify] still works afterwards. A Go program needs
 // SIGPIPE, SIGXFSZ and the [Faults] for its own errors, so those do nothing when they are sent.

@@ -9,11 +9,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/internal/sigaction"
 )
 
 // reorderWindow is the time after a SIGCONT in which a SIGTSTP may be the older of
-// the two: Go delivers signals that come together in the order of their numbers.
-const reorderWindow = 50 * time.Millisecond
+// the two. Go delivers signals that come together in the order of their numbers, and
+// on a busy machine the thread that took the SIGTSTP may wait long for a processor.
+const reorderWindow = time.Second
 
 // suspendSignals returns the signal of Ctrl-Z, unless nobody could continue us: when
 // atfrun was given a terminal of its own, as by "ssh -t" or "docker run -t", it has
@@ -66,6 +69,7 @@ func (s *suspender) handle(sig os.Signal, pause, resume func()) {
 
 // wasContinued takes the signals that have come, and reports whether SIGCONT is among them.
 func (s *suspender) wasContinued() (continued bool) {
+	sigaction.TakePending(syscall.SIGCONT) // SIGSTOP would discard it
 	// Stop returns only when every signal that the runtime has seen is in its channels.
 	barrier := make(chan os.Signal, 1)
 	signal.Notify(barrier, syscall.SIGCONT)
