@@ -6,17 +6,23 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/internal/explain"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
+
+// lateCopy is how long after the command's exit a signal is taken for our copy of the
+// one that ended the command.
+const lateCopy = 100 * time.Millisecond
 
 // Options say what to run, and for how long.
 type Options struct {
@@ -91,17 +97,14 @@ func Run(opts Options) (Outcome, error) {
 	case treewatch.Interrupt:
 		end.Grace = 0 // the grace period has already passed, or the signal allows none
 	default:
-		over := make(chan struct{})
-		defer close(over)
-		g.opts.Explain.Stopping = relay.stopRequested(over)
-		hang = g.explain(explain.CauseOf(context.Background(), stop))
+		hang = g.explainLimit(stop)
 	}
 	wasCut := hang != nil || g.terminated != nil || g.fatal != 0
-	outcome, err := command.end(&g.clock, end, wasCut && output.piped)
+	outcome, err := g.end(command, relay, end, wasCut && output.piped)
 	outcome.Duration, outcome.Hang, outcome.Fatal = elapsed, hang, g.fatal
 	outcome.Terminated, outcome.Warnings = g.terminated, append(g.warnings, outcome.Warnings...)
 	outcome.Excess, outcome.Usage.LimitedBy = opts.Limits.Excess(passed, limitedBy), limitedBy
-	if !wasCut {
+	if !wasCut && g.fatal == 0 {
 		err = errors.Join(err, output.err())
 	}
 	return outcome, err
@@ -171,24 +174,52 @@ func (g *guard) passOn(relay *relay, sig os.Signal, startGrace func()) {
 	}
 }
 
-// stopRequested returns a channel that is closed at a signal to stop, unless over is
-// closed first. No signal is passed on meanwhile.
-func (r *relay) stopRequested(over <-chan struct{}) <-chan struct{} {
-	requested := make(chan struct{})
+// end ends the tree. During a grace period it still passes signals on to the command.
+// One that is not passed on, or an interrupt with no command left to take it, ends the grace.
+func (g *guard) end(command Command, relay *relay, options treewatch.EndOptions, hurry bool) (outcome Outcome, err error) {
+	if options.Grace == 0 {
+		return command.end(context.Background(), &g.clock, options, hurry)
+	}
+	ctx, endGrace := context.WithCancel(context.Background())
+	defer endGrace()
+	ended := make(chan struct{})
 	go func() {
-		for {
-			select {
-			case <-over:
-				return
-			case sig := <-r.signals:
-				if sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == os.Interrupt {
-					close(requested)
-					return
-				}
+		defer close(ended)
+		outcome, err = command.end(ctx, &g.clock, options, hurry)
+	}()
+	for began := time.Now(); ; {
+		select {
+		case <-ended:
+			return outcome, err
+		case sig := <-relay.signals:
+			switch {
+			case sig == syscall.SIGPIPE && g.isPiped:
+			case sig == syscall.SIGALRM:
+				endGrace()
+			case !slices.Contains(passedOn(), sig):
+				g.fatal = sig.(syscall.Signal)
+				endGrace()
+			case !command.hasExited():
+				relay.forward(g.tree, sig)
+			case asksToStop(sig) && time.Since(began) > lateCopy:
+				endGrace()
 			}
 		}
+	}
+}
+
+// explainLimit hurries at an interrupt. Signals wait in the relay meanwhile.
+func (g *guard) explainLimit(stop treewatch.StopReason) *model.Hang {
+	interrupts, stopping := make(chan os.Signal, 1), make(chan struct{})
+	signals.Catch(interrupts, signals.Interrupts()...)
+	defer close(interrupts)
+	defer signal.Stop(interrupts)
+	go func() {
+		<-interrupts
+		close(stopping)
 	}()
-	return requested
+	g.opts.Explain.Stopping = stopping
+	return g.explain(explain.CauseOf(context.Background(), stop))
 }
 
 func (g *guard) explain(cause model.HangCause) *model.Hang {

@@ -100,21 +100,35 @@ func SignalBehind(err error, received <-chan os.Signal) syscall.Signal {
 		case <-late:
 			return 0
 		case sig := <-received:
-			if sig == syscall.SIGQUIT || slices.Contains(signals.Interrupts(), sig) {
+			if asksToStop(sig) {
 				return sig.(syscall.Signal)
 			}
 		}
 	}
 }
 
+func asksToStop(sig os.Signal) bool {
+	return sig == syscall.SIGQUIT || slices.Contains(signals.Interrupts(), sig)
+}
+
+func (c Command) hasExited() bool {
+	select {
+	case <-c.Done():
+		return true
+	default:
+		return false
+	}
+}
+
 // End ends the tree, and returns the Exit and the EndReport of an [Outcome].
 func (c Command) End(options treewatch.EndOptions) (Outcome, error) {
-	return c.end(&treewatch.Clock{}, options, false)
+	return c.end(context.Background(), &treewatch.Clock{}, options, false)
 }
 
 // end, if it is to hurry, does not wait long for the reader of the command's output.
-func (c Command) end(clock *treewatch.Clock, options treewatch.EndOptions, hurry bool) (outcome Outcome, err error) {
-	outcome.EndReport, err = treewatch.End(context.Background(), c.Tree, clock, options)
+// Cancelling ctx ends the grace period.
+func (c Command) end(ctx context.Context, clock *treewatch.Clock, options treewatch.EndOptions, hurry bool) (outcome Outcome, err error) {
+	outcome.EndReport, err = treewatch.End(ctx, c.Tree, clock, options)
 	if outcome.Survivors.Count() > 0 {
 		err = nil // the list of survivors already reports this
 	}
