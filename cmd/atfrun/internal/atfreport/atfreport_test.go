@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/tps"
@@ -30,18 +29,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func samples(t *testing.T) map[string]string {
-	t.Helper()
-	archive, err := txtar.ParseFile("testdata/reports.txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
-	files := map[string]string{}
-	for _, file := range archive.Files {
-		files[file.Name] = string(file.Data)
-	}
-	return files
-}
+func samples(t *testing.T) map[string]string { return testenv.Archive(t, "testdata/reports.txtar") }
 
 // command returns atf-report in a new directory. Its Stderr is a *bytes.Buffer.
 func command(t *testing.T, args string) *exec.Cmd {
@@ -114,7 +102,7 @@ func TestNoPrefixLooksGoodAndTextStaysText(t *testing.T) {
 		}
 		isWhole := size == len(stream)
 		if strings.Contains(ticker.String(), " 0 failed test cases") != isWhole || strings.Contains(csv.String(), ", bogus, ") == isWhole ||
-			(failuresIn(t, xml.String()) == 0) != isWhole || strings.ContainsAny(ticker.String()+csv.String()+xml.String(), "\x00\x1b\xff\u202e") {
+			(failuresIn(t, xml.String()) == 0) != isWhole || strings.ContainsAny(ticker.String()+csv.String()+xml.String(), "\x00\x1b\ufffd\u202e") {
 			t.Fatalf("of %d bytes:\n%s\n%s\n%s", size, &ticker, &csv, &xml)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/atfrun/atfrun/report"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 // startCase runs a program of one case, and returns atf-run's stdout. The body may use
@@ -24,7 +25,7 @@ import (
 func startCase(t *testing.T, body string, properties ...string) (cmd *exec.Cmd, stdout io.ReadCloser, fifo string) {
 	t.Helper()
 	cmd = command(t, map[string]string{
-		"cases.sh": suiteFiles(t)["cases.sh"],
+		"cases.sh": testenv.Archive(t, suiteFile)["cases.sh"],
 		"t":        fmt.Sprintf("#!/bin/sh\n. \"$SUITE/cases.sh\"\ntc a '%s' 'timeout: 60' %s\n", body, strings.Join(properties, " ")),
 	}, "t")
 	fifo = filepath.Join(cmd.Dir, "fifo")
@@ -45,13 +46,19 @@ func startCase(t *testing.T, body string, properties ...string) (cmd *exec.Cmd, 
 	return cmd, stdout, fifo
 }
 
+func readUpTo(lines *bufio.Scanner, want string) {
+	for lines.Scan() {
+		if lines.Text() == want {
+			return
+		}
+	}
+}
+
 func TestOutputComesWhileTheCaseRuns(t *testing.T) {
 	cmd, stdout, fifo := startCase(t, `echo one; echo two >&2; read go <"$SUITE/fifo"; result passed`)
 	lines := bufio.NewScanner(stdout)
-	for _, want := range []string{"tc-so:one", "tc-se:two"} {
-		for lines.Scan() && lines.Text() != want {
-		}
-	}
+	readUpTo(lines, "tc-so:one")
+	readUpTo(lines, "tc-se:two")
 	// The case cannot end until now, but for its timeout.
 	go func() { _ = os.WriteFile(fifo, []byte("go\n"), 0o600) }()
 	if lines.Scan(); !strings.HasSuffix(lines.Text(), ", a, passed") || cmd.Wait() != nil {
@@ -83,8 +90,7 @@ func TestAReaderThatStopsHoldsUpNeitherCleanupNorInterrupt(t *testing.T) {
 
 func TestAReaderThatLeavesEndsTheCase(t *testing.T) {
 	cmd, stdout, _ := startCase(t, `for i in $(seq 30); do echo more; sleep 1; done; touch "$SUITE/finished"`)
-	for lines := bufio.NewScanner(stdout); lines.Scan() && lines.Text() != "tc-so:more"; {
-	}
+	readUpTo(bufio.NewScanner(stdout), "tc-so:more")
 	stdout.Close()
 	_ = cmd.Wait()
 	if _, err := os.Stat(filepath.Join(cmd.Dir, "finished")); err == nil || cmd.ProcessState.ExitCode() != 1 {

@@ -11,23 +11,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/suite.want; do it as root")
 
-func suiteFiles(t *testing.T) map[string]string {
-	t.Helper()
-	archive, err := txtar.ParseFile("testdata/suite.txtar")
-	if err != nil {
-		t.Fatal(err)
-	}
-	files := map[string]string{}
-	for _, file := range archive.Files {
-		files[file.Name] = string(file.Data)
-	}
-	return files
-}
+const suiteFile = "testdata/suite.txtar"
 
 // The records under "same/" in suite.want are those of ATF 0.19's atf-run, run by root.
 func TestEveryEndingAndRequirement(t *testing.T) {
@@ -35,7 +25,7 @@ func TestEveryEndingAndRequirement(t *testing.T) {
 	t.Setenv("ATF_MACHINE", "machine")
 	t.Setenv("ATF_WORKDIR", t.TempDir())
 	t.Setenv("USERS_TMPDIR", os.Getenv("TMPDIR"))
-	stream, stderr, status := atfRun(t, suiteFiles(t))
+	stream, stderr, status := atfRun(t, testenv.Archive(t, suiteFile))
 	if !strings.Contains(stderr, "WARNING: same/t_list_nothing: a library is missing\n") || status != 1 {
 		t.Errorf("status %d, stderr %q", status, stderr)
 	}

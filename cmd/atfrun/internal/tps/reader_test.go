@@ -193,7 +193,8 @@ func drawRun(t *rapid.T) (results []model.Result, stream string) {
 			}
 			if r.Verdict == model.Passed {
 				r.Reason = ""
-			} else if r.Verdict == model.ExpectedFailure {
+			}
+			if r.Verdict == model.ExpectedFailure {
 				r.Expectation = model.Expectation(rapid.IntRange(int(model.ExpectFailure), int(model.ExpectTimeout)).Draw(t, "expectation"))
 			}
 			r.Occupied = r.Duration
