@@ -47,10 +47,21 @@ func marksByLimit() bool {
 	return err == nil && supervised() && !kernel.LimitMark.Disabled()
 }
 
+// marksByDescriptor reports whether the marker strategy finds the holders of a descriptor here.
+func marksByDescriptor() bool {
+	_, err := kernel.PipeLister()
+	return err == nil && supervised() && killtree.Reaper.Check() != nil && killtree.Track.Check() != nil
+}
+
 func promises() []promise {
-	unmarked := withoutEnviron
-	if marksByLimit() {
+	unmarked, unsure := withoutEnviron, "hopper"
+	switch {
+	case marksByDescriptor():
+		unmarked = ""
+	case marksByLimit():
 		unmarked = "low-limits"
+	case kernel.CheckLineage() == nil:
+		unsure += " " + withoutEnviron
 	}
 	// FreeBSD fails to read a few environments, depending on where the stack lies.
 	mayWarn := runtime.GOOS == "freebsd" && !marksByLimit()
@@ -58,8 +69,8 @@ func promises() []promise {
 		{strategy: killtree.Group, loses: leavingTheGroup},
 		{strategy: killtree.Group, leak: true, loses: leavingTheGroup, unsure: "stopped"},
 		{strategy: killtree.Walk, loses: "orphan orphan-own-group daemon hopper sibling " + withoutEnviron},
-		{strategy: portable, loses: unmarked, unsure: "hopper", mayWarn: mayWarn},
-		{strategy: portable, leak: true, loses: unmarked, unsure: "hopper", mayWarn: mayWarn},
+		{strategy: portable, loses: unmarked, unsure: unsure, mayWarn: mayWarn},
+		{strategy: portable, leak: true, loses: unmarked, unsure: unsure, mayWarn: mayWarn},
 		{strategy: killtree.Reaper},
 		{strategy: killtree.Reaper, leak: true},
 		{strategy: killtree.Cgroup},
@@ -218,7 +229,7 @@ func TestNestedTreesAreEndedFromEitherLevel(t *testing.T) {
 		if !slices.Contains(strings.Fields(withoutEnviron), shape.Name) {
 			continue
 		}
-		if must(killtree.Auto.Resolve())(t) == portable {
+		if must(killtree.Auto.Resolve())(t) == portable && !marksByDescriptor() {
 			needs(t, killtree.Reaper|killtree.Track) // fails if CI expects either
 			t.Skip("auto cannot hold these trees here")
 		}
@@ -255,7 +266,7 @@ func TestAsOnMacOS(t *testing.T) {
 		t.Skip("only Linux has anything else to go by")
 	}
 	t.Parallel()
-	passes(t, testBinary(t, "^TestContract", kernel.DisableVariable+"=pidfd,children,cgroup,reaper"))
+	passes(t, testBinary(t, "^TestContract|^TestNestedTrees", kernel.DisableVariable+"=pidfd,children,cgroup,reaper"))
 }
 
 func TestReaperWithoutPidfdsOrChildrenFiles(t *testing.T) {

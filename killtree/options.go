@@ -21,6 +21,7 @@ type Options struct {
 	// Strict, [Auto] falls back, and what escapes it is neither killed nor reported.
 	//
 	// On NetBSD and macOS even the strongest can be escaped; see [Track] and [Marker].
+	// On macOS, Strict also refuses if any of the marks is missing.
 	Strict bool
 
 	// KillOnExit ends the tree as soon as the command exits, and not only at [Tree.Wait].

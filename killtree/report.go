@@ -17,6 +17,10 @@ type Report struct {
 	// those which ended in the grace period.
 	Killed    []proclist.Process
 	Survivors []Survivor
+	// Escaped says that a process of the tree is known to be running still, but could not
+	// be found. The kill has an error then too. Only [Marker] can tell, by its descriptor,
+	// so false is no proof that nothing escaped.
+	Escaped bool
 	// Argv holds the arguments of the killed and of the survivors, as far as they could
 	// be read. That has to be done before the kill, so it is nil without [Options.OnEnd].
 	Argv map[proclist.ID][]string
@@ -62,6 +66,9 @@ func (r Report) String() string {
 	for _, s := range r.Survivors {
 		parts = append(parts, "could not end "+describe(s.Process)+": "+s.Cause)
 	}
+	if r.Escaped {
+		parts = append(parts, "a process escaped")
+	}
 	return strings.Join(append(parts, r.Warnings...), "; ")
 }
 
@@ -90,7 +97,7 @@ func (r *Report) addEnded(asked []proclist.Process) {
 func timeKill(kill func() (walk.Outcome, error)) (Report, error) {
 	began := time.Now()
 	outcome, err := kill()
-	report := Report{Killed: outcome.Killed, Elapsed: time.Since(began), Warnings: outcome.Warnings}
+	report := Report{Killed: outcome.Killed, Escaped: outcome.Escaped, Elapsed: time.Since(began), Warnings: outcome.Warnings}
 	for _, survivor := range outcome.Survivors {
 		report.Survivors = append(report.Survivors, Survivor(survivor))
 	}

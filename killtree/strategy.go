@@ -27,8 +27,10 @@ const (
 	Walk = Strategy(scope.Walk)
 	// Marker finds orphans by a session that the tree leads or a random mark in
 	// their environment, and walks from each. After [Init], on NetBSD and FreeBSD,
-	// the hard limit RLIMIT_SBSIZE is a second mark. A daemon that drops them all
-	// escapes, and so may one that keeps changing its pid. Unix only.
+	// the hard limit RLIMIT_SBSIZE is a second mark. On macOS it also follows the
+	// kernel's unique ids. After Init, where there is no Reaper or Track, the command
+	// inherits a descriptor, usually 160, that finds its holders or tells that one
+	// escaped. A daemon that drops them all escapes unnoticed. Unix only.
 	Marker = Strategy(scope.Marker)
 	// Reaper has a supervisor adopt every orphan, then kill and reap until it
 	// has no children. Only a process that it may not signal survives. Linux

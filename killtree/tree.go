@@ -170,13 +170,13 @@ func (t *Tree) Terminate(ctx context.Context) error {
 // there may be more of those than the report names.
 //
 // If the tree has been ended already, as by its context, Kill signals nothing, and
-// repeats only the survivors, the warnings and the usage. [Options.OnEnd] gets the
+// repeats only what survived or escaped, the warnings and the usage. [Options.OnEnd] gets the
 // whole report, whatever ended the tree.
 func (t *Tree) Kill() (Report, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.hasEnded() {
-		return Report{Survivors: t.report.Survivors, Warnings: t.report.Warnings, Usage: t.report.Usage}, nil
+		return Report{Survivors: t.report.Survivors, Escaped: t.report.Escaped, Warnings: t.report.Warnings, Usage: t.report.Usage}, nil
 	}
 	if t.options.OnEnd != nil {
 		frozen, _ := t.controller.Freeze() // the kill meets the same error

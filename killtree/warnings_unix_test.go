@@ -37,7 +37,7 @@ func TestOrphanWhoseMarksCannotBeReadIsToldOf(t *testing.T) {
 	}
 	sleep := filepath.Join(t.TempDir(), "sleep")
 	check(t, sh(`cp "$1" "$2" && chmod 111 "$2"`, testenv.Peer(t, "sleep"), sleep).Run())
-	t.Setenv(kernel.DisableVariable, string(kernel.LimitMark))
+	t.Setenv(kernel.DisableVariable, string(kernel.LimitMark+","+kernel.Descriptor))
 	supervisor := newSupervisor(t, killtree.Marker)
 	cmd := again(t, "SLEEP="+sleep)
 	started := pipeFrom(t, cmd)

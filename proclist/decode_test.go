@@ -172,6 +172,28 @@ func layProcArgs(path string, args []string, rest string) []byte {
 	return append(data, rest...)
 }
 
+func TestMacOSStateGoesByTheThreads(t *testing.T) {
+	for _, c := range []struct {
+		recorded State
+		known    bool
+		running  int
+		want     State
+	}{
+		{Running, true, 1, Running},
+		{Running, true, 0, Sleeping},
+		{Running, false, 0, Unknown},
+		{Stopped, true, 0, Stopped},
+		{Stopped, true, 1, Blocked},
+		{Stopped, false, 0, Stopped},
+		{Exiting, true, 1, Exiting},
+		{Zombie, false, 0, Zombie},
+	} {
+		if got := xnuStateOf(c.recorded, c.known, c.running); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
 func TestProcArgs(t *testing.T) {
 	for length := 1; length <= 17; length++ {
 		for _, want := range [][]string{{"sh"}, {"", "", "a b", ""}, {"A=B"}, {}} {

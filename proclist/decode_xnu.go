@@ -31,6 +31,21 @@ func decodeXNU(r record) (kinfo, error) {
 	}, tracer: tracerOf(r.int32(xnuParent), r.uint32(xnuFlags))}, nil
 }
 
+// xnuStateOf corrects a recorded state by the number of threads that are running, which is
+// not known of another user's process. A sleeper is recorded as running. And a process is
+// recorded as stopped as soon as that is asked for, while a thread may yet finish a fork.
+func xnuStateOf(recorded State, threadsKnown bool, runningThreads int) State {
+	switch {
+	case recorded == Running && !threadsKnown:
+		return Unknown
+	case recorded == Running && runningThreads == 0:
+		return Sleeping
+	case recorded == Stopped && threadsKnown && runningThreads > 0:
+		return Blocked
+	}
+	return recorded
+}
+
 var errProcArgs = errors.New("malformed KERN_PROCARGS2 record")
 
 // decodeProcArgs decodes macOS's KERN_PROCARGS2: argc, the path given to exec

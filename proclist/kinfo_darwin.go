@@ -36,20 +36,14 @@ const (
 )
 
 // fillMissing adds what the record lacks: the session, which a zombie has lost,
-// and whether any thread is awake, since a sleeper is recorded as running.
+// and what its threads are doing.
 func fillMissing(p *Process) error {
 	if session, err := unix.Getsid(p.PID); err == nil {
 		p.Session = session
 	}
 	task, err := procInfo(p.PID, taskFlavor, taskSize)
 	p.Threads = task.int32(taskThreads)
-	switch {
-	case p.State != Running:
-	case err != nil: // another user's
-		p.State = Unknown
-	case task.int32(taskRunning) == 0:
-		p.State = Sleeping
-	}
+	p.State = xnuStateOf(p.State, err == nil, task.int32(taskRunning))
 	return nil
 }
 

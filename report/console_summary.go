@@ -63,7 +63,7 @@ func (h *summaryLists) add(r *model.Result) {
 	if r.Survivors.Count() > 0 {
 		h.survived.add(listedCase{r.Case, summarizeProcesses(r.Survivors)})
 	} else if r.MayHaveSurvivors {
-		h.survived.add(listedCase{r.Case, "the kill failed, so there may be some"})
+		h.survived.add(listedCase{r.Case, "the tree was not seen to be gone, so there may be some"})
 	}
 	if !r.Interrupted {
 		h.slowest.add(r.Case, r.Duration, time.Second)

@@ -55,8 +55,8 @@ type Result struct {
 	Ended Census `json:"ended,omitzero"`
 	// Survivors are the processes that could not be killed. Each has a Cause.
 	Survivors Census `json:"survivors,omitzero"`
-	// MayHaveSurvivors says that the kill failed without naming any, so the tree is
-	// not known to be gone. Warnings has the cause.
+	// MayHaveSurvivors says that the kill failed or a process escaped, and none is named, so
+	// the tree is not known to be gone. Warnings has the cause.
 	MayHaveSurvivors bool `json:"may_have_survivors,omitempty"`
 
 	// Backtrace is what a debugger printed for the body's core dump.

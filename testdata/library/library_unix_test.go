@@ -133,7 +133,7 @@ func TestTheFirstOfExitAndCancellationDecidesTheError(t *testing.T) {
 }
 
 func TestStrictNamesInitWhereADaemonWouldSurvive(t *testing.T) {
-	t.Setenv("KILLTREE_DISABLE", "cgroup") // as it is for most users but root
+	t.Setenv("KILLTREE_DISABLE", "cgroup,lineage") // as it is for most users of Linux but root
 	cmd, _ := command(t, "host", "lax")
 	output := toFile(t, &cmd.Stdout)
 	if check(t, cmd.Run()); !alive(daemonIn(t, output())) {

@@ -29,12 +29,23 @@ const (
 	ChildrenFile Facility = "children"
 	Subreaper    Facility = "reaper"
 	LimitMark    Facility = "limit"
-	Jobs         Facility = "job" // of Windows
+	Lineage      Facility = "lineage"
+	Descriptor   Facility = "descriptor"
+	Holders      Facility = "holders" // of the descriptor
+	Jobs         Facility = "job"     // of Windows
 )
 
 // Disabled reports whether the user has turned the facility off.
 func (f Facility) Disabled() bool {
 	return slices.Contains(strings.Split(os.Getenv(DisableVariable), ","), string(f))
+}
+
+// Check returns an error if the facility is [Facility.Disabled].
+func (f Facility) Check() error {
+	if f.Disabled() {
+		return errors.New("it is turned off by " + DisableVariable)
+	}
+	return nil
 }
 
 // Poll calls done, less and less often, until it reports true or the deadline
@@ -72,6 +83,12 @@ func FindChild(pid int) (proclist.Process, error) {
 		}
 	}
 	return p, err
+}
+
+// Exists reports whether the process is known to have its pid still, if only as a zombie.
+func Exists(id proclist.ID) bool {
+	_, err := Lookup(id)
+	return err == nil
 }
 
 // Exited reports whether the process is known to be gone or a zombie.

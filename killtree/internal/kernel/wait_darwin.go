@@ -6,11 +6,20 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/proclist"
 )
 
 // AwaitExit waits for a child of the caller to exit, and leaves it unreaped so
 // that its pid, group and session cannot be reused.
 func AwaitExit(pid int) (syscall.WaitStatus, error) {
+	child, findErr := proclist.Find(pid)
+	return waitThroughDebugger(
+		func() (syscall.WaitStatus, error) { return waitID(pid) },
+		func() bool { return findErr == nil && Exists(child.ID) })
+}
+
+func waitID(pid int) (syscall.WaitStatus, error) {
 	const byPID = 1
 	for {
 		var info struct {

@@ -34,6 +34,13 @@ func KillAbandoned(a Abandoned) (walk.Outcome, error) {
 	if a.Strategy.Has(Marker) {
 		search.limit, _ = limitMarkOf(a.Supervisor, a.Tag) // the supervisor had none either
 	}
+	// The pipes have died with the supervisor, but a lineage can begin anew.
+	if kernel.CheckLineage() == nil {
+		if lineage, stop, err := kernel.OpenLineage(); err == nil {
+			defer stop()
+			search.lineage = lineage
+		}
+	}
 	known := func() ([]proclist.Process, error) {
 		marked, err := search.find(newSystemView(a.Roots))
 		return append(marked, a.Children...), err

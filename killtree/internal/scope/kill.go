@@ -20,6 +20,8 @@ const (
 	bulkKillTimeout = 250 * time.Millisecond
 )
 
+var errEscaped = errors.New("a process has escaped: it still holds the descriptor that the tree inherited, but could not be found")
+
 // Kill implements [Controller].
 func (s *Scope) Kill(selection Selection) (walk.Outcome, error) {
 	s.mu.Lock()
@@ -53,6 +55,7 @@ func (s *Scope) Kill(selection Selection) (walk.Outcome, error) {
 		for _, m := range s.memberSources {
 			results.addUnlistedSurvivors(m.memberPIDs())
 		}
+		results.Escaped = slices.ContainsFunc(s.memberSources, mechanism.hasEscapee)
 	}
 	if results.Warnings = s.takeWarnings(); !s.strategy.Has(Reaper | Cgroup) {
 		results.warnOfHidden()
@@ -139,7 +142,9 @@ func (r *killResults) result() (walk.Outcome, error) {
 		return repeated(s.ID)
 	})
 	r.Killed = slices.DeleteFunc(r.Killed, func(p proclist.Process) bool { return repeated(p.ID) })
-	if r.unconfirmed {
+	if r.Escaped {
+		r.err = errors.Join(r.err, errEscaped)
+	} else if r.unconfirmed {
 		r.err = errors.Join(r.err, errors.New("processes kept appearing, and the tree was not seen to be gone"))
 	}
 	return r.Outcome, r.err

@@ -3,6 +3,7 @@
 package scope
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,14 +11,15 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/atfrun/atfrun/killtree/internal/evidence"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/proclist"
 )
 
-func init() { registerStrategy(Marker, implementation{open: newMarker}) }
+func init() { registerStrategy(Marker, implementation{open: newMarker, lacks: markerLacks}) }
 
 // marker is the marker strategy. It recognises an orphan by the marks that it
-// inherited, or by a session that a member of the tree founded.
+// inherited, by its lineage, or by a session that a member of the tree founded.
 type marker struct {
 	noopMechanism
 	markSearch
@@ -26,26 +28,56 @@ type marker struct {
 	// escaped one tree is not taken for a member of the next.
 	serial int
 	used   bool
-	// noLimit says why there is no mark in a limit, on a system that allows one. It
-	// is reported once, as a warning.
-	noLimit []string
+	// warnings tell of marks that the marker has had to go without. Each is reported once.
+	warnings []string
+	// stopLineage is set with lineage, and releasePipe during a start.
+	stopLineage, releasePipe func()
 }
 
 func newMarker(s *Scope) (mechanism, error) {
 	m := &marker{tag: s.tag}
 	m.reset()
-	// The limit is this process's own and cannot be put back, so only a supervisor may set it.
+	var err error
+	// What fails its check is left out here, and told of by markerLacks.
+	if kernel.CheckLineage() == nil {
+		if m.lineage, m.stopLineage, err = kernel.OpenLineage(); err != nil {
+			m.warnings = append(m.warnings, "strategy marker goes without unique ids: "+err.Error())
+		}
+	}
+	// The other marks are this whole process's, and reach every child that it starts.
 	if s.host != InSupervisor {
 		return m, nil
 	}
-	var err error
+	if wantsDescriptor(s.strategy) && !kernel.Descriptor.Disabled() {
+		list, _ := kernel.PipeLister()
+		m.pipes = &evidence.Pipes{List: list}
+	}
 	if m.limit, err = limitMarkOf(os.Getpid(), s.tag); m.limit != nil {
 		err = kernel.LowerMarkLimit(m.limit.value)
 	}
 	if err != nil {
-		m.limit, m.noLimit = nil, []string{"strategy marker goes by session and environment alone: " + err.Error()}
+		m.limit, m.warnings = nil, append(m.warnings, "strategy marker goes without its mark in a limit: "+err.Error())
 	}
 	return m, nil
+}
+
+func markerLacks(in Strategy, noSupervisor error) (parts []string) {
+	note := func(part string, err error) {
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			parts = append(parts, fmt.Sprintf("%s (%v)", part, err))
+		}
+	}
+	note("unique ids", kernel.CheckLineage())
+	if !wantsDescriptor(in) {
+		return parts
+	}
+	if err := cmp.Or(noSupervisor, kernel.Descriptor.Check()); err != nil {
+		note("an inherited descriptor", err)
+	} else {
+		_, err := kernel.PipeLister()
+		note("a search for the holders of its descriptor", err)
+	}
+	return parts
 }
 
 // limitMarkOf returns the mark of a supervisor that starts with the caller's
@@ -68,12 +100,47 @@ func (m *marker) reset() {
 	m.serial++
 	m.prefix, m.used = m.tag+"."+strconv.Itoa(m.serial)+".", false
 	m.unreadable, m.stuckInExec = nil, nil
+	if m.pipes != nil {
+		m.pipes.Reset()
+	}
+	if m.lineage != nil {
+		m.lineage.Reset()
+	}
+}
+
+func (m *marker) close() error {
+	if m.reset(); m.lineage != nil {
+		m.stopLineage()
+	}
+	return nil
 }
 
 func (m *marker) beforeStart(cmd *exec.Cmd) error {
 	cmd.Env, m.used = withMark(cmd.Env, m.prefix), true
+	if m.pipes != nil {
+		var err error
+		if m.releasePipe, err = inheritPipe(cmd, m.pipes); err != nil {
+			m.warnings = append(m.warnings, "strategy marker cannot find this tree by an inherited descriptor: "+err.Error())
+		}
+	}
 	return nil
 }
+
+func (m *marker) finishStart() {
+	if m.releasePipe != nil {
+		m.releasePipe()
+		m.releasePipe = nil
+	}
+}
+
+func (m *marker) rootAdded(cmd *exec.Cmd) {
+	if m.lineage != nil {
+		m.lineage.AddRoot(cmd.Process.Pid)
+	}
+}
+
+func (m *marker) mayHaveMembers() bool { return m.pipes != nil && m.pipes.Held() }
+func (m *marker) hasEscapee() bool     { return m.mayHaveMembers() }
 
 func (m *marker) seeds(v systemView) ([]proclist.Process, error) {
 	if !m.used {
@@ -83,23 +150,21 @@ func (m *marker) seeds(v systemView) ([]proclist.Process, error) {
 }
 
 func (m *marker) takeWarnings() []string {
-	warnings := slices.Concat(m.noLimit, m.describeUnreadable())
-	m.noLimit, m.unreadable = nil, nil
+	warnings := slices.Concat(m.warnings, m.describeUnreadable())
+	m.warnings, m.unreadable = nil, nil
 	return warnings
 }
 
 // A markSearch looks through all processes for those of one tree.
 type markSearch struct {
 	marks
+	// pipes and lineage are nil if the tree goes without them.
+	pipes   *evidence.Pipes
+	lineage *evidence.Lineage
 	// callerOwnsSupervisor says that the caller is the parent of the tree's supervisor.
 	callerOwnsSupervisor bool
 	// unreadable holds the orphans whose marks the last search could not read.
-	unreadable []unreadableProcess
-}
-
-type unreadableProcess struct {
-	proclist.Process
-	cause error
+	unreadable []evidence.Unreadable
 }
 
 // find returns the roots, and the processes that a mark or a session ties to them.
@@ -121,51 +186,14 @@ func (s *markSearch) find(v systemView) ([]proclist.Process, error) {
 }
 
 func (s *markSearch) searchTable(table *proclist.Table, v systemView) (found []proclist.Process, sawExit bool) {
-	sessions := map[int]bool{}
-	for _, root := range v.roots {
-		sessions[root.PID] = true // no unrelated session can have this number
-	}
-	var unproven []unreadableProcess
-	// Highest pids first: the newest processes are the likeliest to fork and exit.
-	for _, p := range slices.Backward(table.All()) {
-		var marked bool
-		var err error
-		switch {
-		case p.PID == os.Getpid():
-			continue
-		case sessions[p.Session]:
-			marked = true
-		case p.Start != 0 && p.Start < v.firstStart:
-			// On NetBSD a member looks this old if the clock was set back, so check the
-			// limit, which is cheap to read.
-			marked = s.inLimit(p)
-		default:
-			marked, err = s.foundOn(p)
-		}
-		if errors.Is(err, proclist.ErrGone) {
-			sawExit, err = true, nil
-		}
-		if !marked {
-			unproven = append(unproven, unreadableProcess{p, err})
-			continue
-		}
-		found = append(found, p)
-		// Everything in a session descends from its leader, so a marked leader proves
-		// the whole session. A session that a marked process only belongs to may be
-		// unrelated, or the caller's.
-		if p.Session == p.PID {
-			sessions[p.Session] = true
-		}
-	}
-	s.unreadable = nil
-	for _, p := range unproven {
-		if sessions[p.Session] {
-			found = append(found, p.Process)
-		} else if p.cause != nil && s.mayBeOrphan(table, p.Process) && kernel.MaySignal(p.PID) {
-			s.unreadable = append(s.unreadable, p)
-		}
-	}
-	return found, sawExit
+	result := evidence.Search{
+		Roots: v.roots, FirstStart: v.firstStart, Self: os.Getpid(),
+		Marked: s.foundOn, Exists: kernel.Exists, Pipes: s.pipes, Lineage: s.lineage,
+	}.Among(table.All())
+	s.unreadable = slices.DeleteFunc(result.Unreadable, func(p evidence.Unreadable) bool {
+		return !s.mayBeOrphan(table, p.Process) || !kernel.MaySignal(p.PID)
+	})
+	return result.Members, result.SawExit
 }
 
 // mayBeOrphan reports whether p's parent could have adopted it from the tree:
@@ -190,7 +218,7 @@ func (s *markSearch) describeUnreadable() (warnings []string) {
 	const maxNamed = 5
 	for _, p := range s.unreadable[:min(maxNamed, len(s.unreadable))] {
 		warnings = append(warnings, fmt.Sprintf("pid %d %q may be of the tree, but was left running because its marks cannot be read: %v",
-			p.PID, p.Name, p.cause))
+			p.PID, p.Name, p.Cause))
 	}
 	if more := len(s.unreadable) - maxNamed; more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more processes were left running because their marks cannot be read", more))

@@ -68,7 +68,12 @@ func (m *marks) inLimit(p proclist.Process) bool {
 
 // foundOn reports whether the process has one of the marks. An error means that
 // the answer is unknown.
-func (m *marks) foundOn(p proclist.Process) (bool, error) {
+func (m *marks) foundOn(p proclist.Process, looksOlder bool) (bool, error) {
+	if looksOlder {
+		// On NetBSD a member looks this old if the clock was set back, so check the
+		// limit, which is cheap to read.
+		return m.inLimit(p), nil
+	}
 	if p.State == proclist.Zombie {
 		return false, nil
 	}

@@ -20,6 +20,8 @@ type mechanism interface {
 	// beforeStart adjusts a command that is about to start. Its SysProcAttr and Env
 	// are set, and are copies that the mechanism may change.
 	beforeStart(cmd *exec.Cmd) error
+	// finishStart releases what beforeStart took, whether the command has started or not.
+	finishStart()
 	// mayRetry reports whether a failure to start may have been the mechanism's own,
 	// and has been put right.
 	mayRetry(startErr error) bool
@@ -41,6 +43,9 @@ type mechanism interface {
 	// mayHaveMembers reports whether the kernel says that a member is left. Unlike a
 	// listing, this cannot miss a process that keeps changing its pid.
 	mayHaveMembers() bool
+	// hasEscapee is asked after a kill that could not be confirmed and named no survivor.
+	// It reports whether a member is sure to be alive all the same.
+	hasEscapee() bool
 	// memberPIDs returns the members that the kernel knows of, even if the list of
 	// processes hides them.
 	memberPIDs() []int
@@ -63,6 +68,8 @@ func (noopMechanism) noteMembers([]proclist.Process)                    {}
 func (noopMechanism) takeWarnings() []string                            { return nil }
 func (noopMechanism) memberPIDs() []int                                 { return nil }
 func (noopMechanism) mayHaveMembers() bool                              { return false }
+func (noopMechanism) hasEscapee() bool                                  { return false }
+func (noopMechanism) finishStart()                                      {}
 func (noopMechanism) reset()                                            {}
 func (noopMechanism) close() error                                      { return nil }
 

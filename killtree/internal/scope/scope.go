@@ -145,6 +145,7 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 		cmd.Env = cmd.Environ()
 	}
 	for _, m := range s.mechanisms {
+		defer m.finishStart()
 		if err := m.beforeStart(cmd); err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -106,6 +105,9 @@ type implementation struct {
 	check func() error
 	// checkAuto returns why it should be used only if asked for by name.
 	checkAuto func() error
+	// lacks returns the parts of it that this kind of system has, but that it must go
+	// without when it runs in this combination. Each has its reason.
+	lacks func(in Strategy, noSupervisor error) []string
 	// removeStale removes what a scope with this tag left behind when its process died.
 	removeStale func(tag string)
 	// unfreeze implements [Unfreeze].
@@ -182,8 +184,8 @@ func (s Strategy) Check(noSupervisor error) error {
 }
 
 func (s Strategy) checkImplementation(noSupervisor error) error {
-	if kernel.Facility(s.info().name).Disabled() {
-		return errors.New("it is turned off by " + kernel.DisableVariable)
+	if err := kernel.Facility(s.info().name).Check(); err != nil {
+		return err
 	}
 	if check := s.implementation().check; check != nil {
 		if err := check(); err != nil {
@@ -220,7 +222,7 @@ func (s Strategy) Weakness(noSupervisor error) string {
 		missing &^= Walk | Group
 	}
 	if missing == 0 {
-		return ""
+		return s.describeLacks(noSupervisor)
 	}
 	text := fmt.Sprintf("strategy %v is weaker than %v", s, usual)
 	for _, one := range missing.Parts() {
@@ -239,6 +241,17 @@ func (s Strategy) Weakness(noSupervisor error) string {
 		text += ", and may lose what /proc hides (hidepid)"
 	}
 	return text + "; what is lost is neither killed nor reported"
+}
+
+func (s Strategy) describeLacks(noSupervisor error) string {
+	for _, one := range s.Parts() {
+		if lacks := one.implementation().lacks; lacks != nil {
+			if parts := lacks(s, noSupervisor); len(parts) > 0 {
+				return fmt.Sprintf("strategy %v is weaker than usual, and may lose a daemon: it goes without %s", one, strings.Join(parts, " and "))
+			}
+		}
+	}
+	return ""
 }
 
 // RemoveStale removes what the scope with this tag left behind when its process died.

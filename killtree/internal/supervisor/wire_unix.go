@@ -123,6 +123,7 @@ func (m *message) code(c *codec) {
 		process(c, &s.Process)
 		text(c, &s.Cause)
 	})
+	flag(c, &m.Outcome.Escaped)
 	list(c, &m.Outcome.Warnings, text)
 	number(c, &m.Account.ReapedCPU)
 	number(c, &m.Account.ContainerCPU)

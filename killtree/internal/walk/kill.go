@@ -14,6 +14,8 @@ import (
 type Outcome struct {
 	Killed    []proclist.Process
 	Survivors []Survivor
+	// Escaped says that a process is known to be alive, but could not be found.
+	Escaped bool
 	// Warnings give the reasons why a process may have been missed.
 	Warnings []string
 }

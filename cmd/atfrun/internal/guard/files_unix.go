@@ -15,8 +15,11 @@ import (
 // lacking close-on-exec.
 func inheritedFiles() []*os.File {
 	var files []*os.File
+	var limit unix.Rlimit
+	limitErr := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit)
 	for _, fd := range openDescriptors() {
-		if fd < 3 {
+		// One above a limit that was lowered since cannot be placed, but is inherited as it is.
+		if fd < 3 || limitErr == nil && uint64(fd) >= uint64(limit.Cur) { //nolint:unconvert // FreeBSD's is signed
 			continue
 		}
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 {
