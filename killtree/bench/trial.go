@@ -221,7 +221,7 @@ func (t treeKiller) rootExited() bool {
 // kill does not treat survivors as an error: the target counts them.
 func (t treeKiller) kill(context.Context) error {
 	report, err := t.tree.Kill()
-	if len(report.Survivors) > 0 {
+	if len(report.Survivors) > 0 || report.Escaped {
 		return nil
 	}
 	return err

@@ -38,53 +38,66 @@ func shifted(by int) fault {
 	}
 }
 
-func TestChecksOnOurOwnProcess(t *testing.T) {
-	inEachGeneration(t, func(t *testing.T, g generation) {
-		for seed := range uint64(3) {
-			w := newWorld(g, seed)
-			var pipes [2][2]int
-			for i := range pipes {
-				pipes[i][0], pipes[i][1] = w.pipe(w.supervisor)
-			}
-			lineage := func(info ProcInfo) error { return info.CheckLineage(w.supervisor.pid, w.supervisor.parent.pid) }
-			holders := func(info ProcInfo) error { return PipeLister(info.PipesOf).Check(w.supervisor.pid, pipes) }
-			for _, call := range []struct {
-				name           string
-				number, flavor int
-				check          func(ProcInfo) error
-				isRecord       bool
-			}{
-				{"the list of pids", 1, 0, lineage, false},
-				{"the record of ids", 2, 17, lineage, true},
-				{"the list of descriptors", 2, 1, holders, false},
-				{"the record of a pipe", 3, 6, holders, true},
-			} {
-				if err := call.check(w.procInfo); err != nil {
-					t.Errorf("%s is sound: %v", call.name, err)
-				}
-				for name, fault := range faults {
-					if call.check(w.faulty(call.number, call.flavor, fault)) == nil {
-						t.Errorf("%s %s, and is trusted", call.name, name)
-					}
-				}
-				for _, by := range []int{-16, -8, 8, 16} {
-					if call.isRecord && call.check(w.faulty(call.number, call.flavor, shifted(by))) == nil {
-						t.Errorf("%s has moved by %d bytes, and is trusted", call.name, by)
-					}
-				}
-			}
+func (w *world) checkLineage(info ProcInfo) error {
+	return info.CheckLineage(w.supervisor.pid, w.supervisor.parent.pid)
+}
 
-			w.exec(w.supervisor.parent)
-			if err := lineage(w.procInfo); err != nil {
-				t.Errorf("after the parent's exec: %v", err)
+func (w *world) checkHolders(info ProcInfo) error {
+	var pipes [2][2]int
+	for i := range pipes {
+		pipes[i][0], pipes[i][1] = w.pipe(w.supervisor)
+	}
+	return PipeLister(info.PipesOf).Check(w.supervisor.pid, pipes)
+}
+
+func TestChecksOnOurOwnProcessRefuseAFaultyCall(t *testing.T) {
+	inEachGeneration(t, func(t *testing.T, g generation) {
+		w := newWorld(g, 0)
+		for _, call := range []struct {
+			name           string
+			number, flavor int
+			check          func(ProcInfo) error
+			shifts         []int
+		}{
+			{"the list of pids", 1, 0, w.checkLineage, nil},
+			{"the record of ids", 2, 17, w.checkLineage, []int{-16, -8, 8, 16}},
+			{"the list of descriptors", 2, 1, w.checkHolders, nil},
+			{"the record of a pipe", 3, 6, w.checkHolders, []int{-16, -8, 8, 16}},
+		} {
+			if err := call.check(w.procInfo); err != nil {
+				t.Errorf("%s is sound: %v", call.name, err)
 			}
-			w.vanish(w.supervisor.parent)
-			if err := lineage(w.procInfo); err != nil {
-				t.Errorf("as an orphan: %v", err)
+			for name, fault := range faults {
+				if call.check(w.faulty(call.number, call.flavor, fault)) == nil {
+					t.Errorf("%s %s, and is trusted", call.name, name)
+				}
 			}
+			for _, by := range call.shifts {
+				if call.check(w.faulty(call.number, call.flavor, shifted(by))) == nil {
+					t.Errorf("%s has moved by %d bytes, and is trusted", call.name, by)
+				}
+			}
+		}
+	})
+}
+
+func TestCheckOfOurOwnIDsAllowsForWhatBecameOfTheParent(t *testing.T) {
+	inEachGeneration(t, func(t *testing.T, g generation) {
+		for _, step := range []uint32{0, 1 << 31} {
+			w := newWorld(g, 0)
+			w.lastVersion = step - 2 // our own version lies across the step from our parent's
+			w.supervisor = w.fork(w.fork(w.launchd))
 			w.exec(w.supervisor)
-			if err := lineage(w.procInfo); err != nil {
-				t.Errorf("as an orphan that has execed: %v", err)
+			for i, event := range []func(){
+				func() {},
+				func() { w.exec(w.supervisor.parent) },
+				func() { w.vanish(w.supervisor.parent) },
+				func() { w.exec(w.supervisor) },
+			} {
+				event()
+				if err := w.checkLineage(w.procInfo); err != nil {
+					t.Errorf("after event %d: %v", i, err)
+				}
 			}
 		}
 	})
@@ -93,7 +106,7 @@ func TestChecksOnOurOwnProcess(t *testing.T) {
 func TestReservedFieldThatIsNotAVersionIsNotTrusted(t *testing.T) {
 	w := newWorld(macOS13, 0)
 	w.supervisor.parentVersion = w.supervisor.version + 5
-	if ProcInfo(w.procInfo).CheckLineage(w.supervisor.pid, w.supervisor.parent.pid) == nil {
+	if w.checkLineage(w.procInfo) == nil {
 		t.Error("it is trusted")
 	}
 }

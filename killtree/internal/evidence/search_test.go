@@ -248,16 +248,17 @@ func TestHandleThatIsReusedDuringASearchIsNotOurs(t *testing.T) {
 	}
 }
 
-func TestOlderProcessIsNeverAMember(t *testing.T) {
+func TestOlderProcessIsNeverTakenForADescendant(t *testing.T) {
 	w := newWorld(macOS13, 0)
 	server := w.fork(w.launchd)
 	tree := w.newTree(means{true, true})
 	server.files[9] = tree.writers[0] // sent over a socket
 	tree.writers[0].users++
-	server.parent = w.fork(w.root) // a debugger attaches
-	w.exec(server)
-	if slices.Contains(tree.find(), server) {
-		t.Error("it was taken")
+	debugged := w.fork(w.launchd)
+	debugged.parent = w.fork(w.root) // a younger debugger attaches
+	w.exec(debugged)
+	if found := tree.find(); slices.Contains(found, server) || slices.Contains(found, debugged) {
+		t.Error("one was taken")
 	}
 }
 

@@ -391,18 +391,17 @@ func (t *tree) find() (found []*process) {
 }
 
 // kill ends what a search finds and all below that, until it finds no more.
-func (t *tree) kill() (killed []*process) {
+func (t *tree) kill() {
 	for more := true; more; {
 		more = false
 		for found := t.find(); len(found) > 0; found = found[1:] {
 			if p := found[0]; !p.zombie {
 				found = append(found, slices.DeleteFunc(t.all(), func(child *process) bool { return child.parent != p })...)
 				t.vanish(p)
-				killed, more = append(killed, p), true
+				more = true
 			}
 		}
 	}
-	return killed
 }
 
 func (t *tree) holdsPipe(p *process) bool {
