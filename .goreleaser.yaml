@@ -47,7 +47,7 @@ nfpms:
     description: |-
       test runner for ATF and Kyua suites that leaves no process behind
       When a case is over, everything it started is gone, and atfrun says what that was.
-      To have it act as kyua, atf-run, atf-sh and atf-check, put /usr/lib/atfrun/bin first in PATH.
+      To have it act as kyua, atf-run, atf-report, atf-sh and atf-check, put /usr/lib/atfrun/bin first in PATH.
       For timeout, the directory is /usr/lib/atfrun/timeout.
     suggests: [gdb]
     contents:
@@ -60,8 +60,11 @@ nfpms:
       # Outside PATH, so that they clash with nobody's kyua.
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/kyua }
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/atf-run }
+      - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/atf-report }
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/atf-sh }
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/bin/atf-check }
+      - { src: cmd/atfrun/internal/names/atf-sh.pc, dst: /usr/lib/atfrun/share/pkgconfig/atf-sh.pc }
+      - { src: cmd/atfrun/internal/names/atf-sh.m4, dst: /usr/lib/atfrun/share/aclocal/atf-sh.m4 }
       # Apart, so that a PATH which has the others keeps its timeout.
       - { type: symlink, src: /usr/bin/atfrun, dst: /usr/lib/atfrun/timeout/timeout }
 

@@ -44,6 +44,7 @@ func commands() []command {
 		{"sh", "Run a shell test program by hand, as atf-sh.", &shCmd{}},
 		{"check", "Run a command and check its status and output, as atf-check.", &checkCmd{}},
 		{"init", "Write a Kyuafile, a first test and an atfrun.toml.", &initCmd{}},
+		{"install-names", "Install the names of kyua and ATF, and what configure looks for.", &installNamesCmd{}},
 		{"completions", "Print a completion script for a shell.", &completionsCmd{}},
 		{"man", "Print the man page.", &manCmd{}},
 		{"version", "Print the version.", &versionCmd{}},
