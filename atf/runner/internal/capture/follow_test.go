@@ -2,6 +2,7 @@ package capture
 
 import (
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -40,12 +41,15 @@ func TestEndLinesDoesNotWaitForTheWriter(t *testing.T) {
 }
 
 func TestOutputAfterATruncationIsWhole(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no /dev/stdout to truncate the file through")
+	}
 	file := newFile(t)
 	var out strings.Builder
 	stream := followed{Copy: Copy{file, &out}}
 	for _, text := range []string{"one\n", "two\n", "a longer line\n", "x\n"} {
 		if err := file.OS().Truncate(0); err != nil {
-			t.Skip("a command cannot truncate its output here:", err)
+			t.Fatal(err)
 		}
 		_, _ = file.OS().WriteString(text)
 		stream.copyUpTo(file.Size())
