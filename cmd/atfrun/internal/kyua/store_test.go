@@ -44,7 +44,7 @@ func TestLatestRun(t *testing.T) {
 	b.expect(`mkdir ../suite_sub; cp Empty ../suite_sub/Kyuafile; (cd sub; kyua test tap; cd ../../suite_sub; kyua test) >/dev/null
 		cd sub; kyua report`, oneFailed)
 	b.expect(`kyua test t:pass >/dev/null; for last in ~/.kyua/store/*_suite.*; do :; done; : >"$last"; kyua report`,
-		"is not a results file.\nstatus 2")
+		"TIME.db is not a results file", "status 2")
 }
 
 func TestRunIsKeptWithoutAHome(t *testing.T) {
