@@ -13,6 +13,14 @@ import (
 // CommandLine returns the one string that Windows keeps in place of an argv.
 func (id ID) CommandLine() (string, error) { return inspect(id, "command line", commandLine) }
 
+// ConsoleGroup returns the number of the group in which the process receives Ctrl-Break.
+// It is the pid that the group's first process had, which may be another's by now.
+func (id ID) ConsoleGroup() (int, error) {
+	return inspect(id, "console group", func(pid int) (int, error) {
+		return withProcess(pid, windows.PROCESS_VM_READ, readConsoleGroup)
+	})
+}
+
 func argv(pid int) ([]string, error) {
 	line, err := commandLine(pid)
 	return splitCommandLine(line), err

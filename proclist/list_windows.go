@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-// checkReliable compares our own entry in the table with what our handle says.
+// checkReliable compares our own entry in the list with what our handle says.
 func checkReliable() error {
-	listed, err := findInTable(os.Getpid())
+	listed, err := findInList(os.Getpid(), nil)
 	if errors.Is(err, ErrGone) {
 		return fmt.Errorf("%w: it lacks our own process", ErrUnreliable)
 	} else if err != nil {
@@ -22,17 +23,14 @@ func checkReliable() error {
 	if err != nil {
 		return err
 	}
-	if listed.Start != direct.Start {
-		return fmt.Errorf("%w: it gives our own start as %d, and the kernel says %d", ErrUnreliable, listed.Start, direct.Start)
-	}
 	return compareRecords(listed, direct)
 }
 
-// find asks the process itself, which costs far less than the table.
+// find asks the process itself, which costs far less than the list.
 func find(pid int) (Process, error) {
 	p, err := withProcess(pid, windows.SYNCHRONIZE, describe)
 	if errors.Is(err, windows.ERROR_ACCESS_DENIED) {
-		return findInTable(pid)
+		return findInList(pid, readDetails())
 	}
 	if err == nil && p.PID != pid { // OpenProcess ignores a pid's two lowest bits
 		return Process{}, ErrGone
@@ -40,20 +38,34 @@ func find(pid int) (Process, error) {
 	return p, err
 }
 
-func findInTable(pid int) (Process, error) {
-	all, err := list()
+func findInList(pid int, details map[int]Process) (Process, error) {
+	entries, err := listToolhelp()
 	if err != nil {
 		return Process{}, err
 	}
-	for _, p := range all {
-		if p.PID == pid {
-			return p, nil
-		}
+	found := complete(slices.DeleteFunc(entries, func(p Process) bool { return p.PID != pid }), details)
+	if len(found) == 0 {
+		return Process{}, ErrGone
 	}
-	return Process{}, ErrGone
+	return found[0], nil
 }
 
 func describe(process windows.Handle) (Process, error) {
+	p, err := identify(process)
+	if err != nil {
+		return Process{}, err
+	}
+	if event, _ := windows.WaitForSingleObject(process, 0); event == windows.WAIT_OBJECT_0 {
+		p.State = Zombie // somebody still holds a handle
+	}
+	if path, err := imagePath(process); err == nil {
+		p.Name = filepath.Base(path)
+	}
+	return p, nil
+}
+
+// identify returns the little that tells a process from the others that have had its pid.
+func identify(process windows.Handle) (Process, error) {
 	info, err := basicInfo(process)
 	if err != nil {
 		return Process{}, err
@@ -63,82 +75,53 @@ func describe(process windows.Handle) (Process, error) {
 		return Process{}, err
 	}
 	p := Process{ID: ID{PID: int(info.pid), Start: start}, Parent: int(info.parent), UID: -1}
-	if event, _ := windows.WaitForSingleObject(process, 0); event == windows.WAIT_OBJECT_0 {
-		p.State = Zombie // somebody still holds a handle
-	} else if info.exitStatus != windows.STATUS_PENDING {
+	if info.exitStatus != windows.STATUS_PENDING {
 		p.State = Exiting
-	}
-	if path, err := imagePath(process); err == nil {
-		p.Name = filepath.Base(path)
 	}
 	return p, nil
 }
 
-// threadInfo is SYSTEM_THREAD_INFORMATION, which follows each entry of the
-// table once for each thread.
-type threadInfo struct {
-	_                 [3]int64
-	_                 uint32
-	_                 [3]uintptr
-	_                 [3]int32
-	state, waitReason uint32
-	_                 uint32
-}
-
-// list reads the table that Toolhelp32 copies from. The copy drops creation
-// times, and asking for them afterwards would race with the reuse of pids.
+// list takes the processes from Toolhelp32, and each one's start from a handle on it.
 func list() ([]Process, error) {
-	table, err := readTable()
+	entries, err := listToolhelp()
 	if err != nil {
 		return nil, err
 	}
+	return complete(entries, readDetails()), nil
+}
+
+func complete(entries []Process, details map[int]Process) []Process {
 	var all []Process
-	for at := 0; ; {
-		entry := (*windows.SYSTEM_PROCESS_INFORMATION)(unsafe.Pointer(&table[at]))
-		if entry.UniqueProcessID != 0 { // 0 is the idle loop
+	for _, listed := range entries {
+		opened, err := withProcess(listed.PID, 0, identify)
+		if p, ok := completeEntry(listed, opened, details[listed.PID]); ok && !errors.Is(err, ErrGone) {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+func listToolhelp() ([]Process, error) {
+	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
+	if err != nil {
+		return nil, os.NewSyscallError("CreateToolhelp32Snapshot", err)
+	}
+	defer windows.Close(snapshot)
+	var all []Process
+	entry := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
+	for err = windows.Process32First(snapshot, &entry); err == nil; err = windows.Process32Next(snapshot, &entry) {
+		if entry.ProcessID != 0 { // 0 is the idle loop
 			all = append(all, Process{
-				ID:      ID{PID: int(entry.UniqueProcessID), Start: uint64(entry.CreateTime)},
-				Parent:  int(entry.InheritedFromUniqueProcessID),
+				ID:      ID{PID: int(entry.ProcessID)},
+				Parent:  int(entry.ParentProcessID),
 				UID:     -1,
-				Threads: int(entry.NumberOfThreads),
-				State:   stateOfEntry(entry),
-				Name:    entry.ImageName.String(),
+				Threads: int(entry.Threads),
+				Name:    windows.UTF16ToString(entry.ExeFile[:]),
 			})
 		}
-		if entry.NextEntryOffset == 0 {
-			return all, nil
-		}
-		at += int(entry.NextEntryOffset)
 	}
-}
-
-func readTable() ([]byte, error) {
-	for size := uint32(256 << 10); ; {
-		buf := make([]byte, size)
-		var needed uint32
-		err := windows.NtQuerySystemInformation(windows.SystemProcessInformation, unsafe.Pointer(&buf[0]), size, &needed)
-		if !errors.Is(err, windows.STATUS_INFO_LENGTH_MISMATCH) || size > maxBufferSize/4 {
-			return buf, os.NewSyscallError("NtQuerySystemInformation", err)
-		}
-		size = max(2*size, needed+needed/4)
+	if !errors.Is(err, windows.ERROR_NO_MORE_FILES) {
+		return nil, os.NewSyscallError("Process32Next", err)
 	}
-}
-
-func stateOfEntry(entry *windows.SYSTEM_PROCESS_INFORMATION) State {
-	if entry.NumberOfThreads == 0 {
-		return Zombie
-	}
-	const unreported, waiting, suspended = 0, 5, 5
-	state := Stopped
-	for _, thread := range unsafe.Slice((*threadInfo)(unsafe.Add(unsafe.Pointer(entry), unsafe.Sizeof(*entry))), entry.NumberOfThreads) {
-		switch {
-		case thread.state == unreported: // as Wine has them all
-			return Unknown
-		case thread.state != waiting:
-			return Running
-		case thread.waitReason != suspended:
-			state = Sleeping
-		}
-	}
-	return state
+	return all, nil
 }

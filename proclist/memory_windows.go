@@ -9,19 +9,26 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// The command line, environment and directory lie in the process's own memory, reached
+// The command line, environment, directory and console group lie in the process's own memory, reached
 // from its process environment block (PEB).
 const (
 	parametersOffset  = unsafe.Offsetof(windows.PEB{}.ProcessParameters)
 	commandLineOffset = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.CommandLine)
 	directoryOffset   = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.CurrentDirectory)
 	environmentOffset = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.Environment)
+	groupOffset       = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.ProcessGroupId)
 
 	maxEnvironment = 16 << 20
 )
 
 func readCommandLine(process windows.Handle) (string, error) {
 	return readString(process, commandLineOffset)
+}
+
+func readConsoleGroup(process windows.Handle) (int, error) {
+	var group uint32
+	err := readParameter(process, groupOffset, &group)
+	return int(group), err
 }
 
 func readString(process windows.Handle, offset uintptr) (string, error) {

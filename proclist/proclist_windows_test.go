@@ -2,7 +2,9 @@ package proclist
 
 import (
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -34,4 +36,17 @@ func TestEndedProcessWithAnOpenHandleIsAZombie(t *testing.T) {
 	child.input.Close()
 	awaitState(t, child.PID, Zombie)
 	wantGone(t, child.ID)
+}
+
+func TestListNeedsNoUndocumentedTable(t *testing.T) {
+	child := startRole(t, "idle")
+	table := newTable(complete(must(listToolhelp())(t), nil))
+	children := table.Children(must(Find(os.Getpid()))(t))
+	i := slices.IndexFunc(children, func(p Process) bool { return p.PID == child.PID })
+	if i < 0 || children[i].ID != must(Find(child.PID))(t).ID || children[i].Threads == 0 || children[i].Name != filepath.Base(self()) {
+		t.Errorf("pid %d is not described among %#v", child.PID, children)
+	}
+	if detail := readDetails()[child.PID]; detail.Parent != os.Getpid() {
+		t.Errorf("the table has %#v", detail)
+	}
 }
