@@ -67,8 +67,7 @@ func chooseInterpreter(cmd *exec.Cmd) error {
 		return os.NewSyscallError("GetSystemDirectory", err)
 	}
 	if ext == ".ps1" {
-		// Unlike -Command, -File does not read the arguments as code.
-		cmd.Args = slices.Concat([]string{"powershell.exe", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File", cmd.Path}, cmd.Args[1:])
+		cmd.Args = append([]string{"powershell.exe"}, powerShellArgs(cmd.Path, cmd.Args[1:])...)
 		cmd.Path = filepath.Join(system, `WindowsPowerShell\v1.0\powershell.exe`)
 		return nil
 	}
