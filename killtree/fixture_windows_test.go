@@ -28,6 +28,10 @@ func init() {
 		return
 	}
 	time.AfterFunc(winLifetime, func() { os.Exit(99) })
+	if os.Args[2] == "listen" { // Go handles no console event until every init has returned
+		os.Args = []string{os.Args[0], "-test.run=^TestGraceSendsCtrlBreak", "listen"}
+		return
+	}
 	if err := winPlay(os.Args[2], os.Args[3:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -51,7 +55,7 @@ func winPlay(role string, args []string) error {
 		return err
 	case "spawn": // starts a child that shares its output, tells its pid and exits
 		child := winRole(args[0], args[1:]...)
-		child.Stdout = os.Stdout
+		child.Stdin, child.Stdout = os.Stdin, os.Stdout
 		if err := child.Start(); err != nil {
 			return err
 		}

@@ -24,8 +24,22 @@ func hasTerminal() bool      { return false }
 
 func holdTerminals(*exec.Cmd) (release func()) { return func() {} }
 
-func (Options) startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
+func (o Options) startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
+	if o.Grace > 0 { // Ctrl-Break can be sent only to a group
+		defer func(attr *syscall.SysProcAttr) { cmd.SysProcAttr = attr }(cmd.SysProcAttr)
+		cmd.SysProcAttr = inOwnGroup(cmd.SysProcAttr)
+	}
 	return startUnsupervised(cmd, strategy)
+}
+
+// inOwnGroup returns a copy, since the caller's attributes may be shared with other commands.
+func inOwnGroup(given *syscall.SysProcAttr) *syscall.SysProcAttr {
+	var attr syscall.SysProcAttr
+	if given != nil {
+		attr = *given
+	}
+	attr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
+	return &attr
 }
 
 // localSlot is a job slot in the caller's own process.
@@ -50,13 +64,8 @@ func (s *localSlot) Start(cmd *exec.Cmd) (*scope.Root, error) {
 			return nil, fmt.Errorf("%s: a supervisor takes only files as streams", cmd.Path)
 		}
 	}
-	var attr syscall.SysProcAttr
-	if cmd.SysProcAttr != nil {
-		attr = *cmd.SysProcAttr
-	}
-	attr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
 	return s.Scope.Start(&exec.Cmd{
-		Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir, Err: cmd.Err, SysProcAttr: &attr,
+		Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Dir: cmd.Dir, Err: cmd.Err, SysProcAttr: inOwnGroup(cmd.SysProcAttr),
 		Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr, ExtraFiles: cmd.ExtraFiles,
 	})
 }

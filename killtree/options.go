@@ -11,8 +11,10 @@ import (
 type Options struct {
 	// Grace, if positive, has every process sent SIGTERM first. What is left after this
 	// time is killed. It applies when the context ends, to what the command leaves behind,
-	// and to [Tree.Close], but not to [Tree.Kill]. Windows has no such signal, so there
-	// the tree only gets the time.
+	// and to [Tree.Close], but not to [Tree.Kill].
+	//
+	// On Windows the request is Ctrl-Break, which a Go program receives as [os.Interrupt].
+	// The command gets a process group of its own for that, which Ctrl-C does not reach.
 	Grace time.Duration
 
 	// Strict refuses to start a command unless it gets the full guarantee: the strongest

@@ -111,7 +111,7 @@ func TestOnEndTellsWhatACancellationKilled(t *testing.T) {
 func TestOnEndTellsWhatWasLeftBehind(t *testing.T) {
 	needsFullGuarantee(t)
 	var report killtree.Report
-	// On Windows the daemon is not asked, and uses up the grace period.
+	// On Windows the daemon may not hear, and then uses up the grace period.
 	for _, grace := range []time.Duration{0, 100 * time.Millisecond} {
 		options := killtree.Options{Strict: true, Grace: grace, OnEnd: func(r killtree.Report) { report = r }}
 		cmd, _ := command(t, "leave")

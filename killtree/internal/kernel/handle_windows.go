@@ -22,10 +22,6 @@ const (
 	systemPID = 4
 )
 
-// Terminate does nothing. Windows has no request to end that reaches one
-// process and not everything else on its console.
-func Terminate(proclist.Process) error { return nil }
-
 // AwaitExit waits for a process to which the caller holds a handle, which keeps
 // its pid from being reused.
 func AwaitExit(pid int) (syscall.WaitStatus, error) {

@@ -13,13 +13,13 @@ import (
 
 // lazyProcs holds the Windows functions that x/sys lacks.
 var lazyProcs = sync.OnceValue(func() (c struct {
-	nextThread, resumeProcess, suspendThread, threadContext, threadID *windows.LazyProc
+	nextThread, resumeProcess, suspendThread, threadContext, threadID, consoleProcesses *windows.LazyProc
 },
 ) {
 	ntdll, kernel32 := windows.NewLazySystemDLL("ntdll.dll"), windows.NewLazySystemDLL("kernel32.dll")
 	c.nextThread, c.resumeProcess = ntdll.NewProc("NtGetNextThread"), ntdll.NewProc("NtResumeProcess")
 	c.suspendThread, c.threadContext = kernel32.NewProc("SuspendThread"), kernel32.NewProc("GetThreadContext")
-	c.threadID = kernel32.NewProc("GetThreadId")
+	c.threadID, c.consoleProcesses = kernel32.NewProc("GetThreadId"), kernel32.NewProc("GetConsoleProcessList")
 	return c
 })
 

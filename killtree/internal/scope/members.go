@@ -98,14 +98,12 @@ func (s *Scope) Terminate(selection Selection) error {
 	defer s.mu.Unlock()
 	s.thaw()
 	members, err := s.members(selection)
-	// Parents first, so that a parent that restarts its children is signalled before
-	// they die.
 	for _, p := range members {
 		if p.Start != 0 { // else a later owner of its pid would be taken for it
 			s.terminated = append(s.terminated, p)
 		}
-		_ = kernel.Terminate(p) // whatever stays is for Kill to end or to name
 	}
+	s.askToEnd(selection, members)
 	return err
 }
 

@@ -70,7 +70,7 @@ func Run(opts Options) (Outcome, error) {
 	if opts.Limits.Idle > 0 {
 		output.countWrites(opts.Timeout)
 	}
-	command, err := start(opts.Argv, output, files, killtree.Options{Expendable: true}, opts.Strategy)
+	command, err := start(opts.Argv, output, files, killtree.Options{Expendable: true, Grace: opts.Grace}, opts.Strategy)
 	if err != nil {
 		if sig := SignalBehind(err, relay.signals); sig != 0 {
 			return Outcome{Fatal: sig}, nil

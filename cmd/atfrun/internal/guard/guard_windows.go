@@ -11,8 +11,7 @@ import (
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// A relay has nothing to pass on: Ctrl-C reaches every process of a console. It
-// keeps us alive until the command has dealt with it.
+// A relay keeps us alive until the command has dealt with Ctrl-C.
 type relay struct{ signals chan os.Signal }
 
 func newRelay() *relay {
@@ -25,7 +24,15 @@ func passedOn() []os.Signal { return signals.Interrupts() }
 
 func (*relay) watchGroup() {}
 
-func (*relay) forward(*killtree.Tree, os.Signal) {}
+// forward sends Ctrl-Break to a command that has a process group of its own, for the sake
+// of its grace. Any other has had the Ctrl-C from the console, and gets nothing.
+func (*relay) forward(tree *killtree.Tree, sig os.Signal) {
+	if sig == os.Interrupt {
+		noWait, cancel := context.WithCancel(context.Background())
+		cancel()
+		_ = tree.Terminate(noWait) // the command may go on
+	}
+}
 
 func (r *relay) close() { signal.Stop(r.signals) }
 
