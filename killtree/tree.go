@@ -60,6 +60,9 @@ type Tree struct {
 // group too, so that the terminal and its signals reach it as before. [Auto]
 // leaves Group out when there is a terminal.
 //
+// On Windows an MSYS or Cygwin program, such as Git's sh, gets cmd.Args as they are
+// written. Under cmd.Start it would expand patterns and drop backslashes in them.
+//
 // After [Init], cmd.Process is a supervisor that stands in for the command: it
 // passes on signals and ends as the command did. [Tree.PID] is the command's own.
 func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) { return Options{}.Start(cmd, strategy) }
@@ -160,7 +163,10 @@ func (t *Tree) Signal(signal os.Signal) error { return t.controller.Signal(t.roo
 
 // Terminate sends every process SIGTERM and SIGCONT, and waits until all are
 // gone or ctx is done, when it returns ctx's error. It guarantees nothing, so
-// follow it with Kill. Windows has no such request, and it only waits there.
+// follow it with Kill.
+//
+// On Windows it sends Ctrl-Break to the command's process group, if it has one, as it does
+// with [Options.Grace]. That reaches only the members that share the caller's console.
 func (t *Tree) Terminate(ctx context.Context) error {
 	return terminate(ctx, t.controller, scope.WholeTree)
 }

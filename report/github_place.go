@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/realpath"
 )
 
 // A sourcePlace is a line of a file, whose path is from the top of the repository. The
@@ -20,7 +21,7 @@ type sourcePlace struct {
 // placeOfFailure returns the first "FILE:LINE: " of a result that names a file in workspace.
 func placeOfFailure(r *model.Result, root, workspace string) sourcePlace {
 	const maxTried = 20
-	workspace, err := filepath.EvalSymlinks(workspace)
+	workspace, err := realpath.Of(workspace)
 	if err != nil || !filepath.IsAbs(workspace) {
 		return sourcePlace{}
 	}
@@ -75,7 +76,7 @@ func findSource(name, program, workspace string) string {
 		if info, err := os.Stat(candidate); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		resolved, _ := filepath.EvalSymlinks(candidate)
+		resolved, _ := realpath.Of(candidate)
 		if relative, err := filepath.Rel(workspace, resolved); err == nil && filepath.IsLocal(relative) {
 			return filepath.ToSlash(relative)
 		}

@@ -23,6 +23,7 @@ import (
 // name, on this process's standard streams. It returns 0 if every check held
 // and 1 otherwise.
 func Main(args []string) int {
+	hostshell.RestoreEnvironment()
 	if caller := os.Getenv(hostshell.CallerVariable); caller != "" {
 		os.Unsetenv(hostshell.CallerVariable)
 		if caller == hostshell.Lean {

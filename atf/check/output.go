@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
 )
 
 type outputKind uint8
@@ -64,7 +66,7 @@ func (c outputCheck) check(s *stream, log io.Writer) (bool, error) {
 	case checkInline:
 		return c.checkEqual(s, strings.NewReader(unescape(c.value)), "expected", "expected value", log)
 	case checkFile:
-		golden, err := os.Open(c.value)
+		golden, err := os.Open(hostshell.NativePath(c.value))
 		if err != nil {
 			return false, fmt.Errorf("cannot read the golden output: %w", err)
 		}
@@ -74,7 +76,7 @@ func (c outputCheck) check(s *stream, log io.Writer) (bool, error) {
 		return c.checkMatch(s, log)
 	case checkSave:
 		// ATF passes a save that failed, and suites' verdicts must not change.
-		if err := s.save(c.value); err != nil {
+		if err := s.save(hostshell.NativePath(c.value)); err != nil {
 			fmt.Fprintf(log, "atf-check: WARNING: %s was not saved: %v\n", s.name, err)
 		}
 	}

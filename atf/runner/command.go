@@ -9,9 +9,11 @@ import (
 	"sync"
 
 	"github.com/atfrun/atfrun/atf/internal/account"
+	"github.com/atfrun/atfrun/atf/internal/hostshell"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/atf/shell"
+	"github.com/atfrun/atfrun/internal/msys"
 )
 
 // A commandBuilder turns a program and an invocation into an isolated command.
@@ -19,6 +21,9 @@ type commandBuilder struct {
 	launcher *shell.Launcher
 	// inherited is the runner's environment without what a case must not see.
 	inherited []string
+	// anchors keep a case's temporary directory from becoming the /tmp of msysShells.
+	anchors    msys.Anchors
+	msysShells []string
 
 	mu sync.Mutex
 	// launches caches how to start the most recent programs, by path. Cases run program
@@ -37,7 +42,7 @@ type launch struct {
 func newCommandBuilder(launcher *shell.Launcher) *commandBuilder {
 	unset := []string{"LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME"}
 	inherited := withoutVariables(os.Environ(), unset)
-	return &commandBuilder{launcher: launcher, inherited: append(inherited, "TZ=UTC"), launches: map[string]launch{}}
+	return &commandBuilder{launcher: launcher, inherited: append(inherited, "TZ=UTC"), msysShells: hostshell.MSYSShells(), launches: map[string]launch{}}
 }
 
 // withoutVariables deletes from env, in place, the variables with those upper-case names.
@@ -59,6 +64,7 @@ func (c *commandBuilder) launch(p *model.Program) launch {
 	if l.Launch, isScript, l.err = c.launcher.Launch(p.Path); !isScript {
 		l.Launch = shell.Launch{Path: p.Path, Args: []string{p.Path}}
 	}
+	c.anchors.Hold(hostshell.MSYSShellOf(l.Path)...)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.launches) >= maxCachedLaunches {
@@ -82,6 +88,7 @@ func (c *commandBuilder) isolatedCommand(l shell.Launch, invocation protocol.Inv
 
 // environment returns a command's variables. Of two with one name, the later wins.
 func (c *commandBuilder) environment(startDir, workDir string, unset, own []string) []string {
+	c.anchors.Hold(c.msysShells...)
 	inherited, ofDirs := c.inherited, workDirVariables(workDir)
 	if len(unset) > 0 {
 		inherited, ofDirs = withoutVariables(slices.Clone(inherited), unset), withoutVariables(ofDirs, unset)

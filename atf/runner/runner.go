@@ -187,6 +187,7 @@ func (r *Runner) Close() error {
 	}
 	all.Wait()
 	r.slots = nil
+	r.commands.anchors.Close()
 	filesErr := r.area.Close()
 	if err := errors.Join(append(errs, r.area.ReleaseErr())...); err != nil || filesErr == nil {
 		return errors.Join(err, filesErr)

@@ -12,6 +12,7 @@ import (
 )
 
 // A Launch says how to start a script in place of executing its file.
+// On Windows, start it with package killtree, which knows how Git's sh reads a command line.
 type Launch struct {
 	// Path is the executable.
 	Path string

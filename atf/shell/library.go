@@ -50,7 +50,8 @@ func checkCommandAt(path string) checkCommand { return checkCommand{argv: []stri
 func (c checkCommand) definitions() string {
 	// Go starts a tenth faster if it has one processor to manage. The library
 	// asks for that unless the test has a GOMAXPROCS of its own.
-	plain, lean := hostshell.CallerVariable+"=1 ", hostshell.CallerVariable+"="+hostshell.Lean+" GOMAXPROCS=1 "
+	caller := hostshell.Verbatim + hostshell.CallerVariable
+	plain, lean := caller+"=1 ", caller+"="+hostshell.Lean+" GOMAXPROCS=1 "
 	if dir := os.Getenv("ATF_LIBEXECDIR"); dir != "" {
 		c, plain, lean = checkCommandAt(filepath.Join(dir, "atf-check")), "", ""
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/atfrun/atfrun/atf/check"
+	"github.com/atfrun/atfrun/internal/msys"
 )
 
 // TestMain makes the test binary what the package asks its host to be.
@@ -90,6 +91,9 @@ func invoke(t *testing.T, cmd *exec.Cmd, args ...string) outcome {
 	var stdout, stderr strings.Builder
 	cmd.Args = append(append(cmd.Args, "-r"+resultFile), args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := msys.Prepare(cmd); err != nil {
+		t.Fatal(err)
+	}
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)
 	}

@@ -53,6 +53,7 @@ func (e usageError) Error() string { return string(e) }
 // name, and returns the exit code. On Unix it returns only for help or an
 // error, because the shell replaces this process.
 func Main(args []string) int {
+	hostshell.RestoreEnvironment()
 	if code, ok := embeddedMain(args); ok {
 		return code
 	}
@@ -83,7 +84,7 @@ func interpret(args []string) (int, error) {
 		return 0, usageError("No test program provided")
 	}
 	script := args[0]
-	first, err := readFirstLine(script)
+	first, err := readFirstLine(hostshell.NativePath(script))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, usageError("The test program '" + script + "' does not exist")
 	}

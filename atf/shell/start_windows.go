@@ -12,6 +12,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/internal/helper"
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
+	"github.com/atfrun/atfrun/internal/msys"
 )
 
 func launchUnderShell(sh hostshell.Shell, args ...string) Launch {
@@ -23,10 +24,6 @@ func launchUnderShell(sh hostshell.Shell, args ...string) Launch {
 	// cat, sort and the rest lie beside sh, and must come before Windows's own
 	// sort and find.
 	launch.Env = []string{"PATH=" + filepath.Dir(sh.Argv[0]) + ";" + os.Getenv("PATH")}
-	if os.Getenv("MSYS2_ARG_CONV_EXCL") == "" {
-		// MSYS rewrites arguments to native programs that look like Unix paths.
-		launch.Env = append(launch.Env, "MSYS2_ARG_CONV_EXCL=inline:;match:;not-inline:;not-match:")
-	}
 	return launch
 }
 
@@ -78,7 +75,7 @@ func installScript(mode helper.Mode, path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	script := "#!/bin/sh\n" + quote(filepath.ToSlash(argv[0])) + " " + argv[1] + ` "$@"` + "\n"
+	script := "#!/bin/sh\n" + hostshell.Verbatim + "exec " + quote(filepath.ToSlash(argv[0])) + " " + argv[1] + ` "$@"` + "\n"
 	return argv, os.WriteFile(path, []byte(script), 0o755)
 }
 
@@ -88,6 +85,9 @@ func execShell(launch Launch) (int, error) {
 	cmd := exec.Command(launch.Path, launch.Args[1:]...)
 	cmd.Env = append(os.Environ(), launch.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := msys.Prepare(cmd); err != nil {
+		return 0, err
+	}
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		return 0, err
 	}

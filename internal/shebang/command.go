@@ -2,6 +2,7 @@ package shebang
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,19 @@ func Split(text string) Command {
 		c.readEnvArguments()
 	}
 	return c
+}
+
+// Argv returns the command that runs the script with no help from a kernel or from env.
+// It is nil if the file is no script, or if env has more to do than to find the program.
+func (l Line) Argv(script string) []string {
+	c := Split(l.Text)
+	switch {
+	case c.Name == "" || c.Guessed || c.Unsets || len(c.Env) > 0:
+		return nil
+	case c.ViaEnv || len(c.Args) == 0:
+		return slices.Concat([]string{c.Name}, c.Args, []string{script})
+	}
+	return []string{c.Name, strings.TrimRight(c.Rest, blanks), script}
 }
 
 func (c *Command) readEnvArguments() {

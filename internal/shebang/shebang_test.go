@@ -78,3 +78,20 @@ func FuzzParseFirstLine(f *testing.F) {
 		}
 	})
 }
+
+func TestArgv(t *testing.T) {
+	for line, want := range map[string][]string{
+		"#!/bin/sh":                         {"/bin/sh", "script"},
+		"#! /usr/bin/awk -v a=b  -f ":       {"/usr/bin/awk", "-v a=b  -f", "script"},
+		"#!/usr/bin/env python":             {"python", "script"},
+		"#!/usr/bin/env -S python -X 'a b'": {"python", "-X", "a b", "script"},
+		"#!/usr/bin/env -S A=1 python":      nil,
+		"#!/usr/bin/env -S -i python":       nil,
+		"#!/usr/bin/env -S ${A}":            nil,
+		"echo":                              nil,
+	} {
+		if got := Parse(line).Argv("script"); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}

@@ -22,3 +22,18 @@ func systemShell() Shell {
 	}
 	return Shell{Argv: []string{"/bin/sh"}}
 }
+
+// Verbatim is empty, since no shell here rewrites a command's arguments.
+const Verbatim = ""
+
+// RestoreEnvironment has nothing to undo.
+func RestoreEnvironment() {}
+
+// MSYSShells returns nothing.
+func MSYSShells() []string { return nil }
+
+// MSYSShellOf returns nothing.
+func MSYSShellOf(string) []string { return nil }
+
+// NativePath returns path, which means the same to the shell and to us.
+func NativePath(path string) string { return path }

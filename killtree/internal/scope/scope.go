@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/atfrun/atfrun/internal/msys"
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
@@ -143,6 +144,9 @@ func (s *Scope) launch(cmd *exec.Cmd) error {
 	}
 	if cmd.SysProcAttr, cmd.Env = &attr, slices.Clip(cmd.Env); cmd.Env == nil {
 		cmd.Env = cmd.Environ()
+	}
+	if err := msys.Prepare(cmd); err != nil {
+		return err
 	}
 	for _, m := range s.mechanisms {
 		defer m.finishStart()

@@ -22,6 +22,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/atfrun/atfrun/internal/realpath"
 )
 
 const (
@@ -57,7 +59,7 @@ func NewArea(release func(deadArea string) error) (*Area, error) {
 	parent, err := filepath.Abs(os.TempDir())
 	if err == nil {
 		// A case that compares its $HOME with getcwd must find them equal.
-		parent, err = filepath.EvalSymlinks(parent)
+		parent, err = realpath.Of(parent)
 	}
 	if err != nil {
 		return nil, Explain(err)

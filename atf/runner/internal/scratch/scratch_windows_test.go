@@ -4,49 +4,35 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/windows"
 
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
-// linkDir makes a junction. Wine has none, but shows a symbolic link of its host
-// as the same kind of thing.
-func linkDir(t *testing.T, link, target string) {
-	t.Helper()
-	if !testenv.Wine() {
-		succeed(t, exec.Command("cmd", "/c", "mklink", "/j", link, target).Run())
-		return
+func TestTemporaryDirectoryBehindAJunction(t *testing.T) {
+	dir := t.TempDir()
+	succeed(t, os.MkdirAll(filepath.Join(dir, `target\tmp`), 0o755))
+	testenv.LinkDir(t, filepath.Join(dir, "link"), filepath.Join(dir, "target"))
+	t.Setenv(tempVariable, filepath.Join(dir, `link\tmp`))
+	area := openArea(t)
+	c := caseIn(t, area, 1)
+	if made := readNames(filepath.Join(dir, `target\tmp`)); len(made) != 1 || !exists(c.WorkDir()) {
+		t.Errorf("the target has %q", made)
 	}
-	relative, err := filepath.Rel(filepath.Dir(link), target)
-	succeed(t, err)
-	onHost(t, link, "ln", "-s", filepath.ToSlash(relative))
-	t.Cleanup(func() { onHost(t, link, "rm") })
-}
-
-// onHost has a program of Wine's host make or remove path.
-func onHost(t *testing.T, path string, argv ...string) {
-	t.Helper()
-	existed := exists(path)
-	// The error says only that Wine has no handle to give for such a program.
-	_, _ = os.StartProcess(`Z:\bin\`+argv[0], append(argv, filepath.Base(path)),
-		&os.ProcAttr{Dir: filepath.Dir(path), Files: []*os.File{nil, nil, nil}})
-	for deadline := time.Now().Add(30 * time.Second); exists(path) == existed; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Skipf("this Wine cannot run %s", argv[0])
-		}
+	removeAll(t, c)
+	if succeed(t, area.Close()); exists(area.path) {
+		t.Error("the area is left")
 	}
 }
 
 func TestRemovalFollowsNoJunction(t *testing.T) {
 	c, outsideFile := caseBeside(t)
 	link := filepath.Join(c.WorkDir(), "out")
-	linkDir(t, link, filepath.Dir(outsideFile))
+	testenv.LinkDir(t, link, filepath.Dir(outsideFile))
 	if !exists(filepath.Join(link, "precious")) {
 		t.Fatal("the junction leads nowhere")
 	}

@@ -15,6 +15,7 @@ import (
 
 	"mvdan.cc/sh/v3/interp"
 
+	"github.com/atfrun/atfrun/internal/msys"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -81,7 +82,10 @@ func (c commands) find(shell interp.HandlerContext, name string) []string {
 func runProgram(ctx context.Context, shell interp.HandlerContext, command []string) error {
 	cmd := killtree.CommandIn(ctx, shell.Dir, exportedEnv(shell), command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = shell.Stdin, shell.Stdout, shell.Stderr
-	err := cmd.Run()
+	err := msys.Prepare(cmd)
+	if err == nil {
+		err = cmd.Run()
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		// A Windows exit code has 32 bits, and must not become 0 when it is cut to 8.
 		return interp.ExitStatus(min(uint32(exit.ExitCode()), math.MaxUint8))

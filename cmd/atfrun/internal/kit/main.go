@@ -24,6 +24,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/atfrun/atfrun/internal/realpath"
 )
 
 const usage = `Usage: run [FLAG...] [PART...]
@@ -50,7 +52,7 @@ func main() {
 	code := 2
 	self, err := os.Executable()
 	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
+		self, err = realpath.Of(self)
 	}
 	if err == nil {
 		code, err = run(ctx, filepath.Dir(self), os.Args[1:], os.Stdout)

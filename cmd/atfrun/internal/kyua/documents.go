@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
+	"github.com/atfrun/atfrun/internal/realpath"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -73,7 +74,7 @@ func makeOutputDir(dir string, force bool, results string) error {
 func containsPath(dir, path string) bool {
 	resolve := func(path string) string {
 		path, _ = filepath.Abs(path)
-		path, _ = filepath.EvalSymlinks(path)
+		path, _ = realpath.Of(path)
 		return path
 	}
 	relative, err := filepath.Rel(resolve(dir), resolve(path))

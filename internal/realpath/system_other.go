@@ -1,0 +1,5 @@
+//go:build !windows
+
+package realpath
+
+func askSystem(string) (string, bool) { return "", false }
