@@ -150,7 +150,7 @@ func unknownProbe(name string, all []experiment) error {
 		}
 	}
 	if similar == nil {
-		similar = append(every, wholeMatrix, "or a cell such as TERM/default/stopped")
+		similar = slices.Concat(every, []string{wholeMatrix, "or a cell such as TERM/default/stopped"})
 	}
 	return fmt.Errorf("%w %q: choose from %s", ErrUnknown, name, strings.Join(similar, ", "))
 }
