@@ -12,6 +12,9 @@ import (
 // This file lays out the cells of the signal matrix. There are hundreds, but few
 // kinds of signal, so the signals that behave alike share their rows.
 
+// answerWidth fits any single effect, and three machines in 120 columns.
+const answerWidth = len(string(dumpsCore) + string(afterUnblock))
+
 // A comparedCell is a comparedProbe that is a cell.
 type comparedCell struct {
 	cell
@@ -97,7 +100,7 @@ func (c comparison) grid(column int) page.Table {
 		}
 	}
 	states := slices.DeleteFunc(targetStates(), func(s targetState) bool { return !asked[s] })
-	table := page.Table{Header: []string{""}}
+	table := page.Table{Header: []string{""}, CellWidth: answerWidth}
 	for _, state := range states {
 		table.Header = append(table.Header, string(state))
 	}
@@ -154,7 +157,7 @@ func (c comparison) compareCells() cellComparison {
 			differing.add(row.cell, answers...)
 		}
 	}
-	table := page.Table{Header: []string{"", ""}, Rows: differing.mergedRows()}
+	table := page.Table{Header: []string{"", ""}, Rows: differing.mergedRows(), CellWidth: answerWidth}
 	for _, n := range columns {
 		table.Header = append(table.Header, c.labels[n])
 	}
@@ -203,13 +206,16 @@ func (a *cellAnswers) mergedRows() []page.Row {
 				blocks = append(blocks, block{same, state, at(same[0])})
 			}
 		}
+		slices.SortStableFunc(blocks, func(a, b block) int {
+			return slices.Index(dispositions(), a.dispositions[0]) - slices.Index(dispositions(), b.dispositions[0])
+		})
 		heading := join(signals, " ")
 		for _, same := range groupBy(blocks, func(b block) string { return join(b.dispositions, ",") + a.key(b.cell) }) {
 			var states []targetState
 			for _, b := range same {
 				states = append(states, b.state)
 			}
-			names := []page.Cell{{Text: "  " + join(same[0].dispositions, ",")}, {Text: join(states, ",")}}
+			names := []page.Cell{{Text: "  " + join(same[0].dispositions, ",")}, {Text: statesText(states)}}
 			rows = append(rows, page.Row{Heading: heading, Cells: append(names, a.answers[same[0].cell]...)})
 			heading = ""
 		}
@@ -217,9 +223,16 @@ func (a *cellAnswers) mergedRows() []page.Row {
 	return rows
 }
 
+func statesText(states []targetState) string {
+	if len(states) == len(targetStates())-1 && !slices.Contains(states, asZombie) {
+		return "any but zombie"
+	}
+	return join(states, ",")
+}
+
 // gridNotes says how to read one machine's grid.
 func gridNotes(r *Report) []string {
-	notes := []string{`An effect came at once, unless it came "after" the step that released the target; until then the signal was pending.`}
+	notes := []string{`An effect came at once, unless it came "after" the step that released the target; until then the signal was pending. Unless an answer says that kill failed, it succeeded.`}
 	return append(notes, coresNote(r)...)
 }
 

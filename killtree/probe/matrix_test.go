@@ -45,7 +45,8 @@ SIGQUIT
   default  dies     later
 
 An effect came at once, unless it came "after" the step that released the
-target; until then the signal was pending.
+target; until then the signal was pending. Unless an answer says that kill
+failed, it succeeded.
 
 Cannot run here, because this system has no SIGEMT.
 `, matrixOf(t, "One", "HUP,QUIT,TERM/default/running,vfork: dies", "QUIT/default/vfork: later", "EMT: "+cannotRun))

@@ -55,3 +55,13 @@ func TestWrap(t *testing.T) {
 		t.Errorf("wrap = %q, want %q", got, want)
 	}
 }
+
+func TestWideCellsWrapUnderTheirHeading(t *testing.T) {
+	table := Table{CellWidth: 7, Rows: []Row{{Heading: "group", Cells: []Cell{{Text: " a"}, {Text: "one two three"}, {Text: "z"}}}}}
+	if got, want := table.Text(false), "group\n a  one two  z\n    three\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if html := string(table.HTML()); !strings.Contains(html, ">one two three<") || !strings.Contains(html, `colspan="3">group<`) {
+		t.Errorf("HTML: %s", html)
+	}
+}

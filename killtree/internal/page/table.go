@@ -53,6 +53,8 @@ type Row struct {
 type Table struct {
 	Header []string
 	Rows   []Row
+	// CellWidth, if set, is where a terminal continues a cell's text on the next line.
+	CellWidth int
 }
 
 // Add appends a row.

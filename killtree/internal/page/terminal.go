@@ -1,6 +1,7 @@
 package page
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -26,9 +27,12 @@ func (t Tone) Paint(text string, color bool) string {
 	return "\x1b[" + codes[t] + "m" + text + "\x1b[0m"
 }
 
-// Text lays the table out in columns, one line for each row.
+// Text lays the table out in columns, one line for each row unless a cell is wrapped.
 func (t Table) Text(color bool) string {
 	rows := t.Rows
+	if t.CellWidth > 0 {
+		rows = wrapRows(rows, t.CellWidth)
+	}
 	if t.Header != nil {
 		rows = append([]Row{t.headerRow()}, rows...)
 	}
@@ -55,6 +59,29 @@ func (t Table) Text(color bool) string {
 		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	return text.String()
+}
+
+// wrapRows adds rows for the rest of the text in cells that are too wide.
+func wrapRows(rows []Row, columns int) []Row {
+	var wrapped []Row
+	for _, row := range rows {
+		first := len(wrapped)
+		row.Cells = slices.Clone(row.Cells)
+		wrapped = append(wrapped, row)
+		for n, cell := range row.Cells {
+			if width(cell.Text) <= columns {
+				continue
+			}
+			for line, text := range wrap(cell.Text, columns) {
+				if first+line == len(wrapped) {
+					wrapped = append(wrapped, Row{Cells: make([]Cell, len(row.Cells))})
+				}
+				cell.Text = text
+				wrapped[first+line].Cells[n] = cell
+			}
+		}
+	}
+	return wrapped
 }
 
 func (t Table) headerRow() Row {
