@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // experiment is the general experiment, for one cell.
@@ -59,6 +60,10 @@ const noEffect outcome = "no effect"
 
 func (h history) has(e effect, s step) bool { return slices.Contains(h.effects, timedEffect{e, s}) }
 
+func (h history) hasEver(e effect) bool {
+	return slices.ContainsFunc(h.effects, func(seen timedEffect) bool { return seen.effect == e })
+}
+
 func (h history) outcome() outcome {
 	if h.killErr != nil {
 		return "kill " + signalOutcome(h.killErr)
@@ -73,6 +78,10 @@ func (h history) outcome() outcome {
 	return outcome(strings.Join(words, ", "))
 }
 
+// vforkStopWindow allows for FreeBSD, where a parent in vfork looks once a second
+// whether it should stop. A quicker end of the vfork would seem to be the cause.
+const vforkStopWindow = 1500 * time.Millisecond
+
 // send sends the signal to a new target, and then takes away, one at a time,
 // whatever may be holding the signal back.
 func (c cell) send(l *lab, cores *coreDumps) history {
@@ -81,6 +90,9 @@ func (c cell) send(l *lab, cores *coreDumps) history {
 	defer t.close()
 	if err := l.trySignal(t.process, c.signal); err != nil {
 		return history{killErr: err}
+	}
+	if c.state == inVfork && c.disposition == byDefault && c.signal.stopsByDefault() {
+		l.watchLong(vforkStopWindow, "a stop", func() bool { return l.state(t.process) != live })
 	}
 	f := follower{target: t, owed: true}
 	f.look(atOnce)
@@ -165,7 +177,8 @@ func (f *follower) compare(before, now sighting, s step) {
 	if f.owed && !now.pending {
 		f.add(discarded, s)
 	}
-	f.owed = now.pending
+	// FreeBSD still shows as pending the signal that has stopped a parent in vfork.
+	f.owed = now.pending && !f.history.hasEver(stops)
 }
 
 func (f *follower) add(e effect, s step) {

@@ -11,7 +11,8 @@ import (
 	"testing"
 )
 
-// everywhere holds what POSIX requires, and onLinux what a C program showed there.
+// everywhere holds what POSIX requires, onLinux what a C program showed there, and
+// the last two what those kernels' sources say.
 var (
 	everywhere = map[string]string{
 		"TERM,RTMIN/default/running":          "dies",
@@ -38,6 +39,18 @@ var (
 		"CHLD/blocked/vfork":           "discarded after unblocking",
 		"CONT/blocked/stopped":         "continues, discarded after unblocking",
 	}
+	onNetBSD = map[string]string{
+		"TERM/default/stopped": "dies after SIGCONT",
+		"KILL/default/vfork":   "dies after vfork",
+		"STOP/default/vfork":   "stops after vfork",
+		"CHLD/blocked/vfork":   "discarded",
+	}
+	onFreeBSD = map[string]string{
+		"TERM/default/stopped": "dies after SIGCONT",
+		"KILL/default/vfork":   "dies after vfork",
+		"STOP/default/vfork":   "stops",
+		"TSTP/blocked/stopped": "discarded after SIGCONT",
+	}
 )
 
 func runCells(t *testing.T, name string) *Report {
@@ -51,8 +64,8 @@ func runCells(t *testing.T, name string) *Report {
 
 func TestCells(t *testing.T) {
 	tables := []map[string]string{everywhere}
-	if runtime.GOOS == "linux" && canForkBare {
-		tables = append(tables, onLinux)
+	if canForkBare {
+		tables = append(tables, map[string]map[string]string{"linux": onLinux, "netbsd": onNetBSD, "freebsd": onFreeBSD}[runtime.GOOS])
 	}
 	var th thawer
 	for _, table := range tables {

@@ -190,6 +190,10 @@ func (s sig) realTime() (fromLast bool, offset int, ok bool) {
 
 func noSignal(s sig) error { return unavailable("this system has no " + s) }
 
+func (s sig) stopsByDefault() bool {
+	return s == sigStop || s == "SIGTSTP" || s == "SIGTTIN" || s == "SIGTTOU"
+}
+
 func (s sig) catchable() bool { return s != sigKill && s != sigStop }
 
 func join[T ~string](words []T, separator string) string {

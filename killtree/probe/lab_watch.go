@@ -64,10 +64,15 @@ func (l *lab) sleep(d time.Duration) {
 
 // watchFor watches, for the window, for something that may not happen.
 func (l *lab) watchFor(what string, holds func() bool) bool {
-	if l.waitUntil(l.window, holds) {
+	return l.watchLong(l.window, what, holds)
+}
+
+// watchLong is watchFor with a window of the caller's choice.
+func (l *lab) watchLong(window time.Duration, what string, holds func() bool) bool {
+	if l.waitUntil(window, holds) {
 		return true
 	}
-	l.note("", "watched %v for %s: none", l.window.Round(time.Millisecond), what)
+	l.note("", "watched %v for %s: none", window.Round(time.Millisecond), what)
 	return false
 }
 
