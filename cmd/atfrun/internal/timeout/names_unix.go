@@ -38,7 +38,7 @@ func parseSignal(text string) (syscall.Signal, error) {
 
 // signalNamed returns -1 for an unknown name.
 func signalNamed(name string) syscall.Signal {
-	if sig, ok := map[string]syscall.Signal{"EXIT": 0, "IOT": unix.SIGABRT, "CLD": unix.SIGCHLD, "POLL": unix.SIGIO}[name]; ok {
+	if sig, ok := map[string]syscall.Signal{"EXIT": 0, "ABRT": unix.SIGABRT, "IOT": unix.SIGABRT, "CLD": unix.SIGCHLD, "POLL": unix.SIGIO}[name]; ok {
 		return sig
 	}
 	if sig := unix.SignalNum("SIG" + name); sig != 0 {
@@ -60,6 +60,8 @@ func signalName(sig syscall.Signal) string {
 	switch {
 	case sig == 0:
 		return "EXIT"
+	case sig == unix.SIGABRT:
+		return "ABRT" // which x/sys calls IOT on the BSDs
 	case runtime.GOOS == "linux" && sig == unix.SIGIO:
 		return "POLL"
 	case runtime.GOOS != "linux" || sig < firstRealTime || sig > lastRealTime:
