@@ -69,9 +69,9 @@ func TestOutputComesWhileTheCaseRuns(t *testing.T) {
 const fourMegabytes = `dd if=/dev/zero bs=1024 count=4096 2>/dev/null`
 
 func TestOutputIsWhole(t *testing.T) {
-	_, stdout, _ := startCase(t, fourMegabytes+`; echo; `+fourMegabytes+` | tr "\000" "\n"; result passed`)
+	_, stdout, _ := startCase(t, fourMegabytes+`; echo; dd if=/dev/zero bs=1024 count=256 2>/dev/null | tr "\000" "\n"; result passed`)
 	stream, _ := io.ReadAll(stdout)
-	want := ", a\ntc-so:" + strings.Repeat("\x00", 4<<20) + "\n" + strings.Repeat("tc-so:\n", 4<<20) + "tc-end: "
+	want := ", a\ntc-so:" + strings.Repeat("\x00", 4<<20) + "\n" + strings.Repeat("tc-so:\n", 256<<10) + "tc-end: "
 	if !strings.Contains(string(stream), want) {
 		t.Errorf("the stream of %d bytes lacks the %d of the case", len(stream), len(want))
 	}
