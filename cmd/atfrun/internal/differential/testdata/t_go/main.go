@@ -24,7 +24,8 @@ func main() {
 		{Name: "expected_failure_death", Body: func(t *atf.T) { t.ExpectDeath("r"); panic("boom") }},
 		{Name: "expected_failure_signal", Body: func(t *atf.T) {
 			t.ExpectSignal(syscall.SIGHUP, "r")
-			_ = syscall.Kill(os.Getpid(), syscall.SIGHUP)
+			self, _ := os.FindProcess(os.Getpid()) // not syscall.Kill, since the kit builds this for Windows too
+			_ = self.Signal(syscall.SIGHUP)
 		}},
 		// A timer to end it would also keep the runtime from noticing the deadlock.
 		{Name: "expected_failure_deadlock", Timeout: 3 * time.Second, Body: func(t *atf.T) { t.ExpectTimeout("r"); select {} }},
