@@ -66,6 +66,15 @@ func TestReports(t *testing.T) {
 	}
 }
 
+func TestTheTickerCountsSeveralRunsAsOne(t *testing.T) {
+	const stream = "Content-Type: application/X-atf-tps; version=\"2\"\n\ntps-count: 1\ntp-start: p, 1\ntc-start: a\ntc-end: a, failed, why\ntp-end: p\n"
+	cmd := command(t, "")
+	cmd.Stdin = strings.NewReader(stream + stream)
+	if ticker, err := cmd.Output(); err != nil || !strings.Contains(string(ticker), "p (2/2)") || !strings.Contains(string(ticker), " 2 failed test cases") {
+		t.Errorf("%v:\n%s", err, ticker)
+	}
+}
+
 // failuresIn fails the test unless the document is well formed.
 func failuresIn(t *testing.T, document string) (count int) {
 	t.Helper()
@@ -100,7 +109,7 @@ func TestNoPrefixLooksGoodAndTextStaysText(t *testing.T) {
 		for _, f := range formats {
 			f.end(ending.String())
 		}
-		isWhole := size == len(stream)
+		isWhole := size > strings.LastIndexByte(stream, ',') // only the value of time.end may be lost
 		if strings.Contains(ticker.String(), " 0 failed test cases") != isWhole || strings.Contains(csv.String(), ", bogus, ") == isWhole ||
 			(failuresIn(t, xml.String()) == 0) != isWhole || strings.ContainsAny(ticker.String()+csv.String()+xml.String(), "\x00\x1b\ufffd\u202e") {
 			t.Fatalf("of %d bytes:\n%s\n%s\n%s", size, &ticker, &csv, &xml)

@@ -34,7 +34,7 @@ func (t *ticker) record(r *tps.Record) {
 			fmt.Fprintf(t.out, "Tests root: %s\n\n", report.Printable(r.Text))
 		}
 	case tps.Count:
-		t.planned = r.Count
+		t.planned = t.programs + r.Count // an earlier stream may have had programs
 	case tps.ProgramStart:
 		t.program = name
 		t.programs++

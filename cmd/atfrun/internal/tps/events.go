@@ -32,7 +32,7 @@ func Store(in io.Reader, journal *report.Journal) error {
 		finished.Ending, finished.Reason = model.Aborted, ending.String()
 	}
 	// Those of a case are in its result.
-	if !c.endsInCase {
+	if !ending.IsInCase {
 		for _, line := range ending.LastLines {
 			c.send(&model.Warning{Text: "after the last record: " + line})
 		}
@@ -55,8 +55,6 @@ type converter struct {
 	program        Record
 	attempt        model.Attempt
 	stdout, stderr keptOutput
-	// endsInCase says that the latest case has no end in the stream.
-	endsInCase bool
 }
 
 func (c *converter) send(event model.Event) {
@@ -88,7 +86,6 @@ func (c *converter) add(r Record) {
 		c.stderr.add(r)
 	case CaseEnd:
 		c.finish(r)
-		c.endsInCase = r.IsMadeUp
 	case ProgramEnd:
 		if r.Reason != "" && !r.IsMadeUp {
 			c.start(model.ListingCase, c.program.Time)

@@ -26,7 +26,15 @@ type nesting struct {
 	emit func(Record)
 	// line points to the number of the line that is being read.
 	line *int
+	stream
 
+	damage, cuts faults
+	// atFirstCut holds the last lines of the first stream that was cut off.
+	atFirstCut Ending
+}
+
+// A stream is the state that a new header resets.
+type stream struct {
 	// count is nil until the programs are counted. program and running are the
 	// starts that have had no end.
 	count, program, running *Record
@@ -38,13 +46,30 @@ type nesting struct {
 	awaitsInfo, hasStartTime bool
 	// endedEmpty says that the latest record ended a program with no cases and no reason.
 	endedEmpty bool
-	// endsTorn says that the input ends within an Info.
-	endsTorn bool
+	lastLines  []string
+}
 
-	problems    []error
-	damageCount int
-	isCutOff    bool
-	lastLines   []string
+// faults keeps the first fault of a kind, and counts the rest, which mostly follow from it.
+type faults struct {
+	first error
+	count int
+}
+
+func (f *faults) add(fault error) {
+	if f.count++; f.count == 1 {
+		f.first = fault
+	}
+}
+
+// problems returns none or one.
+func (f *faults) problems() []error {
+	switch f.count {
+	case 0:
+		return nil
+	case 1:
+		return []error{f.first}
+	}
+	return []error{fmt.Errorf("%w (the first of %d faults)", f.first, f.count)}
 }
 
 func (n *nesting) add(r Record) {
@@ -154,11 +179,8 @@ func (n *nesting) loseProgram() {
 	}
 }
 
-// damaged records the first fault, and counts the rest, which mostly follow from it.
 func (n *nesting) damaged(fault string) {
-	if n.damageCount++; n.damageCount == 1 {
-		n.problems = append(n.problems, fmt.Errorf("the stream is damaged at line %d: %s", *n.line, fault))
-	}
+	n.damage.add(fmt.Errorf("the stream is damaged at line %d: %s", *n.line, fault))
 }
 
 func (n *nesting) remember(line string) {
@@ -168,13 +190,10 @@ func (n *nesting) remember(line string) {
 	n.lastLines = append(n.lastLines[max(0, len(n.lastLines)+1-maxLastLines):], line)
 }
 
-// finish is called where the stream ends. cause is nil if that is the end of the input.
+// finish is called where a stream ends. cause is the error that ended the input, if one did.
 func (n *nesting) finish(cause error) {
 	if n.count != nil && n.programs > n.count.Count {
 		n.damaged(fmt.Sprintf("it has %d programs, and its tps-count is %d", n.programs, n.count.Count))
-	}
-	if n.damageCount > 1 {
-		n.problems[0] = fmt.Errorf("%w (the first of %d faults)", n.problems[0], n.damageCount)
 	}
 	place := n.placeOfCut()
 	if place == "" {
@@ -184,7 +203,9 @@ func (n *nesting) finish(cause error) {
 	if cause != nil {
 		problem = fmt.Errorf("%w: %w", problem, cause)
 	}
-	n.problems, n.isCutOff = append(n.problems, problem), true
+	if n.cuts.add(problem); n.cuts.count == 1 {
+		n.atFirstCut = Ending{LastLines: n.lastLines, IsInCase: n.running != nil}
+	}
 	if n.running != nil {
 		n.endCase(n.madeUpEnd("No result: the stream is cut off while this case was running"))
 	}
@@ -208,15 +229,14 @@ func (n *nesting) placeOfCut() string {
 		return "before its first program"
 	case n.count != nil && n.programs < n.count.Count:
 		return "after " + n.lastEnded + " " + progress
-	case n.awaitsInfo || n.endsTorn:
+	case n.awaitsInfo:
 		return "after its last program"
 	}
 	return ""
 }
 
 func (n *nesting) ending() Ending {
-	if !n.isCutOff {
-		n.lastLines = nil
-	}
-	return Ending{HasHeader: true, Problems: n.problems, LastLines: n.lastLines}
+	ending := n.atFirstCut
+	ending.HasHeader, ending.Problems = true, append(n.damage.problems(), n.cuts.problems()...)
+	return ending
 }

@@ -14,6 +14,8 @@ const (
 	headerStart = `Content-Type: application/X-atf-tps; version=`
 	// maxPreamble is how much of a log may come before the stream.
 	maxPreamble = 64 << 20
+	// maxInterrupted is how far into a record a kernel's message may begin for the record to be joined again.
+	maxInterrupted = 1 << 10
 	// consolePrefix marks a line that was not a record, among the stderr of the case that was running.
 	consolePrefix = "[console] "
 )
@@ -27,8 +29,10 @@ type Ending struct {
 	HasHeader bool
 	// Problems say why the results are not all there. There are none for a whole stream.
 	Problems []error
-	// LastLines are the lines since the last start or end, if the stream is cut off.
+	// LastLines are the lines between the first place where a stream is cut off and the
+	// start or end before that. IsInCase says that a case was running there.
 	LastLines []string
+	IsInCase  bool
 }
 
 // String returns the problems in one line.
@@ -42,6 +46,7 @@ func (e Ending) String() string {
 
 // Read passes the records of a stream of version 2 or 3 to emit, each as soon as it has been
 // read, in bounded memory. An error from in counts as the place where the stream is cut off.
+// Several streams in a row, as from before and after a reboot, are read as one run.
 //
 // Lines that are not records are taken for the noise of a console. Within a case they
 // are added to its stderr, since they may be a kernel's last words; elsewhere they are dropped.
@@ -52,13 +57,13 @@ func Read(in io.Reader, emit func(Record)) Ending {
 		return Ending{Problems: []error{err}, LastLines: r.lastLines}
 	}
 	for line, ok := r.piece(); ok; line, ok = r.piece() {
-		if strings.HasPrefix(line, headerStart) {
-			r.finish(nil)
-			r.problems = append(r.problems, fmt.Errorf("a second stream starts at line %d, and is not read", r.number))
+		if version, isHeader := versionIn(line); !isHeader {
+			r.readLine(line)
+		} else if err := r.startNextStream(version); err != nil {
 			_, _ = io.Copy(io.Discard, r.in) // its writer must not die of SIGPIPE
+			r.damage.add(err)
 			return r.ending()
 		}
-		r.readLine(line)
 	}
 	r.finish(r.failure())
 	return r.ending()
@@ -80,21 +85,36 @@ func (r *reader) findHeader() error {
 		if !ok {
 			return cmp.Or(r.failure(), ErrNoStream)
 		}
-		switch version, isHeader := versionIn(line); {
-		case !isHeader || r.isTorn:
-			r.remember(line)
-		case version == "2" || version == "3":
-			r.hasTimes, r.lastLines = version == "3", nil
-			return nil
-		default:
-			return fmt.Errorf("line %d: the stream has version %.20q; want 2 or 3", r.number, version)
+		if version, isHeader := versionIn(line); isHeader && !r.isTorn {
+			return r.startStream(version)
 		}
+		// Such a record is of an earlier run, whose failures must not pass for noise.
+		if kind, _, isRecord := kindOf(line); isRecord && kind != Info {
+			r.damaged("a record comes before any header")
+		}
+		r.remember(line)
 	}
 	return fmt.Errorf("%w (only the first %d MiB were searched)", ErrNoStream, maxPreamble>>20)
 }
 
-// versionIn finds the header even after a prompt or a byte order mark.
+func (r *reader) startStream(version string) error {
+	if version != "2" && version != "3" {
+		return fmt.Errorf("line %d: the stream has version %.20q; want 2 or 3", r.number, version)
+	}
+	r.hasTimes, r.interrupted, r.stream = version == "3", "", stream{}
+	return nil
+}
+
+func (r *reader) startNextStream(version string) error {
+	r.finish(nil)
+	return r.startStream(version)
+}
+
+// versionIn finds the header even after a prompt or a byte order mark, but not where a record quotes it.
 func versionIn(line string) (version string, isHeader bool) {
+	if _, _, isRecord := kindOf(line); isRecord {
+		return "", false
+	}
 	_, rest, isHeader := strings.Cut(line, headerStart)
 	if quoted, ok := strings.CutPrefix(rest, `"`); ok {
 		rest, _, _ = strings.Cut(quoted, `"`)
@@ -121,8 +141,7 @@ func (r *reader) readLine(line string) {
 	if at := r.interruption(line); at > 0 {
 		r.interrupted = line[:at]
 		r.noise(line[at:])
-	} else if r.isTorn {
-		r.endsTorn = strings.HasPrefix(line, keywords[Info])
+	} else if r.isTorn && kind != Info { // an editor may drop the last newline, which follows an Info
 		r.noise(line)
 	} else {
 		r.readRecord(line)
@@ -141,7 +160,7 @@ func (r *reader) interruption(line string) int {
 		return 0
 	}
 	at := r.stamp.FindStringIndex(line)
-	if at == nil {
+	if at == nil || at[0] > maxInterrupted {
 		return 0
 	}
 	kind, rest, isRecord := kindOf(line)

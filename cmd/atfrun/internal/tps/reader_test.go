@@ -89,6 +89,8 @@ func TestWholeStreams(t *testing.T) {
 		"in a name":         {with("tp-end: 4.0, p", "tp-end: 4.0, "+kernel+"\n"+kernel+"\np"), wholeRead},
 		"quoted in output":  {with(" out", kernel), strings.Replace(wholeRead, " out", kernel, 1)},
 		"quoted in reasons": {with("x, y", kernel), strings.Replace(wholeRead, "x, y", "[ 12.3456789] wd0: timeout", 1)},
+		"no last newline":   {strings.TrimSuffix(whole, "\n"), wholeRead},
+		"two runs":          {whole + "# atf-run\n# " + whole, wholeRead + " " + wholeRead},
 		"no programs":       {header + "tps-count: 0\n", "0"},
 		"version 2": {
 			headerStart + "\"2\"\n\ntps-count: 1\ntp-start: p, 1\ntc-start: a\ntc-end: a, expected_exit, why\ntp-end: p, bogus\n",
@@ -116,8 +118,10 @@ func TestProblems(t *testing.T) {
 		{with("count: 1", "count: 0"), "it has 1 programs, and its tps-count is 0"},
 		{with("count: 1", "count: 2"), "the stream is cut off after p (program 1 of 2)"},
 		{header + "tps-count: 1\ntp-start: 1.0, p, 0\ntp-end: 1.0, p\nnoise\n, bogus\n", "line 6: program p has no cases, and noise may hide why"},
-		{whole + whole, "a second stream starts at line 13, and is not read"},
-		{with("tc-end", "reboot\n"+whole), "cut off while p:a was running (program 1 of 1); a second stream starts at line 9"},
+		{with("tc-end", "reboot\n"+whole), "cut off while p:a was running (program 1 of 1)"},
+		{whole[1:] + whole, "damaged at line 4: a record comes before any header"},
+		{whole + "# " + header + "panic\n", "cut off before its first program"},
+		{whole + with(`"3"`, `"4"`), `line 13: the stream has version "4"; want 2 or 3`},
 	} {
 		if _, ending := read(t, strings.NewReader(row.stream)); !strings.Contains(ending.String(), row.want) {
 			t.Errorf("got %q, want %q, of:\n%s", ending, row.want, row.stream)
@@ -136,6 +140,28 @@ func TestAPanic(t *testing.T) {
 	}
 	if !errors.Is(ending.Problems[0], failure) || !cmp.Equal(ending.LastLines, []string{" out", "panic: oops", "db{0}> "}) {
 		t.Errorf("got %v, and the lines %q", ending, ending.LastLines)
+	}
+}
+
+func TestARunAfterAPanicIsRead(t *testing.T) {
+	before, _, _ := strings.Cut(whole, "tc-end")
+	records, ending := read(t, strings.NewReader(before+"tc-e[ 1.0000000] panic\n"+whole))
+	if got := show(records); !strings.HasSuffix(got, "had started 5µs> "+wholeRead) {
+		t.Errorf("got %s", got)
+	}
+	if len(ending.Problems) != 1 || !cmp.Equal(ending.LastLines, []string{" out", "[ 1.0000000] panic"}) {
+		t.Errorf("got %v, and the lines %q", ending, ending.LastLines)
+	}
+}
+
+func TestARecordIsNotJoinedWithoutEnd(t *testing.T) {
+	before, _, _ := strings.Cut(whole, "tc-end")
+	pieces := strings.Repeat(strings.Repeat("x", 100)+"[ 1.0000000] again\n", 1000)
+	records, _ := read(t, strings.NewReader(before+"tc-end: "+pieces+"last\n"))
+	for _, r := range records {
+		if len(r.Text) > 2000 {
+			t.Errorf("%d bytes were joined into one line", len(r.Text))
+		}
 	}
 }
 
@@ -222,13 +248,15 @@ func TestEveryPrefixIsCutOff(t *testing.T) {
 			t.Fatalf("got %q for:\n%s", ending, stream[:size])
 		}
 	}
-	for size := range len(whole) {
+	// Nothing is lost but the time of day from there on.
+	needed := func(stream string) int { return strings.LastIndex(stream, "info: time.end,") + len("info: time.end,") }
+	for size := range needed(whole) {
 		check(t, whole, size)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		_, stream := drawRun(t)
 		for range 5 {
-			check(t, stream, len(stream)-rapid.IntRange(1, len(stream)).Draw(t, "bytes lost"))
+			check(t, stream, needed(stream)-rapid.IntRange(1, needed(stream)).Draw(t, "bytes lost"))
 		}
 	})
 }
@@ -261,7 +289,7 @@ func FuzzRead(f *testing.F) {
 				counts[ProgramEnd] -= r.Count
 			}
 		}
-		if len(ending.Problems) == 0 && (counts[Count] != 1 || counts[ProgramEnd] != 0) {
+		if len(ending.Problems) == 0 && (counts[Count] == 0 || counts[ProgramEnd] != 0) {
 			t.Fatalf("no problem with the counts %v", counts)
 		}
 	})
