@@ -35,6 +35,9 @@ func Open(paths []string) (run *report.Run, release func(), err error) {
 		release()
 		return nil, nil, err
 	}
+	// The run has its files open, so the copies can go now, and a death by SIGPIPE or
+	// Ctrl-C leaves none. Windows removes an open file only at the second try.
+	release()
 	releases = append(releases, func() { _ = run.Close() }) // it was only read
 	return run, release, nil
 }

@@ -174,10 +174,17 @@ func Unpack(path string) (dir string, release func(), err error) {
 		return dir, func() {}, nil
 	}
 
-	if dir, err = os.MkdirTemp("", "atfrun-results-"); err != nil {
+	return fillTempDir(path, func(dir string) error { return extract(in, dir) })
+}
+
+// fillTempDir makes the directory that [Unpack] returns. Its name ends with that of the
+// file, since a report of merged runs names each by its directory.
+func fillTempDir(path string, fill func(dir string) error) (dir string, release func(), err error) {
+	name := strings.ReplaceAll(filepath.Base(path), "*", "_")
+	if dir, err = os.MkdirTemp("", fmt.Sprintf("atfrun-results-*-%.50s", name)); err != nil {
 		return "", nil, err
 	}
-	if err := extract(in, dir); err != nil {
+	if err := fill(dir); err != nil {
 		return "", nil, errors.Join(fmt.Errorf("cannot read %s: %w", path, err), os.RemoveAll(dir))
 	}
 	return dir, func() { _ = os.RemoveAll(dir) }, nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/tps"
 	"github.com/atfrun/atfrun/report"
@@ -13,20 +12,15 @@ import (
 
 // unpackTPS is [Unpack] for atf-run's stream, which it stores as a run in a temporary directory.
 func unpackTPS(path string, in io.Reader) (dir string, release func(), err error) {
-	if dir, err = os.MkdirTemp("", "atfrun-results-"); err != nil {
-		return "", nil, err
-	}
-	release = func() { _ = os.RemoveAll(dir) }
-	journal, err := report.Create(dir)
-	if err == nil {
-		err = cmp.Or(tps.Store(in, journal), journal.Close())
-	}
-	if err == nil {
-		return dir, release, nil
-	}
-	release()
+	dir, release, err = fillTempDir(path, func(dir string) error {
+		journal, err := report.Create(dir)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(tps.Store(in, journal), journal.Close())
+	})
 	if errors.Is(err, tps.ErrNoStream) {
-		return "", nil, fmt.Errorf("%s is not a results file, and %w", path, err)
+		err = fmt.Errorf("%s is not a results file, and %w", path, tps.ErrNoStream)
 	}
-	return "", nil, fmt.Errorf("cannot read %s: %w", path, err)
+	return dir, release, err
 }

@@ -94,7 +94,7 @@ func (r *reader) findHeader() error {
 		}
 		r.remember(line)
 	}
-	return fmt.Errorf("%w (only the first %d MiB were searched)", ErrNoStream, maxPreamble>>20)
+	return fmt.Errorf("no tps stream starts in the first %d MiB", maxPreamble>>20)
 }
 
 func (r *reader) startStream(version string) error {

@@ -197,7 +197,7 @@ func TestAHugeLineTakesLittleMemory(t *testing.T) {
 }
 
 func TestEndlessNoiseIsRefused(t *testing.T) {
-	if _, ending := read(t, repeating('x')); !errors.Is(ending.Problems[0], ErrNoStream) {
+	if _, ending := read(t, repeating('x')); ending.HasHeader || !strings.Contains(ending.String(), "the first 64 MiB") {
 		t.Errorf("got %v", ending)
 	}
 }
