@@ -9,13 +9,15 @@ import (
 )
 
 // parseAsATFRun reads a result file by atf-run's rules, or says in its words what
-// is wrong. Unlike kyua, it joins the lines of a reason and drops an unfinished one.
+// is wrong. Unlike kyua, it joins the lines of a reason.
 func parseAsATFRun(content string) (r reportedResult, problem string) {
-	end := strings.LastIndexByte(content, '\n')
-	if end < 0 {
+	lines, isWhole := strings.CutSuffix(content, "\n")
+	if !strings.Contains(content, "\n") {
 		return r, "Results file is empty"
+	} else if !isWhole { // atf-run drops that line, though it may tell of a failure
+		return r, "Its last line is unfinished"
 	}
-	line := strings.ReplaceAll(content[:end], "\n", "<<NEWLINE UNEXPECTED>>")
+	line := strings.ReplaceAll(lines, "\n", "<<NEWLINE UNEXPECTED>>")
 	state, number, reason := line, "", ""
 	if at := strings.IndexAny(line, ":("); at >= 0 {
 		state, reason = line[:at], line[at+1:]

@@ -12,6 +12,8 @@ import (
 )
 
 // Unmet returns the reason that [Check] gives for not running a case, or "".
+//
+// Deprecated: Use [Check], which tells a case that is to fail from one that is to be skipped.
 func Unmet(c model.Case, m Machine) (reason string) {
 	outcome, _ := Check(c, m)
 	return outcome.Reason
