@@ -130,7 +130,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if len(r.report.Results) == 0 {
 		return nil, err
 	}
-	r.report.Notes = append(r.report.Notes, p.unfinishedKillers()...)
+	r.report.Notes = append(r.report.Notes, p.killerNotes()...)
 	r.report.Complete = err == nil
 	r.report.relateToKillpg()
 	r.report.Recommendation = r.report.recommend()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 
 	"github.com/atfrun/atfrun/killtree"
@@ -43,7 +44,10 @@ func newCommandTarget(t trial, sw *sweeper) (target, error) {
 	argv := t.Command.strings()
 	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = w, w
-	sw.mark(cmd, w)
+	if runtime.GOOS != "windows" {
+		cmd.ExtraFiles = []*os.File{w} // which stays open if the command redirects its output
+	}
+	sw.mark(cmd)
 	c := &commandTarget{sweeper: sw, cmd: cmd, r: r, w: w, readyText: t.ReadyText, ready: make(chan struct{}), gone: make(chan struct{})}
 	go c.drain()
 	return c, nil

@@ -101,18 +101,30 @@ func (u userKiller) expand(pid int, command []string) []string {
 	return argv
 }
 
-// unfinishedKillers returns a note for each killer that ever reached its limit.
-func (p *plan) unfinishedKillers() (notes []string) {
+// killerNotes tells of each killer that ever reached its limit, or failed and left survivors.
+func (p *plan) killerNotes() (notes []string) {
 	for _, s := range p.strategies {
-		var shapes []string
+		var unfinished, failed []string
+		var failure string
 		for _, c := range p.combinations {
-			if c.Strategy == s.Name && slices.ContainsFunc(c.samples, func(s sample) bool { return s.Unfinished }) {
-				shapes = union(shapes, []string{c.Shape})
+			if c.Strategy != s.Name {
+				continue
+			}
+			for _, one := range c.samples {
+				if one.Unfinished {
+					unfinished = union(unfinished, []string{c.Shape})
+				}
+				if one.Failure != "" {
+					failed, failure = union(failed, []string{c.Shape}), cmp.Or(failure, one.Failure)
+				}
 			}
 		}
-		if len(shapes) > 0 {
+		if len(unfinished) > 0 {
 			notes = append(notes, fmt.Sprintf("%s was still running after %v against %s, and was scored then",
-				s.Name, p.killers[s.Name].Limit, joinAnd(shapes)))
+				s.Name, p.killers[s.Name].Limit, joinAnd(unfinished)))
+		}
+		if len(failed) > 0 {
+			notes = append(notes, fmt.Sprintf("%s failed against %s, first with %s", s.Name, joinAnd(failed), failure))
 		}
 	}
 	return notes

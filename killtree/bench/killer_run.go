@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -23,8 +20,6 @@ const (
 	reapInterval = 20 * time.Millisecond
 	// killerGrace lets members act on a signal other than SIGKILL after their killer has exited.
 	killerGrace = 100 * time.Millisecond
-	// maxKillerOutput is how much of a killer's output an error quotes.
-	maxKillerOutput = 500
 )
 
 var (
@@ -38,20 +33,32 @@ var (
 type killerProcess struct {
 	cmd    *exec.Cmd
 	id     proclist.ID
+	output *killerOutput
 	exited chan struct{}
+	// exitedAt is set when exited is closed.
+	exitedAt time.Time
 }
 
 // startKiller gives the killer a group of its own, so that what it sends there misses the worker.
 func startKiller(cmd *exec.Cmd) (*killerProcess, error) {
+	output, pipe, err := newKillerOutput()
+	if err != nil {
+		return nil, err
+	}
+	defer pipe.Close()
+	if cmd.Stderr == nil {
+		cmd.Stdout, cmd.Stderr = pipe, pipe
+	}
 	leadOwnGroup(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	found, _ := proclist.Find(cmd.Process.Pid) // one that has gone already needs no killing
-	p := &killerProcess{cmd: cmd, id: found.ID, exited: make(chan struct{})}
+	p := &killerProcess{cmd: cmd, id: found.ID, output: output, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // it is scored by the survivors, not by its status
+		p.exitedAt = time.Now()
 	}()
 	return p, nil
 }
@@ -78,9 +85,10 @@ func (p *killerProcess) close() {
 	<-p.exited
 }
 
-func (u userKiller) start(cmd *exec.Cmd, sw *sweeper, dir string) (killer, error) {
+func (u userKiller) start(cmd *exec.Cmd, sw *sweeper) (killer, error) {
+	sw.mark(cmd)
 	if slices.Contains(u.Words.strings(), commandPlaceholder) {
-		return u.startWrapper(cmd, sw, dir)
+		return u.startWrapper(cmd, sw)
 	}
 	leadOwnGroup(cmd) // so that the killer can name the root's group and session by the same number
 	if err := cmd.Start(); err != nil {
@@ -95,19 +103,37 @@ type pidKiller struct {
 	plainRoot
 	sweeper *sweeper
 	process *killerProcess
+	// failed says that it exited by itself, and not with status 0.
+	failed bool
 }
 
 func (k *pidKiller) kill(ctx context.Context) (err error) {
 	argv := k.expand(k.cmd.Process.Pid, nil)
-	if k.process, err = startKiller(killtree.Command(context.Background(), argv[0], argv[1:]...)); err != nil {
+	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
+	k.sweeper.mark(cmd)
+	if k.process, err = startKiller(cmd); err != nil {
 		return err
 	}
-	return k.process.wait(ctx, k.Limit, func() {
+	err = k.process.wait(ctx, k.Limit, func() {
 		if k.rootExited() {
 			k.plainRoot.close()
 		}
-		k.sweeper.reapOrphans(k.cmd.Process.Pid, k.process.cmd.Process.Pid)
+		k.sweeper.reapOrphans(k.cmd.Process.Pid, cmd.Process.Pid)
 	})
+	if err != nil {
+		k.process.close() // so that it kills no more, and is not counted as a survivor
+		return err
+	}
+	k.failed = cmd.ProcessState != nil && !cmd.ProcessState.Success()
+	return nil
+}
+
+// failure returns how the killer failed and what it printed, or "" if it did not fail.
+func (k *pidKiller) failure() string {
+	if !k.failed {
+		return ""
+	}
+	return k.process.cmd.ProcessState.String() + k.process.output.quote()
 }
 
 func (k *pidKiller) close() {
@@ -122,26 +148,16 @@ func (k *pidKiller) close() {
 type wrapper struct {
 	userKiller
 	*killerProcess
-	sweeper    *sweeper
-	outputFile string
-	deadline   time.Time // no later than the wrapper's own, whose clock starts after ours
-	signal     bool
+	sweeper  *sweeper
+	deadline time.Time // no later than the wrapper's own, whose clock starts after ours
+	signal   bool
 }
 
-func (u userKiller) startWrapper(root *exec.Cmd, sw *sweeper, dir string) (killer, error) {
+func (u userKiller) startWrapper(root *exec.Cmd, sw *sweeper) (_ killer, err error) {
 	argv := u.expand(0, root.Args)
 	cmd := killtree.Command(context.Background(), argv[0], argv[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = root.Env, root.Stdout, root.Stderr, root.ExtraFiles
-	w := &wrapper{userKiller: u, sweeper: sw, outputFile: filepath.Join(dir, "killer-output")}
-	output, err := os.Create(w.outputFile)
-	if err != nil {
-		return nil, err
-	}
-	defer output.Close()
-	if cmd.Stderr == nil {
-		cmd.Stdout, cmd.Stderr = output, output
-	}
-	w.deadline = time.Now().Add(time.Duration(u.Seconds) * time.Second)
+	w := &wrapper{userKiller: u, sweeper: sw, deadline: time.Now().Add(time.Duration(u.Seconds) * time.Second)}
 	if w.killerProcess, err = startKiller(cmd); err != nil {
 		return nil, err
 	}
@@ -149,26 +165,26 @@ func (u userKiller) startWrapper(root *exec.Cmd, sw *sweeper, dir string) (kille
 }
 
 func (w *wrapper) awaitOrder(ctx context.Context, tgt target, leak bool) (int, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	growing, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
 		select {
-		case <-ctx.Done():
+		case <-growing.Done():
 		case <-w.exited:
 			// The target may have yet to read that a tree, which the wrapper has ended since, was grown.
 			time.Sleep(time.Second)
 			cancel(errors.New("the killer has exited"))
 		}
 	}()
-	size, err := tgt.waitGrown(ctx, func() error { return nil })
+	size, err := tgt.waitGrown(growing, func() error { return nil })
 	if leak && errors.Is(err, errDiedEarly) {
 		err = nil // the root exits as soon as the tree is grown, and the wrapper has been quick
 	}
 	switch left := time.Until(w.deadline); {
-	case w.Seconds > 0 && left <= 0:
+	case w.Seconds > 0 && left <= 0 && ctx.Err() == nil:
 		return 0, errDeadlineTooSoon
 	case err != nil:
-		return 0, fmt.Errorf("%w%s", err, w.output())
+		return 0, fmt.Errorf("%w%s", err, w.output.quote())
 	case w.Seconds == 0:
 		w.signal = !leak
 	case leak:
@@ -176,24 +192,23 @@ func (w *wrapper) awaitOrder(ctx context.Context, tgt target, leak bool) (int, e
 	default:
 		select {
 		case <-time.After(left):
-		case <-ctx.Done(): // kill sees why
+		case <-growing.Done(): // an early exit, or else kill sees why
 		}
+		return size, w.checkNotEarly()
 	}
 	return size, nil
 }
 
-// output returns the start of what the wrapper printed, for the end of an error.
-func (w *wrapper) output() string {
-	file, err := os.Open(w.outputFile)
-	if err != nil {
-		return ""
+// checkNotEarly refuses an exit before the time limit, since the kill is timed from that.
+func (w *wrapper) checkNotEarly() error {
+	select {
+	case <-w.exited:
+		if w.exitedAt.Before(w.deadline) {
+			return fmt.Errorf("the killer exited before its {seconds} were over, so its kill cannot be timed%s", w.output.quote())
+		}
+	default:
 	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, maxKillerOutput)) // a part is as good
-	if len(text) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("; it printed %q", strings.TrimSpace(string(text)))
+	return nil
 }
 
 func (w *wrapper) kill(ctx context.Context) error {

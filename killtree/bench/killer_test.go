@@ -46,6 +46,7 @@ func runKiller(kind string, args []string) {
 		cancel()
 	default:
 		os.Stderr.WriteString("no such option\n")
+		os.Exit(2)
 	}
 	os.Exit(0)
 }
@@ -101,18 +102,44 @@ func TestAWrapperGetsMoreTimeIfTheTreeIsNotGrown(t *testing.T) {
 	}
 }
 
+type grownTarget struct{ target }
+
+func (grownTarget) waitGrown(context.Context, func() error) (int, error) { return 3, nil }
+
+// Its kill would seem to have taken no time.
+func TestAWrapperThatExitsBeforeItsTimeIsNotScored(t *testing.T) {
+	hasty := userKiller{Words: toRaw(fixtureKiller("hasty", "{seconds}", "{command}")), Seconds: 600}
+	k, err := hasty.startWrapper(&exec.Cmd{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer k.close()
+	if _, err := k.awaitOrder(t.Context(), grownTarget{}, false); err == nil || !strings.Contains(err.Error(), "before its {seconds} were over") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAStuckKillerIsScoredAndEnded(t *testing.T) {
 	dir := t.TempDir()
 	r, got := scoreKillers(t, Options{
 		Killers: [][]string{fixtureKiller("stuck", "{pid}", dir)}, KillerLimit: 50 * time.Millisecond,
 		Shapes: []string{"wide"}, Command: []string{os.Args[0], "fixture-parent", dir}, ReadyText: "all set",
 	})
-	// The killer is among what is left beside a command.
-	if want := []int{3, 3}; !slices.Equal(got, want) || len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "after 50ms against wide and command") {
+	if want := []int{3, 2}; !slices.Equal(got, want) || len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "after 50ms against wide and command") {
 		t.Errorf("survivors %v, want %v; notes %q", got, want, r.Notes)
 	}
 	if left := leftovers(t, dir); len(left) > 0 {
 		t.Errorf("left behind: %q", left)
+	}
+}
+
+func TestAKillerThatFailsIsQuoted(t *testing.T) {
+	r, got := scoreKillers(t, Options{
+		Killers: [][]string{fixtureKiller("mistyped", "{pid}")}, KillerLimit: time.Minute, Shapes: []string{"wide", "deep"},
+	})
+	const want = `failed against wide and deep, first with exit status 2; it printed "no such option"`
+	if !slices.Equal(got, []int{3, 3}) || len(r.Notes) != 1 || !strings.HasSuffix(r.Notes[0], want) {
+		t.Errorf("survivors %v; notes %q", got, r.Notes)
 	}
 }
 

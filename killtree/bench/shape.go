@@ -33,9 +33,32 @@ func newShapeTarget(t trial, sw *sweeper, dir string) (target, error) {
 }
 
 func (s *shapeTarget) command() *exec.Cmd { return s.cmd }
-func (s *shapeTarget) close() error       { return s.witness.Close() }
+
+func (s *shapeTarget) close() error {
+	s.cutLifeline()
+	return s.witness.Close()
+}
+
+// cutLifeline waits until the tree is gone. The witness cannot wake a member that was
+// stopped just after its fork, so the sweeper does that if the wait drags on.
+func (s *shapeTarget) cutLifeline() {
+	gone := make(chan struct{})
+	go func() {
+		defer close(gone)
+		_, _ = s.witness.Survivors() // a later call gives the same answer
+	}()
+	for {
+		select {
+		case <-gone:
+			return
+		case <-time.After(500 * time.Millisecond):
+			s.sweeper.resumeStopped()
+		}
+	}
+}
 
 func (s *shapeTarget) survivors(func()) (int, error) {
+	s.cutLifeline()
 	n, err := s.witness.Survivors()
 	if errors.Is(err, shapes.ErrNeverRan) {
 		// A process that never ran cannot report that it is alive, so ask the sweeper.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/proclist"
 )
 
 // A sweeper counts the processes that the trials have started, and kills those that
@@ -26,12 +27,24 @@ func newSweeper() (*sweeper, error) {
 	return &sweeper{}, nil
 }
 
-// mark gives a command an extra copy of the pipe, which stays open if the command
-// redirects its output.
-func (*sweeper) mark(cmd *exec.Cmd, pipe *os.File) { cmd.ExtraFiles = []*os.File{pipe} }
+func (*sweeper) mark(*exec.Cmd) {}
 
 // count returns the number of the worker's living descendants.
 func (*sweeper) count() int { return livingDescendants(os.Getpid()) }
+
+// resumeStopped continues the worker's stopped descendants.
+func (*sweeper) resumeStopped() {
+	table, err := proclist.Snapshot()
+	if err != nil {
+		return // the next call tries again
+	}
+	worker, _ := table.Find(os.Getpid())
+	for _, p := range table.Descendants(worker) {
+		if p.State == proclist.Stopped {
+			_ = kernel.Signal(p.ID, syscall.SIGCONT) // it may have gone
+		}
+	}
+}
 
 // reapOrphans does what init would, for every child but the given ones.
 func (*sweeper) reapOrphans(except ...int) {

@@ -9,14 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/atfrun/atfrun/killtree"
+	"github.com/atfrun/atfrun/killtree/internal/kernel"
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// A sweeper counts the processes that the user's command has started, and kills
-// those that are left. With no subreaper, it scans the process table for any that
+// A sweeper counts the processes that the user's command or killer has started, and
+// kills those that are left. With no subreaper, it scans the process table for any that
 // descends from the worker, is in the worker's session, has the sweeper's variable
 // in its environment, or was found by an earlier scan.
 type sweeper struct {
@@ -28,12 +30,22 @@ func newSweeper() (*sweeper, error) {
 	return &sweeper{variable: fmt.Sprintf("ATFRUN_BENCH=%016x", rand.Uint64())}, nil
 }
 
-// mark gives a command the variable, and an extra copy of the pipe, which stays open
-// if the command redirects its output.
-func (sw *sweeper) mark(cmd *exec.Cmd, pipe *os.File) {
-	cmd.ExtraFiles = []*os.File{pipe}
+// mark gives a command the variable.
+func (sw *sweeper) mark(cmd *exec.Cmd) {
 	cmd.Env = append(cmd.Environ(), sw.variable)
-	sw.known = map[proclist.ID]bool{}
+	if sw.known == nil {
+		sw.known = map[proclist.ID]bool{}
+	}
+}
+
+// resumeStopped continues what has been stopped, in a trial that has marked a command.
+func (sw *sweeper) resumeStopped() {
+	if sw.known == nil {
+		return
+	}
+	for _, id := range sw.members() {
+		_ = kernel.Signal(id, syscall.SIGCONT) // it may have gone
+	}
 }
 
 func (*sweeper) reapOrphans(...int) {}
@@ -70,7 +82,7 @@ func (sw *sweeper) isMarked(id proclist.ID) bool {
 	return slices.Contains(environ, sw.variable)
 }
 
-// sweep does nothing after a shape, whose members exit when their witness closes.
+// sweep does nothing if no command was marked: a shape's members exit when their witness closes.
 func (sw *sweeper) sweep() {
 	for began := time.Now(); sw.known != nil && time.Since(began) < sweepLimit; time.Sleep(time.Millisecond) {
 		left := sw.members()

@@ -35,7 +35,9 @@ func newSweeper() (*sweeper, error) {
 	return &sweeper{job}, nil
 }
 
-func (*sweeper) mark(*exec.Cmd, *os.File) {}
+func (*sweeper) mark(*exec.Cmd) {}
+
+func (*sweeper) resumeStopped() {}
 
 func (*sweeper) reapOrphans(...int) {}
 

@@ -55,6 +55,7 @@ type sample struct {
 	Returned        time.Duration // the strategy returned
 	Gone            time.Duration // the tree was seen to be gone
 	Unfinished      bool          // a user's killer was still running at its limit
+	Failure         string        // how a user's killer failed, if it left survivors
 }
 
 // A target is a tree to be killed, with the means to see whether it is gone.
@@ -107,7 +108,7 @@ func (t trial) attempt(ctx context.Context, sw *sweeper, dir string) (s sample, 
 		return s, err
 	}
 	defer sw.sweep()
-	start, err := t.starter(sw, dir)
+	start, err := t.starter(sw)
 	if err != nil {
 		return s, errors.Join(err, tgt.close())
 	}
@@ -131,6 +132,9 @@ func (t trial) attempt(ctx context.Context, sw *sweeper, dir string) (s sample, 
 		grace = max(grace, killerGrace)
 	}
 	err = s.timeKill(ctx, k, tgt, grace)
+	if byPID, ok := k.(*pidKiller); ok && s.Survivors > 0 {
+		s.Failure = byPID.failure()
+	}
 	return s, err
 }
 
@@ -186,9 +190,9 @@ func (s *sample) timeKill(ctx context.Context, k killer, tgt target, grace time.
 }
 
 // starter returns the function that starts a command under the trial's strategy.
-func (t trial) starter(sw *sweeper, dir string) (func(*exec.Cmd) (killer, error), error) {
+func (t trial) starter(sw *sweeper) (func(*exec.Cmd) (killer, error), error) {
 	if t.Killer != nil {
-		return func(cmd *exec.Cmd) (killer, error) { return t.Killer.start(cmd, sw, dir) }, nil
+		return func(cmd *exec.Cmd) (killer, error) { return t.Killer.start(cmd, sw) }, nil
 	}
 	if b, ok := findBaseline(t.Strategy); ok {
 		return b.start, nil
