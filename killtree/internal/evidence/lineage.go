@@ -88,9 +88,6 @@ func (l *Lineage) find(known, all []proclist.Process, exists func(proclist.ID) b
 			l.record(p.PID, read)
 		}
 	}
-	if len(l.members) == 0 {
-		return sighting{}
-	}
 	pids := make([]int, len(all))
 	for i, p := range all {
 		pids[i] = p.PID

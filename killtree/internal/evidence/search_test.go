@@ -310,6 +310,16 @@ func TestProcessWhoseIDsAreWithheldIsToldOf(t *testing.T) {
 	}
 }
 
+func TestLineageThatCannotReadEvenItsRootTellsOfThat(t *testing.T) {
+	tree := newWorld(macOS15, 0).newTree(means{lineage: true})
+	daemon := tree.hide(tree.fork(tree.root))
+	tree.Lineage.Reset()
+	tree.Lineage.info = func(int, int, int, int, []byte) (int, error) { return 0, fs.ErrPermission }
+	if got := tree.Among(tree.snapshot()).Unreadable; len(got) != 1 || got[0].PID != daemon.pid {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestLineageOfATreeThatForksWithoutEndStaysSmall(t *testing.T) {
 	tree := newWorld(macOS15, 0).newTree(means{lineage: true})
 	hopper := tree.fork(tree.root)

@@ -63,7 +63,7 @@ func OpenLineage() (_ *evidence.Lineage, stop func(), _ error) {
 	return lineage, func() { stopped.Store(true) }, nil
 }
 
-// A forkQueue is a kqueue that tells of forks and execs. A fork does not pass it on.
+// A forkQueue is a kqueue that tells of forks, execs and exits. A fork does not pass it on.
 type forkQueue int
 
 func newForkQueue() (forkQueue, error) {
@@ -72,12 +72,14 @@ func newForkQueue() (forkQueue, error) {
 }
 
 func (q forkQueue) watch(pid int) {
-	change := []unix.Kevent_t{{Fflags: unix.NOTE_FORK | unix.NOTE_EXEC}}
+	// The kernel drops a watch only when it delivers the exit. One that stayed would take
+	// the place of the watch on the next process with that pid.
+	change := []unix.Kevent_t{{Fflags: unix.NOTE_FORK | unix.NOTE_EXEC | unix.NOTE_EXIT}}
 	unix.SetKevent(&change[0], pid, unix.EVFILT_PROC, unix.EV_ADD|unix.EV_CLEAR)
 	_, _ = unix.Kevent(int(q), change, nil, nil) // it has exited, or is left to followInterval
 }
 
-// wait reports whether a watched process has forked or execed by the end of the timeout.
+// wait reports whether a watched process has forked, execed or exited by the end of the timeout.
 func (q forkQueue) wait(timeout time.Duration) bool {
 	var events [256]unix.Kevent_t
 	n, err := unix.Kevent(int(q), nil, events[:], new(unix.NsecToTimespec(timeout.Nanoseconds())))

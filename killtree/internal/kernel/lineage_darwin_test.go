@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestOwnIDsPassTheirCheck(t *testing.T) {
@@ -39,5 +41,13 @@ func TestQueueTellsOfAForkOnce(t *testing.T) {
 	awaitLine()
 	if !Poll(time.Now().Add(30*time.Second), func() bool { return queue.wait(0) }) || queue.wait(0) {
 		t.Error("it does not tell of the fork, or tells twice")
+	}
+
+	_, _ = stdin.Close(), shell.Wait()
+	queue.wait(0)
+	remove := make([]unix.Kevent_t, 1)
+	unix.SetKevent(&remove[0], shell.Process.Pid, unix.EVFILT_PROC, unix.EV_DELETE)
+	if _, err := unix.Kevent(int(queue), remove, nil, nil); err == nil {
+		t.Error("the watch has outlived its process")
 	}
 }

@@ -37,28 +37,36 @@ type marker struct {
 func newMarker(s *Scope) (mechanism, error) {
 	m := &marker{tag: s.tag}
 	m.reset()
-	var err error
-	// What fails its check is left out here, and told of by markerLacks.
-	if kernel.CheckLineage() == nil {
-		if m.lineage, m.stopLineage, err = kernel.OpenLineage(); err != nil {
-			m.warnings = append(m.warnings, "strategy marker goes without unique ids: "+err.Error())
-		}
+	err := kernel.CheckLineage()
+	if err == nil {
+		m.lineage, m.stopLineage, err = kernel.OpenLineage()
 	}
+	m.goWithout(kernel.Lineage, "unique ids", err)
 	// The other marks are this whole process's, and reach every child that it starts.
 	if s.host != InSupervisor {
 		return m, nil
 	}
 	if wantsDescriptor(s.strategy) && !kernel.Descriptor.Disabled() {
-		list, _ := kernel.PipeLister()
+		list, err := kernel.PipeLister()
+		m.goWithout(kernel.Holders, "a search for the holders of its descriptor", err)
 		m.pipes = &evidence.Pipes{List: list}
 	}
 	if m.limit, err = limitMarkOf(os.Getpid(), s.tag); m.limit != nil {
 		err = kernel.LowerMarkLimit(m.limit.value)
 	}
 	if err != nil {
-		m.limit, m.warnings = nil, append(m.warnings, "strategy marker goes without its mark in a limit: "+err.Error())
+		m.limit = nil
+		m.goWithout(kernel.LimitMark, "its mark in a limit", err)
 	}
 	return m, nil
+}
+
+// goWithout warns of a part that this system has and that the user has not turned off.
+// markerLacks is not enough, since a check can pass in the owner and fail in its supervisor.
+func (m *marker) goWithout(facility kernel.Facility, part string, err error) {
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) && !facility.Disabled() {
+		m.warnings = append(m.warnings, fmt.Sprintf("strategy marker goes without %s: %v", part, err))
+	}
 }
 
 func markerLacks(in Strategy, noSupervisor error) (parts []string) {
