@@ -43,9 +43,15 @@ type file struct{ path, text string }
 // Install puts the names for the atfrun at executable under prefix. It replaces
 // only what an atfrun has installed, and if anything else is in the way it changes nothing.
 func Install(prefix, executable string) (Layout, error) {
+	if prefix == "" { // most likely a variable that is not set
+		return Layout{}, errors.New("the directory's name is empty; write . for the current one")
+	}
 	prefix, err := filepath.Abs(prefix)
 	if err != nil {
 		return Layout{}, err
+	}
+	if strings.ContainsRune(prefix, os.PathListSeparator) {
+		return Layout{}, fmt.Errorf("%s has a %q, so it cannot be put in PATH; name another directory", prefix, os.PathListSeparator)
 	}
 	layout := Layout{filepath.Join(prefix, "bin"), filepath.Join(prefix, "share", "pkgconfig"), filepath.Join(prefix, "share", "aclocal")}
 	var files []file
@@ -60,7 +66,10 @@ func Install(prefix, executable string) (Layout, error) {
 		file{filepath.Join(layout.Macros, "atf-sh.m4"), macroFile})
 
 	for _, f := range files {
-		if _, err := os.Lstat(f.path); err == nil && !f.isOurs() {
+		switch _, err := os.Lstat(f.path); {
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return layout, fmt.Errorf("%w, so nothing was installed; name another directory", err)
+		case err == nil && !f.isOurs():
 			return layout, fmt.Errorf("%s exists and is not atfrun's, so nothing was installed; name another directory", f.path)
 		}
 	}
@@ -74,12 +83,13 @@ func Install(prefix, executable string) (Layout, error) {
 
 // pkgConfigFor returns atf-sh.pc for a prefix. The interpreter's path passes through
 // pkg-config, make and sed to a #! line, none of which quotes it. So one with a blank
-// or the like is left to be found in PATH.
+// or the like, or one too long for that line, is left to be found in PATH.
 func pkgConfigFor(prefix string) string {
+	const maxFirstLine = 255 // on Linux
 	needsQuoting := func(r rune) bool {
 		return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-+:", r)
 	}
-	if strings.ContainsFunc(prefix, needsQuoting) {
+	if strings.ContainsFunc(prefix, needsQuoting) || len("#! "+prefix+"/bin/atf-sh") > maxFirstLine {
 		return strings.NewReplacer("exec_prefix="+packagePrefix+"\n", "", "${exec_prefix}/bin/", "/usr/bin/env ").Replace(pkgConfigFile)
 	}
 	return strings.Replace(pkgConfigFile, packagePrefix, prefix, 1)
@@ -108,6 +118,10 @@ func (f file) isOurs() bool {
 }
 
 func (f file) write(executable string) error {
+	existing, _ := os.Lstat(f.path)
+	if self, _ := os.Stat(executable); os.SameFile(existing, self) {
+		return nil // atfrun itself is installed under this name
+	}
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o777); err != nil {
 		return err
 	}

@@ -60,6 +60,43 @@ func TestNothingOfAnothersIsReplaced(t *testing.T) {
 	}
 }
 
+func TestUnusableDirectoryIsRefused(t *testing.T) {
+	atfrun := testenv.Atfrun(t)
+	t.Chdir(t.TempDir())
+	prefixes := []string{"", "a" + string(os.PathListSeparator) + "b"}
+	if runtime.GOOS != "windows" { // which takes a path through a file for a missing one
+		prefixes = append(prefixes, ".")
+	}
+	for _, prefix := range prefixes {
+		if prefix == "." {
+			must(t, os.WriteFile("share", nil, 0o644))
+		}
+		_, err := Install(prefix, atfrun)
+		if _, statErr := os.Stat(filepath.Join(prefix, "bin")); err == nil || statErr == nil {
+			t.Errorf("%q: got %v, and for bin %v", prefix, err, statErr)
+		}
+	}
+}
+
+func TestAtfrunUnderAnOldNameIsKept(t *testing.T) {
+	prefix := t.TempDir()
+	self := filepath.Join(prefix, "bin", "kyua"+filepath.Ext(testenv.Atfrun(t)))
+	must(t, os.Mkdir(filepath.Dir(self), 0o755))
+	program, err := os.ReadFile(testenv.Atfrun(t))
+	must(t, err)
+	must(t, os.WriteFile(self, program, 0o755))
+	_, err = Install(prefix, self)
+	must(t, err)
+	_, err = os.Stat(self)
+	must(t, err)
+}
+
+func TestInterpreterFitsInAFirstLine(t *testing.T) {
+	if got := pkgConfigFor("/" + strings.Repeat("long/", 60)); !strings.Contains(got, "\ninterpreter=/usr/bin/env atf-sh\n") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestLinksToAMovedAtfrunAreRepaired(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the names are copies")
