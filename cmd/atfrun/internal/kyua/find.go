@@ -12,7 +12,6 @@ import (
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/resultsfile"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -23,7 +22,9 @@ func withRun(results string, use func(run *report.Run, path string) error) error
 		return err
 	}
 	run, release, err := history.Open([]string{path})
-	if err != nil {
+	if err != nil && results == latestResults {
+		return fmt.Errorf("the latest run of this suite cannot be read: %w", err)
+	} else if err != nil {
 		return err
 	}
 	defer release()
@@ -87,10 +88,10 @@ func isSameSuite(a, b string) bool {
 type foundRun struct{ path, stamp string }
 
 // findLatest returns a suite's newest run, in kyua's store or in atfrun's. root is the
-// suite's directory, if that is known. If the newest cannot be read, that is an error: an
-// older one in its place could pass off a failed run as a good one.
+// suite's directory, if that is known. The newest is returned even if it cannot be read:
+// an older one in its place could pass off a failed run as a good one.
 func findLatest(suite, root string) (string, error) {
-	newest, readErr, err := newestFile(suite, root)
+	file, err := newestFile(suite, root)
 	if err != nil {
 		return "", err
 	}
@@ -98,21 +99,19 @@ func findLatest(suite, root string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case own.stamp > newest.stamp:
+	case own.stamp > file.stamp:
 		return own.path, nil
-	case errors.Is(readErr, resultsfile.ErrSQLite):
-		return "", fmt.Errorf("a real kyua made the latest run of this suite: %w", readErr)
-	case newest.path == "":
+	case file.path == "":
 		return "", errNoResults(suite)
 	}
-	return newest.path, readErr
+	return file.path, nil
 }
 
-// newestFile returns the suite's newest file in kyua's store, and why it cannot be read.
-func newestFile(suite, root string) (newest foundRun, readErr, err error) {
+// newestFile returns the suite's newest file in kyua's store.
+func newestFile(suite, root string) (foundRun, error) {
 	entries, err := os.ReadDir(storeDir())
 	if err != nil && !isOutOfReach(err) {
-		return newest, nil, fmt.Errorf("cannot list the results files: %w", err)
+		return foundRun{}, fmt.Errorf("cannot list the results files: %w", err)
 	}
 	for _, entry := range slices.Backward(entries) {
 		id, ok := parseRunID(strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "results."), ".db"))
@@ -120,11 +119,11 @@ func newestFile(suite, root string) (newest foundRun, readErr, err error) {
 			continue
 		}
 		// The directories a/b and a_b have one ID.
-		if started, err := startOf(id.path()); err != nil || root == "" || !isOtherDir(started.Root, root) {
-			return foundRun{id.path(), id.stamp}, err, nil
+		if started, err := startOf(id.path()); err != nil || root == "" || started.Root == root {
+			return foundRun{id.path(), id.stamp}, nil
 		}
 	}
-	return newest, nil, nil
+	return foundRun{}, nil
 }
 
 // isOutOfReach reports whether this user cannot have stored a run in a directory, as with
@@ -133,24 +132,13 @@ func isOutOfReach(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)
 }
 
-// isOtherDir reports whether a is a directory of this machine, and not the one at b.
-func isOtherDir(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && !os.SameFile(infoA, infoB)
-}
-
 // newestOwnRun returns the newest run in atfrun's store that is wanted, of the suite at root
 // or of any. That store also has the runs of "atfrun test" and of earlier releases. A run
 // that was copied to kyua's store stands or falls with its copy, so that a script which
 // empties that store is never shown an old run.
 func newestOwnRun(root string, wanted func(runID) bool) (foundRun, error) {
-	store, err := report.DefaultStore()
+	dirs, err := listOwnRuns(root)
 	if err != nil {
-		return foundRun{}, nil //nolint:nilerr // a user with no store has no runs in it
-	}
-	dirs, err := store.List(root)
-	if err != nil && !isOutOfReach(err) {
 		return foundRun{}, err
 	}
 	for _, dir := range dirs {
@@ -172,6 +160,25 @@ func newestOwnRun(root string, wanted func(runID) bool) (foundRun, error) {
 		break
 	}
 	return foundRun{}, nil
+}
+
+// listOwnRuns returns the runs in atfrun's store and in the spare one, newest first.
+func listOwnRuns(root string) (dirs []string, err error) {
+	if store, err := report.DefaultStore(); err == nil {
+		if dirs, err = store.List(root); err != nil && !isOutOfReach(err) {
+			return nil, err
+		}
+	}
+	if spare := spareStore(); isOwnDir(spare.Dir) {
+		more, err := spare.List(root)
+		if err != nil {
+			return nil, err
+		}
+		dirs = append(dirs, more...)
+	}
+	// A run's name starts with its time.
+	slices.SortFunc(dirs, func(a, b string) int { return strings.Compare(filepath.Base(b), filepath.Base(a)) })
+	return dirs, nil
 }
 
 func startOf(path string) (model.RunStarted, error) {

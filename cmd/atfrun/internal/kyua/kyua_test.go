@@ -42,7 +42,7 @@ func TestDifferences(t *testing.T) {
 		}},
 		{"SECRET=hidden kyua test t:pass && kyua report --verbose", []string{"No environment variables recorded\n", "status 0"}},
 		{"kyua report-html --force --output=.; ls Kyuafile", []string{"holds the current directory", "Kyuafile\n"}},
-		{"HOME=/dev/null kyua test -r r.db t:pass && kyua report -r r.db", []string{"Test cases: 1 total", "status 0"}},
+		{"TMPDIR=$PWD HOME=/dev/null kyua test -r r.db t:pass && kyua report -r r.db", []string{"Test cases: 1 total", "status 0"}},
 	} {
 		b.expect(test.command, test.want...)
 	}

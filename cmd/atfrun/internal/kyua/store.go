@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -100,8 +101,7 @@ func (k *invocation) storeRun(results, root string) (*storedRun, error) {
 func storeInFile(path, root string) (*storedRun, error) {
 	file, err := resultsfile.Create(path, func() (*report.Journal, error) {
 		// A store of its own keeps the run from being the latest, and prunes what killed runs leave.
-		journal, _, err := startJournal("unfinished", root)
-		return journal, err
+		return startJournal("unfinished", root)
 	})
 	return &storedRun{Sink: file, path: path}, err
 }
@@ -110,7 +110,7 @@ func storeInFile(path, root string) (*storedRun, error) {
 // look, and copies it to a file in kyua's store. It needs only one of the two places.
 // The file is named after the run's start, so it is made at the first event.
 func (k *invocation) storeByID(root string) (*storedRun, error) {
-	journal, storeErr, err := startJournal("", root)
+	journal, err := startJournal("", root)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,6 @@ func (k *invocation) storeByID(root string) (*storedRun, error) {
 			k.warn(fmt.Sprintf("Cannot save the results in %s: %v; using %s", storeDir(), err, journal.Dir()))
 			return
 		}
-		file.KeepJournal = storeErr == nil
 		run.Sink, started.ResultsID = file, run.id
 		run.path, _ = filepath.Abs(id.path())
 	}
@@ -136,25 +135,41 @@ func createInStore(started *model.RunStarted, journal *report.Journal) (*results
 	}
 	for ; ; at = at.Add(time.Microsecond) {
 		id := newRunID(started.Root, at)
-		if file, err := resultsfile.CreateNew(id.path(), journal); !errors.Is(err, fs.ErrExist) {
+		if file, err := resultsfile.CreateCopy(id.path(), journal); !errors.Is(err, fs.ErrExist) {
 			return file, id, err
 		}
 	}
 }
 
-// startJournal starts a run in atfrun's store, or in a part of it. If that
-// fails, as in a package build with no home, it uses a temporary directory.
-func startJournal(part, root string) (journal *report.Journal, storeErr, err error) {
+// startJournal starts a run in atfrun's store, or in a part of it. If that fails, as in a
+// package build with no home or on a full disk, it uses the spare store.
+func startJournal(part, root string) (*report.Journal, error) {
+	create := func(store report.Store) (*report.Journal, error) {
+		return report.Store{Dir: filepath.Join(store.Dir, part)}.Create(root)
+	}
 	store, storeErr := report.DefaultStore()
 	if storeErr == nil {
-		if journal, storeErr = (report.Store{Dir: filepath.Join(store.Dir, part)}).Create(root); storeErr == nil {
-			return journal, nil, nil
+		journal, err := create(store)
+		if err == nil {
+			return journal, nil
 		}
+		storeErr = err
 	}
-	dir, err := os.MkdirTemp("", "atfrun-results-")
-	if err != nil {
-		return nil, nil, storeErr
+	spare := spareStore()
+	if err := os.Mkdir(spare.Dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, errors.Join(storeErr, err)
 	}
-	journal, err = report.Create(dir)
-	return journal, storeErr, err
+	if !isOwnDir(spare.Dir) {
+		return nil, errors.Join(storeErr, fmt.Errorf("%s is not this user's directory; set TMPDIR or ATFRUN_STORE", spare.Dir))
+	}
+	return create(spare)
+}
+
+// spareStore returns a store in the temporary directory, one for each user and home. Its name
+// is fixed so that a report finds a run there, and does not take an older one for the latest.
+// Anyone could make that name, so check it with isOwnDir.
+func spareStore() report.Store {
+	home := fnv.New32a()
+	home.Write([]byte(storeDir()))
+	return report.Store{Dir: filepath.Join(os.TempDir(), fmt.Sprintf("atfrun-runs-%d-%08x", os.Geteuid(), home.Sum32()))}
 }

@@ -38,13 +38,14 @@ func TestLatestRun(t *testing.T) {
 	b.expect(atfrun+" test t:pass >/dev/null; kyua report", onePassed, "Results read from TOP/home/.local/")
 	b.expect("kyua test t:fail >/dev/null; kyua report", oneFailed, "Results read from TOP/home/.kyua/")
 	b.expect("ln -s suite ../link; cd ../link; kyua report", oneFailed)
-	b.expect(`ATFRUN_STORE=/dev/null/no kyua test t:pass >/dev/null; kyua report`, onePassed)
+	b.expect(`TMPDIR=$HOME ATFRUN_STORE=/dev/null/no kyua test t:pass >/dev/null; kyua report`, onePassed)
 	b.expect("rm -r ~/.kyua; kyua report", "kyua: E: No previous results file found for test suite TOP_suite.\nstatus 2")
 
 	b.expect(`mkdir ../suite_sub; cp Empty ../suite_sub/Kyuafile; (cd sub; kyua test tap; cd ../../suite_sub; kyua test) >/dev/null
 		cd sub; kyua report`, oneFailed)
+	b.expect("rm -r ../suite_sub; cd sub; kyua report", oneFailed)
 	b.expect(`kyua test t:pass >/dev/null; for last in ~/.kyua/store/*_suite.*; do :; done; : >"$last"; kyua report`,
-		"TIME.db is not a results file", "status 2")
+		"kyua: E: the latest run of this suite cannot be read: ", "TIME.db is not a results file", "status 2")
 }
 
 func TestRunIsKeptWithoutAHome(t *testing.T) {
@@ -53,6 +54,32 @@ func TestRunIsKeptWithoutAHome(t *testing.T) {
 		"kyua: W: Cannot save the results in /dev/null/.kyua/store: ", oneFailed, "status 0")
 	b.expect(`export TMPDIR=$HOME; unset HOME; kyua test t:pass; kyua report; ls $TMPDIR/kyua.*.log`,
 		"Results saved to TOP/suite/results.TOP_suite.TIME.db\n", onePassed, "status 0")
+}
+
+func TestRunThatNoStoreTookIsStillTheLatest(t *testing.T) {
+	b := ours(t, sampleSuite())
+	// Permissions would not stop root, so the stores are away while the run is made.
+	const failAway = `export TMPDIR=$PWD; kyua test t:pass >/dev/null
+		mv ~ ../away; : >~; kyua test t:fail >out; rm ~; mv ../away ~; `
+	b.expect(failAway+"kyua report", oneFailed)
+	b.expect(failAway+`kyua report -r "$(sed -n 's/^Results file id is //p' out)"`, oneFailed)
+	b.expect("export TMPDIR=$PWD; kyua test t:pass >/dev/null; kyua report", onePassed)
+	b.expect("export TMPDIR=$PWD; rm -r ~/.kyua; kyua report", "No previous results file found")
+	b.expect("export TMPDIR=$PWD; rm -r ~/.local; HOME=/dev/null kyua report", "No previous results file found")
+}
+
+func TestSpareStoreMustBeTheUsersOwn(t *testing.T) {
+	b := ours(t, sampleSuite())
+	const homeless = "export TMPDIR=$PWD HOME=/dev/null; "
+	b.expect(homeless+"kyua test t:fail >/dev/null; kyua report", oneFailed)
+	spoil := []string{`d=$(echo atfrun-runs-*); mv $d moved; ln -s moved $d`}
+	if os.Geteuid() == 0 {
+		spoil = append(spoil, `d=$(echo atfrun-runs-*); rm $d; mv moved $d; chown 12345 $d`)
+	}
+	for _, command := range spoil {
+		b.expect(homeless+command+"; kyua report", "No previous results file found")
+		b.expect(homeless+"kyua test t:pass", "is not this user's directory", "status 2")
+	}
 }
 
 func TestRunsOfTheFirstReleaseAreFound(t *testing.T) {
@@ -70,7 +97,7 @@ func TestStoreIsSharedWithARealKyua(t *testing.T) {
 	b := ours(t, sampleSuite())
 	b.expect("kyua test t:pass >/dev/null; "+theirs+" test t:fail >out; cksum ~/.kyua/store/* >sums", "status 0")
 	for _, command := range []string{"kyua report", "kyua report-junit", "kyua report-html", `kyua report -r "$(sed -n 's/^Results file id is \(.*\)\..*/\1/p' out)"`} {
-		b.expect(command, "kyua: E: a real kyua made the latest run of this suite: TOP/home/.kyua/store/results.TOP_suite.TIME.db is one of kyua's SQLite", "status 2")
+		b.expect(command, " TOP/home/.kyua/store/results.TOP_suite.TIME.db is one of kyua's SQLite", "status 2")
 	}
 	const theirID = `"$(sed -n 's/^Results file id is //p' out)"`
 	b.expect("kyua report -r "+theirID, "is one of kyua's SQLite results files", "status 2")

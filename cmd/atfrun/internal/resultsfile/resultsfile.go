@@ -33,10 +33,9 @@ const (
 // A Writer is the [report.Sink] that makes a results file.
 type Writer struct {
 	*report.Journal
-	// KeepJournal makes Close leave the journal's directory, so that the file is a copy.
-	KeepJournal bool
-
 	file *outlet.Outlet
+	// isCopy makes Close leave the journal's directory.
+	isCopy bool
 	// hasHeader says that the first two lines are written. A pipe or device does not
 	// get them in advance.
 	hasHeader bool
@@ -63,9 +62,9 @@ func Create(path string, start func() (*report.Journal, error)) (*Writer, error)
 	return w, nil
 }
 
-// CreateNew is [Create] for a file that must not exist, and a journal that has been
-// started. After an error the journal can still be used.
-func CreateNew(path string, journal *report.Journal) (*Writer, error) {
+// CreateCopy is [Create] for a file that must not exist, and a journal that has been
+// started and is to stay. After an error the journal can still be used.
+func CreateCopy(path string, journal *report.Journal) (*Writer, error) {
 	file, err := outlet.Open(path, func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) })
 	if err != nil {
 		return nil, err
@@ -74,6 +73,7 @@ func CreateNew(path string, journal *report.Journal) (*Writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(path))
 	}
+	w.isCopy = true
 	return w, nil
 }
 
@@ -100,7 +100,7 @@ func (w *Writer) Close() error {
 	if err != nil {
 		return fmt.Errorf("%w; the results are in %s", err, w.Dir())
 	}
-	if w.KeepJournal {
+	if w.isCopy {
 		return journalErr
 	}
 	return errors.Join(journalErr, os.RemoveAll(w.Dir()))
@@ -190,16 +190,13 @@ func fillTempDir(path string, fill func(dir string) error) (dir string, release 
 	return dir, func() { _ = os.RemoveAll(dir) }, nil
 }
 
-// ErrSQLite is wrapped by the error for a file that a real kyua made.
-var ErrSQLite = errors.New("is one of kyua's SQLite results files, which atfrun does not read; run the tests again, or report on it with kyua itself")
-
 func checkHeader(in *bufio.Reader) error {
 	line, _ := in.ReadSlice('\n')
 	switch first := string(line); {
 	case first == header:
 		return nil
 	case strings.HasPrefix(first, sqliteName):
-		return ErrSQLite
+		return errors.New("is one of kyua's SQLite results files, which atfrun does not read; run the tests again, or report on it with kyua itself")
 	default:
 		return fmt.Errorf("has format version %.20q, and this atfrun reads only 1", strings.TrimSpace(strings.TrimPrefix(first, formatName)))
 	}

@@ -1,0 +1,14 @@
+//go:build unix
+
+package kyua
+
+import (
+	"os"
+	"syscall"
+)
+
+// isOwnDir reports whether path is a directory of this user's, and not a link to one.
+func isOwnDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir() && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+}

@@ -1,0 +1,9 @@
+package kyua
+
+import "os"
+
+// isOwnDir reports whether path is a directory. Each user has a temporary directory of their own.
+func isOwnDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
