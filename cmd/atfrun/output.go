@@ -13,6 +13,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/github"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
@@ -95,25 +96,15 @@ func (s withRerun) Event(event model.Event) error {
 	return s.Sink.Event(event)
 }
 
-// createJournal falls back on a temporary directory when the user's store cannot
-// be written, as in a package build: that is no reason not to test.
 func createJournal(dir, root string) (*report.Journal, error) {
 	if dir != "" {
 		return report.Create(dir)
 	}
-	store, err := report.DefaultStore()
-	if err == nil {
-		var journal *report.Journal
-		if journal, err = store.Create(root); err == nil {
-			return journal, nil
-		}
-	}
-	dir, tempErr := os.MkdirTemp("", "atfrun-results-")
-	if tempErr != nil {
+	journal, err := history.Start("", root, warn)
+	if err != nil {
 		return nil, fmt.Errorf("%w; name another place with -r", err)
 	}
-	warn(fmt.Sprintf("%v; using %s", err, dir))
-	return report.Create(dir)
+	return journal, nil
 }
 
 // removeJournal removes the files of a run that never began, so that its directory can

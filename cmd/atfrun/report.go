@@ -120,19 +120,18 @@ func (c *reportCmd) write(out *outlet.Outlet, run *report.Run) error {
 // latestRun returns the newest run of the suite file, or with none given, of the
 // suite here. Where there is no suite it is the newest of all.
 func latestRun(file string) (string, error) {
-	store, err := report.DefaultStore()
-	if err != nil {
-		return "", err
-	}
 	root, err := suiteRoot(file)
 	if err != nil {
 		return "", err
 	}
-	dir, err := store.Latest(root)
+	dirs, err := history.List(root)
 	if errors.Is(err, report.ErrNoRuns) {
 		err = fmt.Errorf("%w; \"atfrun runs\" lists what there is, and -r names a run that is stored elsewhere", err)
 	}
-	return dir, err
+	if err != nil {
+		return "", err
+	}
+	return dirs[0], nil
 }
 
 // suiteRoot returns the top directory of the suite that -k names or that is

@@ -2,10 +2,12 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"time"
 
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
 	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
@@ -26,26 +28,19 @@ Examples:
 }
 
 func (c *runsCmd) Run() error {
-	store, err := report.DefaultStore()
-	if err != nil {
-		return err
-	}
 	var root string
 	if c.Kyuafile != "" {
+		var err error
 		if root, err = suiteRoot(c.Kyuafile); err != nil {
 			return err
 		}
 	}
-	dirs, err := store.List(root)
-	if err != nil {
+	dirs, err := history.List(root)
+	switch {
+	case err != nil && !errors.Is(err, report.ErrNoRuns):
 		return err
-	}
-	if len(dirs) == 0 && !c.Quiet {
-		which := "No run"
-		if root != "" {
-			which += " of " + root
-		}
-		fmt.Fprintln(os.Stderr, report.Printable(which+" is stored in "+store.Dir+"."))
+	case err != nil && !c.Quiet:
+		fmt.Fprintln(os.Stderr, report.Printable("There is "+err.Error()+"."))
 	}
 	if c.Limit > 0 {
 		dirs = dirs[:min(len(dirs), int(c.Limit))]

@@ -120,16 +120,9 @@ func earlierRuns(front setting.FrontEnd, root string) (runs [][]string, err erro
 	if !setting.Or(front.RerunFailed, false) {
 		return nil, nil
 	}
-	store, err := report.DefaultStore()
+	dirs, err := history.List(root)
 	if err != nil {
-		return nil, err
-	}
-	dirs, err := store.List(root)
-	if err != nil {
-		return nil, err
-	}
-	if len(dirs) == 0 {
-		return nil, fmt.Errorf("--rerun-failed: no run of %s is stored in %s; for one that was stored with -r, use --rerun-from", root, store.Dir)
+		return nil, fmt.Errorf("--rerun-failed: %w; for one that was stored with -r, use --rerun-from", err)
 	}
 	for _, dir := range dirs {
 		runs = append(runs, []string{dir})

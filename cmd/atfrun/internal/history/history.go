@@ -1,4 +1,4 @@
-// Package history reads stored runs, to choose the cases to rerun and to balance shards.
+// Package history keeps the user's runs, and reads them to choose the cases to rerun and to balance shards.
 package history
 
 import (

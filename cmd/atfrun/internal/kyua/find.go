@@ -3,12 +3,10 @@ package kyua
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
@@ -110,7 +108,7 @@ func findLatest(suite, root string) (string, error) {
 // newestFile returns the suite's newest file in kyua's store.
 func newestFile(suite, root string) (foundRun, error) {
 	entries, err := os.ReadDir(storeDir())
-	if err != nil && !isOutOfReach(err) {
+	if err != nil && !history.IsOutOfReach(err) {
 		return foundRun{}, fmt.Errorf("cannot list the results files: %w", err)
 	}
 	for _, entry := range slices.Backward(entries) {
@@ -126,19 +124,13 @@ func newestFile(suite, root string) (foundRun, error) {
 	return foundRun{}, nil
 }
 
-// isOutOfReach reports whether this user cannot have stored a run in a directory, as with
-// HOME=/dev/null or another user's home.
-func isOutOfReach(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)
-}
-
 // newestOwnRun returns the newest run in atfrun's store that is wanted, of the suite at root
 // or of any. That store also has the runs of "atfrun test" and of earlier releases. A run
 // that was copied to kyua's store stands or falls with its copy, so that a script which
 // empties that store is never shown an old run.
 func newestOwnRun(root string, wanted func(runID) bool) (foundRun, error) {
-	dirs, err := listOwnRuns(root)
-	if err != nil {
+	dirs, err := history.List(root)
+	if err != nil && !errors.Is(err, report.ErrNoRuns) && !errors.Is(err, history.ErrNoStore) {
 		return foundRun{}, err
 	}
 	for _, dir := range dirs {
@@ -160,25 +152,6 @@ func newestOwnRun(root string, wanted func(runID) bool) (foundRun, error) {
 		break
 	}
 	return foundRun{}, nil
-}
-
-// listOwnRuns returns the runs in atfrun's store and in the spare one, newest first.
-func listOwnRuns(root string) (dirs []string, err error) {
-	if store, err := report.DefaultStore(); err == nil {
-		if dirs, err = store.List(root); err != nil && !isOutOfReach(err) {
-			return nil, err
-		}
-	}
-	if spare := spareStore(); isOwnDir(spare.Dir) {
-		more, err := spare.List(root)
-		if err != nil {
-			return nil, err
-		}
-		dirs = append(dirs, more...)
-	}
-	// A run's name starts with its time.
-	slices.SortFunc(dirs, func(a, b string) int { return strings.Compare(filepath.Base(b), filepath.Base(a)) })
-	return dirs, nil
 }
 
 func startOf(path string) (model.RunStarted, error) {

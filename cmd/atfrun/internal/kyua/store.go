@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/resultsfile"
 	"github.com/atfrun/atfrun/report"
 )
@@ -141,35 +141,7 @@ func createInStore(started *model.RunStarted, journal *report.Journal) (*results
 	}
 }
 
-// startJournal starts a run in atfrun's store, or in a part of it. If that fails, as in a
-// package build with no home or on a full disk, it uses the spare store.
+// startJournal does not warn of the spare store, since under this name atfrun's is only a copy.
 func startJournal(part, root string) (*report.Journal, error) {
-	create := func(store report.Store) (*report.Journal, error) {
-		return report.Store{Dir: filepath.Join(store.Dir, part)}.Create(root)
-	}
-	store, storeErr := report.DefaultStore()
-	if storeErr == nil {
-		journal, err := create(store)
-		if err == nil {
-			return journal, nil
-		}
-		storeErr = err
-	}
-	spare := spareStore()
-	if err := os.Mkdir(spare.Dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, errors.Join(storeErr, err)
-	}
-	if !isOwnDir(spare.Dir) {
-		return nil, errors.Join(storeErr, fmt.Errorf("%s is not this user's directory; set TMPDIR or ATFRUN_STORE", spare.Dir))
-	}
-	return create(spare)
-}
-
-// spareStore returns a store in the temporary directory, one for each user and home. Its name
-// is fixed so that a report finds a run there, and does not take an older one for the latest.
-// Anyone could make that name, so check it with isOwnDir.
-func spareStore() report.Store {
-	home := fnv.New32a()
-	home.Write([]byte(storeDir()))
-	return report.Store{Dir: filepath.Join(os.TempDir(), fmt.Sprintf("atfrun-runs-%d-%08x", os.Geteuid(), home.Sum32()))}
+	return history.Start(part, root, func(string) {})
 }

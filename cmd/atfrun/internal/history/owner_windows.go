@@ -1,4 +1,4 @@
-package kyua
+package history
 
 import "os"
 

@@ -1,6 +1,6 @@
 //go:build unix
 
-package kyua
+package history
 
 import (
 	"os"
