@@ -222,3 +222,14 @@ func TestTheThawerRemovesTheCores(t *testing.T) {
 		t.Errorf("the directory is still there: %v", err)
 	}
 }
+
+func TestRealTimeSignalsHaveGlibcsNumbers(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the numbers are Linux's")
+	}
+	for s, want := range map[sig]int{"SIGRTMIN": 34, "SIGRTMIN+3": 37, "SIGRTMAX-1": 63, "SIGRTMAX": 64, "SIGRTMIN+31": 0, "SIGRTMAX-31": 0} {
+		if got, err := s.number(); int(got) != want || (err != nil) != (want == 0) {
+			t.Errorf("%s = %d, %v; want %d", s, got, err, want)
+		}
+	}
+}

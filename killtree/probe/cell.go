@@ -169,23 +169,19 @@ func among[T ~string](all []T) func(string) (T, bool) {
 // since that would be another signal on another kernel.
 func signalNamed(word string) (sig, bool) {
 	s := sig("SIG" + strings.TrimPrefix(strings.ToUpper(word), "SIG"))
-	_, _, isRealTime := s.realTime()
-	return s, isRealTime || slices.Contains(matrixSignals(), s)
+	return s, s.isRealTime() || slices.Contains(matrixSignals(), s)
 }
 
-// realTime reads SIGRTMIN, SIGRTMIN+N, SIGRTMAX-N and SIGRTMAX.
-func (s sig) realTime() (fromLast bool, offset int, ok bool) {
-	for base, sign := range map[string]string{"SIGRTMIN": "+", "SIGRTMAX": "-"} {
-		rest, found := strings.CutPrefix(string(s), base)
-		if !found {
-			continue
+// isRealTime accepts SIGRTMIN, SIGRTMIN+N, SIGRTMAX-N and SIGRTMAX, with one spelling of each N.
+func (s sig) isRealTime() bool {
+	const most = 99 // more than any kernel has
+	for _, prefix := range []string{"SIGRTMIN+", "SIGRTMAX-"} {
+		digits, found := strings.CutPrefix(string(s), prefix)
+		if n, _ := strconv.Atoi(digits); found && 0 <= n && n <= most && digits == strconv.Itoa(n) {
+			return true
 		}
-		offset, _ = strconv.Atoi(rest)
-		const most = 99 // more than any kernel has
-		ok = rest == "" || strings.HasPrefix(rest, sign) && rest == fmt.Sprintf("%+d", offset) && max(offset, -offset) <= most
-		return sign == "-", offset, ok
 	}
-	return false, 0, false
+	return s == "SIGRTMIN" || s == "SIGRTMAX"
 }
 
 func noSignal(s sig) error { return unavailable("this system has no " + s) }

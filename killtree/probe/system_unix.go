@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -29,8 +31,8 @@ func (s sig) number() (syscall.Signal, error) {
 	number := unix.SignalNum(string(s))
 	if s == sigAbrt {
 		number = unix.SIGABRT // which x/sys calls SIGIOT on the BSDs
-	} else if fromLast, offset, ok := s.realTime(); ok {
-		number = realTimeNumber(fromLast, offset)
+	} else if s.isRealTime() {
+		number = realTimeNumber(string(s))
 	}
 	if number == 0 && s != sigNull {
 		return 0, noSignal(s)
@@ -39,7 +41,7 @@ func (s sig) number() (syscall.Signal, error) {
 }
 
 // realTimeNumber returns 0 for a signal that the system lacks.
-func realTimeNumber(fromLast bool, offset int) syscall.Signal {
+func realTimeNumber(name string) syscall.Signal {
 	var first, last int
 	switch runtime.GOOS {
 	case "linux":
@@ -49,8 +51,9 @@ func realTimeNumber(fromLast bool, offset int) syscall.Signal {
 	case "freebsd":
 		first, last = 65, 126
 	}
+	offset, _ := strconv.Atoi(name[len("SIGRTMIN"):]) // 0 if there is none
 	number := first + offset
-	if fromLast {
+	if strings.HasPrefix(name, "SIGRTMAX") {
 		number = last + offset
 	}
 	if number < first || number > last {

@@ -117,11 +117,10 @@ func (t *target) startInGo(cores *coreDumps) {
 
 // checkForGoTarget refuses the cells in which Go's runtime would give the answer.
 func (c cell) checkForGoTarget() error {
-	_, _, isRealTime := c.signal.realTime()
 	switch {
 	case c.disposition == blocked, c.state == inVfork:
 		return unavailable("the target here has Go's threads, which can neither all block a signal nor all wait in vfork")
-	case c.disposition == handled && (c.signal == sigProf || isRealTime):
+	case c.disposition == handled && (c.signal == sigProf || c.signal.isRealTime()):
 		return unavailable("the target here has Go's handler, which passes on neither SIGPROF nor every real-time signal")
 	}
 	return nil
