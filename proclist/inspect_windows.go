@@ -3,23 +3,16 @@ package proclist
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/atfrun/atfrun/internal/peb"
 )
 
 // CommandLine returns the one string that Windows keeps in place of an argv.
 func (id ID) CommandLine() (string, error) { return inspect(id, "command line", commandLine) }
-
-// ConsoleGroup returns the number of the group in which the process receives Ctrl-Break.
-// It is the pid that the group's first process had, which may be another's by now.
-func (id ID) ConsoleGroup() (int, error) {
-	return inspect(id, "console group", func(pid int) (int, error) {
-		return withProcess(pid, windows.PROCESS_VM_READ, readConsoleGroup)
-	})
-}
 
 func argv(pid int) ([]string, error) {
 	line, err := commandLine(pid)
@@ -29,7 +22,7 @@ func argv(pid int) ([]string, error) {
 func commandLine(pid int) (string, error) {
 	line, err := withProcess(pid, 0, askCommandLine)
 	if errors.Is(err, windows.STATUS_INVALID_INFO_CLASS) { // Wine
-		return withProcess(pid, windows.PROCESS_VM_READ, readCommandLine)
+		return withProcess(pid, windows.PROCESS_VM_READ, peb.CommandLine)
 	}
 	return line, err
 }
@@ -49,14 +42,11 @@ func askCommandLine(process windows.Handle) (string, error) {
 func exe(pid int) (string, error) { return withProcess(pid, 0, imagePath) }
 
 func environ(pid int) ([]string, error) {
-	return withProcess(pid, windows.PROCESS_VM_READ, readEnvironment)
+	return withProcess(pid, windows.PROCESS_VM_READ, peb.Environment)
 }
 
 func workDir(pid int) (string, error) {
-	return withProcess(pid, windows.PROCESS_VM_READ, func(process windows.Handle) (string, error) {
-		dir, err := readString(process, directoryOffset)
-		return filepath.Clean(dir), err // it is kept with a final backslash
-	})
+	return withProcess(pid, windows.PROCESS_VM_READ, peb.Directory)
 }
 
 func usage(pid int) (Usage, error) {
@@ -89,21 +79,6 @@ func withProcess[T any](pid int, rights uint32, use func(windows.Handle) (T, err
 	}
 	defer windows.Close(process)
 	return use(process)
-}
-
-// processInfo is PROCESS_BASIC_INFORMATION. That of x/sys holds the other
-// process's address as a pointer, which would mislead the garbage collector.
-type processInfo struct {
-	exitStatus  windows.NTStatus
-	peb         uintptr
-	_           [2]uintptr
-	pid, parent uintptr
-}
-
-func basicInfo(process windows.Handle) (processInfo, error) {
-	var info processInfo
-	err := windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation, unsafe.Pointer(&info), uint32(unsafe.Sizeof(info)), nil)
-	return info, os.NewSyscallError("NtQueryInformationProcess", err)
 }
 
 func times(process windows.Handle) (start uint64, cpu time.Duration, err error) {

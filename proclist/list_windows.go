@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/atfrun/atfrun/internal/peb"
 )
 
 // checkReliable compares our own entry in the list with what our handle says.
@@ -66,7 +68,7 @@ func describe(process windows.Handle) (Process, error) {
 
 // identify returns the little that tells a process from the others that have had its pid.
 func identify(process windows.Handle) (Process, error) {
-	info, err := basicInfo(process)
+	info, err := peb.Locate(process)
 	if err != nil {
 		return Process{}, err
 	}
@@ -74,8 +76,8 @@ func identify(process windows.Handle) (Process, error) {
 	if err != nil {
 		return Process{}, err
 	}
-	p := Process{ID: ID{PID: int(info.pid), Start: start}, Parent: int(info.parent), UID: -1}
-	if info.exitStatus != windows.STATUS_PENDING {
+	p := Process{ID: ID{PID: int(info.PID), Start: start}, Parent: int(info.Parent), UID: -1}
+	if info.ExitStatus != windows.STATUS_PENDING {
 		p.State = Exiting
 	}
 	return p, nil

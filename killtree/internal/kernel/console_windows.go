@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/atfrun/atfrun/internal/peb"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -15,16 +16,26 @@ import (
 func BreakGroup(leader proclist.ID) error {
 	var console []consoleProcess
 	for _, pid := range consolePIDs() {
-		p, _ := proclist.Find(int(pid)) // what cannot be read stays 0
-		p.PID = int(pid)
-		if group, err := p.ConsoleGroup(); !errors.Is(err, proclist.ErrGone) {
-			console = append(console, consoleProcess{p.ID, group})
+		if p, isLive := describeOnConsole(int(pid)); isLive {
+			console = append(console, p)
 		}
 	}
 	if !mayBreakGroup(leader, console) {
 		return nil
 	}
 	return os.NewSyscallError("GenerateConsoleCtrlEvent", windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(leader.PID)))
+}
+
+// describeOnConsole leaves at 0 what it cannot read.
+func describeOnConsole(pid int) (p consoleProcess, isLive bool) {
+	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.PROCESS_VM_READ, false, uint32(pid))
+	if err == nil {
+		defer closeHandle(process) // it keeps the pid, so that both readings are of one process
+		p.group, _ = peb.ConsoleGroup(process)
+	}
+	found, err := proclist.Find(pid)
+	p.ID = proclist.ID{PID: pid, Start: found.Start}
+	return p, !errors.Is(err, proclist.ErrGone) && found.State < proclist.Exiting
 }
 
 // consolePIDs returns the processes on our console, or none if we have no console.

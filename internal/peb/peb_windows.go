@@ -1,16 +1,15 @@
-package proclist
+package peb
 
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-// The command line, environment, directory and console group lie in the process's own memory, reached
-// from its process environment block (PEB).
 const (
 	parametersOffset  = unsafe.Offsetof(windows.PEB{}.ProcessParameters)
 	commandLineOffset = unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.CommandLine)
@@ -21,11 +20,37 @@ const (
 	maxEnvironment = 16 << 20
 )
 
-func readCommandLine(process windows.Handle) (string, error) {
+// BasicInfo is PROCESS_BASIC_INFORMATION. That of x/sys holds the other
+// process's address as a pointer, which would mislead the garbage collector.
+type BasicInfo struct {
+	ExitStatus  windows.NTStatus
+	block       uintptr
+	_           [2]uintptr
+	PID, Parent uintptr
+}
+
+// Locate asks the kernel for the record that leads to the block. It reads no memory,
+// and so needs only the right to query.
+func Locate(process windows.Handle) (BasicInfo, error) {
+	var info BasicInfo
+	err := windows.NtQueryInformationProcess(process, windows.ProcessBasicInformation, unsafe.Pointer(&info), uint32(unsafe.Sizeof(info)), nil)
+	return info, os.NewSyscallError("NtQueryInformationProcess", err)
+}
+
+// CommandLine returns the one string that Windows keeps in place of an argv.
+func CommandLine(process windows.Handle) (string, error) {
 	return readString(process, commandLineOffset)
 }
 
-func readConsoleGroup(process windows.Handle) (int, error) {
+// Directory returns the current directory.
+func Directory(process windows.Handle) (string, error) {
+	dir, err := readString(process, directoryOffset)
+	return filepath.Clean(dir), err // it is kept with a final backslash
+}
+
+// ConsoleGroup returns the number of the group in which the process receives Ctrl-Break.
+// It is the pid that the group's first process had, which may be another's by now.
+func ConsoleGroup(process windows.Handle) (int, error) {
 	var group uint32
 	err := readParameter(process, groupOffset, &group)
 	return int(group), err
@@ -44,7 +69,8 @@ func readString(process windows.Handle, offset uintptr) (string, error) {
 	return windows.UTF16ToString(text), err
 }
 
-func readEnvironment(process windows.Handle) ([]string, error) {
+// Environment returns the variables, as NAME=VALUE.
+func Environment(process windows.Handle) ([]string, error) {
 	var address uintptr
 	if err := readParameter(process, environmentOffset, &address); err != nil {
 		return nil, err
@@ -74,12 +100,12 @@ func readEnvironment(process windows.Handle) ([]string, error) {
 }
 
 func readParameter[T any](process windows.Handle, offset uintptr, value *T) error {
-	info, err := basicInfo(process)
+	info, err := Locate(process)
 	if err != nil {
 		return err
 	}
 	var parameters uintptr
-	if err := readMemory(process, info.peb+parametersOffset, &parameters, 1); err != nil {
+	if err := readMemory(process, info.block+parametersOffset, &parameters, 1); err != nil {
 		return err
 	}
 	return readMemory(process, parameters+offset, value, 1)
