@@ -125,7 +125,7 @@ type guard struct {
 
 // wait passes signals on until the command exits or a limit is passed, which SIGALRM
 // counts as. It returns an interrupt for a fatal signal, and if the command outlasts
-// its grace after SIGTERM or SIGHUP.
+// its grace after a signal that starts one.
 func (g *guard) wait(relay *relay) (stop, passed treewatch.StopReason, elapsed time.Duration) {
 	interrupted, stopped := make(chan struct{}), make(chan struct{})
 	interrupt := sync.OnceFunc(func() { close(interrupted) })
@@ -166,7 +166,7 @@ func (g *guard) passOn(relay *relay, sig os.Signal, startGrace func()) {
 	if isExplained {
 		_ = g.tree.Resume() // the kill reports a supervisor that has died
 	}
-	if (sig == syscall.SIGTERM || sig == syscall.SIGHUP) && g.opts.Grace > 0 {
+	if startsGrace(sig) && g.opts.Grace > 0 {
 		startGrace()
 	}
 	if isExplained {

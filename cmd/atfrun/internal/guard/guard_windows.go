@@ -22,6 +22,10 @@ func newRelay() *relay {
 
 func passedOn() []os.Signal { return signals.Interrupts() }
 
+// startsGrace holds for Ctrl-C too. A command with a grace gets Ctrl-Break in its place, if
+// anything, and some programs, such as java and ping, go on after that.
+func startsGrace(os.Signal) bool { return true }
+
 func (*relay) watchGroup() {}
 
 // forward sends Ctrl-Break to a command that has a process group of its own, for the sake

@@ -29,6 +29,8 @@ func passedOn() []os.Signal {
 	return []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
 }
 
+func startsGrace(sig os.Signal) bool { return sig == syscall.SIGTERM || sig == syscall.SIGHUP }
+
 func newRelay() *relay {
 	r := &relay{signals: make(chan os.Signal, 8), sentToGroup: map[os.Signal]bool{}}
 	signals.CatchFatal(r.signals)
