@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -152,9 +153,14 @@ func TestTerminateSendsNothingWithoutAGroupOnOurConsole(t *testing.T) {
 		t.Fatal(err)
 	}
 	l := newListener(t, "listen")
-	tree := winMust(Options{Grace: 100 * time.Millisecond}.Start(l.Cmd, Job))(t)
+	var report Report
+	tree := winMust(Options{Grace: 100 * time.Millisecond, OnEnd: func(r Report) { report = r }}.Start(l.Cmd, Job))(t)
 	l.await(t, "ready")
+	_ = tree.Terminate(noWait) // asking twice must not warn twice
 	if err := tree.Close(); err != nil || l.ProcessState.ExitCode() != 137 {
 		t.Errorf("with no console it ended with %v, %v", l.ProcessState, err)
+	}
+	if len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], "no console") {
+		t.Errorf("the warnings are %q", report.Warnings)
 	}
 }

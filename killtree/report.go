@@ -28,7 +28,7 @@ type Report struct {
 	Elapsed time.Duration
 	// Warnings tell, for a person to read, of gaps in the evidence through which
 	// a process may have escaped: marks that could not be read, or a fork that
-	// the kernel could not track.
+	// the kernel could not track. They also tell of a Ctrl-Break that could not be sent.
 	Warnings []string
 	// Usage is what the whole tree has consumed. It is zero for [Child.Kill] and [Kill].
 	Usage Usage

@@ -14,8 +14,12 @@ import (
 // BreakGroup sends Ctrl-Break to the console group of leader, to which the caller holds a
 // handle. It sends nothing if that could reach another process, or if no member shares our console.
 func BreakGroup(leader proclist.ID) error {
+	pids := consolePIDs()
+	if len(pids) == 0 {
+		return errors.New("there is no console, so Ctrl-Break could not be sent before the kill")
+	}
 	var console []consoleProcess
-	for _, pid := range consolePIDs() {
+	for _, pid := range pids {
 		if p, isLive := describeOnConsole(int(pid)); isLive {
 			console = append(console, p)
 		}

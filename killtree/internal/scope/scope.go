@@ -238,10 +238,15 @@ func (s *Scope) ResetIfIdle() bool {
 	return true
 }
 
+// warn drops a warning that is waiting already.
 func (s *Scope) warn(warnings ...string) {
 	s.warningsMu.Lock()
 	defer s.warningsMu.Unlock()
-	s.warnings = append(s.warnings, warnings...)
+	for _, warning := range warnings {
+		if !slices.Contains(s.warnings, warning) {
+			s.warnings = append(s.warnings, warning)
+		}
+	}
 }
 
 // TakeWarnings returns the warnings that no Kill has returned. A tree that ends
