@@ -69,6 +69,7 @@ func chooseInterpreter(cmd *exec.Cmd) error {
 	if ext == ".ps1" {
 		cmd.Args = append([]string{"powershell.exe"}, powerShellArgs(cmd.Path, cmd.Args[1:])...)
 		cmd.Path = filepath.Join(system, `WindowsPowerShell\v1.0\powershell.exe`)
+		hideModulesOfPwsh(cmd)
 		return nil
 	}
 	line, err := batchCommandLine(cmd.Path, cmd.Args[1:], !underWine())
@@ -78,6 +79,24 @@ func chooseInterpreter(cmd *exec.Cmd) error {
 	cmd.Path = filepath.Join(system, "cmd.exe")
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: line}
 	return nil
+}
+
+// hideModulesOfPwsh takes PowerShell 7's own modules out of the PSModulePath that it passes
+// on. Windows PowerShell would prefer them to its own of the same names, and fail to load them.
+func hideModulesOfPwsh(cmd *exec.Cmd) {
+	isOfPwsh := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, `..\pwsh.exe`))
+		return err == nil && strings.EqualFold(filepath.Base(dir), "Modules")
+	}
+	env := cmd.Environ()
+	for i, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); strings.EqualFold(name, "PSModulePath") {
+			env[i] = name + "=" + strings.Join(slices.DeleteFunc(strings.Split(value, ";"), isOfPwsh), ";")
+			if env[i] != entry {
+				cmd.Env = env
+			}
+		}
+	}
 }
 
 // underWine matters because Wine 8's cmd.exe expands a line more than once.

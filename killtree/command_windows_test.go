@@ -78,3 +78,16 @@ func TestPowerShellScriptGetsItsArgumentsAsText(t *testing.T) {
 		t.Errorf("got %q, %v", out, err)
 	}
 }
+
+func TestWindowsPowerShellDoesNotGetTheModulesOfPwsh(t *testing.T) {
+	script, pwsh := writeRelay(t, "relay.ps1", ""), filepath.Dir(writeRelay(t, "pwsh.exe", ""))
+	const others = `C:\own\PowerShell\Modules;C:\Windows\system32\WindowsPowerShell\v1.0\Modules`
+	env := []string{"A=b", "PSMODULEPATH=" + pwsh + `\Modules;` + others + ";" + pwsh + `\modules\`}
+	given := slices.Clone(env)
+	if got := CommandIn(t.Context(), "", env, script).Environ(); !slices.Contains(got, "PSMODULEPATH="+others) || !slices.Contains(got, "A=b") {
+		t.Errorf("got %q", got)
+	}
+	if !slices.Equal(env, given) {
+		t.Errorf("the caller's variables became %q", env)
+	}
+}

@@ -16,9 +16,10 @@ import (
 const limitsHint = "if memory or handles ran out, run fewer jobs"
 
 // workDirVariables points the home and temporary directories at dir, under both
-// their Windows names and the Unix names that ported tools read.
+// their Windows names and the Unix names that ported tools read. The SYSTEM account,
+// which a CI agent may run as, goes by SystemTemp and ignores TMP.
 func workDirVariables(dir string) []string {
-	return []string{"HOME=" + dir, "TMPDIR=" + dir, "USERPROFILE=" + dir, "TMP=" + dir, "TEMP=" + dir}
+	return []string{"HOME=" + dir, "TMPDIR=" + dir, "USERPROFILE=" + dir, "TMP=" + dir, "TEMP=" + dir, "SystemTemp=" + dir}
 }
 
 // canonicalVariable returns one spelling of a name, since Windows ignores its case.

@@ -71,3 +71,17 @@ func TestPlainScripts(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestAnotherAtfCheckIsExemptFromRewritingToo(t *testing.T) {
+	hideShells(t)
+	withoutExclusions(t)
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "atf-check.cmd"), []byte("@echo [%MSYS2_ARG_CONV_EXCL%]\r\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("ATF_LIBEXECDIR", dir)
+	script := writeScript(t, t.TempDir(), program("", "atf_check a"))
+	if got := invoke(t, launched(t, NewLauncher(Auto, t.TempDir()), script), "t"); got.stdout != "[*]\r\n" {
+		t.Errorf("%+v", got)
+	}
+}

@@ -53,7 +53,7 @@ func (c checkCommand) definitions() string {
 	caller := hostshell.Verbatim + hostshell.CallerVariable
 	plain, lean := caller+"=1 ", caller+"="+hostshell.Lean+" GOMAXPROCS=1 "
 	if dir := os.Getenv("ATF_LIBEXECDIR"); dir != "" {
-		c, plain, lean = checkCommandAt(filepath.Join(dir, "atf-check")), "", ""
+		c, plain, lean = checkCommandAt(filepath.Join(dir, "atf-check")), hostshell.Verbatim, hostshell.Verbatim
 	}
 	return shellFunction("__atf_check", plain, c.argv) + shellFunction("__atf_lean_check", lean, c.argv) +
 		"Atf_Check=" + quote(filepath.ToSlash(cmp.Or(c.path, "__atf_check"))) + "\n__atf_own_check=$Atf_Check\n"

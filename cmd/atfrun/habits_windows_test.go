@@ -97,3 +97,10 @@ func TestWindowsGraceSendsCtrlBreak(t *testing.T) {
 		}
 	}
 }
+
+func TestWindowsCaseOfTheSystemAccountHasItsOwnTemporaryDirectory(t *testing.T) {
+	s := newWindowsSuite(t)
+	s.write("t_tmp.cmd", "@if not \"%SystemTemp%\"==\"%TMP%\" exit /b 1\r\n")
+	s.write("Kyuafile", "syntax(2)\ntest_suite('tmp')\nplain_test_program{name='t_tmp'}\n")
+	s.atfrun(0, "test")
+}
