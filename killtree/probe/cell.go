@@ -169,6 +169,9 @@ func among[T ~string](all []T) func(string) (T, bool) {
 // since that would be another signal on another kernel.
 func signalNamed(word string) (sig, bool) {
 	s := sig("SIG" + strings.TrimPrefix(strings.ToUpper(word), "SIG"))
+	if s == "SIGRTMIN+0" || s == "SIGRTMAX-0" { // one name for each, so that saved results compare
+		s = s[:len("SIGRTMIN")]
+	}
 	return s, s.isRealTime() || slices.Contains(matrixSignals(), s)
 }
 
@@ -177,7 +180,7 @@ func (s sig) isRealTime() bool {
 	const most = 99 // more than any kernel has
 	for _, prefix := range []string{"SIGRTMIN+", "SIGRTMAX-"} {
 		digits, found := strings.CutPrefix(string(s), prefix)
-		if n, _ := strconv.Atoi(digits); found && 0 <= n && n <= most && digits == strconv.Itoa(n) {
+		if n, _ := strconv.Atoi(digits); found && 1 <= n && n <= most && digits == strconv.Itoa(n) {
 			return true
 		}
 	}

@@ -21,7 +21,8 @@ func TestChoosingCells(t *testing.T) {
 		"TERM/default/stopped":                        "SIGTERM/default/stopped",
 		"sigterm/Handler/vfork SIGTERM/handler/vfork": "SIGTERM/handler/vfork",
 		"rtmin+3,RTMAX-1/blocked/zombie kill-stopped": "SIGRTMIN+3/blocked/zombie SIGRTMAX-1/blocked/zombie kill-stopped",
-		"hup/ignored": "SIGHUP/ignored/running SIGHUP/ignored/stopped SIGHUP/ignored/vfork SIGHUP/ignored/zombie",
+		"RTMIN+0,RTMIN,RTMAX-0/blocked/zombie":        "SIGRTMIN/blocked/zombie SIGRTMAX/blocked/zombie",
+		"hup/ignored":                                 "SIGHUP/ignored/running SIGHUP/ignored/stopped SIGHUP/ignored/vfork SIGHUP/ignored/zombie",
 	} {
 		if got, err := chosenNames(strings.Fields(names)...); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s chose %v, %v", names, got, err)
