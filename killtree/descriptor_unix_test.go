@@ -168,12 +168,15 @@ func TestDescriptorIsOutOfTheCommandsWay(t *testing.T) {
 
 func TestDescriptorThatIsWrittenToStillEnds(t *testing.T) {
 	if inside(t) {
-		fds := inheritedDescriptors()
-		must(unix.Write(fds[len(fds)-1], make([]byte, 4096)))(t)
+		// The others belong to whatever started the tests.
+		added := slices.DeleteFunc(inheritedDescriptors(), func(fd int) bool {
+			return slices.Contains(strings.Fields(os.Getenv("INHERITED")), strconv.Itoa(fd))
+		})
+		must(unix.Write(added[0], make([]byte, 4096)))(t)
 		syscall.Exit(0)
 	}
 	descriptorAlone(t)
-	check(t, killtree.Run(again(t)))
+	check(t, killtree.Run(again(t, "INHERITED="+strings.Trim(fmt.Sprint(inheritedDescriptors()), "[]"))))
 }
 
 func TestDescriptorOfAStartThatFailedIsNotAnEscape(t *testing.T) {
