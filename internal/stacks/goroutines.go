@@ -123,6 +123,11 @@ func (r goReader) framesOf(g []byte) []model.Frame {
 		if i := slices.IndexFunc(r.image.Threads, func(t Registers) bool { return holds(t.SP) }); i >= 0 {
 			return r.unwind(r.image.Threads[i], 0, true)
 		}
+		for _, thread := range r.image.Threads {
+			if at, link := r.interruptedAt(thread); holds(at.SP) {
+				return r.unwind(at, link, true)
+			}
+		}
 	}
 	if sp := wordAt(g, gSP); holds(sp) {
 		return r.unwind(Registers{sp, wordAt(g, gPC)}, wordAt(g, r.layout.link), false)
@@ -135,6 +140,25 @@ func (r goReader) framesOf(g []byte) []model.Frame {
 		}
 	}
 	return nil
+}
+
+// interruptedAt returns where a thread was when a signal took it to its handler, or zeros
+// if it is in none. The kernel saves that in a ucontext, which is recognised by its record
+// of the handler's stack: the thread is on that stack now.
+func (r goReader) interruptedAt(thread Registers) (at Registers, link uint64) {
+	const handlerStackSize = 32 << 10
+	// The places in a ucontext, in words. The PC follows the SP, and on arm64 the link precedes it.
+	const nextContext, stackLow, stackSize = 1, 2, 4
+	savedSP := uint64(20)
+	if r.image.Executable.Machine == elf.EM_AARCH64 {
+		savedSP = 54
+	}
+	for data := r.image.bytes(thread.SP, handlerStackSize); len(data) > 0; data = tail(data, wordSize) {
+		if wordAt(data, nextContext) == 0 && wordAt(data, stackSize) == handlerStackSize && thread.SP-wordAt(data, stackLow) < handlerStackSize {
+			return Registers{wordAt(data, savedSP), wordAt(data, savedSP+1)}, wordAt(data, savedSP-1)
+		}
+	}
+	return Registers{}, 0
 }
 
 // unwind follows a stack outwards. Unless it is exact, a PC is that of the instruction

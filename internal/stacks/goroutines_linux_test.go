@@ -4,16 +4,22 @@ package stacks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/atfrun/atfrun/atf/model"
 )
@@ -58,6 +64,50 @@ func TestMemoryAgreesWithTheRuntimesOwnDump(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func spin() {
+	for { //nolint:staticcheck,revive // on purpose
+	}
+}
+
+// On a busy machine a stop often finds the runtime's own SIGURG just ahead of it.
+func TestAGoroutineIsFoundUnderASignalHandler(t *testing.T) {
+	if os.Getenv("SPIN") != "" {
+		time.AfterFunc(time.Minute, func() { syscall.Exit(1) })
+		runtime.LockOSThread()
+		fmt.Println(unix.Gettid())
+		spin()
+	}
+	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), "SPIN=1")
+	out, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("it did not start", err)
+	}
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	pid, thread := cmd.Process.Pid, 0
+	if _, err := fmt.Fscan(out, &thread); err != nil {
+		t.Fatal(err)
+	}
+	build, _ := debug.ReadBuildInfo()
+	for round := range 40 {
+		// A thread takes its signals in the order of their numbers, so it stops in the handler of SIGCHLD.
+		err := errors.Join(unix.Kill(pid, unix.SIGCONT), unix.Tgkill(pid, thread, unix.SIGCHLD), unix.Tgkill(pid, thread, unix.SIGSTOP),
+			unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED, nil))
+		if err == nil {
+			err = WithImage(pid, func(image Image) error {
+				stacks, err := Goroutines(t.Context(), image, build)
+				if !strings.Contains(fmt.Sprint(stacks), t.Name()) {
+					return fmt.Errorf("round %d: the test is not in %v", round, stacks)
+				}
+				return err
+			})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
