@@ -20,10 +20,10 @@ func idsAsOnMacOS(parentOf map[int]int) evidence.ProcInfo {
 		if flavor != 17 {
 			return 0, nil
 		}
-		unique := uint64(1<<32 + pid)
+		unique := 1<<32 + uint64(pid)
 		if parent, ok := parentOf[pid]; ok {
 			unique += 1 << 32
-			binary.NativeEndian.PutUint64(record[24:], uint64(1<<32+parent))
+			binary.NativeEndian.PutUint64(record[24:], 1<<32+uint64(parent))
 		}
 		binary.NativeEndian.PutUint64(record[16:], unique)
 		_, err := proclist.Find(pid)
