@@ -3,20 +3,29 @@ package bench
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 )
 
+// livingDescendants counts below a subreaper. An orphan moves up to it, perhaps from a list not
+// yet read to one that has been. So a count of none holds only if the first list has not changed.
 func livingDescendants(pid int) int {
-	n := 0
-	for queue := childrenOf(pid); len(queue) > 0; queue = queue[1:] {
-		if isAlive(queue[0]) {
-			n++
+	const attempts = 10
+	for range attempts {
+		n, first := 0, childrenOf(pid)
+		for queue := slices.Clone(first); len(queue) > 0; queue = queue[1:] {
+			if isAlive(queue[0]) {
+				n++
+			}
+			queue = append(queue, childrenOf(queue[0])...)
 		}
-		queue = append(queue, childrenOf(queue[0])...)
+		if n > 0 || slices.Equal(first, childrenOf(pid)) {
+			return n
+		}
 	}
-	return n
+	return 1 // something keeps making orphans
 }
 
 func isAlive(pid int) bool {
