@@ -12,6 +12,7 @@ import (
 	"github.com/atfrun/atfrun/internal/threads"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
+	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
 func oomScoreOf(t *testing.T, pid int) string {
@@ -21,10 +22,8 @@ func oomScoreOf(t *testing.T, pid int) string {
 
 func TestOnlyAnExpendableTreeIsOfferedToTheOOMKiller(t *testing.T) {
 	needsSupervisor(t)
+	testenv.SpareFromOOMKiller(t)
 	own := oomScoreOf(t, os.Getpid())
-	if own == "1000" {
-		t.Skip("this process has the highest score already")
-	}
 	for expendable, want := range map[bool]string{false: own, true: "1000"} {
 		options := killtree.Options{Expendable: expendable}
 		// The command's first act is to fork.

@@ -110,6 +110,7 @@ func (r *rig) wantRunAgainAlone(c storedCase) {
 }
 
 func TestManySmallChildrenUseUpTheMemory(t *testing.T) {
+	testenv.SpareFromOOMKiller(t)
 	asEachUser(t, func(r *rig) { r.besideAGlutton("memory", "needy", limits["memory"]) })
 }
 
