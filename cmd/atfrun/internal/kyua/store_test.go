@@ -74,7 +74,7 @@ func TestSpareStoreMustBeTheUsersOwn(t *testing.T) {
 	b.expect(homeless+"kyua test t:fail >/dev/null; kyua report", oneFailed)
 	spoil := []string{`d=$(echo atfrun-runs-*); mv $d moved; ln -s moved $d`}
 	if os.Geteuid() == 0 {
-		spoil = append(spoil, `d=$(echo atfrun-runs-*); rm $d; mv moved $d; chown 12345 $d`)
+		spoil = append(spoil, `d=$(echo atfrun-runs-*); rm $d; mv moved $d; PATH=$PATH:/sbin:/usr/sbin chown 12345 $d`)
 	}
 	for _, command := range spoil {
 		b.expect(homeless+command+"; kyua report", "No previous results file found")
