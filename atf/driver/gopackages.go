@@ -137,18 +137,15 @@ func goModuleTop() string { return nearestWith(".", "go.mod", "go.work") }
 // outputOf runs the go command, which may fetch modules, as a tree that ends with ctx or with this process.
 func outputOf(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 	name := strings.Join(cmd.Args[:2], " ")
-	var stdout, stderr bytes.Buffer
+	var stderr bytes.Buffer
 	bound := killtree.Command(ctx, cmd.Args[0], cmd.Args[1:]...)
-	bound.Env, bound.Stdout, bound.Stderr = cmd.Env, &stdout, &stderr
-	tree, err := killtree.Start(bound, killtree.Auto)
-	if err == nil {
-		err = tree.Wait()
-	}
+	bound.Env, bound.Stderr = cmd.Env, &stderr
+	stdout, err := killtree.Output(bound)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w%s", name, err, strings.TrimRight("\n"+stderr.String(), "\n"))
 	}
-	return stdout.Bytes(), nil
+	return stdout, nil
 }
