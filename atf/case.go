@@ -37,6 +37,7 @@ type Case struct {
 }
 
 // NoTimeout as a [Case.Timeout] lets the body run for as long as it likes.
+// kyua 0.13 does not know it, and times the case out.
 const NoTimeout time.Duration = -1
 
 // Requirements say what a case cannot run without. No item may hold a space,

@@ -27,7 +27,8 @@ type Want struct {
 // what is wanted, the case fails and ends, with both streams shown.
 //
 // The command's Stdout and Stderr must not be set. They go to files, so Check
-// does not wait for a daemon that the command leaves behind.
+// does not wait for a daemon that the command leaves behind. The output is then read
+// into memory, and compared as it is, CRLF included.
 func (t *T) Check(cmd *exec.Cmd, want Want) (stdout, stderr string) {
 	command := quoteCommand(cmd.Args)
 	t.Log("running", command)

@@ -11,7 +11,8 @@ import (
 
 // A T is handed to a body or cleanup to report on it. Its methods mean what
 // those of testing.T do, and as there, the ones that end the case must be called
-// from the goroutine that runs it. Deferred calls still run.
+// from the goroutine that runs it. Deferred calls still run. The others may be called
+// from any goroutine.
 type T struct {
 	request *request
 

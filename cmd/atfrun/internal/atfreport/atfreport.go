@@ -1,5 +1,9 @@
 // Package atfreport is atfrun under the name atf-report: it turns the stream of
 // atf-run into reports while that is being written.
+//
+// For an ordinary stream the reports are byte for byte those of ATF 0.19. Unlike there,
+// long lines are not wrapped, control characters in ticker and csv are escaped, as are
+// names and info in xml, and a clock that was set back gives a time of 0.
 package atfreport
 
 import (

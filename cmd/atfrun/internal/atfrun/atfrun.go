@@ -1,5 +1,11 @@
 // Package atfrun is atfrun under the name atf-run: it runs ./Atffile and writes
 // the stream that atf-report reads.
+//
+// docs/migrating.md lists the differences from ATF's that can change a verdict or break
+// a script. Besides those, reasons are trimmed; help, errors and the reasons for a bad
+// listing or a program that cannot start have other words; and a listing's stderr is
+// shown only if the program is bogus. Output is relayed at once on NetBSD and FreeBSD and
+// every 10 ms elsewhere, stdout before stderr, so a slow reader does not slow the case.
 package atfrun
 
 import (

@@ -1,6 +1,20 @@
 // Package kyua is atfrun under the name kyua: that program's commands, options,
 // output lines and exit codes. What atfrun has to add, such as a case's leaks,
 // goes to stderr as warnings, so that stdout stays as scripts expect it.
+//
+// docs/migrating.md lists the differences that can break a script. These others
+// change only what a person reads:
+//
+//   - An error in a suite or configuration file starts as kyua's does, but then gives
+//     the file and line at fault, and is not nested once for each include.
+//   - "list -v" shows no properties for a program that cannot be listed.
+//   - "report --verbose" gives the top of the suite as the current directory, and shows
+//     a plain or TAP case with the properties of its Kyuafile, not the defaults.
+//   - "report --verbose" and "debug" add the tree that hung to a case's stderr.
+//   - The files left in a work directory are also listed when only the cleanup fails.
+//   - Control characters and bytes that are not UTF-8 are escaped in a case's output
+//     if that goes to a terminal.
+//   - The log level debug adds nothing to info, and "about" and "help" have other text.
 package kyua
 
 import (
