@@ -178,7 +178,7 @@ func (w *waitGraph) endNode(t threadOf, file waitedFile) int {
 	other := w.otherEnd(file)
 	holders := w.holders[other]
 	if file.kind != model.FilePipe && file.kind != model.FileFIFO || w.hiddenHolders || len(holders) == 0 ||
-		t.kind == model.WaitPoll && wakesItself(t.process.pid, file, holders) {
+		t.kind == model.WaitPoll && wakesItself(t.process.pid, file, holders) || awaitsClients(t.process.pid, file, holders) {
 		return w.unknown
 	}
 	if _, made := w.ends[other]; !made {
@@ -188,6 +188,12 @@ func (w *waitGraph) endNode(t threadOf, file waitedFile) int {
 		w.ends[other] = w.add(node{free: inherited, waitsFor: w.processNodes(holders)})
 	}
 	return w.ends[other]
+}
+
+// awaitsClients reports whether a process reads a FIFO of which it holds the other end
+// too. That is no deadlock: a server does so to see no end of file between its clients.
+func awaitsClients(pid int, file waitedFile, holders []int) bool {
+	return file.kind == model.FileFIFO && !file.writing && slices.Contains(holders, pid)
 }
 
 // lockNodes returns the nodes of which any can end a wait for a lock.
