@@ -110,6 +110,11 @@ func (c *Console) showSummary() {
 	if c.started.Seed != nil {
 		c.println(fmt.Sprintf("Shuffled with seed %d", *c.started.Seed))
 	}
+	if c.options.Hint != nil && summary.Complete {
+		if hint := c.options.Hint(); hint != "" {
+			c.println(text.Line(hint))
+		}
+	}
 	if c.options.StoredIn != "" {
 		c.println(c.colours.paint(faint, "Results saved to "+text.Line(c.options.StoredIn)))
 	}

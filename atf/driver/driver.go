@@ -61,6 +61,10 @@ type Options struct {
 	Command []string
 	// Timings are how long the cases took before. They balance the shards.
 	Timings map[model.CaseID]time.Duration
+	// Estimates are how long the cases are expected to take. With several jobs and no
+	// shuffle, the longest start first. They never change which cases run, so unlike
+	// Timings they may differ between the machines that run the shards.
+	Estimates map[model.CaseID]time.Duration
 	// Admit is given each program's selected cases while the rest are still being
 	// listed, one call at a time. An error from it ends the run.
 	Admit func([]model.Case) error

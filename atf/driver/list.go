@@ -12,7 +12,7 @@ import (
 
 // A Listing is the cases that a run would take.
 type Listing struct {
-	// Cases are in the order to run them in.
+	// Cases are in the order to run them in, but for what [Options.Estimates] change.
 	Cases []model.Case
 	// Shard is zero unless the cases are one part of the selection.
 	Shard model.Shard

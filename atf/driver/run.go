@@ -11,6 +11,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/protocol"
 	"github.com/atfrun/atfrun/internal/buildinfo"
+	"github.com/atfrun/atfrun/internal/caseorder"
 	"github.com/atfrun/atfrun/internal/setting"
 )
 
@@ -70,6 +71,9 @@ func (d *Driver) run(ctx context.Context, emit func(model.Event) error) (model.E
 	}
 	if err := emit(d.planned(listing)); err != nil {
 		return model.Aborted, err
+	}
+	if d.source.Settings.Seed == nil {
+		listing.Cases = caseorder.LongestFirst(listing.Cases, d.options.Estimates, d.jobs)
 	}
 	return d.runner.Run(ctx, listing.Cases, emit)
 }

@@ -67,18 +67,21 @@ func (f *settingFlags) settings(filters ...string) driver.Settings {
 // files print goes to stderr, to stay out of a command's output.
 func (f *settingFlags) load(s *session.Session, settings driver.Settings) (driver.Source, setting.FrontEnd, error) {
 	source, err := driver.Load(s.Context(), settings, outlet.Stderr())
-	if err == nil && len(settings.CommandLine.FrontEnd.Timings) > 0 && source.Settings.Shard == nil {
-		err = exit.Usagef("--timings needs --shard")
-	}
 	return source, source.Settings.CommandLine.FrontEnd, err
 }
 
 // withTimings returns the driver's options with the timings in them. Those that the
 // project file names are not read by a run that has no shards.
-func withTimings(source driver.Source, front setting.FrontEnd) (options driver.Options, err error) {
-	if source.Settings.Shard != nil {
-		options.Timings, err = history.Timings(front.Timings)
+func (f *settingFlags) withTimings(source driver.Source, front setting.FrontEnd) (options driver.Options, err error) {
+	if source.Settings.Shard == nil {
+		if _, given := f.given(); len(given.Timings) == 0 {
+			return options, nil
+		}
+		if source.Settings.CommandLine.Command == setting.List || !hasChosenJobs(source) {
+			return options, exit.Usagef("--timings needs --shard, or a run with -j")
+		}
 	}
+	options.Timings, err = history.Timings(front.Timings)
 	return options, err
 }
 

@@ -27,6 +27,7 @@ var mayImport = map[string][]string{
 	"internal/cgrouppath": {},
 	"internal/resource":   {"atf/model", "internal/cgrouppath", "internal/threads", "proclist"},
 	"internal/buildinfo":  {},
+	"internal/caseorder":  {"atf/model"},
 	"internal/waits":      {"atf/model", "proclist"},
 	"internal/treewatch":  {"atf/model", "internal/waits", "killtree", "proclist"},
 	"internal/stacks":     {"atf/model"},
@@ -43,7 +44,7 @@ var mayImport = map[string][]string{
 	"atf/protocol":        {"atf/internal", "atf/model", "internal/shebang"},
 	"atf/suite":           {"atf/internal", "atf/model", "atf/protocol", "internal/shebang", "killtree"},
 	"atf/runner":          {"atf/internal", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/explain", "internal/msys", "internal/realpath", "internal/resource", "internal/treewatch", "killtree", "proclist"},
-	"atf/driver":          {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/shebang", "internal/buildinfo", "killtree"},
+	"atf/driver":          {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/shebang", "internal/buildinfo", "internal/caseorder", "killtree"},
 	"report":              {"atf/model", "internal/realpath"},
 }
 

@@ -51,7 +51,7 @@ type runOutput struct {
 
 // open makes every file now. A wrong path is then found before the run and not
 // after it, and an earlier run's report cannot pass for that of a killed one.
-func (f *outputFlags) open(root string, rerun []string) (*runOutput, error) {
+func (f *outputFlags) open(root string, rerun []string, stopwatch report.Sink, hint func() string) (*runOutput, error) {
 	if files := f.files(); len(slices.Compact(slices.Sorted(slices.Values(files)))) < len(files) {
 		return nil, errSharedFile()
 	}
@@ -68,8 +68,10 @@ func (f *outputFlags) open(root string, rerun []string) (*runOutput, error) {
 	if slices.Contains(f.files(), "-") {
 		out.screen = outlet.Stderr()
 	}
-	out.console = report.NewConsole(out.screen, report.ConsoleOptions{Color: f.enabled(out.screen.File()), StoredIn: out.dir, Warnings: outlet.Stderr()})
-	sinks := []report.Sink{journal, &out.tally, withRerun{out.console, rerun}}
+	out.console = report.NewConsole(out.screen, report.ConsoleOptions{
+		Color: f.enabled(out.screen.File()), StoredIn: out.dir, Warnings: outlet.Stderr(), Hint: hint,
+	})
+	sinks := []report.Sink{journal, &out.tally, stopwatch, withRerun{out.console, rerun}}
 	if out.events != nil {
 		sinks = append(sinks, report.NewEventStream(out.events))
 	}

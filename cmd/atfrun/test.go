@@ -55,10 +55,15 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	options, err := withTimings(source, front)
+	options, err := c.withTimings(source, front)
 	if err != nil {
 		return err
 	}
+	stopwatch := history.NewStopwatch(source.Suite.Root)
+	if options.Estimates = options.Timings; options.Estimates == nil {
+		options.Estimates = stopwatch.Earlier()
+	}
+	hint := newJobsHint(source, stopwatch)
 	earlier, err := earlierRuns(front, source.Suite.Root)
 	if err != nil {
 		return err
@@ -66,11 +71,12 @@ func (c *testCmd) run(s *session.Session) error {
 	var unmatched []model.Warning
 	options.Version, options.Command = buildVersion(), []string{os.Args[0], "test"}
 	options.Admit = report.NewPlanCheck(runsToFill(source.Settings, earlier))
-	options.Narrow = func(listing driver.Listing) ([]model.Case, error) {
-		if unmatched = listing.Unmatched; earlier == nil {
-			return listing.Cases, nil
+	options.Narrow = func(listing driver.Listing) (cases []model.Case, err error) {
+		if cases = listing.Cases; earlier != nil {
+			cases, err = history.ToRerun(cases, earlier)
 		}
-		return history.ToRerun(listing.Cases, earlier)
+		unmatched, hint.cases = listing.Unmatched, cases
+		return cases, err
 	}
 	var console *report.Console
 	options.Building = func(packages int) { console.Notice(buildNotice(packages)) }
@@ -78,7 +84,7 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	out, err := outputOf(front).open(source.Suite.Root, d.RerunCommand())
+	out, err := outputOf(front).open(source.Suite.Root, d.RerunCommand(), stopwatch, hint.line)
 	if err != nil {
 		return err
 	}

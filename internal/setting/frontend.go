@@ -29,7 +29,7 @@ func (c Command) String() string { return []string{"test", "list", "debug"}[c] }
 // reads from the project file. As in driver.Settings, one that is nil was not given,
 // so an empty value on the command line sets aside the file's.
 type FrontEnd struct {
-	Timings     []string `name:"timings" commands:"test list" group:"Choosing cases" sep:"none" placeholder:"DIR" help:"Balance the shards by the times in this stored run. Repeatable. Give every shard the same."`
+	Timings     []string `name:"timings" commands:"test list" group:"Choosing cases" sep:"none" placeholder:"DIR" help:"Balance the shards, and start the longest cases first, by the times in this stored run. Repeatable. Give every shard the same."`
 	RerunFailed *bool    `name:"rerun-failed" commands:"test" group:"Choosing cases" help:"Take the cases that last failed, or that a run did not reach."`
 	RerunFrom   []string `name:"rerun-from" commands:"test" group:"Choosing cases" sep:"none" placeholder:"DIR" help:"The same, by this stored run alone. Repeatable, for shards."`
 

@@ -1,4 +1,5 @@
-// Package history keeps the user's runs, and reads them to choose the cases to rerun and to balance shards.
+// Package history keeps the user's runs, and reads them to choose the cases to rerun, to
+// balance shards and to start the longest cases first.
 package history
 
 import (
