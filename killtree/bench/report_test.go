@@ -136,6 +136,14 @@ func TestAComparisonSaysWhichRunsWereOfLeaks(t *testing.T) {
 	wantIn(t, written(t, leak.WriteBenchstat), "leak: true")
 }
 
+func TestAReportOfTheFirstReleaseOpens(t *testing.T) {
+	old, err := Load("testdata/4010a21.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantIn(t, textOf(t, old, false), "wide 10 1.32ms 16.6ms 14.0ms", "daemon 10 9 left 9 left 4.12ms", "cost of a start 2.63ms")
+}
+
 func TestSavedReportsReadBack(t *testing.T) {
 	want := sampleReport()
 	saved := written(t, want.WriteJSON)

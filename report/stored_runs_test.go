@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -24,6 +25,30 @@ func TestVersion1Run(t *testing.T) {
 	same(t, "output", "nul\x00 esc\x1b[2J bad\xff ]]> <script>\n", string(results["fails"].Stdout.Head))
 	same(t, "the leak", []string{"sleep", "22"}, results["leaks"].Leaks.Processes[0].Argv)
 	same(t, "the hung tree", 4, results["hangs"].Hangs[0].Tree.Count())
+	for _, format := range allFormats() {
+		same(t, format.String()+" is green", false, read(t, format, document(t, run, format)).green)
+	}
+}
+
+func TestVersion1RunWithExplainedHangs(t *testing.T) {
+	run := open(t, filepath.Join("testdata", "runs", "v1-explained"))
+	same(t, "summary", Summary{Complete: true, Passed: 2, Failed: 1, Broken: 4, TimedOut: 3, Leaked: 1}, run.Summary())
+	text := document(t, run, Text)
+	for _, want := range []string{
+		"is opening FIFO replies to read, but it has no writer",
+		"at wait_for_database (t_hangs:59)",
+		"| cannot connect; next try in 60 s",
+		"the body was found idle",
+		"subtests: 1 passed, 1 broken",
+		"at cache.(*store).put (cache_test.go:24)",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the report lacks %q:\n%s", want, text)
+		}
+	}
+	page := document(t, run, HTML)
+	same(t, "the attached file is shown", true, strings.Contains(page, "refused: no such user"))
+	same(t, "the fixture's output is shown", true, strings.Contains(page, "listening\n"))
 	for _, format := range allFormats() {
 		same(t, format.String()+" is green", false, read(t, format, document(t, run, format)).green)
 	}
