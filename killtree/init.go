@@ -7,6 +7,10 @@ package killtree
 // Without it, [Reaper] and [Track] are refused, [Auto] falls back, and a tree
 // outlives a program that dies; [Options.Strict] makes that an error. On Windows,
 // where job objects do this work, it does nothing.
+//
+// A command under a supervisor cannot have Ptrace, PidFD or UseCgroupFD in its
+// SysProcAttr. Its environment gains KILLTREE_MARKS, even if cmd.Env is empty, as it
+// does under [Marker] without Init. A set-user-ID program never acts as a supervisor.
 func Init() { initSupervisor() }
 
 // AdoptOrphans lets the program end the tree of a supervisor that dies, on

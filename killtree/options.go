@@ -30,8 +30,9 @@ type Options struct {
 	// A read of StdoutPipe or of a pty then gets all that was written, and ends, though the
 	// command left a process that held it. [Run] and [Output] have no need of it.
 	//
-	// With or without it, FreeBSD can drop the unread output of a command's controlling
-	// terminal when the command exits.
+	// Set it on a pty: without it the BSDs drop the output that is still unread when a
+	// leftover process is killed. With or without it, FreeBSD can drop the unread output
+	// of a command's controlling terminal when the command exits.
 	KillOnExit bool
 
 	// OnEnd is given the report, with each process's arguments, whatever ended the tree

@@ -7,6 +7,11 @@
 // It works on Linux, macOS, NetBSD, FreeBSD and Windows, and runs no other
 // program. On first use it looks itself up, and if the answer disagrees with
 // what the kernel says directly, every call fails with [ErrUnreliable].
+// That happens on 32-bit FreeBSD, whose records have another layout, and on
+// Linux when /proc belongs to another PID namespace.
+//
+// The records come from /proc on Linux, from sysctl on the BSDs and macOS, and
+// from Toolhelp32 and a handle on each process on Windows.
 package proclist
 
 import (
@@ -26,6 +31,9 @@ type ID struct {
 	// Start is the start time in the kernel's own units, ordered in time, or
 	// 0 if it is unknown. Linux counts hundredths of a second, so two owners
 	// of a pid within one of those look alike; a pidfd tells them apart.
+	//
+	// Linux and FreeBSD count from boot. The others give the time of day, so a child
+	// that started just after the clock was set back looks older than its parent.
 	Start uint64
 }
 

@@ -10,6 +10,7 @@
 //
 // The processes are the calling program, forked or run again, so the program must
 // call [Init] first. They end when the trial does, or when the caller dies.
+// Where pid 1 reaps nothing, as in some containers, the orphans remain as zombies.
 package probe
 
 import (
@@ -39,6 +40,11 @@ func Probes() []Probe {
 }
 
 // catalogue has one line for each experiment; each is in an ask_*.go file.
+//
+// To add one, copy ask_stale_parent.go and list the new function here. Its trial is a
+// series of calls on a [lab], which starts processes that behave as a [plan] says, keeps
+// the timeline and cleans up. The file needs no build tag. The package's tests run every
+// experiment in this list.
 func catalogue() []experiment {
 	return []experiment{
 		termStoppedDefault(),
