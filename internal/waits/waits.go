@@ -3,6 +3,17 @@
 //
 // Each system's files read plain facts (facts.go). Pure code turns those into waits
 // (resolve.go), and into a graph of who can release whom (deadlock.go, graph.go).
+//
+// A cycle is called a deadlock only if no thread in it has a timeout, whatever could
+// release one of them is stuck too, and a second look finds that none has run. Only a
+// signal can then end it, or a stranger that opens one of its FIFOs.
+//
+// On Linux a cycle may pass through children, pipes, FIFOs, flock, POSIX and OFD locks,
+// mutexes and joins. Where a thread's system call cannot be read (under Yama's ptrace_scope
+// 2 without root, or 3, and in a 32-bit program), its files are only probable, and the name
+// of a FIFO being opened, a timeout and a mutex's owner are unknown. Cycles through OFD
+// locks and mutexes are then not proved. FreeBSD does not tell who holds a flock. On macOS
+// and Windows only the load and the sockets are read, by gopsutil, which on macOS runs lsof.
 package waits
 
 import (

@@ -9,7 +9,8 @@ import (
 
 // A limit bounds a line, for both the writer and the reader. It counts JSON values
 // as well as bytes, because bytes alone do not bound the memory needed to decode a
-// line: the three bytes "{}," decode to a whole [model.Process].
+// line: the three bytes "{}," decode to a whole [model.Process]. A plan that is crafted
+// to fill its limit takes about 700 MB to report, and such a result about 150 MB.
 type limit struct{ bytes, values int }
 
 // maxLine is for the plan, at some 60 bytes a case.
