@@ -118,7 +118,7 @@ func resultLabel(r *model.Result) styled {
 		return styled{bad, "BROKEN"}
 	}
 	switch {
-	case hasSurvivors(r):
+	case r.HasSurvivors():
 		return styled{bad, "SURVIVORS"}
 	case r.Flaky:
 		return styled{caution, "FLAKY"}

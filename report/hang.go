@@ -43,19 +43,19 @@ func hangList(hang model.Hang) processList {
 func hangTitle(hang model.Hang) string {
 	what, after := "timed out", hang.Elapsed
 	switch hang.Cause {
-	case model.Timeout:
+	case model.CauseTimeout:
 		after = hang.Limit
-	case model.RunInterrupted:
+	case model.CauseInterrupt:
 		what = "was interrupted"
-	case model.RunOutOfTime:
+	case model.CauseDeadline:
 		what = "was cut short by the run's deadline"
-	case model.TooMuchOutput:
+	case model.CauseOutputLimit:
 		what = "passed the limit on output"
-	case model.Idle:
+	case model.CauseIdle:
 		what = "was found idle"
-	case model.TooMuchMemory:
+	case model.CauseMaxMemory:
 		what = "passed the limit on memory"
-	case model.TooManyProcesses:
+	case model.CauseMaxProcesses:
 		what = "passed the limit on processes"
 	}
 	title := fmt.Sprintf("the %s %s after %s", hang.Phase, what, text.Duration(after))

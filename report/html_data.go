@@ -91,7 +91,7 @@ func newPageAttempt(r *model.Result, started *model.RunStarted, origin time.Time
 	}
 	tag("timeout", r.TimedOut || len(r.Hangs) > 0)
 	tag("leaked", r.Leaks.Count() > 0)
-	tag("survivors", hasSurvivors(r))
+	tag("survivors", r.HasSurvivors())
 	tag("flaky", r.Flaky)
 	for _, f := range processListsOf(r) {
 		a.Trees = append(a.Trees, newPageTree(f))

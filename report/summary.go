@@ -106,12 +106,9 @@ func (m caseSummary) after(r *model.Result) caseSummary {
 		flaky:    r.Flaky,
 		timedOut: r.TimedOut,
 		leaked:   m.leaked || r.Leaks.Count() > 0,
-		survived: m.survived || hasSurvivors(r),
+		survived: m.survived || r.HasSurvivors(),
 	}
 }
-
-// hasSurvivors reports whether the attempt's tree is not known to be gone.
-func hasSurvivors(r *model.Result) bool { return r.Survivors.Count() > 0 || r.MayHaveSurvivors }
 
 func (s *Summary) add(m caseSummary) {
 	count := func(n *int, applies bool) {

@@ -240,11 +240,11 @@ func socketWords(file model.WaitedFile, in model.WaitKind, dir string) string {
 }
 
 func socketName(s model.Socket, address, dir string) string {
-	name := map[model.Protocol]string{model.ProtocolTCP: "TCP ", model.ProtocolUDP: "UDP ", model.ProtocolUnix: "Unix "}[s.Protocol]
+	name := map[model.SocketKind]string{model.SocketTCP: "TCP ", model.SocketUDP: "UDP ", model.SocketUnix: "Unix "}[s.Protocol]
 	switch {
 	case address == "":
 		return "a " + name + "socket"
-	case s.Protocol == model.ProtocolUnix:
+	case s.Protocol == model.SocketUnix:
 		return "Unix socket " + pathFrom(dir, address)
 	}
 	return name + address

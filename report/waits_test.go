@@ -40,7 +40,7 @@ func TestWaitsInWords(t *testing.T) {
 	leak := process(2, 0, "leak")
 	leak.Dir = "/work"
 	leak.Sockets = []model.Socket{
-		{Protocol: model.ProtocolTCP, Local: "[::]:80", Listening: true}, {Protocol: model.ProtocolUnix, Local: "/work/s", Listening: true},
+		{Protocol: model.SocketTCP, Local: "[::]:80", Listening: true}, {Protocol: model.SocketUnix, Local: "/work/s", Listening: true},
 	}
 	same(t, "the drawing", []string{
 		"1 server",
@@ -86,7 +86,7 @@ func TestTheConsoleLeavesOutGosScheduler(t *testing.T) {
 }
 
 func TestAPollNamesAFileOnceAndCallsNoPipeFull(t *testing.T) {
-	socket := model.WaitedFile{Kind: model.FileSocket, FD: 3, Socket: model.Socket{Protocol: model.ProtocolTCP, Remote: "[::1]:80"}}
+	socket := model.WaitedFile{Kind: model.FileSocket, FD: 3, Socket: model.Socket{Protocol: model.SocketTCP, Remote: "[::1]:80"}}
 	wait := model.Wait{Kind: model.WaitPoll, Files: []model.WaitedFile{socket, socket, {Kind: model.FilePipe, FD: 1, Writing: true}}}
 	same(t, "the words", "waiting for events on TCP [::1]:80 (fd 3); or a pipe (fd 1)", waitWords(wait, ""))
 }

@@ -15,7 +15,7 @@ import (
 
 // loadNamed loads the suite that s.Kyuafile names.
 func (s *Settings) loadNamed(ctx context.Context, options suite.Options) (*suite.Suite, error) {
-	if dir, ok := suite.CMakeBuild(s.Kyuafile); ok {
+	if dir, ok := suite.FindCMake(s.Kyuafile); ok {
 		return s.loadCMake(ctx, dir)
 	}
 	loaded, err := suite.Load(ctx, s.Kyuafile, options)
@@ -54,6 +54,6 @@ func (s *Settings) loadCMakeHere(ctx context.Context) (*suite.Suite, error) {
 }
 
 func isCMakeBuild(path string) bool {
-	_, ok := suite.CMakeBuild(path)
+	_, ok := suite.FindCMake(path)
 	return ok
 }

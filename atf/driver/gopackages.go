@@ -45,7 +45,7 @@ func (s *Settings) ofGoPackages(ctx context.Context) (*suite.Suite, error) {
 // addGoPackages adds to loaded the Go packages that the filters name. It reports whether
 // any filter was taken for a pattern of packages.
 func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool, error) {
-	isOfSuite, hasSuite := loaded.Names(), len(loaded.Programs) > 0
+	isOfSuite, hasSuite := loaded.NameLookup(), len(loaded.Programs) > 0
 	isFree := func(word string) bool { return !isOfSuite(word) && !isFile(word) && !isSuite(word) }
 	words := goWords(s.Filters, isFree)
 	if len(words) == 0 {
@@ -79,7 +79,7 @@ func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool
 				return false, err
 			}
 		}
-		loaded.AddGoPackage(model.GoPackage{ImportPath: p.ImportPath, Dir: p.Dir, Env: env, Failure: p.Failure()}, matched, isFree)
+		loaded.AddGoPackage(model.GoPackage{ImportPath: p.ImportPath, SourceDir: p.Dir, Env: env, Failure: p.Failure()}, matched, isFree)
 	}
 	return isGo, nil
 }

@@ -79,7 +79,7 @@ func (m *matcher) viewOf(source *Source) *suite.Suite {
 	for _, program := range loaded.Programs {
 		place := filepath.Join(withoutLinks(filepath.Dir(program.Path)), path.Base(program.ID))
 		if program.Package != nil {
-			place = withoutLinks(program.Package.Dir)
+			place = withoutLinks(program.Package.SourceDir)
 		}
 		if below, err := filepath.Rel(top, place); !isHere && err == nil && filepath.IsLocal(below) {
 			m.ids[program.ID] = filepath.ToSlash(below)

@@ -25,20 +25,20 @@ type Hang struct {
 type HangCause uint8
 
 const (
-	// Timeout is the passing of the phase's own limit.
-	Timeout HangCause = iota
-	// RunInterrupted is a signal to the runner, or an error that aborted the run.
-	RunInterrupted
-	// RunOutOfTime is the passing of the whole run's deadline.
-	RunOutOfTime
-	// TooMuchOutput is the passing of the limit on stdout or stderr.
-	TooMuchOutput
-	// Idle is a long time with no output and next to no use of a processor.
-	Idle
-	// TooMuchMemory is the passing of the limit on the tree's memory.
-	TooMuchMemory
-	// TooManyProcesses is the passing of the limit on the tree's processes.
-	TooManyProcesses
+	// CauseTimeout means that the phase ran past its timeout.
+	CauseTimeout HangCause = iota
+	// CauseInterrupt means that the runner got a signal, or that an error aborted the run.
+	CauseInterrupt
+	// CauseDeadline means that the whole run ran past its deadline.
+	CauseDeadline
+	// CauseOutputLimit means that stdout or stderr grew past its limit.
+	CauseOutputLimit
+	// CauseIdle means that for too long the tree printed nothing and used almost no processor time.
+	CauseIdle
+	// CauseMaxMemory means that the tree used more memory than its limit.
+	CauseMaxMemory
+	// CauseMaxProcesses means that the tree had more processes than its limit.
+	CauseMaxProcesses
 )
 
 var hangCauseNames = []string{"timeout", "interrupt", "deadline", "output_limit", "idle", "max_memory", "max_processes"}

@@ -34,17 +34,15 @@ type Metadata struct {
 	Memory    Size `json:"required_memory,omitempty"`
 	User      User `json:"required_user,omitzero"`
 
-	// AsWritten is empty unless the program is of the dialect [ATFRun].
-	AsWritten WrittenRequirements `json:"-"`
+	// AsWritten holds the requirements as the listing spelled them, valid or not. It is
+	// set only for the dialect [ATFRun]: atf-run checks the words of a list in the author's
+	// order, and quotes them in its reasons.
+	AsWritten struct {
+		Architectures, Platforms, Configs, Files, Programs, User string
+	} `json:"-"`
 
 	// Custom holds the user's own properties, without their prefix.
 	Custom map[string]string `json:"custom,omitempty"`
-}
-
-// WrittenRequirements are requirements as a listing has them, valid or not. atf-run
-// checks the words of a list in the author's order, and quotes them in its reasons.
-type WrittenRequirements struct {
-	Architectures, Platforms, Configs, Files, Programs, User string
 }
 
 // Limit returns how long the body may run; 0 means without limit.

@@ -41,8 +41,9 @@ type Program struct {
 // A GoPackage is a package whose tests the go command builds.
 type GoPackage struct {
 	ImportPath string
-	// Dir is the absolute directory of its source.
-	Dir string
+	// SourceDir is the absolute directory of its source. The tests start there too, unless
+	// the program's Dir has been changed.
+	SourceDir string
 	// Args and Env are what its tests get for being Go's. The program's own outrank them.
 	Args, Env []string
 	// NoTests says that it compiles, but has no test files.

@@ -76,6 +76,9 @@ type Result struct {
 	Stderr Output `json:"-"`
 }
 
+// HasSurvivors reports whether a process of the case is known to be still running, or may be.
+func (r *Result) HasSurvivors() bool { return r.Survivors.Count() > 0 || r.MayHaveSurvivors }
+
 // A Subtest is a part of a case that has a verdict of its own. One that began and
 // did not finish is [Broken].
 type Subtest struct {

@@ -65,10 +65,10 @@ type Party struct {
 // A Socket is one end of a connection, or a listener. An address is HOST:PORT, a
 // path, "@" and an abstract name, or empty.
 type Socket struct {
-	Protocol  Protocol `json:"protocol"`
-	Local     string   `json:"local,omitempty"`
-	Remote    string   `json:"remote,omitempty"`
-	Listening bool     `json:"listening,omitempty"`
+	Protocol  SocketKind `json:"protocol"`
+	Local     string     `json:"local,omitempty"`
+	Remote    string     `json:"remote,omitempty"`
+	Listening bool       `json:"listening,omitempty"`
 	// Unaccepted is set if the listener had not accepted this connection.
 	Unaccepted bool `json:"unaccepted,omitempty"`
 	// Unread counts the bytes that had reached a local peer, and that it had not read.
@@ -175,25 +175,25 @@ func (k *FileKind) UnmarshalText(text []byte) error {
 	return enum.Parse(k, "kind of file", fileKindNames, text)
 }
 
-// A Protocol is the kind of a socket.
-type Protocol uint8
+// A SocketKind is the protocol that a socket uses.
+type SocketKind uint8
 
-// The protocols.
+// The kinds of socket.
 const (
-	ProtocolOther Protocol = iota
-	ProtocolTCP
-	ProtocolUDP
-	ProtocolUnix
+	SocketOther SocketKind = iota
+	SocketTCP
+	SocketUDP
+	SocketUnix
 )
 
-var protocolNames = []string{"other", "tcp", "udp", "unix"}
+var socketKindNames = []string{"other", "tcp", "udp", "unix"}
 
 // MarshalText implements [encoding.TextMarshaler].
-func (p Protocol) MarshalText() ([]byte, error) { return enum.Marshal(protocolNames, p) }
+func (k SocketKind) MarshalText() ([]byte, error) { return enum.Marshal(socketKindNames, k) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (p *Protocol) UnmarshalText(text []byte) error {
-	return enum.Parse(p, "protocol", protocolNames, text)
+func (k *SocketKind) UnmarshalText(text []byte) error {
+	return enum.Parse(k, "protocol", socketKindNames, text)
 }
 
 // A LockKind is the call by which a file is locked.

@@ -82,7 +82,7 @@ func (l *atfRunListing) readProperties() (properties []model.Property, more bool
 }
 
 // checkAsATFRun makes the checks that cost a program all of its cases. Those of
-// the other requirements are made case by case, in [Check].
+// the other requirements are made case by case, in [CheckRequirements].
 func checkAsATFRun(p model.Property) (problem string) {
 	isValid := func() bool { return new(model.Metadata).Set(kyuafileName(p.Name), p.Value) == nil }
 	switch {
@@ -107,7 +107,7 @@ func isNotWordCharacter(r rune) bool {
 }
 
 // setAsATFRun records a requirement whose reason depends on how it was written, and
-// reports whether the property is one. A bad value is left for [Check] to fail the case with.
+// reports whether the property is one. A bad value is left for [CheckRequirements] to fail the case with.
 func setAsATFRun(metadata *model.Metadata, p model.Property) bool {
 	written := &metadata.AsWritten
 	switch p.Name {

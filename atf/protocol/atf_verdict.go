@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"strconv"
 
+	"github.com/atfrun/atfrun/atf/internal/exittext"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -41,7 +42,7 @@ func judgeAsKyua(r reportedResult, problem string, e Evidence) model.Outcome {
 	case problem != "":
 		// From ATF 0.22 a crash leaves an empty file, so the details say how the body ended.
 		outcome := broken("%s", problem)
-		outcome.Details = []string{"the body " + describeExit(exit)}
+		outcome.Details = []string{"the body " + exittext.Describe(exit)}
 		return outcome
 	case r.Verdict == model.Broken:
 		return r.Outcome
@@ -49,17 +50,17 @@ func judgeAsKyua(r reportedResult, problem string, e Evidence) model.Outcome {
 	switch r.Expectation {
 	case model.ExpectDeath:
 	case model.ExpectTimeout:
-		return broken("Expected timeout but %s", describeExit(exit))
+		return broken("Expected timeout but %s", exittext.Describe(exit))
 	case model.ExpectExit:
 		if exit.Signal != 0 {
-			return broken("Expected clean exit but %s", describeExit(exit))
+			return broken("Expected clean exit but %s", exittext.Describe(exit))
 		}
 		if !r.allows(exit.Code) {
-			return failed("Test case expected to exit with code %d but got code %s", r.number, formatExitCode(exit))
+			return failed("Test case expected to exit with code %d but got code %s", r.number, exittext.Code(exit))
 		}
 	case model.ExpectSignal:
 		if exit.Signal == 0 {
-			return broken("Expected signal but %s", describeExit(exit))
+			return broken("Expected signal but %s", exittext.Describe(exit))
 		}
 		if !r.allows(exit.Signal) {
 			return failed("Test case expected to receive signal %d but got %d", r.number, exit.Signal)
@@ -85,9 +86,9 @@ func judgeAsATFRun(r reportedResult, problem string, end Ending) model.Outcome {
 	case end.Exit.Signal == 0:
 		return judgeExitAsATFRun(r, end.Exit)
 	case problem != "":
-		return broken("Test program %s", describeExit(end.Exit))
+		return broken("Test program %s", exittext.Describe(end.Exit))
 	case r.Expectation != model.ExpectDeath && r.Expectation != model.ExpectSignal:
-		return broken("Test program %s and created a bogus results file", describeExit(end.Exit))
+		return broken("Test program %s and created a bogus results file", exittext.Describe(end.Exit))
 	case !r.allows(end.Exit.Signal):
 		return failed("Test case was expected to exit due to a %d signal but got %d", r.number, end.Exit.Signal)
 	}
@@ -103,7 +104,7 @@ func judgeExitAsATFRun(r reportedResult, exit model.Exit) model.Outcome {
 	case r.Expectation == model.ExpectFailure && exit.Code != 0:
 		return broken("Test case returned an error in expected_failure mode but it should not have")
 	case r.Expectation == model.ExpectExit && !r.allows(exit.Code):
-		return failed("Test case was expected to exit with a %d error code but returned %s", r.number, formatExitCode(exit))
+		return failed("Test case was expected to exit with a %d error code but returned %s", r.number, exittext.Code(exit))
 	case r.Expectation == model.ExpectSignal:
 		return broken("Test case exited cleanly but was expected to receive a signal")
 	case r.Expectation == model.ExpectTimeout:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/atfrun/atfrun/atf/internal/exittext"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -70,7 +71,7 @@ func judgeCTest(test *model.CTest, exit model.Exit, search *outputSearch) model.
 	if expression, found := search.first(test.Skip); found {
 		return skipped(fmt.Sprintf("Output matches %q of SKIP_REGULAR_EXPRESSION", expression))
 	}
-	succeeded, why := exit.Code == 0, "Exited with code "+formatExitCode(exit)
+	succeeded, why := exit.Code == 0, "Exited with code "+exittext.Code(exit)
 	if expression, found := search.first(test.Fail); found {
 		succeeded, why = false, fmt.Sprintf("Output matches %q of FAIL_REGULAR_EXPRESSION", expression)
 	} else if expression, found := search.first(test.Pass); found {

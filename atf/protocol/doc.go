@@ -5,7 +5,7 @@
 // whatever isolation it likes, and brings back how it ended and what it wrote:
 //
 //	Lister.Invocation  →  Lister.Read, until Lister.Done
-//	Check
+//	CheckRequirements
 //	BodyInvocation     →  Judge
 //	CleanupInvocation  →  JudgeCleanup
 //

@@ -96,7 +96,7 @@ type goSource struct {
 
 func newGoSource(p *model.Program) *goSource {
 	if p.Package != nil {
-		return &goSource{program: p.Path, dir: p.Package.Dir}
+		return &goSource{program: p.Path, dir: p.Package.SourceDir}
 	}
 	return &goSource{program: p.Path, dir: filepath.Dir(p.Path)}
 }

@@ -3,9 +3,9 @@ package protocol
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"time"
 
+	"github.com/atfrun/atfrun/atf/internal/exittext"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -99,7 +99,7 @@ func JudgeCleanup(c model.Case, body model.Outcome, end Ending) model.Outcome {
 	detail := "the cleanup timed out"
 	if !end.TimedOut {
 		outcome = broken("Test case cleanup did not terminate successfully")
-		detail = "the cleanup " + describeExit(end.Exit)
+		detail = "the cleanup " + exittext.Describe(end.Exit)
 	}
 	if !body.Verdict.Good() || c.Program.Dialect == model.ATFRun {
 		outcome = body
@@ -127,7 +127,7 @@ func skipped(reason string) model.Outcome {
 }
 
 func prematureExit(exit model.Exit) model.Outcome {
-	return broken("Premature exit; test case %s", describeExit(exit))
+	return broken("Premature exit; test case %s", exittext.Describe(exit))
 }
 
 func didNotRun() model.Outcome {
@@ -149,29 +149,10 @@ func checkAgainstExit(reported model.Outcome, exit model.Exit) model.Outcome {
 	if exitedWith(exit, code) {
 		return reported
 	}
-	return broken("%s but %s", subject, describeExit(exit))
+	return broken("%s but %s", subject, exittext.Describe(exit))
 }
 
 func exitedWith(exit model.Exit, code int) bool { return exit.Signal == 0 && exit.Code == code }
-
-func describeExit(exit model.Exit) string {
-	switch {
-	case exit.Signal == 0:
-		return "exited with code " + formatExitCode(exit)
-	case exit.CoreDumped:
-		return fmt.Sprintf("received signal %d (core dumped)", exit.Signal)
-	}
-	return fmt.Sprintf("received signal %d", exit.Signal)
-}
-
-// formatExitCode writes an exit code in decimal, or in hexadecimal if it is the
-// status of a crash on Windows.
-func formatExitCode(exit model.Exit) string {
-	if status := uint32(exit.Code); status >= 1<<31 {
-		return fmt.Sprintf("0x%X", status)
-	}
-	return strconv.Itoa(exit.Code)
-}
 
 // failedWith makes the first of a framework's messages the reason, and the rest details.
 func failedWith(messages []string) model.Outcome {

@@ -1,6 +1,9 @@
 package protocol
 
-import "github.com/atfrun/atfrun/atf/model"
+import (
+	"github.com/atfrun/atfrun/atf/internal/exittext"
+	"github.com/atfrun/atfrun/atf/model"
+)
 
 // plainKind is a program that is one case, and reports by its exit status. Other
 // kinds embed it for what they do in the same way.
@@ -21,7 +24,7 @@ func (plainKind) bodyInvocation(c model.Case, _ string) Invocation {
 func (plainKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
 	return withCRLFCause(c, e.Exit, judgeExited(e, func(*lineReader) model.Outcome {
 		if e.Exit.Code != 0 {
-			return failed("Returned non-success exit status %s", formatExitCode(e.Exit))
+			return failed("Returned non-success exit status %s", exittext.Code(e.Exit))
 		}
 		return model.Outcome{Verdict: model.Passed}
 	})), nil

@@ -11,18 +11,18 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// Unmet returns the reason that [Check] gives for not running a case, or "".
+// Unmet returns the reason that [CheckRequirements] gives for not running a case, or "".
 //
-// Deprecated: Use [Check], which tells a case that is to fail from one that is to be skipped.
+// Deprecated: Use [CheckRequirements], which tells a case that is to fail from one that is to be skipped.
 func Unmet(c model.Case, m Machine) (reason string) {
-	outcome, _ := Check(c, m)
+	outcome, _ := CheckRequirements(c, m)
 	return outcome.Reason
 }
 
-// Check reports whether a machine has all that a case requires. If not, the case is
-// skipped; by atf-run's rules it fails instead if the requirement makes no sense. Check
-// asks the system only about what the case names, and does so as the calling user.
-func Check(c model.Case, m Machine) (outcome model.Outcome, isMet bool) {
+// CheckRequirements reports whether a machine has all that a case requires. If not, the
+// case is skipped; by atf-run's rules it fails instead if the requirement makes no sense.
+// It asks the system only about what the case names, and does so as the calling user.
+func CheckRequirements(c model.Case, m Machine) (outcome model.Outcome, isMet bool) {
 	if test := c.Program.CTest; test != nil && test.Disabled {
 		return skipped("Its DISABLED property is set"), false
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/atfrun/atfrun/atf/internal/exittext"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -88,14 +89,14 @@ func (s *tapStream) outcome(exit model.Exit) model.Outcome {
 		return skipped(s.plan.reason)
 	case s.total != s.plan.last+1-s.plan.first:
 		outcome := invalidTAP("Reported plan differs from actual executed tests")
-		outcome.Details = []string{fmt.Sprintf("the plan is %s, but %d ran and the program %s", s.plan, s.total, describeExit(exit))}
+		outcome.Details = []string{fmt.Sprintf("the plan is %s, but %d ran and the program %s", s.plan, s.total, exittext.Describe(exit))}
 		return outcome
 	case s.bad > 0:
 		return failed("%d of %d tests failed", s.bad, s.total)
 	case s.version != 0 && s.breach(model.Exit{}) != "":
 		return invalidTAP(s.breach(model.Exit{}))
 	case exit.Code != 0:
-		return broken("Dubious test program: reported all tests as passed but returned exit code %s", formatExitCode(exit))
+		return broken("Dubious test program: reported all tests as passed but returned exit code %s", exittext.Code(exit))
 	case s.plan.empty():
 		return skipped(s.plan.reason)
 	}
@@ -117,7 +118,7 @@ func (s *tapStream) breach(exit model.Exit) string {
 	case s.plan.empty() && s.total > 0:
 		return "Found tests although the plan is 1..0"
 	case s.plan.empty() && exit.Code != 0:
-		return "The plan is 1..0, but the program " + describeExit(exit)
+		return "The plan is 1..0, but the program " + exittext.Describe(exit)
 	case s.beforePlan > 0 && s.beforePlan < s.total:
 		return fmt.Sprintf("Plan %s is neither before all tests nor after them", s.plan)
 	}

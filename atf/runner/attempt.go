@@ -24,7 +24,7 @@ func (r *Runner) checkAndRun(ctx context.Context, claim *resource.Claim, c model
 		c.Metadata = new(*c.Metadata)
 		c.Metadata.Files = nil
 	}
-	if outcome, isMet := protocol.Check(c, machine); !isMet {
+	if outcome, isMet := protocol.CheckRequirements(c, machine); !isMet {
 		_ = r.repair(result.Slot, nil) // free space is measured in the run's directory, which may be gone
 		result.Outcome = outcome
 		claim.Check(c.Metadata.DiskSpace == 0) // no other requirement depends on a neighbour
@@ -113,7 +113,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 	}
 	if isHeld = isSetUp && last.exited(); !isHeld {
 		e.endTree(last)
-		e.claim.Held(resource.Memory, int64(result.Usage.PeakMemory))
+		e.claim.RecordHeld(resource.Memory, int64(result.Usage.PeakMemory))
 		e.removeJail()
 	}
 	hideVariables(result, c.Program)

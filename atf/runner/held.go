@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/atfrun/atfrun/atf/internal/exittext"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
@@ -150,7 +151,7 @@ func (t *heldTree) causeOfDeath(running []proclist.Process, listErr error) strin
 	case err != nil:
 		return err.Error()
 	case treewatch.ExitOf(status) != model.Exit{}:
-		return "its command " + describeExit(treewatch.ExitOf(status))
+		return "its command " + exittext.Describe(treewatch.ExitOf(status))
 	case listErr != nil || len(running) > 0 || t.hasLeftovers():
 		return ""
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/atfrun/atfrun/atf/internal/hostshell"
 	"github.com/atfrun/atfrun/internal/explain"
+	"github.com/atfrun/atfrun/internal/shebang"
 	"github.com/atfrun/atfrun/killtree"
 )
 
@@ -69,7 +70,7 @@ func (e *execution) backtrace(ctx context.Context, pid int) string {
 		return err == nil && info.Mode().IsRegular()
 	})
 	// A script's core is its interpreter's, which says nothing about the script.
-	if index < 0 || e.launch.Interpreter != "" || isScript(e.launch.Path) {
+	if line, _ := shebang.Read(e.launch.Path); index < 0 || e.launch.Interpreter != "" || line.Script {
 		return ""
 	}
 	for _, argv := range [][]string{
@@ -86,17 +87,6 @@ func (e *execution) backtrace(ctx context.Context, pid int) string {
 		}
 	}
 	return ""
-}
-
-func isScript(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var start [2]byte
-	_, _ = file.Read(start[:]) // what cannot be read is no script
-	return string(start[:]) == "#!"
 }
 
 // watchesChecks reports whether atf-check is to collect output in the case's own directory.

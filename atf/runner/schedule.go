@@ -155,7 +155,7 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 		return true
 	}
 	good, canRetry := result.Verdict.Good(), c.ListFailure == nil && ctx.Err() == nil && !s.fixtures.hasFailed(&c)
-	hasSurvivors := result.Survivors.Count() > 0 || result.MayHaveSurvivors // they must stay in the result that counts
+	hasSurvivors := result.HasSurvivors() // they must stay in the result that counts
 	if hasSurvivors && options.Leaks == LeaksFail {
 		canRetry = false // a later pass would make the run green while they still run
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/atfrun/atfrun/atf/internal/exittext"
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/killtree"
@@ -145,12 +146,5 @@ func (s *server) tryReady(ctx context.Context, jobSlot int) (try readyTry, err e
 		return readyTry{finished: true, ending: "was lost: " + err.Error()}, nil
 	}
 	exit := treewatch.ExitOf(status)
-	return readyTry{finished: true, succeeded: exit == model.Exit{}, ending: describeExit(exit)}, nil
-}
-
-func describeExit(exit model.Exit) string {
-	if exit.Signal != 0 {
-		return fmt.Sprintf("received signal %d", exit.Signal)
-	}
-	return fmt.Sprintf("exited with code %d", exit.Code)
+	return readyTry{finished: true, succeeded: exit == model.Exit{}, ending: exittext.Describe(exit)}, nil
 }

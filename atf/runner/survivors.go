@@ -24,7 +24,7 @@ func addSurvivors(result, from *model.Result) {
 // keepListingSurvivors holds the survivors of a program's listing for takeListingSurvivors.
 // A listing has no stored result, and a warning alone would leave the run a plain pass.
 func (r *Runner) keepListingSurvivors(p *model.Program, listing *model.Result) {
-	if listing.Survivors.Count() == 0 && !listing.MayHaveSurvivors {
+	if !listing.HasSurvivors() {
 		return
 	}
 	hideVariables(listing, p)

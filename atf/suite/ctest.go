@@ -15,9 +15,9 @@ import (
 
 const cTestFileName = "CTestTestfile.cmake"
 
-// CMakeBuild reports whether path is a CMake build directory that has tests enabled and no
+// FindCMake reports whether path is a CMake build directory that has tests enabled and no
 // Kyuafile or Atffile, or is the CTestTestfile.cmake of any. It returns the directory.
-func CMakeBuild(path string) (dir string, ok bool) {
+func FindCMake(path string) (dir string, ok bool) {
 	if filepath.Base(path) == cTestFileName {
 		return filepath.Dir(path), isRegular(path)
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// Names returns a function that reports whether a word, as the first half of a filter, names
-// one of the programs that the suite has now, or a directory of them.
-func (s *Suite) Names() func(word string) bool {
+// NameLookup returns a function that reports whether the PROGRAM part of a filter names one
+// of the suite's programs, or a directory of them. It ignores programs that are added later.
+func (s *Suite) NameLookup() func(word string) bool {
 	r := newResolver(new(*s))
 	return func(word string) bool {
 		r.index()
@@ -31,12 +31,12 @@ func (s *Suite) AddGoPackage(p model.GoPackage, patterns []string, isFree func(i
 		s.packages = map[string]map[string]bool{}
 	}
 	id := p.ImportPath
-	if p.Dir != "" {
-		if dir, below := idBelow(s.Root, p.Dir+string(filepath.Separator)); below && isFree(dir) {
+	if p.SourceDir != "" {
+		if dir, below := idBelow(s.Root, p.SourceDir+string(filepath.Separator)); below && isFree(dir) {
 			id = dir
 		}
 	}
-	s.Programs = append(s.Programs, &model.Program{ID: id, Suite: looseSuite, Interface: model.GoTest, Dir: p.Dir, Package: &p})
+	s.Programs = append(s.Programs, &model.Program{ID: id, Suite: looseSuite, Interface: model.GoTest, Dir: p.SourceDir, Package: &p})
 	for _, pattern := range patterns {
 		if s.packages[pattern] == nil {
 			s.packages[pattern] = map[string]bool{}
@@ -73,12 +73,12 @@ func (r *resolver) packagesOf(word string) (ids map[string]bool) {
 // That holds whether or not the suite has the package itself.
 func (r *resolver) withoutPackagesBelow(id string) map[string]bool {
 	isBelow := func(p *model.Program) bool { return strings.HasPrefix(path.Clean(p.ID), id+"/") }
-	at := slices.IndexFunc(r.goPackages, func(p *model.Program) bool { return isBelow(p) && p.Package.Dir != "" })
+	at := slices.IndexFunc(r.goPackages, func(p *model.Program) bool { return isBelow(p) && p.Package.SourceDir != "" })
 	if at < 0 {
 		return nil
 	}
 	below := r.goPackages[at]
-	if !gotool.HasGoFiles(strings.TrimSuffix(below.Package.Dir, filepath.FromSlash(strings.TrimPrefix(below.ID, id)))) {
+	if !gotool.HasGoFiles(strings.TrimSuffix(below.Package.SourceDir, filepath.FromSlash(strings.TrimPrefix(below.ID, id)))) {
 		return nil
 	}
 	ids := map[string]bool{id: true}

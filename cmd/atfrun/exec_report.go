@@ -99,7 +99,7 @@ func writeExecJSON(w io.Writer, argv []string, outcome guard.Outcome, runErr err
 	for _, hang := range []*model.Hang{outcome.Terminated, outcome.Hang} {
 		switch {
 		case hang == nil:
-		case hang.Cause == model.Timeout:
+		case hang.Cause == model.CauseTimeout:
 			document.TimedOut, document.Hangs = true, []model.Hang{*hang}
 		default:
 			document.Cuts = append(document.Cuts, *hang)

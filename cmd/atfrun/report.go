@@ -139,7 +139,7 @@ func latestRun(file string) (string, error) {
 func suiteRoot(file string) (string, error) {
 	if file == "" {
 		if _, err := suite.Find("."); errors.Is(err, suite.ErrNoSuite) {
-			if _, isBuild := suite.CMakeBuild("."); !isBuild {
+			if _, isBuild := suite.FindCMake("."); !isBuild {
 				return "", nil
 			}
 		}

@@ -49,7 +49,7 @@ type Options struct {
 // tree may have been signalled yet. Cancelling ctx leaves out whatever takes time.
 // It may leave the tree paused. The result is a list of warnings.
 func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (warnings []string) {
-	isHurried := hang.Cause == model.RunInterrupted || hang.Cause == model.RunOutOfTime
+	isHurried := hang.Cause == model.CauseInterrupt || hang.Cause == model.CauseDeadline
 	if isHurried {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, hurriedLimit)
@@ -89,18 +89,18 @@ func hurriedBy(parent context.Context, stopping <-chan struct{}) (context.Contex
 func CauseOf(ctx context.Context, stop treewatch.StopReason) model.HangCause {
 	switch stop {
 	case treewatch.Deadline:
-		return model.Timeout
+		return model.CauseTimeout
 	case treewatch.TooMuchOutput:
-		return model.TooMuchOutput
+		return model.CauseOutputLimit
 	case treewatch.Idle:
-		return model.Idle
+		return model.CauseIdle
 	case treewatch.TooMuchMemory:
-		return model.TooMuchMemory
+		return model.CauseMaxMemory
 	case treewatch.TooManyProcesses:
-		return model.TooManyProcesses
+		return model.CauseMaxProcesses
 	}
 	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
-		return model.RunOutOfTime
+		return model.CauseDeadline
 	}
-	return model.RunInterrupted
+	return model.CauseInterrupt
 }

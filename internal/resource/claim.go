@@ -67,12 +67,12 @@ func (c *Claim) measure(kind Kind) {
 	holdings := c.holdings
 	c.monitor.mu.Unlock()
 	if holdings != nil {
-		c.Held(kind, holdings(kind))
+		c.RecordHeld(kind, holdings(kind))
 	}
 }
 
-// Held records a measure of what the case holds.
-func (c *Claim) Held(kind Kind, amount int64) {
+// RecordHeld records a measure of what the case holds.
+func (c *Claim) RecordHeld(kind Kind, amount int64) {
 	c.monitor.mu.Lock()
 	defer c.monitor.mu.Unlock()
 	// After End, the measure may be of the next case in the slot.

@@ -149,13 +149,13 @@ func decodeKinfoSocket(r record) *socket {
 	s := &socket{object: socketObject(r.uint64(ownAt)), received: r.int32(receivedAt)}
 	// The record does not say whether a socket listens. One that is bound and not connected is taken to.
 	if r.int32(domainAt) == unixDomain {
-		s.protocol, s.peer = model.ProtocolUnix, socketObject(r.uint64(peerAt))
+		s.protocol, s.peer = model.SocketUnix, socketObject(r.uint64(peerAt))
 		s.path, s.remotePath = r.text(localAt+2, addressSize-2), r.text(remoteAt+2, addressSize-2)
 		s.connected = s.peer != object{}
 		s.listening = s.path != "" && !s.connected
 		return s
 	}
-	s.protocol = choose(r.int32(typeAt) == stream, model.ProtocolTCP, model.ProtocolUDP)
+	s.protocol = choose(r.int32(typeAt) == stream, model.SocketTCP, model.SocketUDP)
 	s.local, s.remote = decodeSockaddr(r.bytes(localAt, addressSize)), decodeSockaddr(r.bytes(remoteAt, addressSize))
 	s.listening = s.local.Port() != 0 && s.remote.Port() == 0
 	return s

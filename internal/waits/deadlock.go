@@ -229,7 +229,7 @@ func (r *resolved) mayHaveHiddenHolders() bool {
 // sockets to a process that we may not read.
 func (r *resolved) mayPassFilesUnseen(d descriptor) bool {
 	s, known := r.sockets[d.object]
-	toStranger := s.protocol == model.ProtocolUnix && s.connected && (s.unaccepted || len(r.holders[end{s.peer, true}]) == 0)
+	toStranger := s.protocol == model.SocketUnix && s.connected && (s.unaccepted || len(r.holders[end{s.peer, true}]) == 0)
 	return d.carriesFiles || d.kind == model.FileSocket && d.fd > 2 && (!known || toStranger)
 }
 

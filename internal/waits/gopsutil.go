@@ -18,13 +18,13 @@ func socketsOf(ctx context.Context, pid int) []model.Socket {
 	connections, _ := net.ConnectionsPidWithContext(ctx, "all", int32(pid)) // none are shown if it fails
 	var sockets []model.Socket
 	for _, c := range connections {
-		s := model.Socket{Protocol: model.ProtocolTCP, Local: addressOf(c.Laddr), Remote: addressOf(c.Raddr), Listening: c.Status == "LISTEN"}
+		s := model.Socket{Protocol: model.SocketTCP, Local: addressOf(c.Laddr), Remote: addressOf(c.Raddr), Listening: c.Status == "LISTEN"}
 		switch {
 		case c.Family == syscall.AF_UNIX:
 			// Only a server's end has a name.
-			s = model.Socket{Protocol: model.ProtocolUnix, Local: c.Laddr.IP, Listening: c.Laddr.IP != ""}
+			s = model.Socket{Protocol: model.SocketUnix, Local: c.Laddr.IP, Listening: c.Laddr.IP != ""}
 		case c.Type == syscall.SOCK_DGRAM:
-			s.Protocol, s.Listening = model.ProtocolUDP, s.Local != "" && s.Remote == ""
+			s.Protocol, s.Listening = model.SocketUDP, s.Local != "" && s.Remote == ""
 		}
 		if s.Listening || s.Remote != "" {
 			sockets = append(sockets, s)

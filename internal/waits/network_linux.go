@@ -30,8 +30,8 @@ func readNetwork(_ context.Context, pid int) []socket {
 		local = parseUnixTable(readText(dir + "unix"))
 	}
 	return slices.Concat(local,
-		parseSockets(readText(dir+"tcp")+readText(dir+"tcp6"), model.ProtocolTCP),
-		parseSockets(readText(dir+"udp")+readText(dir+"udp6"), model.ProtocolUDP))
+		parseSockets(readText(dir+"tcp")+readText(dir+"tcp6"), model.SocketTCP),
+		parseSockets(readText(dir+"udp")+readText(dir+"udp6"), model.SocketUDP))
 }
 
 // readUnixSockets asks sock_diag, since /proc does not give a Unix socket's peer. That may

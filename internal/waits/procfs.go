@@ -136,7 +136,7 @@ const (
 )
 
 // parseSockets reads /proc/net/tcp and its like.
-func parseSockets(text string, protocol model.Protocol) []socket {
+func parseSockets(text string, protocol model.SocketKind) []socket {
 	var sockets []socket
 	for line := range strings.Lines(text) {
 		fields := strings.Fields(line)
@@ -160,7 +160,7 @@ func parseUnixTable(text string) []socket {
 	for line := range strings.Lines(text) {
 		if fields := strings.Fields(line); len(fields) >= 7 && number(fields[6], 10) != 0 {
 			sockets = append(sockets, socket{
-				object: socketObject(number(fields[6], 10)), protocol: model.ProtocolUnix, path: strings.Join(fields[7:], " "),
+				object: socketObject(number(fields[6], 10)), protocol: model.SocketUnix, path: strings.Join(fields[7:], " "),
 				listening: number(fields[3], 16)&accepting != 0, connected: number(fields[5], 16) == connected,
 			})
 		}
@@ -194,7 +194,7 @@ func parseUnixSocket(message []byte) socket {
 	}
 	order := binary.NativeEndian
 	objectAt := func(b []byte) object { return socketObject(uint64(order.Uint32(b))) }
-	s := socket{object: objectAt(message[4:]), protocol: model.ProtocolUnix, listening: message[2] == stateListen, connected: message[2] == stateEstablished}
+	s := socket{object: objectAt(message[4:]), protocol: model.SocketUnix, listening: message[2] == stateListen, connected: message[2] == stateEstablished}
 	for rest := message[headerSize:]; len(rest) >= 4; {
 		size := int(order.Uint16(rest))
 		if size < 4 || size > len(rest) {

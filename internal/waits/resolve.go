@@ -250,7 +250,7 @@ func (r *resolved) describeFile(pid int, c call, file waitedFile) (described mod
 		return described, described.Socket.Listening
 	}
 	// A test often connects to a server in its own process.
-	isWakeUp := file.kind == model.FileEvent || wakesItself(pid, file, holders) && described.Socket.Protocol != model.ProtocolTCP
+	isWakeUp := file.kind == model.FileEvent || wakesItself(pid, file, holders) && described.Socket.Protocol != model.SocketTCP
 	return described, c.kind != model.WaitPoll || !isWakeUp
 }
 

@@ -10,7 +10,7 @@ import (
 type socket struct {
 	// object is none for a socket that no descriptor refers to, such as one not yet accepted.
 	object        object
-	protocol      model.Protocol
+	protocol      model.SocketKind
 	local, remote netip.AddrPort
 	// path and remotePath are the names of a Unix socket and of its peer.
 	path, remotePath     string
@@ -43,14 +43,14 @@ func (s socket) describe() model.Socket {
 // linkPeers finds the other end of each connected socket among those of one network.
 func linkPeers(sockets []socket) {
 	type addresses struct {
-		protocol      model.Protocol
+		protocol      model.SocketKind
 		local, remote netip.AddrPort
 	}
 	byAddresses, byObject := make(map[addresses]*socket), make(map[object]*socket)
 	for i := range sockets {
 		switch s := &sockets[i]; {
 		case s.object == object{}:
-		case s.protocol == model.ProtocolUnix:
+		case s.protocol == model.SocketUnix:
 			byObject[s.object] = s
 		case s.listening:
 			byAddresses[addresses{protocol: s.protocol, local: s.local}] = s
@@ -77,7 +77,7 @@ func linkPeers(sockets []socket) {
 		}
 		for _, address := range listenerAddresses(s) {
 			if listener := byAddresses[addresses{protocol: s.protocol, local: netip.AddrPortFrom(address, s.remote.Port())}]; listener != nil {
-				s.peer, s.unaccepted = listener.object, s.protocol == model.ProtocolTCP
+				s.peer, s.unaccepted = listener.object, s.protocol == model.SocketTCP
 				break
 			}
 		}

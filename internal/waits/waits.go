@@ -81,7 +81,7 @@ func Explain(ctx context.Context, hang *model.Hang, processes []proclist.Process
 
 // IsGrowing reports whether a tree that is ended for cause takes more for as long as it runs.
 func IsGrowing(cause model.HangCause) bool {
-	return cause == model.TooMuchOutput || cause == model.TooMuchMemory || cause == model.TooManyProcesses
+	return cause == model.CauseOutputLimit || cause == model.CauseMaxMemory || cause == model.CauseMaxProcesses
 }
 
 func namesFile(wait model.Wait) bool {

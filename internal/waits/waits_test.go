@@ -42,7 +42,7 @@ func TestLeakShowsPortAndDirectory(t *testing.T) {
 	if runtime.GOOS == "netbsd" || testenv.Wine() {
 		t.Skip("neither NetBSD nor Wine tells whose a socket is")
 	}
-	if want := (model.Socket{Protocol: model.ProtocolTCP, Local: listener.Addr().String(), Listening: true}); !slices.Contains(got.Sockets, want) {
+	if want := (model.Socket{Protocol: model.SocketTCP, Local: listener.Addr().String(), Listening: true}); !slices.Contains(got.Sockets, want) {
 		t.Errorf("got %v, want %v", got.Sockets, want)
 	}
 }
@@ -181,8 +181,8 @@ func TestUnixTable(t *testing.T) {
 0000000000000000: 00000003 00000000 00000000 0001 03 18
 `)
 	if want := []socket{
-		{object: socketObject(17), protocol: model.ProtocolUnix, path: "/run/my db", listening: true},
-		{object: socketObject(18), protocol: model.ProtocolUnix, connected: true},
+		{object: socketObject(17), protocol: model.SocketUnix, path: "/run/my db", listening: true},
+		{object: socketObject(18), protocol: model.SocketUnix, connected: true},
 	}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -197,7 +197,7 @@ func FuzzProcfs(f *testing.F) {
 		parseStatus(text)
 		parseSyscall(text)
 		parseFDInfo(text)
-		sockets := append(parseSockets(text, model.ProtocolTCP), parseUnixTable(text)...)
+		sockets := append(parseSockets(text, model.SocketTCP), parseUnixTable(text)...)
 		if slices.ContainsFunc(sockets, func(s socket) bool { return s.object == object{} }) {
 			t.Errorf("a socket has no inode: %v", sockets)
 		}
@@ -232,7 +232,7 @@ func FuzzBSDRecords(f *testing.F) {
 }
 
 func TestAPollShowsAConnectionToItsOwnProcessButNoWakeUpPair(t *testing.T) {
-	for protocol, want := range map[model.Protocol]int{model.ProtocolTCP: 1, model.ProtocolUnix: 0} {
+	for protocol, want := range map[model.SocketKind]int{model.SocketTCP: 1, model.SocketUnix: 0} {
 		near := descriptor{fd: 3, kind: model.FileSocket, object: object{kind: model.FileSocket, inode: 1}, reads: true, writes: true}
 		far := near
 		far.fd, far.object.inode = 4, 2

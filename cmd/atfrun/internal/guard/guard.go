@@ -160,7 +160,7 @@ func (g *guard) wait(relay *relay) (stop, passed treewatch.StopReason, elapsed t
 func (g *guard) passOn(relay *relay, sig os.Signal, startGrace func()) {
 	isExplained := sig == syscall.SIGTERM && g.terminated == nil && g.opts.OnTerminate != nil
 	if isExplained {
-		g.terminated = g.explain(model.RunInterrupted)
+		g.terminated = g.explain(model.CauseInterrupt)
 	}
 	relay.forward(g.tree, sig)
 	if isExplained {
@@ -225,7 +225,7 @@ func (g *guard) explainLimit(stop treewatch.StopReason) *model.Hang {
 func (g *guard) explain(cause model.HangCause) *model.Hang {
 	hang := &model.Hang{Cause: cause, Limit: g.opts.Timeout, Elapsed: g.clock.Now().Sub(g.began)}
 	options := g.opts.Explain
-	if cause != model.RunInterrupted && g.opts.Grace == 0 {
+	if cause != model.CauseInterrupt && g.opts.Grace == 0 {
 		options.Doomed = &explain.Doomed{}
 	}
 	g.warnings = append(g.warnings, explain.Fill(context.Background(), hang, g.tree, options)...)

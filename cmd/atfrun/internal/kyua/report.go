@@ -149,7 +149,7 @@ func (t *textReport) write(w io.Writer, run *report.Run, path string) error {
 
 func (t *textReport) count(r *model.Result) {
 	t.lines[r.Verdict] = append(t.lines[r.Verdict], report.ResultLine(r))
-	if r.Survivors.Count() > 0 || r.MayHaveSurvivors {
+	if r.HasSurvivors() {
 		t.withSurvivors = append(t.withSurvivors, report.Printable(r.Case.String()))
 	}
 	t.total++
