@@ -182,6 +182,12 @@ func (a *Area) mkdir(path string) error {
 // Close removes the area. It may be called twice.
 func (a *Area) Close() error {
 	a.background.Wait()
+	for _, s := range a.slots {
+		if s.reusable != nil {
+			s.reusable.freeWorkDir()
+			s.reusable = nil
+		}
+	}
 	lock := a.lock
 	if a.lock = nil; lock == nil {
 		return nil

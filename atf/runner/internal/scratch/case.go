@@ -26,6 +26,8 @@ type Case struct {
 	owner *account.Account
 	// modified is when path was last modified before the case began.
 	modified time.Time
+	// freeWorkDir must be called once the case is no longer its slot's reusable one.
+	freeWorkDir func()
 }
 
 // NewCase makes a case's directory for the owner (nil: the caller). No two in a
@@ -128,9 +130,12 @@ func (c *Case) Keep() (string, error) {
 // Remove removes the work directory, and returns what it had to unmount. The
 // case's own directory may stay until the next case has begun.
 func (c *Case) Remove() (unmounted []string, err error) {
-	if c.owner == nil && removeIfEmpty(c.WorkDir()) {
-		c.slot.reusable = c
-		return nil, nil
+	if c.owner == nil {
+		if c.freeWorkDir = pin(c.WorkDir()); removeIfEmpty(c.WorkDir()) {
+			c.slot.reusable = c
+			return nil, nil
+		}
+		c.freeWorkDir()
 	}
 	return removeTree(c.path)
 }

@@ -55,6 +55,9 @@ func (s *Slot) takeCase() (c *Case, err error) {
 	prepared, reusable := make(chan *Case, 1), s.reusable
 	s.prepared, s.reusable = prepared, nil
 	s.area.background.Go(func() {
+		if reusable != nil {
+			reusable.freeWorkDir()
+		}
 		next, _ := s.makeCase(reusable) // on failure the next takeCase retries, and returns the error
 		prepared <- next
 	})

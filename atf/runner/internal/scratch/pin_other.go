@@ -1,0 +1,6 @@
+//go:build !linux
+
+package scratch
+
+// pin is an optimisation for Linux.
+func pin(string) (release func()) { return func() {} }
