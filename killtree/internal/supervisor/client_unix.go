@@ -30,6 +30,7 @@ type Client struct {
 
 	// callMu is held from sending a request until its reply arrives.
 	callMu  sync.Mutex
+	frame   []byte // the latest request
 	replies chan reply
 	// calls counts the beginnings and ends of calls, so it is odd during one.
 	// starting says that the latest is a start.
@@ -79,7 +80,7 @@ func newClient(process *exec.Cmd, socket *os.File, cfg config, firstStderrLine f
 	c.id = proclist.ID{PID: process.Process.Pid, Start: p.Start}
 	clients.add(c)
 	go c.watch()
-	_ = sendWithFiles(socket, encode(&cfg), nil) // the first request fails in the same way
+	_ = sendWithFiles(socket, encode(&cfg, nil), nil) // the first request fails in the same way
 	go c.readMessages()
 	return c
 }
@@ -149,7 +150,8 @@ func (c *Client) call(r request, fds []int) (reply, error) {
 	c.starting.Store(r.Op == opStart)
 	c.calls.Add(1)
 	defer c.calls.Add(1)
-	if sendWithFiles(c.socket, encode(&r), fds) != nil && r.Op == opStart {
+	c.frame = encode(&r, c.frame)
+	if sendWithFiles(c.socket, c.frame, fds) != nil && r.Op == opStart {
 		_ = c.process.Process.Kill() // half a request has corrupted the stream
 	}
 	select {

@@ -22,15 +22,19 @@ var errMalformed = errors.New("malformed message")
 // A codec writes fields to data or reads them from it. Each type lists its fields
 // once for both directions, so that encoding and decoding cannot disagree.
 type codec struct {
-	data      []byte
+	data []byte
+	// frame is all that is being read, of which data is the rest. The strings that are read
+	// are parts of it, which saves an allocation for each variable of a command.
+	frame     string
 	reading   bool
 	malformed bool
 }
 
 type codable interface{ code(*codec) }
 
-func encode(value codable) []byte {
-	c := codec{data: make([]byte, 4, 256)}
+// encode returns a frame. It reuses the memory of earlier, which may be nil.
+func encode(value codable, earlier []byte) []byte {
+	c := codec{data: append(earlier[:0], 0, 0, 0, 0)}
 	value.code(&c)
 	binary.LittleEndian.PutUint32(c.data, uint32(len(c.data)-4))
 	return c.data
@@ -49,6 +53,7 @@ func decode(from *bufio.Reader, into codable) error {
 	if _, err := io.ReadFull(from, c.data); err != nil {
 		return err
 	}
+	c.frame = string(c.data)
 	if into.code(&c); c.malformed || len(c.data) > 0 {
 		return errMalformed
 	}
@@ -90,7 +95,7 @@ func flag(c *codec, b *bool) {
 
 func text(c *codec, s *string) {
 	if n := length(c, len(*s)); c.reading {
-		*s, c.data = string(c.data[:n]), c.data[n:]
+		*s, c.data = c.frame[len(c.frame)-len(c.data):][:n], c.data[n:]
 	} else {
 		c.data = append(c.data, *s...)
 	}

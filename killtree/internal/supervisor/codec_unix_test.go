@@ -22,7 +22,7 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 		for range 50 {
 			value, _ := quick.Value(kind, random)
 			sent, received := value.Addr().Interface().(codable), reflect.New(kind).Interface().(codable)
-			if err := decode(bufio.NewReader(bytes.NewReader(encode(sent))), received); err != nil {
+			if err := decode(bufio.NewReader(bytes.NewReader(encode(sent, nil))), received); err != nil {
 				t.Fatal(err)
 			}
 			if diff := cmp.Diff(sent, received, cmpopts.EquateEmpty()); diff != "" {
@@ -33,14 +33,14 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(encode(&message{Err: wireError{Text: "\xff"}})[4:])
+	f.Add(encode(&message{Err: wireError{Text: "\xff"}}, nil)[4:])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		frame := append(binary.LittleEndian.AppendUint32(nil, uint32(len(body))), body...)
 		var first, second message
 		if decode(bufio.NewReader(bytes.NewReader(frame)), &first) != nil {
 			return
 		}
-		if err := decode(bufio.NewReader(bytes.NewReader(encode(&first))), &second); err != nil || !reflect.DeepEqual(first, second) {
+		if err := decode(bufio.NewReader(bytes.NewReader(encode(&first, nil))), &second); err != nil || !reflect.DeepEqual(first, second) {
 			t.Errorf("%+v came back as %+v, %v", first, second, err)
 		}
 	})

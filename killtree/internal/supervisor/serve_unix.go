@@ -49,6 +49,7 @@ type server struct {
 	// start.
 	mu       sync.Mutex
 	owner    *os.File
+	frame    []byte // the latest message
 	lastRoot *scope.Root
 }
 
@@ -256,7 +257,8 @@ func (s *server) send(m message) {
 	if s.scope != nil {
 		m.Account = s.scope.TakeAccount()
 	}
-	_, _ = s.owner.Write(encode(&m))
+	s.frame = encode(&m, s.frame)
+	_, _ = s.owner.Write(s.frame)
 }
 
 // cleanUpAfterOwner ends the tree after the owner has died, and exits. It ignores
