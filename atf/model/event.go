@@ -97,7 +97,7 @@ type FixtureFinished struct {
 	// ReadyAfter is 0 if it never became ready.
 	ReadyAfter time.Duration `json:"ready_after_ns,omitempty"`
 	Duration   time.Duration `json:"duration_ns"`
-	// Failure is the reason that its cases were given, if it did not become ready or died.
+	// Failure is set if the fixture did not become ready, or died. Its cases have it as their reason.
 	Failure string `json:"failure,omitempty"`
 	// Ended are the processes that it had at its end. They are not leaks.
 	Ended Census `json:"ended,omitzero"`
@@ -117,7 +117,7 @@ type FixtureFinished struct {
 // A Warning is a message for the user that belongs to no single attempt.
 type Warning struct {
 	Text string `json:"text"`
-	// Filter is the filter that selected nothing, if that is what Text says.
+	// Filter is nil unless the warning is about a filter that selected nothing.
 	Filter *string `json:"filter,omitempty"`
 }
 

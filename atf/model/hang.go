@@ -17,7 +17,7 @@ type Hang struct {
 	Tree    Census        `json:"tree"`
 	// Tests are the innermost tests of a Go or GoogleTest program that had begun and not ended.
 	Tests []string `json:"tests,omitempty"`
-	// Deadlocks are those that were proved.
+	// Deadlocks are the ones that atfrun could prove. The tree may have had others.
 	Deadlocks []Deadlock `json:"deadlocks,omitempty"`
 }
 

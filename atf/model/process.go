@@ -16,7 +16,7 @@ type Process struct {
 	Memory uint64 `json:"memory,omitempty"`
 	// WaitingIn names the kernel function or channel that the process slept in.
 	WaitingIn string `json:"waiting_in,omitempty"`
-	// Waits say what the threads of a hung process were doing, the most telling first.
+	// Waits say what the threads of a hung process were doing, the most informative first.
 	Waits []Wait `json:"waits,omitempty"`
 	// Load is the percentage of one processor that a running process used in a short sample.
 	Load int `json:"load_percent,omitempty"`
@@ -27,11 +27,11 @@ type Process struct {
 	Sockets []Socket `json:"sockets,omitempty"`
 	// Inspection is what the user's on-timeout command printed about it.
 	Inspection string `json:"inspection,omitempty"`
-	// Stacks say where a hung process was, the most telling first.
+	// Stacks say where a hung process was, the most informative first.
 	Stacks []Stack `json:"stacks,omitempty"`
-	// NoStacks says why it has none, if they were worth having.
+	// NoStacks says why Stacks is empty, if atfrun wanted them and could not get them.
 	NoStacks string `json:"no_stacks,omitempty"`
-	// CheckOutput is for a hung atf-check, which holds its command's output back.
+	// CheckOutput is set for a hung atf-check, which prints its command's output only at the end.
 	CheckOutput CheckOutput `json:"check_output,omitzero"`
 	// Cause says why a survivor could not be killed.
 	Cause string `json:"cause,omitempty"`
@@ -52,4 +52,10 @@ func (c Census) Count() int {
 		count += n
 	}
 	return count
+}
+
+// A CheckOutput is the end of what the command of an unfinished atf-check had printed.
+type CheckOutput struct {
+	Stdout string `json:"stdout,omitempty"`
+	Stderr string `json:"stderr,omitempty"`
 }

@@ -18,8 +18,8 @@ type Program struct {
 	// They may hold secrets, so they are never stored.
 	Variables map[string]string
 
-	// Dir is the absolute directory to start in. If it is empty, that is the case's own
-	// empty work directory, which HOME and TMPDIR name in either case.
+	// Dir is the absolute directory to start in. If it is empty, a case starts in its own
+	// empty work directory. HOME and TMPDIR name the work directory either way.
 	Dir string
 	// Args are given to the program beside those that its Interface calls for.
 	Args []string
@@ -44,7 +44,7 @@ type GoPackage struct {
 	// SourceDir is the absolute directory of its source. The tests start there too, unless
 	// the program's Dir has been changed.
 	SourceDir string
-	// Args and Env are what its tests get for being Go's. The program's own outrank them.
+	// Args and Env are what "go test" would give its tests. The program's own outrank them.
 	Args, Env []string
 	// NoTests says that it compiles, but has no test files.
 	NoTests bool

@@ -45,7 +45,7 @@ type Result struct {
 
 	// Hangs hold the process tree at each deadline that passed.
 	Hangs []Hang `json:"hangs,omitempty"`
-	// Cuts hold the tree each time that the body or the cleanup was ended for another cause.
+	// Cuts are like Hangs, for a body or cleanup that was ended for any cause but its timeout.
 	Cuts []Hang `json:"cuts,omitempty"`
 	// Leaks are the processes that were still running when the case was over, and were
 	// then killed.
@@ -55,8 +55,8 @@ type Result struct {
 	Ended Census `json:"ended,omitzero"`
 	// Survivors are the processes that could not be killed. Each has a Cause.
 	Survivors Census `json:"survivors,omitzero"`
-	// MayHaveSurvivors says that the kill failed or a process escaped, and none is named, so
-	// the tree is not known to be gone. Warnings has the cause.
+	// MayHaveSurvivors says that the tree is not known to be gone: the kill failed or a
+	// process escaped, and no survivor could be identified. Warnings has the cause.
 	MayHaveSurvivors bool `json:"may_have_survivors,omitempty"`
 
 	// Backtrace is what a debugger printed for the body's core dump.
@@ -106,7 +106,7 @@ type Usage struct {
 	CPU time.Duration `json:"cpu_ns"`
 	// PeakMemory is the most bytes that were seen resident at once.
 	PeakMemory uint64 `json:"peak_memory"`
-	// LimitedBy names what held the tree to limits on its memory or its processes, if it
+	// LimitedBy names what enforced the limits on the tree's memory or processes, if it
 	// had any: the strategy "cgroup" or "job", or else "sampling".
 	LimitedBy string `json:"limited_by,omitempty"`
 }

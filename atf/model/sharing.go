@@ -13,9 +13,9 @@ type Sharing struct {
 	// Needs names fixtures. Each is a [Fixture], or is made by the cases that have its name
 	// in SetsUp. If it cannot be made, the cases that need it are broken.
 	Needs []string
-	// SetsUp names the fixtures that the program makes. What it starts lives until those are over.
-	// CleansUp names those that it takes down, after all that need them. Both are for a program
-	// whose one case is [MainCase].
+	// SetsUp names the fixtures that the program sets up. The processes that it starts live
+	// until those fixtures end. CleansUp names the fixtures that it cleans up, after every case
+	// that needs them. Both are for a program whose one case is [MainCase].
 	SetsUp, CleansUp []string
 }
 
@@ -32,8 +32,8 @@ type Fixture struct {
 	Dir string
 	// Env holds NAME=VALUE entries for both commands, and for the cases that need the fixture.
 	Env []string
-	// Timeout is how long it may take to become ready. It is nil for a minute, and zero for no limit.
+	// Timeout is how long it may take to become ready. Nil means a minute, and zero no limit.
 	Timeout *time.Duration
-	// Grace is the time between SIGTERM and the kill. It is nil for that of the run.
+	// Grace is the time between SIGTERM and the kill. If it is nil, the run's applies.
 	Grace *time.Duration
 }

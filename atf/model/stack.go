@@ -5,7 +5,7 @@ import "github.com/atfrun/atfrun/atf/internal/enum"
 // A Stack is where a shell, or some threads or goroutines of one process, had got to.
 type Stack struct {
 	Kind StackKind `json:"kind"`
-	// Count is how many threads or goroutines had this very stack.
+	// Count is how many threads or goroutines had this same stack.
 	Count int `json:"count"`
 	// In is what the innermost of the user's own frames was waiting for: a call,
 	// or a shell's command. It is empty if that frame was itself running.
@@ -14,12 +14,6 @@ type Stack struct {
 	Args []string `json:"args,omitempty"`
 	// Frames begin with the innermost.
 	Frames []Frame `json:"frames,omitempty"`
-}
-
-// A CheckOutput is the end of what the command of an unfinished atf-check had printed.
-type CheckOutput struct {
-	Stdout string `json:"stdout,omitempty"`
-	Stderr string `json:"stderr,omitempty"`
 }
 
 // A Frame is one call of a [Stack]. What is not known is empty.

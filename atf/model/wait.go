@@ -6,22 +6,22 @@ import (
 	"github.com/atfrun/atfrun/atf/internal/enum"
 )
 
-// A Wait is what one thread of a process was doing, or several threads alike.
+// A Wait is what one thread of a process was doing, or several threads in the same way.
 type Wait struct {
 	Kind WaitKind `json:"kind"`
-	// Threads counts the threads that waited so, and Thread is the id of the first.
+	// Threads counts the threads in this wait, and Thread is the id of the first.
 	// Both are 0 in a process with one thread.
 	Threads int `json:"threads,omitempty"`
 	Thread  int `json:"thread,omitempty"`
 	// Timeout is the length of a sleep, or the limit on another wait. If the thread
-	// named a moment and not a length, Remaining is the time that was left.
+	// gave an absolute deadline instead, Remaining is the time that was left.
 	Timeout   time.Duration `json:"timeout_ns,omitempty"`
 	Remaining time.Duration `json:"remaining_ns,omitempty"`
 	// Files are what it waited on. MoreFiles counts those that are left out.
 	Files     []WaitedFile `json:"files,omitempty"`
 	MoreFiles int          `json:"more_files,omitempty"`
-	// Guessed means that the system told only the kind of wait, and that Files are
-	// those of the process's files that fit it.
+	// Guessed means that the system reported only the kind of wait. Files then lists
+	// the process's files that such a wait could be on.
 	Guessed bool `json:"guessed,omitempty"`
 	// For lists the children waited for, the owner of a mutex, the thread to be
 	// joined, or the tracer.
@@ -39,7 +39,7 @@ type WaitedFile struct {
 	// FD is the descriptor, or -1 for a file that was still being opened.
 	FD   int    `json:"fd"`
 	Path string `json:"path,omitempty"`
-	// Writing is set if the thread waited to write to the file, or was opening it to.
+	// Writing is set if the thread waited to write to the file, or was opening it for writing.
 	Writing bool   `json:"writing,omitempty"`
 	Socket  Socket `json:"socket,omitzero"`
 	// Holders had the other end of a pipe, FIFO or socket, or the lock that was in the way.
@@ -60,56 +60,6 @@ type Party struct {
 	Name   string `json:"name,omitempty"`
 	// Outside is set for a process that is not in the tree.
 	Outside bool `json:"outside,omitempty"`
-}
-
-// A Socket is one end of a connection, or a listener. An address is HOST:PORT, a
-// path, "@" and an abstract name, or empty.
-type Socket struct {
-	Protocol  SocketKind `json:"protocol"`
-	Local     string     `json:"local,omitempty"`
-	Remote    string     `json:"remote,omitempty"`
-	Listening bool       `json:"listening,omitempty"`
-	// Unaccepted is set if the listener had not accepted this connection.
-	Unaccepted bool `json:"unaccepted,omitempty"`
-	// Unread counts the bytes that had reached a local peer, and that it had not read.
-	Unread int `json:"unread,omitempty"`
-}
-
-// A Deadlock is a set of threads that were proved unable to release each other.
-type Deadlock struct {
-	Kind  DeadlockKind   `json:"kind"`
-	Steps []DeadlockStep `json:"steps"`
-}
-
-// A DeadlockStep is one thread of a deadlock.
-type DeadlockStep struct {
-	PID  int  `json:"pid"`
-	Wait Wait `json:"wait"`
-}
-
-// A DeadlockKind says what was proved.
-type DeadlockKind uint8
-
-const (
-	// DeadlockCycle means that each step waits for the next, and the last for the first.
-	// Only a signal can end it.
-	DeadlockCycle DeadlockKind = iota
-	// DeadlockFIFOCycle is a cycle through a FIFO, in a tree in which no process can
-	// run. A process outside the tree could still end it, by opening the FIFO.
-	DeadlockFIFOCycle
-	// DeadlockFIFOOpen means that each step is opening a FIFO, in a tree in which no
-	// process can run. Nothing shows which process was meant to open the other end.
-	DeadlockFIFOOpen
-)
-
-var deadlockKindNames = []string{"cycle", "fifo_cycle", "fifo_open"}
-
-// MarshalText implements [encoding.TextMarshaler].
-func (k DeadlockKind) MarshalText() ([]byte, error) { return enum.Marshal(deadlockKindNames, k) }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (k *DeadlockKind) UnmarshalText(text []byte) error {
-	return enum.Parse(k, "kind of deadlock", deadlockKindNames, text)
 }
 
 // A WaitKind is what a thread was doing.
@@ -173,27 +123,6 @@ func (k FileKind) MarshalText() ([]byte, error) { return enum.Marshal(fileKindNa
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (k *FileKind) UnmarshalText(text []byte) error {
 	return enum.Parse(k, "kind of file", fileKindNames, text)
-}
-
-// A SocketKind is the protocol that a socket uses.
-type SocketKind uint8
-
-// The kinds of socket.
-const (
-	SocketOther SocketKind = iota
-	SocketTCP
-	SocketUDP
-	SocketUnix
-)
-
-var socketKindNames = []string{"other", "tcp", "udp", "unix"}
-
-// MarshalText implements [encoding.TextMarshaler].
-func (k SocketKind) MarshalText() ([]byte, error) { return enum.Marshal(socketKindNames, k) }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (k *SocketKind) UnmarshalText(text []byte) error {
-	return enum.Parse(k, "protocol", socketKindNames, text)
 }
 
 // A LockKind is the call by which a file is locked.

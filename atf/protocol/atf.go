@@ -46,3 +46,5 @@ func atfRunInvocation(p *model.Program, resultFile, part string) Invocation {
 }
 
 func sourceDirFlag(p *model.Program) string { return "-s" + filepath.Dir(p.Path) }
+
+func (atfKind) running(model.Case, *lineReader) []string { return nil }

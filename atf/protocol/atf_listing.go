@@ -109,7 +109,7 @@ func tooManyProperties() string {
 	return fmt.Sprintf("Test case has more than %d properties", maxProperties)
 }
 
-// metadataOf is apply, with one value for all the cases that have the same properties.
+// metadataOf calls apply once for all the cases that have the same properties.
 func (l *atfListing) metadataOf(properties []model.Property) (metadata *model.Metadata, problem string) {
 	var text strings.Builder
 	for _, property := range properties {

@@ -116,11 +116,11 @@ func setAsATFRun(metadata *model.Metadata, p model.Property) bool {
 	case "require.config":
 		written.Configs = p.Value
 	case "require.files":
-		written.Files, metadata.Files = p.Value, slices.Compact(slices.Sorted(slices.Values(words(p.Value))))
+		written.Files, metadata.Files = p.Value, slices.Compact(slices.Sorted(slices.Values(splitList(p.Value))))
 	case "require.machine":
 		written.Platforms = p.Value
 	case "require.progs":
-		written.Programs, metadata.Programs = p.Value, slices.Compact(slices.Sorted(slices.Values(words(p.Value))))
+		written.Programs, metadata.Programs = p.Value, slices.Compact(slices.Sorted(slices.Values(splitList(p.Value))))
 	case "require.user":
 		written.User = p.Value
 	default:
@@ -130,7 +130,7 @@ func setAsATFRun(metadata *model.Metadata, p model.Property) bool {
 	return true
 }
 
-// words splits a list, in which a tab is part of its item.
-func words(list string) []string {
+// splitList splits a list, in which a tab is part of its item.
+func splitList(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ' ' })
 }

@@ -29,8 +29,8 @@ func Cases(p *model.Program, end Ending, stdout io.Reader, stderr model.Output) 
 	return l.Cases()
 }
 
-// A Lister finds a program's cases. That takes one run of most programs, none of a
-// plain or TAP program, and more if the first leaves a doubt.
+// A Lister finds a program's cases. Most programs are run once for that, and a plain
+// or TAP program not at all. A Go test binary is run again if its first listing is ambiguous.
 type Lister struct {
 	program *model.Program
 	// next is nil once the cases are known.
@@ -48,7 +48,7 @@ type listStep struct {
 // NewLister returns a Lister for the program.
 func NewLister(p *model.Program) *Lister {
 	if p.Package != nil && p.Package.Failure != "" {
-		return &Lister{cases: []model.Case{unbuildable(p)}}
+		return &Lister{cases: []model.Case{buildFailureCase(p)}}
 	}
 	if _, lists := ListInvocation(p); !lists {
 		return &Lister{cases: []model.Case{{Program: p, Name: model.MainCase, Metadata: withoutCleanup(p)}}}
@@ -96,7 +96,7 @@ func (l *Lister) Read(e Evidence) {
 	}
 }
 
-// Cases returns what the function [Cases] does.
+// Cases returns the cases that were found, in the form that the function [Cases] describes.
 func (l *Lister) Cases() (cases []model.Case, warnings []string) { return l.cases, l.warnings }
 
 func listFailureCase(p *model.Program, reason string, stderr model.Output) model.Case {
@@ -151,7 +151,7 @@ func newListing(p *model.Program, stdout io.Reader, crlf bool) *listing {
 
 func (l *listing) read(end Ending, parse func(*listing) (problem string)) (problem string) {
 	problem = parse(l)
-	// A runner kills a program that lists without end, so size comes first.
+	// A runner kills a program that lists without end, so check the size before the exit status.
 	_, _ = io.Copy(io.Discard, l.input)
 	switch {
 	case l.input.N == 0:

@@ -47,7 +47,8 @@ func (k cTestKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
 	return outcome, search.warnings
 }
 
-// judgeDelegated takes the verdict from ctest. That prints the test's own output only if it fails.
+// judgeDelegated reads the verdict from ctest's output. ctest prints the test's own output
+// only if the test fails, so a passing test cannot imitate a status.
 func judgeDelegated(exit model.Exit, search *outputSearch) model.Outcome {
 	says := func(status string) bool {
 		_, found := search.first([]string{`\*\*\*` + status})

@@ -1,5 +1,5 @@
 // Package protocol knows how each kind of test program is listed, invoked and
-// judged: ATF, plain, TAP, GoogleTest and Go test binaries.
+// judged: ATF, plain, TAP, GoogleTest, Go test binaries and the tests of a CMake build.
 //
 // It starts no process. A runner asks for an [Invocation], runs it under
 // whatever isolation it likes, and brings back how it ended and what it wrote:

@@ -56,7 +56,7 @@ func (googleTestKind) readListing(l *listing) (problem string) {
 			}
 		}
 	} else {
-		l.readGoogleTestStdout()
+		l.readGoogleTestListing()
 	}
 	excludeLookalikes(l.cases)
 	return ""
@@ -67,7 +67,7 @@ func (googleTestKind) judge(c model.Case, e Evidence) (model.Outcome, []string) 
 	outcome := judgeExited(e, func(stdout *lineReader) model.Outcome {
 		tests, whole := readGoogleTestXML(e.Result)
 		if midway := exitedMidway(e.ResultFile); midway || !whole {
-			return readGoogleTestPrinter(c.Name, stdout).outcome(e.Exit, midway)
+			return readGoogleTestStdout(c.Name, stdout).outcome(e.Exit, midway)
 		}
 		report := summariseGoogleTests(c.Name, tests)
 		if report.others > 0 {
@@ -124,20 +124,20 @@ func (r *googleTestReport) outcome(exit model.Exit, stdout *lineReader) model.Ou
 		if !r.own.started {
 			return broken("Test program stopped at another test's failure and did not run the test case")
 		}
-		exit.Code = 0 // Their failures are theirs.
+		exit.Code = 0 // The other tests' failures caused the 1, and are not this case's.
 	}
 	switch {
 	case r.own == nil || !r.own.selected:
 		return notRunByGoogleTest(r.name, exit)
 	case exit.Code == 1:
 		// Up to 1.12 at least, a failure of a suite's set-up or tear-down is not in the file.
-		if failures := readGoogleTestPrinter(r.name, stdout).failures.list(); len(failures) > 0 {
+		if failures := readGoogleTestStdout(r.name, stdout).failures.list(); len(failures) > 0 {
 			return failedWith(failures)
 		}
 		return failed("Test program reported a failure outside the test case; see its output")
 	case !r.own.started:
 		// A set-up skipped the test, or it failed and main dropped the status.
-		printed := readGoogleTestPrinter(r.name, stdout)
+		printed := readGoogleTestStdout(r.name, stdout)
 		if r.own.skipped && printed.suiteFailed {
 			return checkAgainstExit(failedWith(nil), exit)
 		}

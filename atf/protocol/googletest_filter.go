@@ -47,8 +47,8 @@ func excludeLookalikes(cases []model.Case) {
 	}
 }
 
-// filterWithout returns a flag that selects name and as few of the others as a
-// filter can, or "" if none can be left out.
+// filterWithout returns a flag that selects name and excludes as many of the others
+// as it can, or "" if it can exclude none.
 func filterWithout(name string, others []string) string {
 	var excluded []string
 	for _, other := range others {

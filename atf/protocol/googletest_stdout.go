@@ -7,11 +7,11 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// readGoogleTestStdout is for a program that wrote no listing file: one from before
+// readGoogleTestListing is for a program that wrote no listing file: one from before
 // 1.8.1, or one that sets the output flag itself. It reads suites, "Name.", each
 // followed by its tests, indented by two; either may have a comment. A line that may be
 // a test is taken for one, since a case that does not exist is broken when it is run.
-func (l *listing) readGoogleTestStdout() {
+func (l *listing) readGoogleTestListing() {
 	metadata := withoutCleanup(l.program)
 	suite, noisy := "", false
 	for l.lines.next() && l.limitProblem == "" {
@@ -43,8 +43,8 @@ func suiteAtEndOf(line string, commented bool) string {
 	return line[1+strings.LastIndexFunc(line[:end], func(r rune) bool { return r < 0x80 && r != '/' && !isIdentifierRune(r) }):]
 }
 
-// A googleTestPrinter is what GoogleTest's default printer said of one test.
-type googleTestPrinter struct {
+// A googleTestStdout is what GoogleTest's default printer said of one test.
+type googleTestStdout struct {
 	name                             string
 	started, passed, failed, skipped bool
 	// suiteFailed is about the set-up or tear-down of the test's suite.
@@ -59,8 +59,8 @@ type googleTestPrinter struct {
 	inMessage     bool
 }
 
-func readGoogleTestPrinter(name string, stdout *lineReader) *googleTestPrinter {
-	p := &googleTestPrinter{name: name}
+func readGoogleTestStdout(name string, stdout *lineReader) *googleTestStdout {
+	p := &googleTestStdout{name: name}
 	for stdout.next() {
 		p.read(stdout.lineEnd())
 	}
@@ -68,11 +68,15 @@ func readGoogleTestPrinter(name string, stdout *lineReader) *googleTestPrinter {
 	return p
 }
 
+func (p *googleTestStdout) isUnfinished() bool {
+	return p.started && !p.passed && !p.failed && !p.skipped
+}
+
 // outcome is for a program that wrote no XML file.
-func (p *googleTestPrinter) outcome(exit model.Exit, exitedMidway bool) model.Outcome {
-	failures, ended := p.failures.list(), p.passed || p.failed || p.skipped
+func (p *googleTestStdout) outcome(exit model.Exit, exitedMidway bool) model.Outcome {
+	failures := p.failures.list()
 	switch {
-	case exitedMidway, p.started && !ended:
+	case exitedMidway, p.isUnfinished():
 		outcome := prematureExit(exit)
 		outcome.Details = failures
 		return outcome
@@ -81,13 +85,13 @@ func (p *googleTestPrinter) outcome(exit model.Exit, exitedMidway bool) model.Ou
 		return checkAgainstExit(failedWith(failures), exit)
 	case p.passed:
 		return checkAgainstExit(model.Outcome{Verdict: model.Passed}, exit)
-	case p.skipped, p.messageIsSkip && exit.Code == 0: // The latter by a global environment.
+	case p.skipped, p.messageIsSkip && exit.Code == 0: // A global environment skips with only a message.
 		return checkAgainstExit(skipped(p.skipReason), exit)
 	}
 	return notRunByGoogleTest(p.name, exit)
 }
 
-func (p *googleTestPrinter) read(line []byte) {
+func (p *googleTestStdout) read(line []byte) {
 	// A marker is not at column 0 if the test's last line had no newline.
 	has := func(marker string) bool { return bytes.Contains(line, []byte(marker)) }
 	isOwn := func(marker string) bool {
@@ -113,7 +117,7 @@ func (p *googleTestPrinter) read(line []byte) {
 	p.endMessage()
 }
 
-func (p *googleTestPrinter) readText(line []byte) {
+func (p *googleTestStdout) readText(line []byte) {
 	if place, ok := bytes.CutSuffix(line, []byte(": Failure")); ok {
 		p.startMessage(false, excerpt(place)+":")
 	} else if place, text, ok := bytes.Cut(line, []byte("): error: ")); ok { // As built by MSVC.
@@ -125,12 +129,12 @@ func (p *googleTestPrinter) readText(line []byte) {
 	}
 }
 
-func (p *googleTestPrinter) startMessage(isSkip bool, text string) {
+func (p *googleTestStdout) startMessage(isSkip bool, text string) {
 	p.endMessage()
 	p.message, p.messageIsSkip, p.inMessage = append(p.message[:0], text...), isSkip, true
 }
 
-func (p *googleTestPrinter) endMessage() {
+func (p *googleTestStdout) endMessage() {
 	if !p.inMessage {
 		return
 	}
@@ -148,4 +152,11 @@ func withoutEcho(text string) string {
 		return half
 	}
 	return text
+}
+
+func (googleTestKind) running(c model.Case, stdout *lineReader) []string {
+	if p := readGoogleTestStdout(c.Name, stdout); p.isUnfinished() {
+		return []string{c.Name}
+	}
+	return nil
 }

@@ -24,7 +24,7 @@ const goPanicCode = 2
 func (goTestKind) bodyInvocation(c model.Case, _ string) Invocation {
 	verbose := cmp.Or(c.Flag, framedFlag)
 	if c.Name == model.MainCase {
-		// It listed no test. With no filter, its exit status also speaks for any that it hid.
+		// It listed no test. Run it with no filter, so that a failure of an unlisted test still shows.
 		return goTestInvocation(c.Program, verbose)
 	}
 	return goTestInvocation(c.Program, verbose, "-test.run="+goRunPattern(c.Name))
@@ -60,10 +60,10 @@ const maxOpenTests = 256
 
 // A goTestRun is what a Go test binary printed when it was asked to run one test.
 type goTestRun struct {
-	// Case has the name of the top-level test.
+	// Case is named after the top-level test, even if a subtest was asked for.
 	model.Case
 	// chosen is the name of the subtest that was asked for, or "". chosenEnd is how that
-	// ended, or else goOutput.
+	// ended, or goOutput if it has not.
 	chosen         string
 	chosenEnd      goAction
 	chosenMessages *goMessages

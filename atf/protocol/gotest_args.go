@@ -18,20 +18,20 @@ var goTestFlags = []string{
 }
 
 // goTestArgs returns the user's arguments as the binary is to get them. It leaves out
-// those that cannot work, and the error tells of one.
+// those that cannot work, and the error names the last of them.
 func goTestArgs(p *model.Program) (args []string, err error) {
 	given := p.Args
 	if p.Package != nil {
 		given = slices.Concat(p.Package.Args, given)
 	}
 	for _, arg := range given {
-		// With two dashes, a flag is left for a package that has its own of that name.
+		// A flag with two dashes is not renamed, so that a package's own flag of that name can be set.
 		if flag, _, _ := strings.Cut(arg, "="); arg == "-v" || strings.HasPrefix(flag, "-") && slices.Contains(goTestFlags, flag[1:]) {
 			arg = "-test." + arg[1:]
 		}
-		if advice := adviceAgainst(arg); advice != "" {
+		if advice := whyRefused(arg); advice != "" {
 			err = fmt.Errorf("Go tests cannot be given %s: %s", excerpt(arg), advice) //nolint:staticcheck // Go is a name
-		} else if flagName(arg) != "test.v" { // the runner's own asks for as much
+		} else if flagName(arg) != "test.v" { // the runner passes -test.v itself
 			args = append(args, arg)
 		}
 	}
@@ -48,7 +48,7 @@ func flagName(arg string) string {
 	return name
 }
 
-func adviceAgainst(arg string) string {
+func whyRefused(arg string) string {
 	switch flagName(arg) {
 	case "test.run":
 		return "choose tests with a filter, such as './...:TestOpen*' or store:TestOpen/empty"
@@ -62,8 +62,8 @@ func adviceAgainst(arg string) string {
 	return ""
 }
 
-// CheckArgs returns an error if one of the program's Args would undo what its kind of
-// program has to be told. Each of its cases would then be broken.
+// CheckArgs returns an error if one of the program's Args conflicts with a flag that the
+// runner must pass, as -test.run does for a Go test. Each of its cases would then be broken.
 func CheckArgs(p *model.Program) error {
 	if p.Interface != model.GoTest {
 		return nil
@@ -77,8 +77,8 @@ func hasSkipFlag(p *model.Program) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return flagName(arg) == "test.skip" })
 }
 
-// WithAlarm tells a program that can make use of it, as a Go package's tests do through
-// t.Deadline, how long it may run. It reports whether the program will then end itself.
+// WithAlarm adds the flag that makes a program end itself after alarm, and reports whether
+// the program has such a flag. Only a Go package's tests do; they see it as t.Deadline.
 func (i Invocation) WithAlarm(p *model.Program, alarm time.Duration) (_ Invocation, isSet bool) {
 	if p.Package == nil {
 		return i, false

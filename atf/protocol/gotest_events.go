@@ -2,9 +2,12 @@ package protocol
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
 )
 
 // goFrame is the byte that package testing puts before each line of its own under
@@ -105,7 +108,7 @@ func parseGoMarker(text []byte) (goEvent, bool) {
 		if rest, ok := bytes.CutPrefix(text, []byte(marker.text)); ok {
 			// A name holds no space. The time that it took may follow.
 			test, took, timed := bytes.Cut(bytes.TrimLeft(rest, " "), []byte(" "))
-			event := goEvent{action: marker.action, test: shorten(test, maxEnding)}
+			event := goEvent{action: marker.action, test: shorten(test, maxLineTail)}
 			if timed {
 				event.elapsed, _ = time.ParseDuration(string(bytes.Trim(took, "()"))) // 0 if it is not known
 			}
@@ -133,4 +136,25 @@ func parseGoMessage(line []byte) (goMessage, bool) {
 			return goMessage{file: excerpt(file), line: number, text: excerpt(bytes.TrimSpace(text))}, true
 		}
 	}
+}
+
+// running reads framed lines alone. Without frames, Go tells of a subtest's end only
+// at its parent's.
+func (goTestKind) running(_ model.Case, stdout *lineReader) []string {
+	var events goEventReader
+	var open []string
+	for stdout.next() {
+		switch event := events.read(stdout.lineEnd()); event.action {
+		case goRun, goContinue:
+			if len(open) < maxOpenTests {
+				open = append(open, event.test)
+			}
+		case goPause, goPass, goFail, goSkip:
+			open = slices.DeleteFunc(open, func(test string) bool { return test == event.test })
+		default:
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(open), func(test string) bool {
+		return slices.ContainsFunc(open, func(other string) bool { return strings.HasPrefix(other, test+"/") })
+	})
 }

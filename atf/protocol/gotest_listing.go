@@ -63,21 +63,22 @@ func (g *goListing) readAll(l *listing) (problem string) {
 		g.warnings.add("ignored " + excerpt(line) + " in its listing, since the binary has no such test")
 	})
 	g.addCases(l)
-	if slices.ContainsFunc(l.cases, func(c model.Case) bool { return g.isDoubtful(c.Name) }) {
+	if slices.ContainsFunc(l.cases, func(c model.Case) bool { return g.mayNotBeTest(c.Name) }) {
 		l.followUp = g.step(listNoneFlag, g.readNone)
 	}
 	return ""
 }
 
-// isDoubtful is true of TestMain, which is a test only if it takes a *testing.T.
-func (g *goListing) isDoubtful(name string) bool {
+// mayNotBeTest reports whether the table of functions cannot confirm a name: there is no
+// table, or the name is TestMain, which is a test only if it takes a *testing.T.
+func (g *goListing) mayNotBeTest(name string) bool {
 	return name == "TestMain" || len(g.functions) == 0 && name != model.MainCase
 }
 
 func (g *goListing) readNone(l *listing) (problem string) {
 	noise := g.countNames(l, func(string) {})
 	for _, name := range slices.Sorted(maps.Keys(noise)) {
-		if g.printed[name] == 0 || g.printed[name] > noise[name] || !g.isDoubtful(name) {
+		if g.printed[name] == 0 || g.printed[name] > noise[name] || !g.mayNotBeTest(name) {
 			continue
 		}
 		delete(g.printed, name)
@@ -89,7 +90,8 @@ func (g *goListing) readNone(l *listing) (problem string) {
 	return ""
 }
 
-// countNames calls ignored with each line that is a name, but of no function.
+// countNames counts the lines that end in each test's name. It calls ignored with each line
+// that looks like a test's name, but is no function of the binary.
 func (g *goListing) countNames(l *listing, ignored func(line string)) map[string]int {
 	counts := map[string]int{}
 	for len(counts) <= maxCases && l.lines.next() {
@@ -118,7 +120,8 @@ func (g *goListing) nameAtEndOf(line []byte, seen map[string]int) (longest strin
 	return longest
 }
 
-// addCases gives a binary that lists nothing one case, in which it can say why.
+// addCases adds a case for each name. A binary that lists nothing gets one case, whose run
+// shows why.
 func (g *goListing) addCases(l *listing) {
 	metadata := withoutCleanup(g.program)
 	for name := range g.printed {
@@ -166,9 +169,9 @@ func hasGoTestPrefix(name string) bool {
 
 func hasNoTestFiles(p *model.Program) bool { return p.Package != nil && p.Package.NoTests }
 
-// unbuildable returns the case that stands for a package that could not be built. Its reason
+// buildFailureCase returns the case that stands for a package that could not be built. Its reason
 // has the first line that is not one of the go command's headings, or a step in a chain of imports.
-func unbuildable(p *model.Program) model.Case {
+func buildFailureCase(p *model.Program) model.Case {
 	reason, importStep := "Build failed", regexp.MustCompile(`^(package|\timports) \S+( from \S+)?\n`)
 	for line := range strings.Lines(p.Package.Failure) {
 		if !strings.HasPrefix(line, "# ") && !importStep.MatchString(line) {

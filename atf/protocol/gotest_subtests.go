@@ -9,7 +9,7 @@ import (
 	"github.com/atfrun/atfrun/atf/model"
 )
 
-// Subtests returns the subtests that a case's stdout tells of, in the order that they
+// Subtests returns the subtests that a case's stdout reports, in the order that they
 // began, and the number of those that there was no room for. Only Go tests have any.
 func Subtests(c model.Case, verdict model.Verdict, stdout io.Reader) (subtests []model.Subtest, more int) {
 	if c.Program.Interface != model.GoTest {
@@ -17,7 +17,7 @@ func Subtests(c model.Case, verdict model.Verdict, stdout io.Reader) (subtests [
 	}
 	source := newGoSource(c.Program)
 	run := readGoTestRun(c, newLineReader(stdout), func() *goSubtests {
-		return &goSubtests{source: source, under: c.Name + "/", index: map[string]int{}}
+		return &goSubtests{source: source, prefix: c.Name + "/", index: map[string]int{}}
 	})
 	subtests = run.subtests.kept
 	if verdict.Good() { // then a failure was that of a copy of itself, which the test ran on purpose
@@ -26,8 +26,8 @@ func Subtests(c model.Case, verdict model.Verdict, stdout io.Reader) (subtests [
 	return subtests, run.subtests.more
 }
 
-// These bound what is kept of one case's subtests. Failures may use as much again, so
-// that passes do not crowd them out.
+// These bound what is kept of one case's subtests. For failures the bounds are doubled,
+// so that passes do not crowd them out.
 const (
 	maxSubtests    = 10_000
 	maxSubtestText = 1 << 20
@@ -36,27 +36,28 @@ const (
 // goSubtests gathers the subtests of one case. Its methods accept nil.
 type goSubtests struct {
 	source *goSource
-	// under begins the name of each.
-	under string
-	kept  []model.Subtest
+	// prefix is the case's name and a slash.
+	prefix string
+	kept   []model.Subtest
 	// index has the place in kept of each name. With -test.count a name comes again.
-	index      map[string]int
-	text, more int
+	index map[string]int
+	// textSize counts the bytes of the kept names and reasons, and more the subtests not kept.
+	textSize, more int
 }
 
-// unfinished is what a subtest counts as until its end is read.
+// unfinished is the reason that a subtest has until its end is read.
 const unfinished = "Subtest did not finish"
 
 func (s *goSubtests) add(event goEvent, messages *goMessages) {
-	if s == nil || !strings.HasPrefix(event.test, s.under) {
+	if s == nil || !strings.HasPrefix(event.test, s.prefix) {
 		return
 	}
-	shares := 1
+	factor := 1
 	if event.action == goFail {
-		shares = 2
+		factor = 2
 	}
 	at, known := s.index[event.test]
-	if !known && (len(s.kept) >= shares*maxSubtests || s.text >= shares*maxSubtestText) {
+	if !known && (len(s.kept) >= factor*maxSubtests || s.textSize >= factor*maxSubtestText) {
 		if event.action != goRun {
 			s.more++
 		}
@@ -64,7 +65,7 @@ func (s *goSubtests) add(event goEvent, messages *goMessages) {
 	}
 	if !known {
 		at, s.index[event.test] = len(s.kept), len(s.kept)
-		s.kept, s.text = append(s.kept, model.Subtest{Name: event.test}), s.text+len(event.test)
+		s.kept, s.textSize = append(s.kept, model.Subtest{Name: event.test}), s.textSize+len(event.test)
 	}
 	subtest := &s.kept[at]
 	if subtest.Verdict == model.Failed {
@@ -84,9 +85,9 @@ func (s *goSubtests) add(event goEvent, messages *goMessages) {
 		subtest.Verdict, subtest.Reason = model.Broken, unfinished
 		return
 	}
-	if likely := messages.likely(call, s.source); len(likely) > 0 && s.text < shares*maxSubtestText {
+	if likely := messages.likely(call, s.source); len(likely) > 0 && s.textSize < factor*maxSubtestText {
 		subtest.Reason = likely[0].String()
-		s.text += len(subtest.Reason)
+		s.textSize += len(subtest.Reason)
 	}
 }
 

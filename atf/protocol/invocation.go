@@ -22,11 +22,11 @@ type Invocation struct {
 	// OnePipe asks that stdout and stderr be one pipe, which is kept as stdout. The step
 	// is then not over until every process has closed it.
 	OnePipe bool
-	// Err says why the program must not be started. It is for [Unstartable].
+	// Err says why the program must not be started. Pass it to [Unstartable].
 	Err error
 }
 
-// withProgram adds what the suite has chosen for the program.
+// withProgram adds the program's own Args, Env and Unset.
 func (i Invocation) withProgram(p *model.Program) Invocation {
 	switch p.Interface {
 	case model.ATF: // the name of the case must come last

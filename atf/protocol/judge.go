@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"fmt"
 	"io"
 	"time"
 
@@ -66,28 +65,6 @@ func judgeExited(e Evidence, byOutput func(stdout *lineReader) model.Outcome) mo
 	return outcome
 }
 
-// withCRLFCause adds to a bad outcome that the program is a script with CRLF
-// line ends, if it is. env and shells exit with these codes when they meet a CR.
-// Perl and Python read CRLF, so with any other code it is only a possible cause.
-func withCRLFCause(c model.Case, exit model.Exit, outcome model.Outcome) model.Outcome {
-	if outcome.Verdict.Good() || exit.Code != 2 && exit.Code != 126 && exit.Code != 127 {
-		return withCRLFDetail(c, outcome)
-	}
-	outcome.Reason = withCause(outcome.Reason, explainCRLF(c.Program.Path))
-	return outcome
-}
-
-// withCRLFDetail mentions CRLF line ends among the details of a bad outcome.
-func withCRLFDetail(c model.Case, outcome model.Outcome) model.Outcome {
-	if outcome.Verdict.Good() {
-		return outcome
-	}
-	if cause := explainCRLF(c.Program.Path); cause != "" {
-		outcome.Details = append(outcome.Details, cause)
-	}
-	return outcome
-}
-
 // JudgeCleanup returns the verdict on a case once its cleanup routine has run. A bad
 // verdict on the body stands, and atf-run never required a cleanup to succeed, so in
 // both cases a failed cleanup only adds a detail.
@@ -110,54 +87,10 @@ func JudgeCleanup(c model.Case, body model.Outcome, end Ending) model.Outcome {
 	return outcome
 }
 
-func broken(format string, args ...any) model.Outcome {
-	return model.Outcome{Verdict: model.Broken, Reason: fmt.Sprintf(format, args...)}
-}
-
-func failed(format string, args ...any) model.Outcome {
-	return model.Outcome{Verdict: model.Failed, Reason: fmt.Sprintf(format, args...)}
-}
-
-// skipped is for a program whose reason for a skip is optional.
-func skipped(reason string) model.Outcome {
-	if reason == "" {
-		reason = "No reason specified"
-	}
-	return model.Outcome{Verdict: model.Skipped, Reason: reason}
-}
-
-func prematureExit(exit model.Exit) model.Outcome {
-	return broken("Premature exit; test case %s", exittext.Describe(exit))
-}
-
-func didNotRun() model.Outcome {
-	return broken("Test program exited with code 0 but did not run the test case")
-}
-
-// checkAgainstExit returns the reported outcome if the exit status agrees with it,
-// and a broken one otherwise.
-func checkAgainstExit(reported model.Outcome, exit model.Exit) model.Outcome {
-	subject, code := "Passed test case should have reported success", 0
-	switch reported.Verdict {
-	case model.Skipped:
-		subject = "Skipped test case should have reported success"
-	case model.ExpectedFailure:
-		subject = "Expected failure should have reported success"
-	case model.Failed:
-		subject, code = "Failed test case should have reported failure", 1
-	}
-	if exitedWith(exit, code) {
-		return reported
-	}
-	return broken("%s but %s", subject, exittext.Describe(exit))
-}
-
 func exitedWith(exit model.Exit, code int) bool { return exit.Signal == 0 && exit.Code == code }
 
-// failedWith makes the first of a framework's messages the reason, and the rest details.
-func failedWith(messages []string) model.Outcome {
-	if len(messages) == 0 {
-		return failed("Test case failed; see its output")
-	}
-	return model.Outcome{Verdict: model.Failed, Reason: messages[0], Details: messages[1:]}
+// RunningTests returns the innermost tests and subtests that an unfinished case has
+// begun and not ended, if its kind of program says that on stdout.
+func RunningTests(c model.Case, stdout io.Reader) []string {
+	return kindOf(c.Program).running(c, newLineReader(stdout))
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 )
@@ -20,8 +19,8 @@ type lineReader struct {
 	text []byte
 	// truncated says that the line was longer than maxLine.
 	truncated bool
-	// ending holds the last bytes of a truncated line.
-	ending []byte
+	// tail holds the last bytes of a truncated line.
+	tail []byte
 	// unterminated says that the stream ended before the line did.
 	unterminated bool
 	err          error
@@ -41,7 +40,7 @@ func (r *lineReader) next() bool {
 		piece, err := r.source.ReadSlice('\n')
 		piece = bytes.TrimSuffix(piece, []byte("\n"))
 		if room := maxLine - len(r.text); len(piece) > room {
-			r.keepEnding(piece)
+			r.keepTail(piece)
 			piece, r.truncated = piece[:room], true
 		}
 		r.text = append(r.text, piece...)
@@ -62,70 +61,23 @@ func (r *lineReader) next() bool {
 // line returns the current line without a CR at its end.
 func (r *lineReader) line() []byte { return bytes.TrimSuffix(r.text, []byte("\r")) }
 
-// maxEnding is the least that is kept of the end of a truncated line.
-const maxEnding = 16 << 10
+// maxLineTail is the least that is kept of the end of a truncated line.
+const maxLineTail = 16 << 10
 
-func (r *lineReader) keepEnding(piece []byte) {
+func (r *lineReader) keepTail(piece []byte) {
 	if !r.truncated {
-		r.ending = append(r.ending[:0], r.text[len(r.text)-maxEnding:]...)
-	} else if len(r.ending) > 2*maxEnding {
-		r.ending = append(r.ending[:0], r.ending[len(r.ending)-maxEnding:]...)
+		r.tail = append(r.tail[:0], r.text[len(r.text)-maxLineTail:]...)
+	} else if len(r.tail) > 2*maxLineTail {
+		r.tail = append(r.tail[:0], r.tail[len(r.tail)-maxLineTail:]...)
 	}
-	r.ending = append(r.ending, piece...)
+	r.tail = append(r.tail, piece...)
 }
 
 // lineEnd is like line, but of a truncated line it returns the end. That is where a
 // framework's text is when it follows output that had no newline.
 func (r *lineReader) lineEnd() []byte {
 	if r.truncated {
-		return bytes.TrimSuffix(r.ending, []byte("\r"))
+		return bytes.TrimSuffix(r.tail, []byte("\r"))
 	}
 	return r.line()
-}
-
-// maxExcerpt is how much of a program's line is repeated in a reason or detail.
-const maxExcerpt = 1000
-
-func excerpt[T string | []byte](text T) string { return shorten(text, maxExcerpt) }
-
-func shorten[T string | []byte](text T, limit int) string {
-	if len(text) <= limit {
-		return string(text)
-	}
-	return strings.ToValidUTF8(string(text[:limit]), "") + "..."
-}
-
-// maxListed is how many details or warnings are kept for one program.
-const maxListed = 20
-
-// A cappedList keeps the first few of many messages, and counts the rest.
-type cappedList struct {
-	kept []string
-	more int
-}
-
-func (l *cappedList) add(text string) {
-	if len(l.kept) == maxListed {
-		l.more++
-		return
-	}
-	l.kept = append(l.kept, text)
-}
-
-func (l *cappedList) list() []string {
-	if l.more == 0 {
-		return l.kept
-	}
-	return append(l.kept, fmt.Sprintf("and %d more", l.more))
-}
-
-// oneLine returns an excerpt of text whose lines are trimmed and joined by spaces.
-func oneLine(text string) string {
-	var joined strings.Builder
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && joined.Len() <= maxExcerpt+1 {
-			joined.WriteString(" " + line)
-		}
-	}
-	return excerpt(strings.TrimPrefix(joined.String(), " "))
 }

@@ -29,3 +29,5 @@ func (plainKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
 		return model.Outcome{Verdict: model.Passed}
 	})), nil
 }
+
+func (plainKind) running(model.Case, *lineReader) []string { return nil }

@@ -65,7 +65,7 @@ func inWrittenOrder(list []string, written string) []string {
 	if len(list) == 0 || written == "" {
 		return list
 	}
-	return words(written)
+	return splitList(written)
 }
 
 func (r requirements) configs() model.Outcome {

@@ -25,13 +25,13 @@ func (tapKind) judge(c model.Case, e Evidence) (model.Outcome, []string) {
 	if outcome.Verdict == model.Failed {
 		return withCRLFDetail(c, outcome), nil // its exit code may be its count of failures
 	}
-	if breach := s.breach(e.Exit); breach != "" && outcome.Verdict.Good() {
-		return outcome, []string{"this would be broken if it declared TAP version 13 or 14: " + breach}
+	if violation := s.violation(e.Exit); violation != "" && outcome.Verdict.Good() {
+		return outcome, []string{"this would be broken if it declared TAP version 13 or 14: " + violation}
 	}
 	return withCRLFCause(c, e.Exit, outcome), nil
 }
 
-// A tapStream is what the lines read so far amount to. Except for a bail-out, only
+// A tapStream is the state of a TAP stream after the lines read so far. Except for a bail-out, only
 // lines at column 0 count: a subtest is summed up by the assertion that follows it.
 type tapStream struct {
 	// version is 0 unless the stream declared 13 or later.
@@ -93,8 +93,8 @@ func (s *tapStream) outcome(exit model.Exit) model.Outcome {
 		return outcome
 	case s.bad > 0:
 		return failed("%d of %d tests failed", s.bad, s.total)
-	case s.version != 0 && s.breach(model.Exit{}) != "":
-		return invalidTAP(s.breach(model.Exit{}))
+	case s.version != 0 && s.violation(model.Exit{}) != "":
+		return invalidTAP(s.violation(model.Exit{}))
 	case exit.Code != 0:
 		return broken("Dubious test program: reported all tests as passed but returned exit code %s", exittext.Code(exit))
 	case s.plan.empty():
@@ -107,9 +107,9 @@ func invalidTAP(problem string) model.Outcome {
 	return broken("TAP test program yielded invalid data: Load of 'stdout' failed: %s", problem)
 }
 
-// breach returns the first rule of versions 13 and 14 that the stream breaks and
+// violation returns the first rule of versions 13 and 14 that the stream breaks and
 // kyua does not check, or "".
-func (s *tapStream) breach(exit model.Exit) string {
+func (s *tapStream) violation(exit model.Exit) string {
 	switch {
 	case s.plan == nil:
 		return ""
@@ -122,7 +122,7 @@ func (s *tapStream) breach(exit model.Exit) string {
 	case s.beforePlan > 0 && s.beforePlan < s.total:
 		return fmt.Sprintf("Plan %s is neither before all tests nor after them", s.plan)
 	}
-	return s.numbers.breach(s.plan)
+	return s.numbers.violation(s.plan)
 }
 
 // readSplitAtCR reads a line in which a CR may end another, as it does in version 14.

@@ -42,8 +42,8 @@ func (n *tapNumbers) add(line []byte) {
 	n.seen[word] |= bit
 }
 
-// breach says what is wrong with the numbers under a plan that starts at 1, or returns "".
-func (n *tapNumbers) breach(plan *tapPlan) string {
+// violation says what is wrong with the numbers under a plan that starts at 1, or returns "".
+func (n *tapNumbers) violation(plan *tapPlan) string {
 	switch {
 	case n.sawZero:
 		return fmt.Sprintf("Test number 0 is outside the plan %s", plan)

@@ -92,8 +92,8 @@ func TestNumbersAndPlansBindOnlyADeclaredVersion(t *testing.T) {
 	for _, row := range []struct {
 		stream string
 		code   int
-		// breach is "" for a stream that keeps the rules.
-		breach string
+		// violation is "" for a stream that keeps the rules.
+		violation string
 	}{
 		{"1..3\nok 2\nok\nok 1\n", 0, ""},
 		{"ok 1st\nok 2.5 seconds\nok 3\n1..3\n", 0, ""},
@@ -112,13 +112,13 @@ func TestNumbersAndPlansBindOnlyADeclaredVersion(t *testing.T) {
 		for version, binds := range map[string]bool{"": false, "TAP version 12\n": false, "TAP version 13\n": true, "starting\nTAP version 14\r\n": true} {
 			e := Evidence{Ending: exited(row.code), Stdout: strings.NewReader(version + row.stream)}
 			got, warnings := JudgeWithWarnings(caseOf(program(model.TAP, model.Kyua), "main"), e)
-			warned := len(warnings) == 1 && strings.HasSuffix(warnings[0], ": "+row.breach)
+			warned := len(warnings) == 1 && strings.HasSuffix(warnings[0], ": "+row.violation)
 			switch {
-			case row.breach == "" && got.Verdict.Good() && len(warnings) == 0:
-			case row.breach != "" && binds && got.Verdict == model.Broken && len(warnings) == 0:
-			case row.breach != "" && !binds && got.Verdict.Good() && warned:
+			case row.violation == "" && got.Verdict.Good() && len(warnings) == 0:
+			case row.violation != "" && binds && got.Verdict == model.Broken && len(warnings) == 0:
+			case row.violation != "" && !binds && got.Verdict.Good() && warned:
 			default:
-				t.Errorf("%q: got %s, with warnings %q; the breach is %q", version+row.stream, show(got), warnings, row.breach)
+				t.Errorf("%q: got %s, with warnings %q; the violation is %q", version+row.stream, show(got), warnings, row.violation)
 			}
 		}
 	}

@@ -109,22 +109,14 @@ func whyBadFormat(path string) string {
 	return "it is not a program for this system and architecture"
 }
 
-// explainCRLF returns an explanation if path is a script with CRLF line ends, which
-// fails in many obscure ways. Otherwise it returns "".
-func explainCRLF(path string) string {
-	if crlfIsNative {
-		return ""
-	}
-	if line := firstLineOf(path); line.Script && line.CRLF && !line.BOM {
-		return line.Defect()
-	}
-	return ""
-}
-
 // headOf returns the start of a regular file, or nil if that cannot be read.
 func headOf(path string) []byte {
 	head, _ := shebang.Head(path)
 	return head
 }
 
-func firstLineOf(path string) shebang.Line { return shebang.Parse(string(headOf(path))) }
+// firstLineOf returns the zero Line for a file that cannot be read.
+func firstLineOf(path string) shebang.Line {
+	line, _ := shebang.Read(path)
+	return line
+}
