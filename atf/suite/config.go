@@ -106,11 +106,6 @@ func configDirs(variable, tool string) []string {
 	return dirs
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // Set assigns to a key of kyua.conf, such as "parallelism" or
 // "test_suites.SUITE.NAME". Like kyua, it ignores a key that it does not know.
 func (c *Config) Set(key, value string) error {

@@ -15,8 +15,8 @@ import (
 
 const cTestFileName = "CTestTestfile.cmake"
 
-// FindCMake reports whether path is a CMake build directory that has tests enabled and no
-// Kyuafile or Atffile, or is the CTestTestfile.cmake of any. It returns the directory.
+// FindCMake returns the CMake build directory that path names, for [LoadCMake]. The path is
+// either a CTestTestfile.cmake, or a directory that has one and no Kyuafile or Atffile.
 func FindCMake(path string) (dir string, ok bool) {
 	if filepath.Base(path) == cTestFileName {
 		return filepath.Dir(path), isRegular(path)

@@ -26,8 +26,8 @@ type cmakeBuild struct {
 	configs     []string
 	warnings    []string
 
-	// bareScripts holds the answers of lacksInterpreter.
-	bareScripts map[string]bool
+	// lacksInterpreterCache is keyed by path.
+	lacksInterpreterCache map[string]bool
 }
 
 func readCMakeBuild(dir, config string) *cmakeBuild {
@@ -37,7 +37,7 @@ func readCMakeBuild(dir, config string) *cmakeBuild {
 			break
 		}
 	}
-	b := &cmakeBuild{dir: dir, config: config, project: valueIn(cache, `CMAKE_PROJECT_NAME:\w+=`), bareScripts: map[string]bool{}}
+	b := &cmakeBuild{dir: dir, config: config, project: valueIn(cache, `CMAKE_PROJECT_NAME:\w+=`), lacksInterpreterCache: map[string]bool{}}
 	b.configs = strings.FieldsFunc(valueIn(cache, `CMAKE_CONFIGURATION_TYPES:\w+=`), func(r rune) bool { return r == ';' })
 
 	// The ctest in PATH may be older than the cmake that wrote the build.
@@ -59,28 +59,28 @@ func readCMakeBuild(dir, config string) *cmakeBuild {
 // scanScripts looks through the scripts that ctest reads, for what its list does not
 // show. It follows them as CMake writes them, and evaluates nothing.
 func (b *cmakeBuild) scanScripts() {
-	follows := regexp.MustCompile(`(?m)^\s*(subdirs|include)\("([^"$\n]+)"\)`)
-	unseen := regexp.MustCompile(`(?m)^\s*(?i:set|unset|list)\s*\(\s*(?:APPEND\s+)?(CTEST_CUSTOM_(?:PRE|POST)_TEST\b|ENV\{[^}\n]*\})`)
+	includes := regexp.MustCompile(`(?m)^\s*(subdirs|include)\("([^"$\n]+)"\)`)
+	unsupported := regexp.MustCompile(`(?m)^\s*(?i:set|unset|list)\s*\(\s*(?:APPEND\s+)?(CTEST_CUSTOM_(?:PRE|POST)_TEST\b|ENV\{[^}\n]*\})`)
 	type script struct{ dir, name string }
 	queue := []script{{b.dir, "CTestCustom.cmake"}, {b.dir, "CTestCustom.ctest"}, {b.dir, cTestFileName}}
 	seen := map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		dir := queue[0].dir
-		file := resolveLinks(from(dir, queue[0].name))
+		file := resolveLinks(joinIfRelative(dir, queue[0].name))
 		if seen[file] {
 			continue
 		}
 		seen[file] = true
 		text := readIfThere(file)
 		b.needsConfig = b.needsConfig || strings.Contains(text, " NOT_AVAILABLE)")
-		for _, match := range follows.FindAllStringSubmatch(text, -1) {
+		for _, match := range includes.FindAllStringSubmatch(text, -1) {
 			if match[1] == "subdirs" {
-				queue = append(queue, script{from(dir, match[2]), cTestFileName})
+				queue = append(queue, script{joinIfRelative(dir, match[2]), cTestFileName})
 			} else {
 				queue = append(queue, script{dir, match[2]})
 			}
 		}
-		for _, match := range unseen.FindAllStringSubmatch(text, -1) {
+		for _, match := range unsupported.FindAllStringSubmatch(text, -1) {
 			warning := match[1] + " is run when the tests are listed, and not around them"
 			if strings.HasPrefix(match[1], "ENV") {
 				warning = "the change to " + match[1] + " does not reach the tests"
@@ -122,9 +122,4 @@ func readIfThere(path string) string {
 	}
 	data, _ := os.ReadFile(path)
 	return string(data)
-}
-
-func isRegular(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

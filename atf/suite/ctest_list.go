@@ -23,7 +23,7 @@ type cTest struct {
 	environment, modifications []string
 	depends, attached, labels  []string
 
-	judged  model.CTest
+	rules   model.CTest
 	sharing model.Sharing
 	// ignored names the properties that may bear on the verdict, and are not honoured.
 	ignored []string
@@ -75,13 +75,13 @@ func (t *cTest) set(p cTestProperty) error {
 	case "DEPENDS":
 		return appendList(&t.depends, p)
 	case "DISABLED":
-		return json.Unmarshal(p.Value, &t.judged.Disabled)
+		return json.Unmarshal(p.Value, &t.rules.Disabled)
 	case "ENVIRONMENT":
 		return appendList(&t.environment, p)
 	case "ENVIRONMENT_MODIFICATION":
 		return appendList(&t.modifications, p)
 	case "FAIL_REGULAR_EXPRESSION":
-		return appendList(&t.judged.Fail, p)
+		return appendList(&t.rules.Fail, p)
 	case "FIXTURES_CLEANUP":
 		return appendList(&t.sharing.CleansUp, p)
 	case "FIXTURES_REQUIRED":
@@ -91,21 +91,21 @@ func (t *cTest) set(p cTestProperty) error {
 	case "LABELS":
 		return appendList(&t.labels, p)
 	case "PASS_REGULAR_EXPRESSION":
-		return appendList(&t.judged.Pass, p)
+		return appendList(&t.rules.Pass, p)
 	case "REQUIRED_FILES":
-		return appendList(&t.judged.RequiredFiles, p)
+		return appendList(&t.rules.RequiredFiles, p)
 	case "RESOURCE_LOCK":
 		return appendList(&t.sharing.Locks, p)
 	case "RUN_SERIAL":
 		return json.Unmarshal(p.Value, &t.serial)
 	case "SKIP_REGULAR_EXPRESSION":
-		return appendList(&t.judged.Skip, p)
+		return appendList(&t.rules.Skip, p)
 	case "SKIP_RETURN_CODE":
-		return json.Unmarshal(p.Value, &t.judged.SkipCode)
+		return json.Unmarshal(p.Value, &t.rules.SkipCode)
 	case "TIMEOUT":
 		return json.Unmarshal(p.Value, &t.timeout)
 	case "WILL_FAIL":
-		return json.Unmarshal(p.Value, &t.judged.WillFail)
+		return json.Unmarshal(p.Value, &t.rules.WillFail)
 	case "WORKING_DIRECTORY":
 		return json.Unmarshal(p.Value, &t.dir)
 	case "COST", "DEF_SOURCE_LINE", "MEASUREMENT", "PROCESSORS", "PROCESSOR_AFFINITY": // they bear on no verdict

@@ -26,7 +26,7 @@ func cTestList(properties string, names ...string) string {
 }
 
 func fromCTestList(list string) (*Suite, error) {
-	return (&cmakeBuild{dir: os.TempDir(), timeout: time.Hour, bareScripts: map[string]bool{}}).suite([]byte(list))
+	return (&cmakeBuild{dir: os.TempDir(), timeout: time.Hour, lacksInterpreterCache: map[string]bool{}}).suite([]byte(list))
 }
 
 func selectedBy(s *Suite, text string) (ids []string) {

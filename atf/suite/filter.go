@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/atfrun/atfrun/atf/internal/suggest"
 	"github.com/atfrun/atfrun/atf/model"
 )
 
@@ -14,10 +13,10 @@ import (
 // have matched, so it is not safe for concurrent use.
 type Filter struct {
 	include, exclude patternSet
-	// strict means that kyua's rules apply; see [NewKyuaFilter].
-	strict bool
-	// named means that the programs' IDs are names, and not paths to be cleaned.
-	named bool
+	// kyuaRules is set by [NewKyuaFilter].
+	kyuaRules bool
+	// fromCMake means that the programs' IDs are names of tests, and not paths to be cleaned.
+	fromCMake bool
 	// hasSubtests holds the IDs of the programs that are Go tests.
 	hasSubtests map[string]bool
 	// programs and cases are the IDs seen so far, from which suggestions are drawn.
@@ -32,7 +31,7 @@ type Filter struct {
 // spans directories. If s is not nil, a program or directory of it may also be
 // given by its path, as a shell completes it.
 func NewFilter(s *Suite, include, exclude []string) (*Filter, error) {
-	f := &Filter{named: s != nil && s.fromCMake, hasSubtests: map[string]bool{}}
+	f := &Filter{fromCMake: s != nil && s.fromCMake, hasSubtests: map[string]bool{}}
 	ids := newResolver(s)
 	for _, program := range ids.suite.Programs {
 		if program.Interface == model.GoTest {
@@ -59,7 +58,7 @@ func NewFilter(s *Suite, include, exclude []string) (*Filter, error) {
 //
 // Deprecated: NewKyuaFilter exists only for the kyua command. Use [NewFilter].
 func NewKyuaFilter(patterns []string) (*Filter, error) {
-	f := &Filter{strict: true}
+	f := &Filter{kyuaRules: true}
 	for _, text := range patterns {
 		p, err := parseKyuaPattern(text)
 		if err != nil {
@@ -87,7 +86,7 @@ func NewKyuaFilter(patterns []string) (*Filter, error) {
 
 // normalize returns a program's ID in the form that patterns are compared with.
 func (f *Filter) normalize(program string) string {
-	if f.strict || f.named {
+	if f.kyuaRules || f.fromCMake {
 		return program
 	}
 	return path.Clean(program)
@@ -132,12 +131,12 @@ const maxRemembered = 250_000
 // Match reports whether a case is selected. Except by kyua's rules, the entry
 // for a program that could not be listed stands for any case of that program.
 func (f *Filter) Match(id model.CaseID) bool {
-	if f.hasPatterns() && !f.strict && len(f.cases) < maxRemembered {
+	if f.hasPatterns() && !f.kyuaRules && len(f.cases) < maxRemembered {
 		f.cases = append(f.cases, id)
 	}
 	id.Program = f.normalize(id.Program)
 	including := f.matching(&f.include, id)
-	if id.Name == model.ListingCase && !f.strict {
+	if id.Name == model.ListingCase && !f.kyuaRules {
 		including = f.include.mayMatch(id.Program)
 		markUsed(f.exclude.mayMatch(id.Program))
 	}
@@ -145,8 +144,8 @@ func (f *Filter) Match(id model.CaseID) bool {
 	return (included || len(f.include.all) == 0) && !excluded
 }
 
-// Matching returns the positions, in rising order, of the patterns to include that match a
-// case. If id has no Name, they are those that match all of the program. Unlike
+// Matching returns the indexes, in rising order, of the include patterns that match a case.
+// If id has no Name, it returns the patterns that match every case of the program. Unlike
 // [Filter.Match] it remembers nothing, so it may be called from any goroutine.
 func (f *Filter) Matching(id model.CaseID) []int {
 	id.Program = f.normalize(id.Program)
@@ -172,64 +171,4 @@ func markUsed(patterns iter.Seq[*pattern]) (found bool) {
 		p.used, found = true, true
 	}
 	return found
-}
-
-// An Unmatched is a pattern that matches nothing.
-type Unmatched struct {
-	Pattern string
-	// Suggestions are up to three patterns that may have been meant, the likeliest first.
-	Suggestions []string
-}
-
-// Unmatched returns the patterns to include that have matched no case so far.
-func (f *Filter) Unmatched() []Unmatched { return f.unused(f.include.all) }
-
-// UnmatchedExclusions does the same for the patterns to exclude. One that names
-// cases of a program which was not listed is taken to match.
-func (f *Filter) UnmatchedExclusions() []Unmatched { return f.unused(f.exclude.all) }
-
-func (f *Filter) unused(patterns []*pattern) []Unmatched {
-	// Each search reads every name, so only the first few patterns get one.
-	const maxSearches = 10
-	var unmatched []Unmatched
-	for _, p := range patterns {
-		if p.used {
-			continue
-		}
-		u := Unmatched{Pattern: p.text}
-		if len(unmatched) < maxSearches && !f.strict {
-			u.Suggestions = f.suggest(p)
-		}
-		unmatched = append(unmatched, u)
-	}
-	return unmatched
-}
-
-func (f *Filter) suggest(p *pattern) []string {
-	var programs, caseNames []string
-	for _, program := range f.programs {
-		programs = slices.AppendSeq(programs, prefixes(f.normalize(program)))
-	}
-	for _, id := range f.cases {
-		if f.normalize(id.Program) == p.Program {
-			caseNames = append(caseNames, id.Name)
-		}
-		if len(f.programs) == 0 {
-			programs = slices.AppendSeq(programs, prefixes(f.normalize(id.Program)))
-		}
-	}
-	var suggestions []string
-	if len(caseNames) > 0 {
-		for _, name := range suggest.Closest(p.Name, caseNames) {
-			suggestions = append(suggestions, p.Program+":"+name)
-		}
-		return suggestions
-	}
-	for _, program := range suggest.Closest(p.Program, programs) {
-		if p.Name != "" && program != p.Program {
-			program += ":" + p.Name
-		}
-		suggestions = append(suggestions, program)
-	}
-	return suggestions
 }

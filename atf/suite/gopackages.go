@@ -21,11 +21,12 @@ func (s *Suite) NameLookup() func(word string) bool {
 	}
 }
 
-// AddGoPackage adds the tests of a Go package as a program. In a [Filter], each of
-// patterns then stands for just the packages that it was given with.
+// AddGoPackage adds the tests of a Go package as a program. patterns are the words,
+// such as "./...", that the package was found by. In a [Filter], each of them then selects
+// exactly the packages that were added with it.
 //
-// The program's ID is the package's directory, if that is in the suite's and isFree accepts
-// it, and otherwise the import path.
+// The program's ID is the package's directory, if that is below the suite's Root and isFree
+// accepts it. Otherwise it is the import path.
 func (s *Suite) AddGoPackage(p model.GoPackage, patterns []string, isFree func(id string) bool) {
 	if s.packages == nil {
 		s.packages = map[string]map[string]bool{}
@@ -36,7 +37,7 @@ func (s *Suite) AddGoPackage(p model.GoPackage, patterns []string, isFree func(i
 			id = dir
 		}
 	}
-	s.Programs = append(s.Programs, &model.Program{ID: id, Suite: looseSuite, Interface: model.GoTest, Dir: p.SourceDir, Package: &p})
+	s.Programs = append(s.Programs, &model.Program{ID: id, Suite: defaultSuite, Interface: model.GoTest, Dir: p.SourceDir, Package: &p})
 	for _, pattern := range patterns {
 		if s.packages[pattern] == nil {
 			s.packages[pattern] = map[string]bool{}
@@ -69,8 +70,8 @@ func (r *resolver) packagesOf(word string) (ids map[string]bool) {
 }
 
 // withoutPackagesBelow returns the IDs that id stands for if it is a Go package with others
-// below it, and otherwise nil. As in Go, the name of a package does not take those in.
-// That holds whether or not the suite has the package itself.
+// below it, and otherwise nil. As in Go, naming a package does not select the packages
+// below it, whether or not the suite has the package itself.
 func (r *resolver) withoutPackagesBelow(id string) map[string]bool {
 	isBelow := func(p *model.Program) bool { return strings.HasPrefix(path.Clean(p.ID), id+"/") }
 	at := slices.IndexFunc(r.goPackages, func(p *model.Program) bool { return isBelow(p) && p.Package.SourceDir != "" })

@@ -20,8 +20,8 @@ type pattern struct {
 	text string
 	// glob means that the pattern has wildcards. It still matches its own text literally.
 	glob bool
-	// flat lets "*" match a slash of the program, whose ID is a name and no path.
-	flat bool
+	// fromCMake lets "*" match a slash, since the program's ID is a test's name and not a path.
+	fromCMake bool
 	// packages, if not nil, holds the IDs of the only programs that it matches.
 	packages map[string]bool
 	used     bool
@@ -128,7 +128,7 @@ func (p *pattern) matchesProgram(program string) bool {
 	if p.packages != nil {
 		return p.packages[program]
 	}
-	return matchProgram(p.Program, program) || p.flat && matchName(p.Program, program)
+	return matchProgram(p.Program, program) || p.fromCMake && matchName(p.Program, program)
 }
 
 func matchProgram(glob, program string) bool {

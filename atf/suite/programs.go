@@ -8,8 +8,8 @@ import (
 	"github.com/atfrun/atfrun/atf/protocol"
 )
 
-// looseSuite is the name of the suite that programs have without a suite file.
-const looseSuite = "default"
+// defaultSuite is the name of the suite that programs have without a suite file.
+const defaultSuite = "default"
 
 // FromPrograms makes a suite of the programs at paths, rooted in the current
 // directory. Unless force gives their interface, it is told from each file's
@@ -27,7 +27,7 @@ func FromPrograms(paths []string, force *model.Interface) (*Suite, error) {
 		if err != nil {
 			return nil, err
 		}
-		program := &model.Program{ID: filepath.ToSlash(file), Path: executable(file), Suite: looseSuite}
+		program := &model.Program{ID: filepath.ToSlash(file), Path: executable(file), Suite: defaultSuite}
 		if isDir(program.Path) {
 			return nil, fmt.Errorf("%s is a directory, not a test program", given)
 		}

@@ -65,8 +65,9 @@ func (r *resolver) parse(text string) (*pattern, error) {
 	return p, nil
 }
 
-// parseTestName reads a filter of a CMake build. Every case there is called main, so all
-// before that is a name, whatever colons or dots it has. It is a glob only if no test has it.
+// parseTestName reads a filter of a CMake build. Every case there is called main, so the
+// text before ":main" is a test's name, whatever colons or dots it has. The name is read as
+// a glob only if no test has it.
 func (r *resolver) parseTestName(text string) *pattern {
 	if r.known == nil {
 		r.known = map[string]bool{}
@@ -78,7 +79,7 @@ func (r *resolver) parseTestName(text string) *pattern {
 	if !r.known[name] && (r.known[text] || name == "") {
 		name = text
 	}
-	p := &pattern{CaseID: model.CaseID{Program: name}, text: text, flat: true}
+	p := &pattern{CaseID: model.CaseID{Program: name}, text: text, fromCMake: true}
 	if r.known[name] {
 		p.Name = model.MainCase
 	} else {
@@ -124,11 +125,4 @@ func (r *resolver) resolvePath(word string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-func resolveLinks(file string) string {
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		return resolved
-	}
-	return file
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/atfrun/atfrun/atf/internal/suggest"
 	"github.com/atfrun/atfrun/atf/internal/textfile"
@@ -169,43 +168,3 @@ func valueHint(property string) string {
 
 // locate returns the file to run for a program's ID, whether or not it exists.
 func (s *Suite) locate(id string) string { return executable(join(s.buildRoot, id)) }
-
-// join is filepath.Join, except that it resolves ".." as the kernel does when
-// the directory before it is a symbolic link.
-func join(dir, name string) string {
-	path := dir + string(filepath.Separator) + name
-	if strings.Contains(name, "..") {
-		parent, base := filepath.Split(path)
-		if resolved, err := filepath.EvalSymlinks(parent); err == nil {
-			return filepath.Join(resolved, base)
-		}
-	}
-	return filepath.Clean(path)
-}
-
-// absolute is filepath.Abs, but treats ".." as join does. As in kyua it starts from the
-// kernel's current directory, and not from $PWD, which may lead through links.
-func absolute(path string) (string, error) {
-	if filepath.IsAbs(path) || !filepath.IsLocal(cmp.Or(path, ".")) && !strings.Contains(path, "..") {
-		return filepath.Abs(path)
-	}
-	cwd, err := syscall.Getwd()
-	return join(cwd, path+string(filepath.Separator)), err
-}
-
-// idBelow returns the ID of a file under root. It tries the absolute path as
-// given, and then with the symbolic links in its directory resolved.
-func idBelow(root, file string) (id string, ok bool) {
-	dir, name := filepath.Split(file)
-	for _, dir := range []string{dir, resolveLinks(dir)} {
-		if relative, err := filepath.Rel(root, filepath.Join(dir, name)); err == nil && filepath.IsLocal(relative) {
-			return filepath.ToSlash(relative), true
-		}
-	}
-	return "", false
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
