@@ -77,35 +77,35 @@ func run(ctx context.Context, outputs []*output) error {
 	if err := openAll(outputs); err != nil {
 		return err
 	}
-	ending := tps.Read(flushing{interruptible(ctx, os.Stdin), outputs}, func(r tps.Record) {
+	diagnosis := tps.Read(flushingReader{interruptible(ctx, os.Stdin), outputs}, func(r tps.Record) {
 		for _, o := range outputs {
 			o.format.record(&r)
 		}
 	})
 	var errs []error
 	for _, o := range outputs {
-		o.format.end(ending.String())
+		o.format.end(diagnosis.String())
 		errs = append(errs, cmp.Or(o.buffer.Flush(), o.outlet.Close()))
 	}
-	if errors.Is(errors.Join(ending.Problems...), errNoOutputs) {
+	if errors.Is(errors.Join(diagnosis.Problems...), errNoOutputs) {
 		return errors.Join(errs...)
 	}
-	return errors.Join(append(errs, describe(ending))...)
+	return errors.Join(append(errs, describe(diagnosis))...)
 }
 
 // describe returns nil for a whole stream.
-func describe(ending tps.Ending) error {
+func describe(diagnosis tps.Diagnosis) error {
 	var lines []string
-	for _, problem := range ending.Problems {
+	for _, problem := range diagnosis.Problems {
 		lines = append(lines, report.Printable(problem.Error()))
 	}
 	if len(lines) == 0 {
 		return nil
 	}
-	if len(ending.LastLines) > 0 {
+	if len(diagnosis.LastLines) > 0 {
 		lines = append(lines, "its last lines:")
 	}
-	for _, line := range ending.LastLines {
+	for _, line := range diagnosis.LastLines {
 		lines = append(lines, "| "+line)
 	}
 	return errors.New(strings.Join(lines, "\n"))
@@ -124,14 +124,14 @@ func interruptible(ctx context.Context, in io.Reader) io.Reader {
 
 var errNoOutputs = errors.New("no report can be written")
 
-// flushing is a reader that writes out the reports before it waits for more input.
-type flushing struct {
+// A flushingReader writes out the reports before it waits for more input.
+type flushingReader struct {
 	in      io.Reader
 	outputs []*output
 }
 
 // Read goes on while any report can be written, so that a closed terminal does not cost the XML file.
-func (f flushing) Read(data []byte) (int, error) {
+func (f flushingReader) Read(data []byte) (int, error) {
 	isWanted := false
 	for _, o := range f.outputs {
 		isWanted = o.buffer.Flush() == nil || isWanted

@@ -101,13 +101,13 @@ func TestNoPrefixLooksGoodAndTextStaysText(t *testing.T) {
 	for size := range len(stream) + 1 {
 		var ticker, csv, xml strings.Builder
 		formats := []format{newTicker(&ticker), newCSV(&csv), newXML(&xml)}
-		ending := tps.Read(strings.NewReader(stream[:size]), func(r tps.Record) {
+		diagnosis := tps.Read(strings.NewReader(stream[:size]), func(r tps.Record) {
 			for _, f := range formats {
 				f.record(&r)
 			}
 		})
 		for _, f := range formats {
-			f.end(ending.String())
+			f.end(diagnosis.String())
 		}
 		isWhole := size > strings.LastIndexByte(stream, ',') // only the value of time.end may be lost
 		if strings.Contains(ticker.String(), " 0 failed test cases") != isWhole || strings.Contains(csv.String(), ", bogus, ") == isWhole ||

@@ -94,7 +94,7 @@ func (s *relayedStream) Write(data []byte) (int, error) {
 	return len(data), r.err
 }
 
-// release moves what is held into an open record.
+// release appends the held text to this stream's record, which it opens if need be.
 func (s *relayedStream) release() {
 	r := s.relay
 	if r.open != s {

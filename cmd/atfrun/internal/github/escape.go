@@ -2,13 +2,13 @@ package github
 
 import "fmt"
 
-// A Line is as much as must be known of an unfinished line to tell whether its next byte
+// A Line is the state of an unfinished line: enough to tell whether its next byte
 // would make it a command. The zero value is the start of a line.
 //
 // The runner takes "::" after any white space, and "##[" anywhere. It ends a line at CR too.
 type Line struct {
 	lead lead
-	// hashes counts those that the line ends with, up to two.
+	// hashes counts the "#" at the end of the line, up to two.
 	hashes int
 }
 
@@ -42,8 +42,9 @@ func (l *Line) add(c byte) {
 	}
 }
 
-// Escape returns data such that it makes a command of neither own, the line of its stream,
-// nor shared, that of all the streams which may go down the same pipe. It advances both.
+// Escape returns data with every command of the runner defused. own is the current line of
+// data's stream. shared is the current line of all the streams together, since they may go
+// down one pipe. Escape checks and advances both.
 //
 // The byte that would complete a command's mark is written as \u003a or \u005b. So nothing
 // is held back between writes, and JSON, where a mark can only be in a string, keeps its meaning.

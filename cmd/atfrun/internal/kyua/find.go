@@ -62,7 +62,7 @@ func findResults(results string) (string, error) {
 	return findLatest(results, "")
 }
 
-func errNoResults(id string) error {
+func noResultsError(id string) error {
 	return kyuaError("No previous results file found for test suite " + id)
 }
 
@@ -72,7 +72,7 @@ func findByID(id runID) (string, error) {
 	}
 	own, err := newestOwnRun("", func(other runID) bool { return other.stamp == id.stamp && isSameSuite(other.suite, id.suite) })
 	if err == nil && own.path == "" {
-		err = errNoResults(id.String())
+		err = noResultsError(id.String())
 	}
 	return own.path, err
 }
@@ -100,7 +100,7 @@ func findLatest(suite, root string) (string, error) {
 	case own.stamp > file.stamp:
 		return own.path, nil
 	case file.path == "":
-		return "", errNoResults(suite)
+		return "", noResultsError(suite)
 	}
 	return file.path, nil
 }
@@ -126,8 +126,8 @@ func newestFile(suite, root string) (foundRun, error) {
 
 // newestOwnRun returns the newest run in atfrun's store that is wanted, of the suite at root
 // or of any. That store also has the runs of "atfrun test" and of earlier releases. A run
-// that was copied to kyua's store stands or falls with its copy, so that a script which
-// empties that store is never shown an old run.
+// that was copied to kyua's store is found only while that copy exists, and hides all older
+// runs, so that a script which empties that store is never shown an old run.
 func newestOwnRun(root string, wanted func(runID) bool) (foundRun, error) {
 	dirs, err := history.List(root)
 	if err != nil && !errors.Is(err, report.ErrNoRuns) && !errors.Is(err, history.ErrNoStore) {

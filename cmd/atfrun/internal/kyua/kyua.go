@@ -22,13 +22,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"syscall"
-
-	"golang.org/x/term"
 
 	"github.com/atfrun/atfrun/atf/suite"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
@@ -201,52 +197,3 @@ func loadFailure(file string, err error) error {
 type kyuaError string
 
 func (f kyuaError) Error() string { return string(f) }
-
-// warn prints a warning, after flushing stdout to keep the two in order.
-func (k *invocation) warn(text string) {
-	k.log.add(logWarning, text)
-	_ = k.stdout.Flush() // The writer keeps its error for Main.
-	fmt.Fprintf(outlet.Stderr(), "kyua: W: %s.\n", report.Printable(strings.TrimSuffix(text, ".")))
-}
-
-// checkFilters warns of each filter that matched nothing, and returns [exit.Bad] if
-// there is one.
-func (k *invocation) checkFilters(filter *suite.Filter) error {
-	var err error
-	for _, unmatched := range filter.Unmatched() {
-		k.warn("No test cases matched by the filter '" + unmatched.Pattern + "'")
-		err = exit.Bad
-	}
-	return err
-}
-
-// openOutput opens a file that an option names. The standard streams are not
-// opened again, which would truncate a file that they are redirected to.
-func openOutput(name string) (*outlet.Outlet, error) {
-	switch name {
-	case "/dev/stdout":
-		return outlet.Stdout(), nil
-	case "/dev/stderr":
-		return outlet.Stderr(), nil
-	}
-	return outlet.Open(name, func() (*os.File, error) {
-		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", "Cannot open output file "+name, errors.Unwrap(err))
-		}
-		return file, nil
-	})
-}
-
-// escapeIfTerminal returns a writer for a test's output. It escapes control
-// characters if out is a terminal, and otherwise changes nothing.
-func escapeIfTerminal(out *outlet.Outlet) io.WriteCloser {
-	if file := out.File(); file != nil && term.IsTerminal(int(file.Fd())) {
-		return report.NewPrintableWriter(out.Paced())
-	}
-	return nopCloser{out.Paced()}
-}
-
-type nopCloser struct{ io.Writer }
-
-func (nopCloser) Close() error { return nil }

@@ -96,13 +96,6 @@ func (k *invocation) writeReport(results, output string, write func(io.Writer, *
 	})
 }
 
-func (k *invocation) warnOfRun(run *report.Run) {
-	for _, problem := range run.Problems() {
-		k.warn("The run is incomplete: " + problem)
-	}
-	k.warnOfSurvivors(run.Summary())
-}
-
 type textReport struct {
 	verbose  bool
 	sections []section

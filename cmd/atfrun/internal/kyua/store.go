@@ -141,7 +141,8 @@ func createInStore(started *model.RunStarted, journal *report.Journal) (*results
 	}
 }
 
-// startJournal does not warn of the spare store, since under this name atfrun's is only a copy.
+// startJournal drops the warning that atfrun's store could not be used and a spare one was.
+// Under the name kyua, the user looks for the results in kyua's store.
 func startJournal(part, root string) (*report.Journal, error) {
 	return history.Start(part, root, func(string) {})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/driver"
@@ -68,13 +67,6 @@ func closingLine(s report.Summary, system string) string {
 	return fmt.Sprintf("%d/%d passed (%d failed)", s.Total()-bad, s.Total(), bad)
 }
 
-// warnOfSurvivors qualifies kyua's summary, which has no place for them.
-func (k *invocation) warnOfSurvivors(summary report.Summary) {
-	if summary.WithSurvivors > 0 {
-		k.warn(fmt.Sprintf("Processes of %d of the cases could not be killed, and may still be running", summary.WithSurvivors))
-	}
-}
-
 // progressSink is the sink that prints kyua's line for each case.
 type progressSink struct {
 	*invocation
@@ -109,42 +101,4 @@ func (p *progressSink) Close() error {
 		fmt.Fprintln(p.stdout)
 	}
 	return p.stdout.Flush()
-}
-
-// printWarnings prints as warnings the parts of an event that kyua's output has no place for.
-func (k *invocation) printWarnings(event model.Event) {
-	switch event := event.(type) {
-	case *model.Warning:
-		// Filters that match nothing are reported last, in kyua's words.
-		if event.Filter == nil {
-			k.warn(event.Text)
-		}
-	case *model.CaseFinished:
-		for _, warning := range caseWarnings(&event.Result) {
-			k.warn(event.Case.String() + ": " + warning)
-		}
-	}
-}
-
-func caseWarnings(r *model.Result) []string {
-	all := slices.Clone(r.Warnings)
-	if r.Leaks.Count() > 0 {
-		all = append(all, "killed what it left running: "+describeProcesses(r.Leaks))
-	}
-	if r.Survivors.Count() > 0 {
-		all = append(all, "could not kill: "+describeProcesses(r.Survivors))
-	}
-	return all
-}
-
-func describeProcesses(census model.Census) string {
-	const maxShown = 3
-	var names []string
-	for _, p := range census.Processes[:min(maxShown, len(census.Processes))] {
-		names = append(names, fmt.Sprintf("%.100s (pid %d)", cmp.Or(strings.Join(p.Argv, " "), p.Name), p.PID))
-	}
-	if more := census.Count() - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("%d more", more))
-	}
-	return strings.Join(names, ", ")
 }

@@ -27,7 +27,7 @@ var (
 const (
 	// firstLine tells the two files from ATF's, which have the same names.
 	firstLine = "# Installed by atfrun.\n"
-	// packagePrefix is the directory that atf-sh.pc names as it is.
+	// packagePrefix is the prefix that is written in the embedded atf-sh.pc.
 	packagePrefix = "/usr/lib/atfrun"
 	mainPackage   = "github.com/atfrun/atfrun/cmd/atfrun"
 )

@@ -21,19 +21,19 @@ const (
 // damaged is stored as an aborted run. An input with no stream in it is an error.
 func Store(in io.Reader, journal *report.Journal) error {
 	c := &converter{journal: journal, started: model.RunStarted{Jobs: 1}, plan: model.RunPlanned{Rounds: 1}}
-	ending := Read(in, c.add)
-	if !ending.HasHeader {
-		return errors.Join(ending.Problems...)
+	diagnosis := Read(in, c.add)
+	if !diagnosis.HasHeader {
+		return errors.Join(diagnosis.Problems...)
 	}
 	// The stream does not name its cases ahead, but a journal may have its plan anywhere.
 	c.send(&c.plan)
 	finished := &model.RunFinished{Time: c.latest, Ending: model.Completed}
-	if len(ending.Problems) > 0 {
-		finished.Ending, finished.Reason = model.Aborted, ending.String()
+	if len(diagnosis.Problems) > 0 {
+		finished.Ending, finished.Reason = model.Aborted, diagnosis.String()
 	}
-	// Those of a case are in its result.
-	if !ending.IsInCase {
-		for _, line := range ending.LastLines {
+	// If a case was running, the last lines are already in its result.
+	if !diagnosis.IsInCase {
+		for _, line := range diagnosis.LastLines {
 			c.send(&model.Warning{Text: "after the last record: " + line})
 		}
 	}
@@ -87,7 +87,7 @@ func (c *converter) add(r Record) {
 	case CaseEnd:
 		c.finish(r)
 	case ProgramEnd:
-		if r.Reason != "" && !r.IsMadeUp {
+		if r.Reason != "" && !r.IsSynthetic {
 			c.start(model.ListingCase, c.program.Time)
 			c.finish(r)
 		}

@@ -30,7 +30,7 @@ type nesting struct {
 
 	damage, cuts faults
 	// atFirstCut holds the last lines of the first stream that was cut off.
-	atFirstCut Ending
+	atFirstCut Diagnosis
 }
 
 // A stream is the state that a new header resets.
@@ -87,14 +87,14 @@ func (n *nesting) add(r Record) {
 		n.count = &r
 		n.emit(r)
 	case ProgramStart:
-		n.loseProgram()
+		n.endLostProgram()
 		n.startProgram(r)
 	case CaseStart:
-		n.loseCase()
+		n.endLostCase()
 		n.startCase(r)
 	case CaseEnd:
 		if n.running == nil || n.running.Name != r.Name {
-			n.loseCase()
+			n.endLostCase()
 			n.damaged(fmt.Sprintf("case %.100s ends but did not start", r.Name))
 			n.startCase(Record{Kind: CaseStart, Name: r.Name, Time: r.Time})
 		}
@@ -106,13 +106,13 @@ func (n *nesting) add(r Record) {
 }
 
 func (n *nesting) addProgramEnd(r Record) {
-	n.loseCase()
-	if n.program != nil && n.program.Name == lostProgram && n.program.IsMadeUp && r.Reason == "" {
+	n.endLostCase()
+	if n.program != nil && n.program.Name == lostProgram && n.program.IsSynthetic && r.Reason == "" {
 		n.endProgram(Record{Time: r.Time, Outcome: model.Outcome{Reason: "Its start is lost; it ends as " + r.Name}})
 		return
 	}
 	if n.program == nil || n.program.Name != r.Name {
-		n.loseProgram()
+		n.endLostProgram()
 		n.damaged(fmt.Sprintf("program %.100s ends but did not start", r.Name))
 		n.startProgram(Record{Kind: ProgramStart, Name: r.Name, Time: r.Time})
 	}
@@ -135,7 +135,7 @@ func (n *nesting) startProgram(r Record) {
 func (n *nesting) startCase(r Record) {
 	if n.program == nil {
 		n.damaged(fmt.Sprintf("case %.100s belongs to no program", r.Name))
-		n.startProgram(Record{Kind: ProgramStart, Name: lostProgram, Time: r.Time, IsMadeUp: true})
+		n.startProgram(Record{Kind: ProgramStart, Name: lostProgram, Time: r.Time, IsSynthetic: true})
 	}
 	n.running, n.cases, n.latest = &r, n.cases+1, r.Time
 	n.emit(r)
@@ -154,28 +154,28 @@ func (n *nesting) endProgram(r Record) {
 }
 
 func (n *nesting) end(start *Record, r Record) {
-	// The clock may have been set back, by a test even.
+	// The clock may have been set back, perhaps by a test.
 	r.Name, r.Duration, n.latest = start.Name, max(r.Time.Sub(start.Time), 0), r.Time
 	n.emit(r)
 }
 
-func (n *nesting) madeUpEnd(reason string) Record {
-	return Record{Time: n.latest, Outcome: model.Outcome{Verdict: model.Broken, Reason: reason}, IsMadeUp: true}
+func (n *nesting) syntheticEnd(reason string) Record {
+	return Record{Time: n.latest, Outcome: model.Outcome{Verdict: model.Broken, Reason: reason}, IsSynthetic: true}
 }
 
-// loseCase ends the running case, if there is one, as a failure.
-func (n *nesting) loseCase() {
+// endLostCase ends the running case, if there is one, as a failure.
+func (n *nesting) endLostCase() {
 	if n.running != nil {
 		n.damaged(fmt.Sprintf("case %.100s did not end", n.running.Name))
-		n.endCase(n.madeUpEnd(lostEnd))
+		n.endCase(n.syntheticEnd(lostEnd))
 	}
 }
 
-// loseProgram ends the open program, if there is one, as bogus.
-func (n *nesting) loseProgram() {
-	if n.loseCase(); n.program != nil {
+// endLostProgram ends the open program, if there is one, as bogus.
+func (n *nesting) endLostProgram() {
+	if n.endLostCase(); n.program != nil {
 		n.damaged(fmt.Sprintf("program %.100s did not end", n.program.Name))
-		n.endProgram(n.madeUpEnd(lostEnd))
+		n.endProgram(n.syntheticEnd(lostEnd))
 	}
 }
 
@@ -204,13 +204,13 @@ func (n *nesting) finish(cause error) {
 		problem = fmt.Errorf("%w: %w", problem, cause)
 	}
 	if n.cuts.add(problem); n.cuts.count == 1 {
-		n.atFirstCut = Ending{LastLines: n.lastLines, IsInCase: n.running != nil}
+		n.atFirstCut = Diagnosis{LastLines: n.lastLines, IsInCase: n.running != nil}
 	}
 	if n.running != nil {
-		n.endCase(n.madeUpEnd("No result: the stream is cut off while this case was running"))
+		n.endCase(n.syntheticEnd("No result: the stream is cut off while this case was running"))
 	}
 	if n.program != nil {
-		n.endProgram(n.madeUpEnd(fmt.Sprintf("The stream is cut off after %d of its %d cases had started", n.cases, n.program.Count)))
+		n.endProgram(n.syntheticEnd(fmt.Sprintf("The stream is cut off after %d of its %d cases had started", n.cases, n.program.Count)))
 	}
 }
 
@@ -235,8 +235,8 @@ func (n *nesting) placeOfCut() string {
 	return ""
 }
 
-func (n *nesting) ending() Ending {
-	ending := n.atFirstCut
-	ending.HasHeader, ending.Problems = true, append(n.damage.problems(), n.cuts.problems()...)
-	return ending
+func (n *nesting) diagnosis() Diagnosis {
+	diagnosis := n.atFirstCut
+	diagnosis.HasHeader, diagnosis.Problems = true, append(n.damage.problems(), n.cuts.problems()...)
+	return diagnosis
 }

@@ -23,8 +23,8 @@ const (
 // ErrNoStream is the problem of an input that has no header.
 var ErrNoStream = errors.New("no tps stream was found, or it is cut off within its header")
 
-// An Ending says what was wrong with a stream.
-type Ending struct {
+// A Diagnosis says what was wrong with a stream.
+type Diagnosis struct {
 	// HasHeader says that there was a stream, of a version that can be read.
 	HasHeader bool
 	// Problems say why the results are not all there. There are none for a whole stream.
@@ -36,9 +36,9 @@ type Ending struct {
 }
 
 // String returns the problems in one line.
-func (e Ending) String() string {
-	texts := make([]string, len(e.Problems))
-	for i, problem := range e.Problems {
+func (d Diagnosis) String() string {
+	texts := make([]string, len(d.Problems))
+	for i, problem := range d.Problems {
 		texts[i] = problem.Error()
 	}
 	return strings.Join(texts, "; ")
@@ -49,12 +49,12 @@ func (e Ending) String() string {
 // Several streams in a row, as from before and after a reboot, are read as one run.
 //
 // Lines that are not records are taken for the noise of a console. Within a case they
-// are added to its stderr, since they may be a kernel's last words; elsewhere they are dropped.
-func Read(in io.Reader, emit func(Record)) Ending {
+// are added to its stderr, since they may be a kernel's panic message; elsewhere they are dropped.
+func Read(in io.Reader, emit func(Record)) Diagnosis {
 	r := &reader{lines: lines{in: bufio.NewReaderSize(in, pieceSize)}, stamp: kernelStamp()}
 	r.nesting = nesting{emit: emit, line: &r.number}
 	if err := r.findHeader(); err != nil {
-		return Ending{Problems: []error{err}, LastLines: r.lastLines}
+		return Diagnosis{Problems: []error{err}, LastLines: r.lastLines}
 	}
 	for line, ok := r.piece(); ok; line, ok = r.piece() {
 		if version, isHeader := versionIn(line); !isHeader {
@@ -62,11 +62,11 @@ func Read(in io.Reader, emit func(Record)) Ending {
 		} else if err := r.startNextStream(version); err != nil {
 			_, _ = io.Copy(io.Discard, r.in) // its writer must not die of SIGPIPE
 			r.damage.add(err)
-			return r.ending()
+			return r.diagnosis()
 		}
 	}
 	r.finish(r.failure())
-	return r.ending()
+	return r.diagnosis()
 }
 
 // A reader tells records from noise.

@@ -37,10 +37,10 @@ func TestMain(m *testing.M) {
 type failer interface{ Fatalf(string, ...any) }
 
 // read fails the test unless the records are properly nested.
-func read(t failer, in io.Reader) (records []Record, ending Ending) {
+func read(t failer, in io.Reader) (records []Record, diagnosis Diagnosis) {
 	var open []string
 	isInLine := false
-	ending = Read(in, func(r Record) {
+	diagnosis = Read(in, func(r Record) {
 		depth := [...]int{Info: 0, Count: 0, ProgramStart: 0, CaseStart: 1, Stdout: 2, Stderr: 2, CaseEnd: 2, ProgramEnd: 1}[r.Kind]
 		isEnd := r.Kind == CaseEnd || r.Kind == ProgramEnd
 		if len(open) != depth || isEnd && open[depth-1] != r.Name || isInLine && r.Kind != records[len(records)-1].Kind {
@@ -56,7 +56,7 @@ func read(t failer, in io.Reader) (records []Record, ending Ending) {
 	if len(open) > 0 {
 		t.Fatalf("%q never ends", open)
 	}
-	return records, ending
+	return records, diagnosis
 }
 
 func show(records []Record) string {
@@ -97,9 +97,9 @@ func TestWholeStreams(t *testing.T) {
 			"1 <p <a a expected_exit why 0s> p bogus 0s>",
 		},
 	} {
-		records, ending := read(t, strings.NewReader(row.stream))
-		if got := show(records); got != row.want || len(ending.Problems) > 0 {
-			t.Errorf("%s: %v\n got %s\nwant %s", name, ending, got, row.want)
+		records, diagnosis := read(t, strings.NewReader(row.stream))
+		if got := show(records); got != row.want || len(diagnosis.Problems) > 0 {
+			t.Errorf("%s: %v\n got %s\nwant %s", name, diagnosis, got, row.want)
 		}
 	}
 }
@@ -123,8 +123,8 @@ func TestProblems(t *testing.T) {
 		{whole + "# " + header + "panic\n", "cut off before its first program"},
 		{whole + with(`"3"`, `"4"`), `line 13: the stream has version "4"; want 2 or 3`},
 	} {
-		if _, ending := read(t, strings.NewReader(row.stream)); !strings.Contains(ending.String(), row.want) {
-			t.Errorf("got %q, want %q, of:\n%s", ending, row.want, row.stream)
+		if _, diagnosis := read(t, strings.NewReader(row.stream)); !strings.Contains(diagnosis.String(), row.want) {
+			t.Errorf("got %q, want %q, of:\n%s", diagnosis, row.want, row.stream)
 		}
 	}
 }
@@ -132,25 +132,25 @@ func TestProblems(t *testing.T) {
 func TestAPanic(t *testing.T) {
 	before, _, _ := strings.Cut(whole, "tc-end")
 	failure := errors.New("the line is down")
-	records, ending := read(t, io.MultiReader(strings.NewReader(before+"panic: oops\ndb{0}> "), iotest.ErrReader(failure)))
+	records, diagnosis := read(t, io.MultiReader(strings.NewReader(before+"panic: oops\ndb{0}> "), iotest.ErrReader(failure)))
 	want := "se:[console] panic: oops se:[console] db{0}>  a failed No result: the stream is cut off while this case was running 0s> " +
 		"p The stream is cut off after 1 of its 2 cases had started 5µs>"
 	if got := show(records); !strings.HasSuffix(got, want) {
 		t.Errorf("got %s", got)
 	}
-	if !errors.Is(ending.Problems[0], failure) || !cmp.Equal(ending.LastLines, []string{" out", "panic: oops", "db{0}> "}) {
-		t.Errorf("got %v, and the lines %q", ending, ending.LastLines)
+	if !errors.Is(diagnosis.Problems[0], failure) || !cmp.Equal(diagnosis.LastLines, []string{" out", "panic: oops", "db{0}> "}) {
+		t.Errorf("got %v, and the lines %q", diagnosis, diagnosis.LastLines)
 	}
 }
 
 func TestARunAfterAPanicIsRead(t *testing.T) {
 	before, _, _ := strings.Cut(whole, "tc-end")
-	records, ending := read(t, strings.NewReader(before+"tc-e[ 1.0000000] panic\n"+whole))
+	records, diagnosis := read(t, strings.NewReader(before+"tc-e[ 1.0000000] panic\n"+whole))
 	if got := show(records); !strings.HasSuffix(got, "had started 5µs> "+wholeRead) {
 		t.Errorf("got %s", got)
 	}
-	if len(ending.Problems) != 1 || !cmp.Equal(ending.LastLines, []string{" out", "[ 1.0000000] panic"}) {
-		t.Errorf("got %v, and the lines %q", ending, ending.LastLines)
+	if len(diagnosis.Problems) != 1 || !cmp.Equal(diagnosis.LastLines, []string{" out", "[ 1.0000000] panic"}) {
+		t.Errorf("got %v, and the lines %q", diagnosis, diagnosis.LastLines)
 	}
 }
 
@@ -180,7 +180,7 @@ func TestAHugeLineTakesLittleMemory(t *testing.T) {
 	before, after, _ := strings.Cut(whole, " out")
 	var total int
 	var most uint64
-	ending := Read(io.MultiReader(strings.NewReader(before), io.LimitReader(repeating('x'), size), strings.NewReader(after)), func(r Record) {
+	diagnosis := Read(io.MultiReader(strings.NewReader(before), io.LimitReader(repeating('x'), size), strings.NewReader(after)), func(r Record) {
 		if r.Kind == Stdout {
 			total += len(r.Text)
 		}
@@ -191,14 +191,14 @@ func TestAHugeLineTakesLittleMemory(t *testing.T) {
 			most = max(most, stats.HeapAlloc)
 		}
 	})
-	if total != size || most > size/4 || len(ending.Problems) > 0 {
-		t.Errorf("read %d bytes with %d in use: %v", total, most, ending)
+	if total != size || most > size/4 || len(diagnosis.Problems) > 0 {
+		t.Errorf("read %d bytes with %d in use: %v", total, most, diagnosis)
 	}
 }
 
 func TestEndlessNoiseIsRefused(t *testing.T) {
-	if _, ending := read(t, repeating('x')); ending.HasHeader || !strings.Contains(ending.String(), "the first 64 MiB") {
-		t.Errorf("got %v", ending)
+	if _, diagnosis := read(t, repeating('x')); diagnosis.HasHeader || !strings.Contains(diagnosis.String(), "the first 64 MiB") {
+		t.Errorf("got %v", diagnosis)
 	}
 }
 
@@ -243,9 +243,9 @@ func drawRun(t *rapid.T) (results []model.Result, stream string) {
 
 func TestEveryPrefixIsCutOff(t *testing.T) {
 	check := func(t failer, stream string, size int) {
-		_, ending := read(t, strings.NewReader(stream[:size]))
-		if len(ending.Problems) != 1 || !errors.Is(ending.Problems[0], ErrCutOff) && (size > len(header) || ending.HasHeader) {
-			t.Fatalf("got %q for:\n%s", ending, stream[:size])
+		_, diagnosis := read(t, strings.NewReader(stream[:size]))
+		if len(diagnosis.Problems) != 1 || !errors.Is(diagnosis.Problems[0], ErrCutOff) && (size > len(header) || diagnosis.HasHeader) {
+			t.Fatalf("got %q for:\n%s", diagnosis, stream[:size])
 		}
 	}
 	// Nothing is lost but the time of day from there on.
@@ -268,7 +268,7 @@ func TestNoRecordIsLostInSilence(t *testing.T) {
 			if kind, _, ok := kindOf(line); !ok || kind == Info || kind.isOutput() {
 				continue
 			}
-			if _, ending := read(t, strings.NewReader(strings.Replace(stream, "\n"+line, "\nnoise"+line, 1))); len(ending.Problems) == 0 {
+			if _, diagnosis := read(t, strings.NewReader(strings.Replace(stream, "\n"+line, "\nnoise"+line, 1))); len(diagnosis.Problems) == 0 {
 				t.Fatalf("no problem without %q", line)
 			}
 		}
@@ -279,17 +279,17 @@ func FuzzRead(f *testing.F) {
 	f.Add(whole)
 	f.Add(with("passed", "pas[ 1.0000000] x\r\nsed") + whole)
 	f.Fuzz(func(t *testing.T, stream string) {
-		records, ending := read(t, strings.NewReader(stream))
+		records, diagnosis := read(t, strings.NewReader(stream))
 		counts := map[Kind]int{}
 		for _, r := range records {
-			if counts[r.Kind]++; r.IsMadeUp && (len(ending.Problems) == 0 || r.Verdict.Good()) {
-				t.Fatalf("%+v is made up, with the problems %q", r, ending)
+			if counts[r.Kind]++; r.IsSynthetic && (len(diagnosis.Problems) == 0 || r.Verdict.Good()) {
+				t.Fatalf("%+v is made up, with the problems %q", r, diagnosis)
 			}
 			if r.Kind == Count {
 				counts[ProgramEnd] -= r.Count
 			}
 		}
-		if len(ending.Problems) == 0 && (counts[Count] == 0 || counts[ProgramEnd] != 0) {
+		if len(diagnosis.Problems) == 0 && (counts[Count] == 0 || counts[ProgramEnd] != 0) {
 			t.Fatalf("no problem with the counts %v", counts)
 		}
 	})

@@ -49,8 +49,8 @@ type Record struct {
 	// Outcome is that of a case. For a program only its Reason is set, and only if the
 	// program is bogus.
 	model.Outcome
-	// IsMadeUp marks a start or an end that the stream lacks.
-	IsMadeUp bool
+	// IsSynthetic marks a start or an end that the stream lacks.
+	IsSynthetic bool
 }
 
 // State returns the stream's name for the outcome of a case.
