@@ -78,7 +78,7 @@ type plainRoot struct {
 	reaped bool
 }
 
-func (r *plainRoot) awaitOrder(ctx context.Context, tgt target, leak bool) (int, error) {
+func (r *plainRoot) awaitKillTime(ctx context.Context, tgt target, leak bool) (int, error) {
 	return awaitGrown(ctx, tgt, leak, r.rootExited)
 }
 

@@ -101,7 +101,7 @@ func (u userKiller) expand(pid int, command []string) []string {
 	return argv
 }
 
-// killerNotes tells of each killer that ever reached its limit, or failed and left survivors.
+// killerNotes returns a note for each killer that ever reached its limit, or failed and left survivors.
 func (p *plan) killerNotes() (notes []string) {
 	for _, s := range p.strategies {
 		var unfinished, failed []string

@@ -29,7 +29,7 @@ func newKillerOutput() (*killerOutput, *os.File, error) {
 	go func() {
 		defer close(o.ended)
 		defer r.Close()
-		_, _ = io.Copy(o, r) // a part is as good
+		_, _ = io.Copy(o, r) // after an error, what was read is enough
 	}()
 	return o, w, nil
 }

@@ -164,14 +164,14 @@ func (u userKiller) startWrapper(root *exec.Cmd, sw *sweeper) (_ killer, err err
 	return w, nil
 }
 
-func (w *wrapper) awaitOrder(ctx context.Context, tgt target, leak bool) (int, error) {
+func (w *wrapper) awaitKillTime(ctx context.Context, tgt target, leak bool) (int, error) {
 	growing, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
 		select {
 		case <-growing.Done():
 		case <-w.exited:
-			// The target may have yet to read that a tree, which the wrapper has ended since, was grown.
+			// The tree may have been grown before the wrapper ended it. Give the target time to see that.
 			time.Sleep(time.Second)
 			cancel(errors.New("the killer has exited"))
 		}
@@ -192,7 +192,7 @@ func (w *wrapper) awaitOrder(ctx context.Context, tgt target, leak bool) (int, e
 	default:
 		select {
 		case <-time.After(left):
-		case <-growing.Done(): // an early exit, or else kill sees why
+		case <-growing.Done(): // the wrapper has exited, or ctx has ended and kill will report it
 		}
 		return size, w.checkNotEarly()
 	}

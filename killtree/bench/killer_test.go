@@ -114,7 +114,7 @@ func TestAWrapperThatExitsBeforeItsTimeIsNotScored(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer k.close()
-	if _, err := k.awaitOrder(t.Context(), grownTarget{}, false); err == nil || !strings.Contains(err.Error(), "before its {seconds} were over") {
+	if _, err := k.awaitKillTime(t.Context(), grownTarget{}, false); err == nil || !strings.Contains(err.Error(), "before its {seconds} were over") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,9 +2,10 @@ package bench
 
 import (
 	"os"
-	"path"
 	"strconv"
 	"strings"
+
+	"github.com/atfrun/atfrun/internal/cgrouppath"
 )
 
 const threadsAreTasks = true
@@ -19,33 +20,24 @@ func systemLimits(tasks int64) resourceLimits {
 	if kib, ok := readNumber("/proc/meminfo", "MemAvailable:"); ok {
 		limits = append(limits, limit{name: "the machine's memory", left: kib << 10, memory: true})
 	}
-	membership, _ := os.ReadFile("/proc/self/cgroup") // there may be no cgroups
-	return append(limits, cgroupLimits("/sys/fs/cgroup", string(membership))...)
+	cgroups, _ := cgrouppath.Read() // there may be none
+	return append(limits, cgroupLimits(cgroups.Lineage("pids"), cgroups.Lineage("memory"))...)
 }
 
-// cgroupLimits reads the limits of our cgroups and their ancestors, as a
-// container or a systemd slice sets them.
-func cgroupLimits(mount, membership string) resourceLimits {
-	var limits resourceLimits
-	for line := range strings.Lines(membership) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) < 3 {
-			continue
+// cgroupLimits reads the limits that a container or a systemd slice sets, from the
+// directories of our cgroups and their ancestors.
+func cgroupLimits(pidsDirs, memoryDirs []string) (limits resourceLimits) {
+	for _, dir := range pidsDirs {
+		if most, ok := readNumber(dir+"/pids.max", ""); ok {
+			used, _ := readNumber(dir+"/pids.current", "")
+			limits = append(limits, limit{name: dir + "/pids.max", left: most - used})
 		}
-		for group := path.Join("/", fields[2]); ; group = path.Dir(group) {
-			dir := path.Join(mount, fields[1], group)
-			if most, ok := readNumber(dir+"/pids.max", ""); ok {
-				used, _ := readNumber(dir+"/pids.current", "")
-				limits = append(limits, limit{name: dir + "/pids.max", left: most - used})
-			}
-			// The memory in use is not deducted: it is mostly cache, which the kernel can reclaim.
-			for _, file := range []string{dir + "/memory.max", dir + "/memory.limit_in_bytes"} {
-				if most, ok := readNumber(file, ""); ok {
-					limits = append(limits, limit{name: file, left: most, memory: true})
-				}
-			}
-			if group == "/" {
-				break
+	}
+	for _, dir := range memoryDirs {
+		// The memory in use is not deducted: it is mostly cache, which the kernel can reclaim.
+		for _, file := range []string{dir + "/memory.max", dir + "/memory.limit_in_bytes"} {
+			if most, ok := readNumber(file, ""); ok {
+				limits = append(limits, limit{name: file, left: most, memory: true})
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func TestCgroupLimitsOfAncestorsCount(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	r := cgroupLimits(mount, "4:memory:/box\n0::/user/app\n")
+	r := cgroupLimits([]string{mount + "/user/app", mount + "/user", mount}, []string{mount + "/memory/box", mount + "/memory"})
 	for _, c := range []struct {
 		trees []shapes.Demand
 		want  string

@@ -35,13 +35,14 @@ func newShapeTarget(t trial, sw *sweeper, dir string) (target, error) {
 func (s *shapeTarget) command() *exec.Cmd { return s.cmd }
 
 func (s *shapeTarget) close() error {
-	s.cutLifeline()
+	s.endSurvivors()
 	return s.witness.Close()
 }
 
-// cutLifeline waits until the tree is gone. The witness cannot wake a member that was
+// endSurvivors has the witness count and end the members that are left, and waits until
+// they are gone. The witness cannot wake a member that was
 // stopped just after its fork, so the sweeper does that if the wait drags on.
-func (s *shapeTarget) cutLifeline() {
+func (s *shapeTarget) endSurvivors() {
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
@@ -58,7 +59,7 @@ func (s *shapeTarget) cutLifeline() {
 }
 
 func (s *shapeTarget) survivors(func()) (int, error) {
-	s.cutLifeline()
+	s.endSurvivors()
 	n, err := s.witness.Survivors()
 	if errors.Is(err, shapes.ErrNeverRan) {
 		// A process that never ran cannot report that it is alive, so ask the sweeper.

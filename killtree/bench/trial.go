@@ -73,10 +73,11 @@ type target interface {
 	close() error
 }
 
-// A killer is a strategy that has started a command.
+// A killer kills the tree of one trial, which it has started. It is a strategy, a baseline
+// or a userKiller.
 type killer interface {
-	// awaitOrder waits until it is time to kill, and returns the tree's size.
-	awaitOrder(ctx context.Context, tgt target, leak bool) (int, error)
+	// awaitKillTime waits until it is time to kill, and returns the tree's size.
+	awaitKillTime(ctx context.Context, tgt target, leak bool) (int, error)
 	kill(context.Context) error
 	// close ends and reaps what the killer started itself. It may be called again.
 	close()
@@ -124,7 +125,7 @@ func (t trial) attempt(ctx context.Context, sw *sweeper, dir string) (s sample, 
 
 	growing, cancel := context.WithTimeout(ctx, growLimit)
 	defer cancel()
-	if s.Size, err = k.awaitOrder(growing, tgt, t.Leak); err != nil {
+	if s.Size, err = k.awaitKillTime(growing, tgt, t.Leak); err != nil {
 		return s, err
 	}
 	grace := tgt.grace()
@@ -138,7 +139,7 @@ func (t trial) attempt(ctx context.Context, sw *sweeper, dir string) (s sample, 
 	return s, err
 }
 
-// awaitGrown is awaitOrder for a killer that acts when it is called.
+// awaitGrown is awaitKillTime for a killer that acts when it is called.
 func awaitGrown(ctx context.Context, tgt target, leak bool, rootExited func() bool) (int, error) {
 	size, err := tgt.waitGrown(ctx, func() error {
 		for leak && !rootExited() {
@@ -209,7 +210,7 @@ func (t trial) starter(sw *sweeper) (func(*exec.Cmd) (killer, error), error) {
 
 type treeKiller struct{ tree *killtree.Tree }
 
-func (t treeKiller) awaitOrder(ctx context.Context, tgt target, leak bool) (int, error) {
+func (t treeKiller) awaitKillTime(ctx context.Context, tgt target, leak bool) (int, error) {
 	return awaitGrown(ctx, tgt, leak, t.rootExited)
 }
 
