@@ -254,9 +254,9 @@ func (s *Source) rerunCommand(command []string, hideSecrets bool) []string {
 			continue
 		}
 		if text, found := overruled[field.Key()]; found {
-			argv = append(argv, field.Words(text)...)
+			argv = append(argv, field.Args(text)...)
 		} else if given := field.Texts(); len(given) > 0 && field.Type.Kind() != reflect.Slice {
-			argv = append(argv, field.Words(given[0])...) // or else the file's value would be back
+			argv = append(argv, field.Args(given[0])...) // or else the file's value would be back
 		}
 	}
 	return argv

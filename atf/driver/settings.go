@@ -168,7 +168,7 @@ func (s *Settings) rerunCommand(command []string, hideSecrets bool) []string {
 			if name, _, _ := strings.Cut(text, "="); hideSecrets && kind == "secret" {
 				text = name + "=..."
 			}
-			argv = append(argv, field.Words(text)...)
+			argv = append(argv, field.Args(text)...)
 		}
 	}
 	return argv

@@ -27,7 +27,7 @@ type Anchors struct {
 }
 
 // Hold returns once each of the shells is running. It starts again one that has been killed.
-// A shell that cannot start is not tried again: it mounts nothing for a case either.
+// A shell that cannot start is not tried again: it cannot start for a case either.
 func (a *Anchors) Hold(shells ...string) {
 	if len(shells) == 0 {
 		return

@@ -45,7 +45,7 @@ func isPlain(arg string) bool {
 func quoteForGlob(arg string) string {
 	word := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(arg) + `"`
 	if len(arg) > 1 && arg[1] == ':' {
-		// Cygwin reads no escapes in a word that begins with a drive. This one then does not.
+		// Cygwin reads no escapes in a word that begins with a drive, so begin it with empty quotes.
 		return "''" + word
 	}
 	return word

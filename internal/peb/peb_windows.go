@@ -96,7 +96,7 @@ func Environment(process windows.Handle) ([]string, error) {
 		}
 		pending = append(pending, chunk...)
 	}
-	return nil, errors.New("it has no end")
+	return nil, errors.New("the environment has no end")
 }
 
 func readParameter[T any](process windows.Handle, offset uintptr, value *T) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// processesPerCase is what a job is allowed for its case, when jobs are fitted to a limit.
+// processesPerCase is how many processes [Monitor.Fit] expects a case to need.
 const processesPerCase = 3
 
 // Fit returns how many of the jobs the limit on processes has room for, which is at least
@@ -27,7 +27,7 @@ func (m *Monitor) Fit(jobs int) (fitting int, why string) {
 	return fitting, why
 }
 
-// Count returns what the processes count for against a limit on [Processes].
+// Count returns how much of a limit on [Processes] the processes use.
 func Count(processes ...proclist.Process) (total int64) {
 	for _, p := range processes {
 		if total++; threadsAreProcesses {

@@ -15,7 +15,7 @@ type Claim struct {
 
 	// The monitor's lock guards the rest.
 	holdings func(Kind) int64
-	findings [kinds]finding
+	findings [kindCount]finding
 	// crowded says that another case ran at the same time.
 	crowded bool
 }
@@ -30,8 +30,8 @@ type finding struct {
 	held int64
 }
 
-// Begin returns a new claim, which the caller must end. Other cases are told its name if
-// it is to blame for a shortage.
+// Begin returns a new claim, which the caller must end. If the case causes a shortage,
+// the other cases' shortages give its name.
 func (m *Monitor) Begin(name fmt.Stringer) *Claim {
 	c := &Claim{monitor: m, name: name, began: time.Now()}
 	m.mu.Lock()
@@ -40,12 +40,12 @@ func (m *Monitor) Begin(name fmt.Stringer) *Claim {
 		other.crowded, c.crowded = true, true
 		break // if there are more, they are marked already
 	}
-	for kind := range kinds {
+	for kind := range kindCount {
 		l := &m.levels[kind]
 		if l.isShort {
 			m.read(kind)
 		}
-		// It may be over by the next reading, and still have harmed the case.
+		// Record the shortage now: it may harm the case and yet be over by the next reading.
 		if l.isShort {
 			c.findings[kind] = finding{episode: l.episode, inherited: true}
 		}
@@ -71,7 +71,7 @@ func (c *Claim) measure(kind Kind) {
 	}
 }
 
-// RecordHeld records a measure of what the case holds.
+// RecordHeld records how much of a resource the case holds.
 func (c *Claim) RecordHeld(kind Kind, amount int64) {
 	c.monitor.mu.Lock()
 	defer c.monitor.mu.Unlock()
@@ -89,10 +89,10 @@ func (c *Claim) blameIfOverHalf(kind Kind) {
 	}
 }
 
-// Refused reports whether a call failed for want of a shared resource, and if so counts
+// Refused reports whether a call failed because a shared resource had run out, and if so counts
 // that as a shortage.
 func (c *Claim) Refused(err error) bool {
-	for kind, errnos := range lackingErrnos() {
+	for kind, errnos := range shortageErrnos() {
 		for _, errno := range errnos {
 			if errors.Is(err, errno) {
 				c.monitor.mu.Lock()
@@ -106,8 +106,9 @@ func (c *Claim) Refused(err error) bool {
 }
 
 const (
-	// brief is too short a life in which to use up processes or memory. A small disk fills faster.
-	brief = 5 * time.Millisecond
+	// briefCase is too short a time for a case to use up processes or memory, though it can
+	// fill a small disk.
+	briefCase = 5 * time.Millisecond
 	// surveyLimit is how long a case waits to learn who is to blame.
 	surveyLimit = 3 * time.Second
 )
@@ -116,14 +117,14 @@ const (
 // left running are still there. For a brief case that passed, that is one system call.
 func (c *Claim) Check(passed bool) {
 	m := c.monitor
-	isBrief := time.Since(c.began) < brief
+	isBrief := time.Since(c.began) < briefCase
 	var surveys []<-chan struct{}
 	m.mu.Lock()
-	for kind := range kinds {
-		if doubt := m.levels[kind].doubt; doubt != nil && !passed {
-			doubt()
+	for kind := range kindCount {
+		if requestRecount := m.levels[kind].requestRecount; requestRecount != nil && !passed {
+			requestRecount()
 		}
-		if !passed || kind >= Space || !isBrief && !m.levels[kind].isCostly {
+		if !passed || kind >= Space || !isBrief && !m.levels[kind].listsProcesses {
 			m.read(kind)
 		}
 		if e := c.findings[kind].episode; e != nil && e == m.levels[kind].episode && e.culprit == nil {

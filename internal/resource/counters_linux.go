@@ -16,10 +16,10 @@ type kernelFile struct {
 	buffer []byte
 }
 
-// files are the ones that the gauges keep open.
-type files []*kernelFile
+// openFiles are the files that the gauges keep open.
+type openFiles []*kernelFile
 
-func (f *files) close() {
+func (f *openFiles) close() {
 	for _, file := range *f {
 		unix.Close(file.fd)
 		file.fd = -1
@@ -27,7 +27,7 @@ func (f *files) close() {
 }
 
 // open returns nil if there is no such file.
-func (f *files) open(path ...string) *kernelFile {
+func (f *openFiles) open(path ...string) *kernelFile {
 	fd, err := unix.Open(filepath.Join(path...), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
@@ -51,8 +51,8 @@ func readOnce(path ...string) []byte {
 	return text
 }
 
-// number returns the count that text begins with. It reports false for "max".
-func number(text []byte) (int64, bool) {
+// parseCount returns the count that text begins with. It reports false for "max".
+func parseCount(text []byte) (int64, bool) {
 	for word := range bytes.FieldsSeq(text) {
 		n, err := strconv.ParseInt(string(word), 10, 64)
 		if err != nil || n < 0 || n >= unlimited {
@@ -63,16 +63,16 @@ func number(text []byte) (int64, bool) {
 	return 0, false
 }
 
-// sum adds up the counts of the lines that begin with one of the keys, and reports whether
+// sumCounts adds up the counts of the lines that begin with one of the keys, and reports whether
 // there was any.
-func sum(text []byte, keys ...string) (total int64, found bool) {
+func sumCounts(text []byte, keys ...string) (total int64, found bool) {
 	for line := range bytes.Lines(text) {
 		name, rest, _ := bytes.Cut(line, []byte(" "))
 		for _, key := range keys {
 			if string(name) != key {
 				continue
 			}
-			if n, ok := number(rest); ok {
+			if n, ok := parseCount(rest); ok {
 				total, found = min(total+n, unlimited), true
 			}
 		}

@@ -25,7 +25,7 @@ const (
 	Space
 	// Files are that disk's inodes.
 	Files
-	kinds
+	kindCount
 )
 
 // A gauge reads one resource. Either function is nil where the system does not tell.
@@ -36,10 +36,10 @@ type gauge struct {
 	room int64
 	// free reports false if it cannot be read just now.
 	free func() (int64, bool)
-	// doubt is nil unless free is an estimate. It makes the next one exact.
-	doubt func()
-	// isCostly says that free lists the processes.
-	isCostly bool
+	// requestRecount makes the next call of free exact. It is nil unless free is an estimate.
+	requestRecount func()
+	// listsProcesses says that free reads the process table, and so is slow.
+	listsProcesses bool
 	// margin is how little may be free before the resource counts as used up. No more
 	// than a sixteenth of the room counts.
 	margin int64
@@ -82,14 +82,14 @@ type Monitor struct {
 
 	// mu also guards the claims and the episodes. It is never held while a case is measured.
 	mu     sync.Mutex
-	levels [kinds]level
+	levels [kindCount]level
 	claims map[*Claim]struct{}
 }
 
 // New returns a monitor, which the caller must close, for that many jobs that work below
 // dir. It also reserves the threads that this process needs to run them.
 func New(dir string, jobs int) *Monitor {
-	var gauges [kinds]gauge
+	var gauges [kindCount]gauge
 	var closeGauges func()
 	gauges[Processes], gauges[Memory], closeGauges = systemGauges()
 	gauges[Space], gauges[Files] = diskGauges(dir)
@@ -97,7 +97,7 @@ func New(dir string, jobs int) *Monitor {
 	return newMonitor(gauges, closeGauges)
 }
 
-func newMonitor(gauges [kinds]gauge, closeGauges func()) *Monitor {
+func newMonitor(gauges [kindCount]gauge, closeGauges func()) *Monitor {
 	m := &Monitor{claims: map[*Claim]struct{}{}, surveying: make(chan struct{}, 1)}
 	for kind, g := range gauges {
 		l := &m.levels[kind]
@@ -129,7 +129,7 @@ func (m *Monitor) poll(stop <-chan struct{}) {
 			return
 		case <-ticker.C:
 			m.mu.Lock()
-			for kind := range kinds {
+			for kind := range kindCount {
 				m.read(kind)
 			}
 			m.mu.Unlock()
@@ -151,7 +151,8 @@ func (m *Monitor) read(kind Kind) {
 			l.room = max(l.room, free)
 		}
 	}
-	// A disk that never had room, and yet holds the run's directory, lets root use its reserve.
+	// A disk that never showed any room, and yet holds the run's directory, is not short:
+	// root is using its reserve.
 	l.isShort = known && l.room > 0 && free <= min(l.margin, l.room/16)
 	if wasRefused || l.isShort {
 		m.ranOut(kind)
@@ -177,7 +178,7 @@ func (m *Monitor) ranOut(kind Kind) {
 		l.episode = &episode{}
 		m.survey(kind)
 	} else if l.free == nil && l.episode.culprit == nil {
-		m.survey(kind) // no falling level will prompt one
+		m.survey(kind) // with no reading of what is free, nothing else starts a survey
 	}
 	for c := range m.claims {
 		if f := &c.findings[kind]; f.episode == nil || f.episode != l.episode && f.episode.culprit != c {

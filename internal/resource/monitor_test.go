@@ -82,7 +82,7 @@ func TestWhoIsBlamed(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				p := &pool{}
 				free := func() (int64, bool) { return 100 - p.used.Load(), true }
-				p.Monitor = newMonitor([kinds]gauge{Processes: {free: free, refusals: p.refusals.Load}}, func() {})
+				p.Monitor = newMonitor([kindCount]gauge{Processes: {free: free, refusals: p.refusals.Load}}, func() {})
 				defer time.Sleep(time.Hour)
 				defer p.Close()
 				a, b := p.begin("a"), p.begin("b")

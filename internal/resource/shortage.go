@@ -31,7 +31,7 @@ func (s Shortage) WasCrowded() bool { return s.crowded }
 // IsSuspect reports whether the case is to blame, or may be since no other is known to be.
 func (s Shortage) IsSuspect() bool { return s.held > 0 || s.culprit == "" && !s.inherited }
 
-var wordings = [kinds]struct{ ranOut, usedUp, remedy string }{
+var wordings = [kindCount]struct{ ranOut, usedUp, remedy string }{
 	Processes: {"processes ran out", "used up the processes", ""},
 	Memory:    {"memory ran out", "used up the memory", ""},
 	Space:     {"the disk of its work directory was full", "filled the disk of the work directories", diskRemedy},

@@ -16,6 +16,6 @@ func systemGauges() (processes, memory gauge, closeAll func()) {
 		count, known := countOwnProcesses()
 		return limit - count, known
 	})
-	processes.isCostly = true
+	processes.listsProcesses = true
 	return processes, gauge{}, func() {}
 }

@@ -16,9 +16,9 @@ func TestKillForACasesOwnLimitIsNoShortage(t *testing.T) {
 	}
 	write("memory.events", 0, 0)
 	write("memory.events.local", 0, 0)
-	var open files
-	defer open.close()
-	count := oomCounter(&open, []string{dir})
+	var files openFiles
+	defer files.close()
+	count := oomCounter(&files, []string{dir})
 	for _, step := range []struct {
 		what             string
 		all, own, killed int

@@ -16,8 +16,8 @@ import (
 // unlimited is more than any machine has of anything, and small enough to add to.
 const unlimited = 1 << 60
 
-func lackingErrnos() [kinds][]syscall.Errno {
-	return [kinds][]syscall.Errno{Processes: {syscall.EAGAIN}, Memory: {syscall.ENOMEM}, Space: {syscall.ENOSPC, syscall.EDQUOT}}
+func shortageErrnos() [kindCount][]syscall.Errno {
+	return [kindCount][]syscall.Errno{Processes: {syscall.EAGAIN}, Memory: {syscall.ENOMEM}, Space: {syscall.ENOSPC, syscall.EDQUOT}}
 }
 
 func newDiskRoom(blockSize, blocks, freeBlocks, files, freeFiles uint64) diskRoom {

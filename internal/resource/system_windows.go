@@ -14,8 +14,8 @@ const (
 	processesPerSlot    = 0
 )
 
-func lackingErrnos() [kinds][]syscall.Errno {
-	return [kinds][]syscall.Errno{
+func shortageErrnos() [kindCount][]syscall.Errno {
+	return [kindCount][]syscall.Errno{
 		Memory: {
 			windows.ERROR_NOT_ENOUGH_MEMORY, windows.ERROR_OUTOFMEMORY, windows.ERROR_NO_SYSTEM_RESOURCES,
 			windows.ERROR_COMMITMENT_LIMIT, windows.ERROR_NOT_ENOUGH_QUOTA,

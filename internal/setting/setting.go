@@ -15,7 +15,7 @@
 //	file      "case" if the project file may also set it for some cases only, and
 //	          "no" if it is no key at all
 //	environ   a variable of the environment that outranks the project file's key
-//	config    a key of kyua.conf that does so if it is set by -v
+//	config    a key of kyua.conf that also outranks it, if it is set by -v
 //
 // In the project file, a value whose placeholder is FILE or DIR is relative to that
 // file, as is the program of a COMMAND.
@@ -115,8 +115,8 @@ func (f Field) Texts() []string {
 	return []string{fmt.Sprint(reflect.Indirect(f.Value.Convert(f.TextType())))}
 }
 
-// Words returns the flag with one of its texts, as a command line must have them.
-func (f Field) Words(text string) []string {
+// Args returns the arguments that give the flag one of its texts.
+func (f Field) Args(text string) []string {
 	if text == "" || text[0] == '-' || f.Type == reflect.TypeFor[*bool]() {
 		return []string{"--" + f.Tag.Get("name") + "=" + text}
 	}

@@ -48,7 +48,8 @@ type Binary struct {
 	Args, Env []string
 }
 
-// TakeMain is the helper. Its arguments are a directory, a test binary, and that binary's own.
+// TakeMain is the main function of the helper. Its arguments are the directory to move the
+// binary into, the binary, and the binary's arguments.
 func TakeMain(args []string) int {
 	if err := take(args); err != nil {
 		fmt.Fprintln(os.Stderr, "atfrun:", err)
@@ -76,14 +77,14 @@ func take(args []string) error {
 	return json.NewEncoder(os.Stdout).Encode(binary)
 }
 
-// A Result is what became of one package. If it has neither field, it has no test files.
+// A Result is the result of building one package's tests. If it has neither field, it has no test files.
 type Result struct {
 	Binary *Binary
 	// Failure is what the compiler, the linker or vet said.
 	Failure string
 }
 
-// maxFailure is how much is kept of what is said about one package.
+// maxFailure is how much is kept of the output for one package.
 const maxFailure = 256 << 10
 
 // A BuildLog is what a [Build] command printed.
@@ -108,7 +109,7 @@ func ReadBuild(stdout io.Reader, stderr string) BuildLog {
 	for lines.Buffer(nil, 16<<20); lines.Scan(); { // a package whose end is not read has failed
 		var e event
 		if json.Unmarshal(lines.Bytes(), &e) != nil {
-			continue // Go before 1.24 tells of a failed build in plain text, and on stderr
+			continue // Go before 1.24 reports a failed build in plain text, and on stderr
 		}
 		switch e.Action {
 		case "build-output":
@@ -122,7 +123,7 @@ func ReadBuild(stdout io.Reader, stderr string) BuildLog {
 	return log
 }
 
-// Result returns what became of a package.
+// Result returns the result for a package.
 func (log BuildLog) Result(importPath string) Result {
 	end, output := log.ends[importPath], log.output[importPath]
 	var binary Binary
@@ -133,5 +134,5 @@ func (log BuildLog) Result(importPath string) Result {
 	case end.Action == "skip", end.Action == "pass" && strings.HasPrefix(output, "\t"+importPath+"\t\tcoverage:"): // under -cover
 		return Result{}
 	}
-	return Result{Failure: cmp.Or(log.buildOutput[end.FailedBuild], log.stderr+output, "go test said nothing of it")}
+	return Result{Failure: cmp.Or(log.buildOutput[end.FailedBuild], log.stderr+output, "go test reported no result for this package")}
 }

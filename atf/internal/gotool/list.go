@@ -15,7 +15,8 @@ import (
 )
 
 // noTelemetryChild keeps the go command from starting the daemon that uploads its counters.
-// It does that once a day for each home directory, and so in every case, as a leak.
+// It does that once a day for each home directory. Every case has a new one, so every case
+// that runs the go command would leak that daemon.
 const noTelemetryChild = "GO_TELEMETRY_CHILD=2"
 
 // Command returns the go command with those arguments, in the user's own environment.
@@ -55,13 +56,13 @@ func HasGoFiles(dir string) bool {
 // refuses some of the others.
 var selectingFlags = []string{"asan", "compiler", "mod", "modfile", "msan", "overlay", "race", "tags"}
 
-// An Output runs a command, and returns its stdout.
-type Output func(*exec.Cmd) ([]byte, error)
+// A RunFunc runs a command, and returns its stdout.
+type RunFunc func(*exec.Cmd) ([]byte, error)
 
 // List returns the packages that patterns match under those flags of "go test".
-func List(output Output, flags, patterns []string) (packages []Package, err error) {
+func List(run RunFunc, flags, patterns []string) (packages []Package, err error) {
 	flags = slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return !slices.Contains(selectingFlags, flagName(flag)) })
-	printed, err := output(Command(slices.Concat([]string{"list", "-e", "-find", "-json=ImportPath,Dir,Standard,Match,Error"}, flags, patterns)...))
+	printed, err := run(Command(slices.Concat([]string{"list", "-e", "-find", "-json=ImportPath,Dir,Standard,Match,Error"}, flags, patterns)...))
 	if err != nil {
 		return nil, err
 	}
@@ -94,10 +95,10 @@ func CheckFlag(flag string) error {
 
 // Environment returns what a test would have under "go test", and other cases lack: the
 // user's locale, and the settings that the go command finds through the home directory.
-// The module cache follows from those.
-func Environment(output Output) ([]string, error) {
+// The go command finds the module cache through those.
+func Environment(run RunFunc) ([]string, error) {
 	names := []string{"GOCACHE", "GOENV", "GOPATH"}
-	printed, err := output(Command(append([]string{"env", "-json"}, names...)...))
+	printed, err := run(Command(append([]string{"env", "-json"}, names...)...))
 	if err != nil {
 		return nil, err
 	}
