@@ -15,7 +15,7 @@ import (
 
 type probeCmd struct {
 	Names    []string `arg:"" optional:"" name:"name" help:"The probes to run, by default all, or cells of the signal matrix. With --compare, the files to read."`
-	List     bool     `xor:"list-json,list-html,list-compare" help:"List the probes and the cells, and mark what cannot run here."`
+	List     bool     `xor:"list-json,list-html,list-compare" help:"List the probes and the cells, or those named, and mark what cannot run here."`
 	Trials   *int     `xor:"compare-trials" placeholder:"N" help:"Repeat each probe N times; by default 10, 60 for a race, and 1 for each of several cells."`
 	Timeline bool     `help:"Show a trial's signals and states, as is done for a probe run alone."`
 	JSON     bool     `xor:"list-json,compare-json" name:"json" help:"Print the results as JSON, which --compare reads."`
@@ -42,11 +42,19 @@ Examples:
 func (c *probeCmd) Run() error {
 	switch {
 	case c.List:
-		return probe.WriteList(outlet.Stdout(), probe.TextOptions{Color: c.enabled(os.Stdout)})
+		return c.list()
 	case c.Compare:
 		return c.compare()
 	}
 	return c.runProbes()
+}
+
+func (c *probeCmd) list() error {
+	err := probe.WriteList(outlet.Stdout(), probe.TextOptions{Color: c.enabled(os.Stdout)}, c.Names...)
+	if errors.Is(err, probe.ErrUnknown) {
+		return exit.Usage.With(err)
+	}
+	return err
 }
 
 func (c *probeCmd) compare() error {

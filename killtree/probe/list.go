@@ -11,22 +11,55 @@ import (
 
 // WriteList writes the probes with their questions, and the axes of the signal matrix.
 // It marks what this system cannot run, and says why. It starts no process.
-func WriteList(w io.Writer, opts TextOptions) error {
-	t := terminal{TextOptions: opts}
+//
+// With names, as in [Options], it lists only what they choose. An unknown one is [ErrUnknown].
+func WriteList(w io.Writer, opts TextOptions, names ...string) error {
+	if len(names) == 0 {
+		for _, p := range Probes() {
+			names = append(names, p.Name)
+		}
+		names = append(names, wholeMatrix)
+	}
+	// The whole matrix is described by its axes, and not by hundreds of rows.
+	singles := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == wholeMatrix })
+	withMatrix := len(singles) < len(names)
+
 	var table page.Table
-	add := func(name, question string, lack error) {
-		if lack == nil {
-			table.Add(page.Cell{Text: name}, page.Cell{Text: question})
-		} else {
-			table.Add(page.Cell{Text: name, Tone: page.Muted}, page.Cell{Text: question + " [" + cannotRun + ": " + lack.Error() + "]", Tone: page.Muted})
+	if len(singles) > 0 {
+		chosen, err := choose(singles, nil)
+		if err != nil {
+			return err
+		}
+		for _, e := range chosen {
+			table.Add(listRow(e.name, e.question, e.check())...)
 		}
 	}
-	for _, e := range catalogue() {
-		add(e.name, e.question, e.check())
+	if withMatrix {
+		table.Add(listRow(wholeMatrix, "What becomes of each signal, with each disposition, in each state?", needSignals())...)
 	}
-	add(wholeMatrix, "What becomes of each signal, with each disposition, in each state?", needSignals())
-	t.WriteString(table.Text(t.Color) + "\n")
+	t := terminal{TextOptions: opts}
+	t.WriteString(table.Text(t.Color))
+	if withMatrix {
+		t.matrixAxes()
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}
 
+// listRow mutes a probe that has no answer here, and adds the reason.
+func listRow(name, question string, lack error) []page.Cell {
+	if lack == nil {
+		return []page.Cell{{Text: name}, {Text: question}}
+	}
+	answer := cannotRun
+	if errors.As(lack, new(impossible)) {
+		answer = cannotExist
+	}
+	return []page.Cell{{Text: name, Tone: page.Muted}, {Text: question + " [" + answer + ": " + lack.Error() + "]", Tone: page.Muted}}
+}
+
+func (t *terminal) matrixAxes() {
+	t.WriteString("\n")
 	t.paragraph("", page.Plain, `Cells of the matrix are SIGNAL/DISPOSITION/STATE, as in TERM/default/stopped. A part may be a list with commas, or "all".`)
 	t.paragraph("  ", page.Plain, "Signals: "+join(matrixSignals(), " ")+" SIGRTMIN+N SIGRTMAX-N")
 	t.paragraph("  ", page.Plain, "Dispositions: "+join(dispositions(), " "))
@@ -34,8 +67,6 @@ func WriteList(w io.Writer, opts TextOptions) error {
 	if needSignals() == nil {
 		t.unavailable(cellsThatCannotRun())
 	}
-	_, err := io.WriteString(w, t.String())
-	return err
 }
 
 func cellsThatCannotRun() []Result {
