@@ -2,10 +2,8 @@
 
 package probe
 
-// A bare target is a fork of this program that never calls exec. It has one thread and
-// no Go runtime, so the code that it runs must be nosplit and norace, and must not
-// allocate, panic or store a pointer. Keep calls shallow: the linker allows a nosplit
-// chain only about 800 bytes of stack, even without optimisation.
+// A bare target is a fork of this program that never calls exec. All the code that it
+// runs must keep to the rules of package rawcall.
 
 import (
 	"os"
@@ -16,6 +14,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 const canForkBare = true
@@ -29,25 +29,12 @@ const (
 	firstUnusedFD
 )
 
-// A sigset has room for any of these kernels' signals.
-type sigset [2]uint64
-
-func setOf(number syscall.Signal) (s sigset) {
-	s[(number-1)/64] = 1 << ((number - 1) % 64)
-	return s
-}
-
-//go:nosplit
-//go:norace
-func (s *sigset) meets(other *sigset) bool { return s[0]&other[0]|s[1]&other[1] != 0 }
-
 // bareSetup is all that a bare target is told.
 type bareSetup struct {
 	descriptors [firstUnusedFD]uintptr // what each is a copy of
-	signal      uintptr
-	signalSet   sigset
+	signal      syscall.Signal
 	action      action
-	mask        sigset
+	mask        rawcall.Sigset
 
 	coreDir    *byte
 	forbidCore bool
@@ -84,14 +71,14 @@ func setupFor(c cell, cores *coreDumps) (s bareSetup, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.signal, s.signalSet = uintptr(number), setOf(number)
+	s.signal = number
 	switch c.disposition {
 	case handled:
 		s.action = handlerAction(reflect.ValueOf(onSignal).Pointer())
 	case ignored:
 		s.action[0] = ignoreHandler
 	case blocked:
-		s.mask = s.signalSet
+		s.mask.Add(number)
 	}
 	if cores != nil && cores.dir == "" {
 		s.forbidCore = true
@@ -114,33 +101,10 @@ func setupFor(c cell, cores *coreDumps) (s bareSetup, err error) {
 	return s, err
 }
 
-// raw returns a call's result, or its error number negated. Its callers are nosplit,
-// so an address on their stack stays valid.
-//
-//go:nosplit
-//go:norace
-func raw(call, a, b, c, d uintptr) int {
-	result, _, errno := syscall.RawSyscall6(call, a, b, c, d, sigactionVersion, 0)
-	if errno != 0 {
-		return -int(errno)
-	}
-	return int(result)
-}
-
-// maskSize is an argument that only Linux reads.
-const maskSize = 8
-
-//go:nosplit
-//go:norace
-func setMask(set, old *sigset) {
-	raw(sysSigprocmask, setWholeMask, uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), maskSize)
-}
-
-// The variables of the calls below, kept off the stack. The parent uses only the first two.
+// The variables of the calls below, kept off the stack. The parent uses only goMask.
 var (
-	allSignals                = sigset{^uint64(0), ^uint64(0)}
-	goMask, noSignals, gotSet sigset
-	defaultAction, gotAction  action
+	goMask, noSignals, gotSet rawcall.Sigset
+	gotAction                 action
 	coreLimit                 [2]uint64
 	idleLimit                 unix.Timespec
 )
@@ -150,9 +114,9 @@ var (
 //go:nosplit
 //go:norace
 func forkTarget() int {
-	setMask(&allSignals, &goMask) // No handler of Go's may run in the child.
-	if pid := raw(sysFork, forkFlags, 0, 0, 0); pid != 0 {
-		setMask(&goMask, nil)
+	rawcall.BlockAll(&goMask)
+	if pid := rawcall.Fork(rawcall.Plain); pid != 0 {
+		rawcall.SetMask(&goMask, nil)
 		return pid
 	}
 	isolate()
@@ -171,7 +135,7 @@ const (
 //go:nosplit
 //go:norace
 func say(line string) {
-	raw(unix.SYS_WRITE, messagesFD, uintptr(unsafe.Pointer(unsafe.StringData(line))), uintptr(len(line)), 0)
+	rawcall.Call(unix.SYS_WRITE, messagesFD, uintptr(unsafe.Pointer(unsafe.StringData(line))), uintptr(len(line)), 0)
 }
 
 //go:nosplit
@@ -179,7 +143,7 @@ func say(line string) {
 func must(ok bool, complaint string) {
 	if !ok {
 		say(complaint)
-		raw(sysExit, 1, 0, 0, 0)
+		rawcall.Exit(1)
 	}
 }
 
@@ -189,20 +153,20 @@ func must(ok bool, complaint string) {
 //go:norace
 func isolate() {
 	for fd := range uintptr(firstUnusedFD) {
-		if from := bare.descriptors[fd]; from != fd && raw(sysDup, from, fd, 0, 0) < 0 {
-			raw(sysExit, 1, 0, 0, 0) // with no pipe to complain to
+		if from := bare.descriptors[fd]; from != fd && rawcall.Call(sysDup, from, fd, 0, 0) < 0 {
+			rawcall.Exit(1) // with no pipe to complain to
 		}
 	}
 	closeUnused() // or it would hold its own lifeline open
 	// With its parent in the same session the group is not orphaned, so SIGTSTP can stop it.
-	must(raw(unix.SYS_SETPGID, 0, 0, 0, 0) == 0, targetFailed+"setpgid\n")
+	must(rawcall.Call(unix.SYS_SETPGID, 0, 0, 0, 0) == 0, targetFailed+"setpgid\n")
 	if bare.coreDir != nil {
-		must(raw(unix.SYS_CHDIR, uintptr(unsafe.Pointer(bare.coreDir)), 0, 0, 0) == 0, targetFailed+"chdir\n")
-		raw(unix.SYS_GETRLIMIT, unix.RLIMIT_CORE, uintptr(unsafe.Pointer(&coreLimit)), 0, 0)
+		must(rawcall.Call(unix.SYS_CHDIR, uintptr(unsafe.Pointer(bare.coreDir)), 0, 0, 0) == 0, targetFailed+"chdir\n")
+		rawcall.Call(unix.SYS_GETRLIMIT, unix.RLIMIT_CORE, uintptr(unsafe.Pointer(&coreLimit)), 0, 0)
 		coreLimit[0] = min(coreLimit[1], maxCoreSize)
 		shrinkCore()
 	}
-	must(raw(unix.SYS_SETRLIMIT, unix.RLIMIT_CORE, uintptr(unsafe.Pointer(&coreLimit)), 0, 0) == 0, targetFailed+"setrlimit\n")
+	must(rawcall.Call(unix.SYS_SETRLIMIT, unix.RLIMIT_CORE, uintptr(unsafe.Pointer(&coreLimit)), 0, 0) == 0, targetFailed+"setrlimit\n")
 	must(!bare.forbidCore || makeUndumpable(), targetFailed+"forbidding a core dump\n")
 }
 
@@ -211,15 +175,13 @@ func isolate() {
 //go:nosplit
 //go:norace
 func takeDisposition() {
-	for number := uintptr(1); number <= lastSignal; number++ {
-		raw(sysSigaction, number, uintptr(unsafe.Pointer(&defaultAction)), 0, sigactionTail)
-	}
+	rawcall.RestoreDefaults()
 	// This fails for SIGKILL and SIGSTOP. What counts is what is read back.
-	raw(sysSigaction, bare.signal, uintptr(unsafe.Pointer(&bare.action)), 0, sigactionTail)
-	read := raw(sysSigaction, bare.signal, 0, uintptr(unsafe.Pointer(&gotAction)), sigactionTail)
-	must(read == 0 && gotAction[0] == bare.action[0], targetFailed+"sigaction reads back another action\n")
-	setMask(&bare.mask, nil)
-	setMask(nil, &gotSet)
+	rawcall.Sigaction(bare.signal, unsafe.Pointer(&bare.action), nil)
+	read := rawcall.Sigaction(bare.signal, nil, unsafe.Pointer(&gotAction))
+	must(read && gotAction[0] == bare.action[0], targetFailed+"sigaction reads back another action\n")
+	rawcall.SetMask(&bare.mask, nil)
+	rawcall.SetMask(nil, &gotSet)
 	must(gotSet[0] == bare.mask[0] && gotSet[1] == bare.mask[1], targetFailed+"sigprocmask reads back another mask\n")
 }
 
@@ -241,23 +203,23 @@ func serveBare() {
 	for {
 		switch readRequest(lifelineFD) {
 		case requestAnswer:
-			raw(sysSigpending, uintptr(unsafe.Pointer(&gotSet)), maskSize, 0, 0)
-			if gotSet.meets(&bare.signalSet) {
+			rawcall.Call(sysSigpending, uintptr(unsafe.Pointer(&gotSet)), rawcall.SigsetSize, 0, 0)
+			if gotSet.Has(bare.signal) {
 				say(targetSays + string(saysPending) + " \n")
 			} else {
 				say(targetSays + string(saysAwake) + " \n")
 			}
 		case requestUnblock:
-			setMask(&noSignals, nil)
+			rawcall.SetMask(&noSignals, nil)
 		case requestVfork:
-			pid := vfork()
+			pid := rawcall.Fork(rawcall.Blocking)
 			must(pid >= 0, targetFailed+"vfork\n")
 			if pid == 0 {
 				holdParent()
 			}
 		default:
-			raw(unix.SYS_WAIT4, ^uintptr(0), 0, 0, 0) // for the child of vfork, if there is one
-			raw(sysExit, 0, 0, 0, 0)
+			rawcall.Call(unix.SYS_WAIT4, ^uintptr(0), 0, 0, 0) // for the child of vfork, if there is one
+			rawcall.Exit(0)
 		}
 	}
 }
@@ -270,10 +232,10 @@ func holdParent() {
 	say(vforkChildName + " 0 " + string(saysReady) + " \n")
 	if readRequest(vforkChildFD) != requestExit && len(bare.argv) > 0 {
 		argv, env := unsafe.SliceData(bare.argv), unsafe.SliceData(bare.env)
-		raw(unix.SYS_EXECVE, uintptr(unsafe.Pointer(*argv)), uintptr(unsafe.Pointer(argv)), uintptr(unsafe.Pointer(env)), 0)
+		rawcall.Call(unix.SYS_EXECVE, uintptr(unsafe.Pointer(*argv)), uintptr(unsafe.Pointer(argv)), uintptr(unsafe.Pointer(env)), 0)
 		say(targetFailed + "execve\n")
 	}
-	raw(sysExit, 0, 0, 0, 0)
+	rawcall.Exit(0)
 }
 
 // readRequest returns requestExit when the pipe has closed, or been silent for a lifetime.
@@ -285,10 +247,10 @@ func readRequest(fd int32) request {
 	ready := -int(unix.EINTR)
 	for ready == -int(unix.EINTR) {
 		idleLimit.Sec = int64(lifetime / time.Second)
-		ready = raw(sysPpoll, uintptr(unsafe.Pointer(&poll)), 1, uintptr(unsafe.Pointer(&idleLimit)), 0)
+		ready = rawcall.Poll(&poll, 1, &idleLimit)
 	}
 	if ready > 0 {
-		raw(unix.SYS_READ, uintptr(fd), uintptr(unsafe.Pointer(&r)), 1, 0)
+		rawcall.Call(unix.SYS_READ, uintptr(fd), uintptr(unsafe.Pointer(&r)), 1, 0)
 	}
 	return r
 }

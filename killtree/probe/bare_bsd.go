@@ -8,15 +8,13 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 const (
-	sysFork, forkFlags = unix.SYS_FORK, 0
-	sysExit            = unix.SYS_EXIT
-	sysDup             = unix.SYS_DUP2
-
-	setWholeMask = 3 // SIG_SETMASK
-	onStack      = 1 // SA_ONSTACK
+	sysDup  = unix.SYS_DUP2
+	onStack = 1 // SA_ONSTACK
 
 	// maxCoreSize is generous, since here a core that does not fit is not dumped.
 	maxCoreSize = 4 << 30
@@ -38,8 +36,8 @@ func isPending(pid int, number syscall.Signal) (bool, error) {
 		if len(record) < pendingAt+16 || int(binary.LittleEndian.Uint32(record[pidAt:])) != pid {
 			return false, fmt.Errorf("the record of process %d has an unknown layout", pid)
 		}
-		pending := sigset{binary.LittleEndian.Uint64(record[pendingAt:]), binary.LittleEndian.Uint64(record[pendingAt+8:])}
-		if wanted := setOf(number); pending.meets(&wanted) {
+		pending := rawcall.Sigset{uint(binary.LittleEndian.Uint64(record[pendingAt:])), uint(binary.LittleEndian.Uint64(record[pendingAt+8:]))}
+		if pending.Has(number) {
 			return true, nil
 		}
 	}

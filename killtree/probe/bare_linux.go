@@ -10,21 +10,13 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 const (
-	sysFork, forkFlags = unix.SYS_CLONE, uintptr(unix.SIGCHLD)
-	sysExit            = unix.SYS_EXIT_GROUP
-	sysDup             = unix.SYS_DUP3
-	sysPpoll           = unix.SYS_PPOLL
-	sysSigaction       = unix.SYS_RT_SIGACTION
-	sysSigpending      = unix.SYS_RT_SIGPENDING
-	sysSigprocmask     = unix.SYS_RT_SIGPROCMASK
-
-	setWholeMask     = unix.SIG_SETMASK
-	sigactionTail    = maskSize
-	sigactionVersion = 0
-	lastSignal       = 64
+	sysDup        = unix.SYS_DUP3
+	sysSigpending = unix.SYS_RT_SIGPENDING
 
 	// maxCoreSize is the largest page. A core that is cut short still counts as dumped.
 	maxCoreSize = 64 << 10
@@ -36,21 +28,15 @@ func handlerAction(handler uintptr) action {
 	return action{handler, onStack | hasRestorer, handler}
 }
 
-// vfork waits as the C library's does, but gives the child memory of its own.
-//
-//go:nosplit
-//go:norace
-func vfork() int { return raw(sysFork, forkFlags|unix.CLONE_VFORK, 0, 0, 0) }
-
 //go:nosplit
 //go:norace
 func closeUnused() {
-	if raw(unix.SYS_CLOSE_RANGE, firstUnusedFD, 1<<31, 0, 0) == 0 {
+	if rawcall.Call(unix.SYS_CLOSE_RANGE, firstUnusedFD, 1<<31, 0, 0) == 0 {
 		return
 	}
 	// Before Linux 5.9. The lab's pipes are the newest, so few descriptors lie above them.
 	for fd := uintptr(firstUnusedFD); fd < bare.descriptors[lifelineFD]+1024; fd++ {
-		raw(unix.SYS_CLOSE, fd, 0, 0, 0)
+		rawcall.Call(unix.SYS_CLOSE, fd, 0, 0, 0)
 	}
 }
 
@@ -62,7 +48,7 @@ func shrinkCore() {}
 //
 //go:nosplit
 //go:norace
-func makeUndumpable() bool { return raw(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0, 0, 0) == 0 }
+func makeUndumpable() bool { return rawcall.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0, 0, 0) == 0 }
 
 func corePattern() (string, error) {
 	pattern, err := os.ReadFile("/proc/sys/kernel/core_pattern")
@@ -75,16 +61,15 @@ func isPending(pid int, number syscall.Signal) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	var pending sigset
+	var pending rawcall.Sigset
 	for line := range strings.Lines(string(status)) {
 		if key, value, _ := strings.Cut(line, ":"); key == "SigPnd" || key == "ShdPnd" {
 			bits, err := strconv.ParseUint(strings.TrimSpace(value), 16, 64)
 			if err != nil {
 				return false, fmt.Errorf("%s of process %d: %w", key, pid, err)
 			}
-			pending[0] |= bits
+			pending[0] |= uint(bits)
 		}
 	}
-	wanted := setOf(number)
-	return pending.meets(&wanted), nil
+	return pending.Has(number), nil
 }

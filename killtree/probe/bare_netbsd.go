@@ -7,18 +7,12 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 const (
-	sysPpoll       = unix.SYS_POLLTS
-	sysSigaction   = unix.SYS___SIGACTION_SIGTRAMP
-	sysSigpending  = 292 // __sigpending14
-	sysSigprocmask = 293 // __sigprocmask14
-
-	// A handler must be given a trampoline and its version, even if it never returns.
-	sigactionTail    = 1
-	sigactionVersion = 2
-	lastSignal       = 63
+	sysSigpending = 292 // __sigpending14
 
 	// Offsets in struct kinfo_proc2.
 	pidAt, pendingAt = 116, 296
@@ -26,15 +20,9 @@ const (
 
 func handlerAction(handler uintptr) action { return action{handler, 0, 0, onStack} }
 
-// vfork waits as __vfork14 does, which the C library calls, but shares no memory.
-//
 //go:nosplit
 //go:norace
-func vfork() int { return raw(unix.SYS_VFORK, 0, 0, 0, 0) }
-
-//go:nosplit
-//go:norace
-func closeUnused() { raw(unix.SYS_FCNTL, firstUnusedFD, unix.F_CLOSEM, 0, 0) }
+func closeUnused() { rawcall.Call(unix.SYS_FCNTL, firstUnusedFD, unix.F_CLOSEM, 0, 0) }
 
 //go:nosplit
 //go:norace

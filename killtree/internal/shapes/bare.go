@@ -2,17 +2,13 @@
 
 package shapes
 
-// A bare member is a fork of a Go process that never calls exec. It has one
-// thread, no Go runtime and no heap, so all the code that it runs, here and in
-// the rawcall files, must be nosplit and norace, must not allocate, panic or
-// store a pointer, and may use only its stack and package variables. Keep
-// calls shallow: even without optimisation (-gcflags=all='-N -l', as debuggers
-// build), the linker allows a nosplit chain only about 800 bytes of stack.
+// A bare member is a fork of a Go process that never calls exec. All the code that it
+// runs, here and in the rawcall files, must keep to the rules of package rawcall.
 
 import (
-	"syscall"
-
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 // bare is the whole state of a bare member. Each has its own copy.
@@ -27,7 +23,7 @@ var bare struct {
 	// Descriptors, or -1.
 	rootPipe, witnessPipe, lifeline int
 
-	goMask     sigset
+	goMask     rawcall.Sigset
 	at, next   position
 	parent     int
 	lastChild  int
@@ -40,30 +36,19 @@ var bare struct {
 //go:nosplit
 //go:norace
 func forkFromGo() int {
-	// A handler of Go's must never run in the child.
-	setMask(&allSignals, &bare.goMask)
+	rawcall.BlockAll(&bare.goMask)
 	keepStack()
 	if pid := forkNext(false); pid != 0 {
-		setMask(&bare.goMask, nil)
+		rawcall.SetMask(&bare.goMask, nil)
 		return pid
 	}
-	restoreDefaults()
+	rawcall.RestoreDefaults()
 	for initBare(); startNextGeneration(); {
 		initBare()
 	}
 	for {
 		runAction()
 		initBare()
-	}
-}
-
-var allSignals = sigset{^uint(0), ^uint(0)}
-
-//go:nosplit
-//go:norace
-func restoreDefaults() {
-	for sig := syscall.Signal(1); sig <= 64; sig++ {
-		restoreDefault(sig)
 	}
 }
 
@@ -74,14 +59,14 @@ func restoreDefaults() {
 //go:norace
 func forkNext(blocking bool) int {
 	l := &bare.tree[bare.next.layer&3]
-	kind := plainFork
+	kind := rawcall.Plain
 	if blocking {
-		kind = blockingFork
+		kind = rawcall.Blocking
 	} else if l.traits&sibling != 0 {
-		kind = siblingFork
+		kind = rawcall.Sibling
 	}
 	self := getpid()
-	pid := fork(kind)
+	pid := rawcall.Fork(kind)
 	if pid == 0 {
 		bare.at, bare.parent, bare.lastChild = bare.next, self, 0
 	} else if pid > 0 && l.action == exitEarly {
@@ -110,23 +95,26 @@ func ownLayer() *layer { return &bare.tree[bare.at.layer&3] }
 func initBare() {
 	ensureExit()
 	l := ownLayer()
-	blocked := sigset{bit(unix.SIGHUP) | bit(unix.SIGPIPE)}
+	var blocked rawcall.Sigset
+	blocked.Add(unix.SIGHUP)
+	blocked.Add(unix.SIGPIPE)
 	if l.traits&ignoresTerm != 0 {
-		blocked[0] |= bit(unix.SIGTERM) | bit(unix.SIGINT)
+		blocked.Add(unix.SIGTERM)
+		blocked.Add(unix.SIGINT)
 	}
 	if l.action == respawn {
-		blocked[0] |= bit(unix.SIGTERM)
+		blocked.Add(unix.SIGTERM)
 		must(watchForSIGTERM())
 	}
-	setMask(&blocked, nil)
+	rawcall.SetMask(&blocked, nil)
 	if l.action != storm {
 		dropBallast()
 	}
 	if l.traits&ownGroup != 0 {
-		must(raw(unix.SYS_SETPGID, 0, 0, 0, 0))
+		must(rawcall.Call(unix.SYS_SETPGID, 0, 0, 0, 0))
 	}
 	if l.traits&ownSession != 0 {
-		must(raw(unix.SYS_SETSID, 0, 0, 0, 0))
+		must(rawcall.Call(unix.SYS_SETSID, 0, 0, 0, 0))
 	}
 	if l.traits&subreaper != 0 {
 		must(becomeSubreaper())
@@ -143,7 +131,7 @@ func initBare() {
 func must(result int) int {
 	if result < 0 {
 		write(bare.rootPipe, msgFailed, -result)
-		quit(2)
+		rawcall.Exit(2)
 	}
 	return result
 }
@@ -166,7 +154,7 @@ func startNextGeneration() bool {
 		bare.lastChild = must(pid)
 	}
 	if ownLayer().action == exitEarly {
-		quit(0)
+		rawcall.Exit(0)
 	}
 	if !blocking {
 		write(bare.rootPipe, msgReady, getpid())
@@ -185,14 +173,14 @@ func runAction() {
 		switch why := wait(action); {
 		case why == witnessDied:
 			cancelWakeup()
-			quit(0)
+			rawcall.Exit(0)
 		case why == mustExit:
 			write(bare.witnessPipe, msgAlive, getpid())
-			quit(0)
+			rawcall.Exit(0)
 		case why == gotSIGTERM, action == hop:
 			// If the fork fails, this member keeps running.
-			if pid := fork(plainFork); pid > 0 {
-				quit(0)
+			if pid := rawcall.Fork(rawcall.Plain); pid > 0 {
+				rawcall.Exit(0)
 			} else if pid == 0 {
 				return
 			}
@@ -209,7 +197,7 @@ func runAction() {
 //go:nosplit
 //go:norace
 func wakeNeighbours() {
-	if raw(unix.SYS_GETPPID, 0, 0, 0, 0) == bare.parent {
+	if rawcall.Call(unix.SYS_GETPPID, 0, 0, 0, 0) == bare.parent {
 		kill(bare.parent, unix.SIGCONT)
 	}
 	kill(bare.lastChild, unix.SIGCONT)
@@ -226,7 +214,7 @@ func stormStep(turn uint) bool {
 	if oldest := bare.shortLived[turn%slots]; oldest > 0 {
 		reap(oldest)
 	}
-	pid := fork(plainFork)
+	pid := rawcall.Fork(rawcall.Plain)
 	if pid == 0 {
 		return true
 	}
@@ -239,7 +227,7 @@ func stormStep(turn uint) bool {
 //go:norace
 func dropBallast() {
 	if bare.ballast != 0 {
-		raw(unix.SYS_MUNMAP, bare.ballast, ballastSize, 0, 0)
+		rawcall.Call(unix.SYS_MUNMAP, bare.ballast, ballastSize, 0, 0)
 		bare.ballast = 0
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 // ballastSize is the memory that a storm maps. Copying its page tables keeps a fork
@@ -45,7 +47,7 @@ func (m *member) prepare() {
 	}
 	m.prepareNative()
 	if m.ownLayer().traits&ignoresTerm == 0 {
-		restoreDefault(unix.SIGTERM) // Go's handler would have to run before the process died
+		rawcall.RestoreDefault(unix.SIGTERM) // Go's handler would have to run before the process died
 	}
 	ensureExit()
 }

@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 // MIPS and s390x differ in the arguments of clone or the size of a signal set.
@@ -48,7 +50,7 @@ func excludeHeapFromForks() {
 			fileEnd = to
 		case from == fileEnd, from <= globals && globals < to: // the program's zeroed data
 		default:
-			raw(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTFORK, 0)
+			rawcall.Call(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTFORK, 0)
 		}
 	}
 }

@@ -2,26 +2,22 @@
 
 package shapes
 
-// The system calls of a bare member that NetBSD and FreeBSD share. See bare.go
-// for the rules.
+// The system calls of a bare member that NetBSD and FreeBSD share. Package rawcall
+// has the rules.
 
 import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-)
 
-const (
-	sysExit       = unix.SYS_EXIT
-	sigSetmask    = 3 // SIG_SETMASK
-	sigactionTail = 0 // on NetBSD the trampoline, which only a handler needs
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 // native is the state of a bare member that only these kernels need.
 var native struct {
 	pidLocks  int // a descriptor
 	pidLock   unix.Flock_t
-	terminate sigset // empty unless the member watches for SIGTERM
+	terminate rawcall.Sigset // empty unless the member watches for SIGTERM
 }
 
 // killEvent is a struct sigevent that asks for SIGKILL.
@@ -49,7 +45,7 @@ func disguise() int { return -int(unix.ENOSYS) }
 //go:nosplit
 //go:norace
 func watchForSIGTERM() int {
-	native.terminate[0] = bit(unix.SIGTERM)
+	native.terminate.Add(unix.SIGTERM)
 	return 0
 }
 
@@ -60,7 +56,7 @@ func watchForSIGTERM() int {
 //go:norace
 func requestWakeup() {
 	native.pidLock.Start = int64(getpid())
-	raw(unix.SYS_FCNTL, uintptr(native.pidLocks), unix.F_SETLK, uintptr(unsafe.Pointer(&native.pidLock)), 0)
+	rawcall.Call(unix.SYS_FCNTL, uintptr(native.pidLocks), unix.F_SETLK, uintptr(unsafe.Pointer(&native.pidLock)), 0)
 }
 
 // sleep waits for the lifeline or SIGTERM, for no longer than limit. It treats the
@@ -70,18 +66,18 @@ func requestWakeup() {
 //go:norace
 func sleep(limit *unix.Timespec) waitResult {
 	limit.Sec = min(limit.Sec, rereadSeconds)
-	if native.terminate[0] != 0 {
+	if native.terminate.Has(unix.SIGTERM) {
 		// No call waits for both a signal and a descriptor, so the two take turns.
 		limit.Sec, limit.Nsec = 0, slowPauseNanos
-		if raw(sysSigtimedwait, uintptr(unsafe.Pointer(&native.terminate)), 0, uintptr(unsafe.Pointer(limit)), 0) > 0 {
+		if rawcall.Call(sysSigtimedwait, uintptr(unsafe.Pointer(&native.terminate)), 0, uintptr(unsafe.Pointer(limit)), 0) > 0 {
 			return gotSIGTERM
 		}
 		limit.Nsec = 0
 	}
 	fd := unix.PollFd{Fd: int32(bare.lifeline), Events: unix.POLLIN}
-	raw(sysPpoll, uintptr(unsafe.Pointer(&fd)), 1, uintptr(unsafe.Pointer(limit)), 0)
+	rawcall.Poll(&fd, 1, limit)
 	var b byte
-	if fd.Revents != 0 || raw(unix.SYS_READ, uintptr(bare.lifeline), uintptr(unsafe.Pointer(&b)), 1, 0) >= 0 {
+	if fd.Revents != 0 || rawcall.Call(unix.SYS_READ, uintptr(bare.lifeline), uintptr(unsafe.Pointer(&b)), 1, 0) >= 0 {
 		return mustExit
 	}
 	return slept

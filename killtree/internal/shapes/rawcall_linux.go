@@ -1,22 +1,19 @@
 package shapes
 
-// The system calls of a bare member on Linux. See bare.go for the rules.
+// The system calls of a bare member on Linux. Package rawcall has the rules.
 
 import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/atfrun/atfrun/killtree/internal/rawcall"
 )
 
 const (
-	sysExit         = unix.SYS_EXIT_GROUP
-	sysSigprocmask  = unix.SYS_RT_SIGPROCMASK
-	sysSigaction    = unix.SYS_RT_SIGACTION
 	sysTimerCreate  = unix.SYS_TIMER_CREATE
 	sysTimerSettime = unix.SYS_TIMER_SETTIME
 
-	sigSetmask     = unix.SIG_SETMASK
-	sigactionTail  = sigsetSize
 	clockMonotonic = unix.CLOCK_MONOTONIC
 
 	sleepsWholeTicks = false
@@ -37,19 +34,6 @@ var killEvent = struct {
 	_              [64]byte
 }{signal: int32(unix.SIGKILL)}
 
-//go:nosplit
-//go:norace
-func fork(kind forkKind) int {
-	flags := uintptr(unix.SIGCHLD)
-	switch kind {
-	case blockingFork:
-		flags |= unix.CLONE_VFORK
-	case siblingFork:
-		flags |= unix.CLONE_PARENT
-	}
-	return raw(unix.SYS_CLONE, flags, 0, 0, 0)
-}
-
 // keepStack lets a fork have the goroutine's stack, which excludeHeapFromForks
 // excluded with the heap. The stack cannot move while nosplit code runs.
 //
@@ -58,17 +42,17 @@ func fork(kind forkKind) int {
 func keepStack() {
 	var local byte
 	here := uintptr(unsafe.Pointer(&local)) &^ (native.pageSize - 1)
-	raw(unix.SYS_MADVISE, here-native.pageSize, 3*native.pageSize, unix.MADV_DOFORK, 0)
+	rawcall.Call(unix.SYS_MADVISE, here-native.pageSize, 3*native.pageSize, unix.MADV_DOFORK, 0)
 }
 
 //go:nosplit
 //go:norace
-func becomeSubreaper() int { return raw(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0) }
+func becomeSubreaper() int { return rawcall.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0) }
 
 //go:nosplit
 //go:norace
 func disguise() int {
-	return raw(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&native.disguise)), 0, 0)
+	return rawcall.Call(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&native.disguise)), 0, 0)
 }
 
 // watchForSIGTERM lets sleep notice the signal, which the member has blocked.
@@ -77,8 +61,9 @@ func disguise() int {
 //go:norace
 func watchForSIGTERM() int {
 	if native.signals < 0 {
-		set := sigset{bit(unix.SIGTERM)}
-		native.signals = raw(unix.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&set)), sigsetSize, unix.O_NONBLOCK)
+		var set rawcall.Sigset
+		set.Add(unix.SIGTERM)
+		native.signals = rawcall.Call(unix.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&set)), rawcall.SigsetSize, unix.O_NONBLOCK)
 	}
 	return native.signals
 }
@@ -91,11 +76,11 @@ func requestWakeup() {
 	// An open file has one owner to signal, so each member opens the FIFO anew.
 	closeFD(&native.wakeup)
 	cwd := unix.AT_FDCWD
-	native.wakeup = raw(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&native.lifelinePath)), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	native.wakeup = rawcall.Call(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&native.lifelinePath)), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	wakeup := uintptr(native.wakeup)
-	raw(unix.SYS_FCNTL, wakeup, unix.F_SETOWN, uintptr(getpid()), 0)
-	raw(unix.SYS_FCNTL, wakeup, unix.F_SETSIG, uintptr(unix.SIGCONT), 0)
-	raw(unix.SYS_FCNTL, wakeup, unix.F_SETFL, unix.O_NONBLOCK|unix.O_ASYNC, 0)
+	rawcall.Call(unix.SYS_FCNTL, wakeup, unix.F_SETOWN, uintptr(getpid()), 0)
+	rawcall.Call(unix.SYS_FCNTL, wakeup, unix.F_SETSIG, uintptr(unix.SIGCONT), 0)
+	rawcall.Call(unix.SYS_FCNTL, wakeup, unix.F_SETFL, unix.O_NONBLOCK|unix.O_ASYNC, 0)
 }
 
 // siginfo receives a signal from the signalfd. Its contents are not used.
@@ -107,14 +92,14 @@ var siginfo unix.SignalfdSiginfo
 //go:norace
 func sleep(limit *unix.Timespec) waitResult {
 	fds := [2]unix.PollFd{{Fd: int32(bare.lifeline), Events: unix.POLLIN}, {Fd: int32(native.signals), Events: unix.POLLIN}}
-	raw(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fds)), uintptr(len(fds)), uintptr(unsafe.Pointer(limit)), 0)
+	rawcall.Poll(&fds[0], len(fds), limit)
 	switch {
 	case fds[0].Revents&unix.POLLHUP != 0:
 		return witnessDied
 	case fds[0].Revents != 0:
 		return mustExit
 	case fds[1].Revents != 0:
-		raw(unix.SYS_READ, uintptr(native.signals), uintptr(unsafe.Pointer(&siginfo)), unsafe.Sizeof(siginfo), 0)
+		rawcall.Call(unix.SYS_READ, uintptr(native.signals), uintptr(unsafe.Pointer(&siginfo)), unsafe.Sizeof(siginfo), 0)
 		return gotSIGTERM
 	}
 	return slept
@@ -128,6 +113,6 @@ var cancelDelay = unix.Timespec{Nsec: 200_000_000}
 //go:nosplit
 //go:norace
 func cancelWakeup() {
-	raw(unix.SYS_FCNTL, uintptr(native.wakeup), unix.F_SETFL, unix.O_NONBLOCK, 0)
-	raw(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&cancelDelay)), 0, 0, 0)
+	rawcall.Call(unix.SYS_FCNTL, uintptr(native.wakeup), unix.F_SETFL, unix.O_NONBLOCK, 0)
+	rawcall.Call(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&cancelDelay)), 0, 0, 0)
 }
