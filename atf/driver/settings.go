@@ -50,8 +50,8 @@ type Settings struct {
 	Shard   *Shard   `name:"shard" commands:"test list" group:"Choosing cases" syntax:"shard" placeholder:"I/N" help:"Take part I, from 1, of N. The parts cover each case exactly once."`
 
 	Jobs         *int           `name:"jobs" short:"j" commands:"test" group:"Running" config:"parallelism" syntax:"jobs" placeholder:"N" complete:"auto" help:"Cases to run at once, or auto for one per processor. Default: the configuration's parallelism, else 1."`
-	FailFast     *bool          `name:"fail-fast" commands:"test" group:"Running" help:"Stop at the first bad verdict."`
-	Retries      *int           `name:"retries" commands:"test" group:"Running" file:"case" syntax:"count" placeholder:"N" help:"Try a bad case up to N more times. A later pass is marked flaky."`
+	FailFast     *bool          `name:"fail-fast" commands:"test" group:"Running" help:"Start no more cases once one has failed or is broken."`
+	Retries      *int           `name:"retries" commands:"test" group:"Running" file:"case" syntax:"count" placeholder:"N" help:"Try a failed or broken case up to N more times. A later pass is marked flaky."`
 	Repeat       *int           `name:"repeat" commands:"test" group:"Running" syntax:"count" placeholder:"N" help:"Run the selection N times."`
 	UntilFailure *bool          `name:"until-failure" commands:"test" group:"Running" help:"Repeat until a case fails, at most --repeat times if that is given."`
 	Shuffle      *bool          `name:"shuffle" commands:"test" group:"Running" help:"Run in a random order, and print its seed."`
@@ -74,7 +74,7 @@ type Settings struct {
 	Leaks          *runner.LeakPolicy `name:"leaks" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" placeholder:"POLICY" complete:"report,fail,ignore" help:"Processes left running are always killed. Also: report, fail or ignore. Default: report."`
 	ExpectProcess  []string           `name:"expect-process" commands:"test debug exec" group:"Hangs and leaks" file:"case" rerun:"" sep:"none" placeholder:"COMMAND" help:"A process with exactly this command line is killed but is no leak. exe:PROGRAM matches by the executable alone. Repeatable."`
 
-	Attach            []string `name:"attach" commands:"test" group:"Results" file:"case" sep:"none" placeholder:"GLOB" help:"Store the files that match, such as **/*.log, with a bad result. Repeatable."`
+	Attach            []string `name:"attach" commands:"test" group:"Results" file:"case" sep:"none" placeholder:"GLOB" help:"Store the files that match, such as **/*.log, with each failure. Repeatable."`
 	RecordEnvironment *bool    `name:"record-environment" commands:"test" group:"Results" help:"Store the environment with the run, secrets and all."`
 }
 
