@@ -3,8 +3,6 @@ package driver
 import (
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,17 +11,8 @@ import (
 	"github.com/atfrun/atfrun/internal/setting"
 )
 
-// loadNamed loads the suite that s.Kyuafile names.
-func (s *Settings) loadNamed(ctx context.Context, options suite.Options) (*suite.Suite, error) {
-	if dir, ok := suite.FindCMake(s.Kyuafile); ok {
-		return s.loadCMake(ctx, dir)
-	}
-	loaded, err := suite.Load(ctx, s.Kyuafile, options)
-	if errors.Is(err, suite.ErrNoSuite) && isFile(filepath.Join(s.Kyuafile, "CMakeCache.txt")) {
-		err = fmt.Errorf("%s is a CMake build with no tests; does its top CMakeLists.txt call enable_testing()?", s.Kyuafile)
-	}
-	return loaded, err
-}
+// cmakeCache is the file at the top of a CMake build.
+const cmakeCache = "CMakeCache.txt"
 
 func (s *Settings) loadCMake(ctx context.Context, dir string) (*suite.Suite, error) {
 	if s.BuildRoot != "" {
@@ -50,7 +39,7 @@ func (s *Settings) loadCMakeHere(ctx context.Context) (*suite.Suite, error) {
 	if len(s.Filters) == 0 || ctx.Err() != nil || slices.ContainsFunc(s.Filters, namesNoFile) || slices.ContainsFunc(s.Filters, namesTest) {
 		return loaded, err
 	}
-	return s.withoutSuite(errors.New("no program is named"))
+	return s.suiteOfPrograms(errors.New("no program is named"))
 }
 
 func isCMakeBuild(path string) bool {

@@ -16,8 +16,9 @@ import (
 	"github.com/atfrun/atfrun/internal/shebang"
 )
 
-// loadWithDashes is load for settings that have words after "--". They are arguments for
-// the programs unless each names something to run, or nearly does: "--" also lets a filter start with a dash.
+// loadWithDashes is load for settings that have words after "--". The words are usually
+// arguments for the programs. But "--" also lets a filter start with a dash, so they are taken
+// for filters if each of them names something to run, or nearly does.
 func loadWithDashes(ctx context.Context, settings Settings, output io.Writer) (Source, error) {
 	words := settings.CommandLine.AfterDashes
 	asArgs, asFilters := settings, settings
@@ -32,9 +33,9 @@ func loadWithDashes(ctx context.Context, settings Settings, output io.Writer) (S
 	if err != nil {
 		return source, err
 	}
-	unknown := slices.DeleteFunc(slices.Clone(words), source.names)
+	unknown := slices.DeleteFunc(slices.Clone(words), source.isFilter)
 	// A misspelt filter must not turn into a green run of the whole suite.
-	areFilters := len(unknown) == 0 || len(settings.Filters) == 0 && !slices.ContainsFunc(unknown, func(word string) bool { return !source.nearlyNames(word) })
+	areFilters := len(unknown) == 0 || len(settings.Filters) == 0 && !slices.ContainsFunc(unknown, func(word string) bool { return !source.isNearlyFilter(word) })
 	switch {
 	case !areFilters:
 		if startsWithFlag := strings.HasPrefix(words[0], "-") && unknown[0] == words[0]; !startsWithFlag {
@@ -62,8 +63,8 @@ func (s *Source) warn(format, word string) {
 	s.Suite.Warnings = append(s.Suite.Warnings, fmt.Sprintf(format, word))
 }
 
-// nearlyNames reports whether word, which is no flag, is close to the name of a program or a directory of the suite.
-func (s *Source) nearlyNames(word string) bool {
+// isNearlyFilter reports whether word, which is no flag, is close to the name of a program or a directory of the suite.
+func (s *Source) isNearlyFilter(word string) bool {
 	filter, err := suite.NewFilter(s.Suite, []string{word}, nil)
 	if err != nil || word[0] == '-' {
 		return false
@@ -72,8 +73,8 @@ func (s *Source) nearlyNames(word string) bool {
 	return slices.ContainsFunc(filter.Unmatched(), func(u suite.Unmatched) bool { return len(u.Suggestions) > 0 })
 }
 
-// names reports whether word, as a filter, selects a program of the suite or brings one in.
-func (s *Source) names(word string) bool {
+// isFilter reports whether word, as a filter, selects a program of the suite or brings one in.
+func (s *Source) isFilter(word string) bool {
 	filter, err := suite.NewFilter(s.Suite, []string{word}, nil)
 	if err == nil && slices.ContainsFunc(s.Suite.Programs, func(p *model.Program) bool {
 		return filter.Match(model.CaseID{Program: p.ID, Name: model.ListingCase})

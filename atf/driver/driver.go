@@ -140,8 +140,8 @@ func New(source Source, options Options) (*Driver, error) {
 }
 
 // RerunCommand returns [Options.Command] with the settings that bear on a verdict.
-// It runs one case again once the case's ID is appended. The one that
-// [model.RunStarted] has lacks the values of variables, which may be secrets.
+// It runs one case again once the case's ID is appended. The command in
+// [model.RunStarted] differs: it lacks the values of variables, which may be secrets.
 func (d *Driver) RerunCommand() []string {
 	return d.source.rerunCommand(d.options.Command, false)
 }

@@ -61,34 +61,3 @@ func projectOfCMakeSource(build string) string {
 	}
 	return ""
 }
-
-const cmakeCache = "CMakeCache.txt"
-
-// nearestWith returns dir or the first directory above it that has one of the files, or else "".
-func nearestWith(dir string, names ...string) string {
-	dir, err := filepath.Abs(dir)
-	for ; err == nil; dir = filepath.Dir(dir) {
-		for _, name := range names {
-			if isFile(filepath.Join(dir, name)) {
-				return dir
-			}
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
-	}
-	return ""
-}
-
-func dirOf(suite string) string {
-	if isDir(suite) {
-		return suite
-	}
-	return filepath.Dir(suite)
-}
-
-func isSameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
-}

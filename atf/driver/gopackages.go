@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -19,19 +18,19 @@ import (
 	"github.com/atfrun/atfrun/killtree"
 )
 
-// A goWord is the first half of a filter that may be a pattern of Go packages.
-type goWord struct {
+// A goPattern is the part of a filter before its colon, if that may name Go packages.
+type goPattern struct {
 	text string
 	// pattern is what the go command is asked.
 	pattern string
-	// isGuess says that it is one only if the go command finds a package. It may as well
+	// isGuess says that it counts only if the go command finds a package, since it could also
 	// be a misspelt command or program.
 	isGuess bool
 }
 
-// ofGoPackages returns the suite for a directory that has no suite file, or nil if no
+// suiteOfGoPackages returns the suite for a directory that has no suite file, or nil if no
 // filter is a pattern of Go packages.
-func (s *Settings) ofGoPackages(ctx context.Context) (*suite.Suite, error) {
+func (s *Settings) suiteOfGoPackages(ctx context.Context) (*suite.Suite, error) {
 	loaded, err := suite.FromPrograms(nil, nil)
 	if err != nil {
 		return nil, err
@@ -46,8 +45,8 @@ func (s *Settings) ofGoPackages(ctx context.Context) (*suite.Suite, error) {
 // any filter was taken for a pattern of packages.
 func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool, error) {
 	isOfSuite, hasSuite := loaded.NameLookup(), len(loaded.Programs) > 0
-	isFree := func(word string) bool { return !isOfSuite(word) && !isFile(word) && !isSuite(word) }
-	words := goWords(s.Filters, isFree)
+	isUnclaimed := func(word string) bool { return !isOfSuite(word) && !isFile(word) && !isSuite(word) }
+	words := goPatterns(s.Filters, isUnclaimed)
 	if len(words) == 0 {
 		return false, nil
 	}
@@ -55,8 +54,8 @@ func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool
 	for _, word := range words {
 		patterns = append(patterns, word.pattern)
 	}
-	output := func(cmd *exec.Cmd) ([]byte, error) { return outputOf(ctx, cmd) }
-	isGo := slices.ContainsFunc(words, func(word goWord) bool { return !word.isGuess })
+	output := func(cmd *exec.Cmd) ([]byte, error) { return runGoCommand(ctx, cmd) }
+	isGo := slices.ContainsFunc(words, func(word goPattern) bool { return !word.isGuess })
 	packages, err := gotool.List(output, s.GoFlags, patterns)
 	if err != nil && (isGo || ctx.Err() != nil) {
 		return false, err
@@ -79,21 +78,21 @@ func (s *Settings) addGoPackages(ctx context.Context, loaded *suite.Suite) (bool
 				return false, err
 			}
 		}
-		loaded.AddGoPackage(model.GoPackage{ImportPath: p.ImportPath, SourceDir: p.Dir, Env: env, Failure: p.Failure()}, matched, isFree)
+		loaded.AddGoPackage(model.GoPackage{ImportPath: p.ImportPath, SourceDir: p.Dir, Env: env, Failure: p.Failure()}, matched, isUnclaimed)
 	}
 	return isGo, nil
 }
 
-func goWords(filters []string, isFree func(string) bool) (words []goWord) {
+func goPatterns(filters []string, isUnclaimed func(string) bool) (words []goPattern) {
 	seen := map[string]bool{}
 	for _, filter := range filters {
 		text, _ := suite.SplitPattern(filter)
 		// Windows would take "DIR/..." for DIR itself.
-		if seen[text] || text == "" || filepath.Base(text) != "..." && !isFree(text) {
+		if seen[text] || text == "" || filepath.Base(text) != "..." && !isUnclaimed(text) {
 			continue
 		}
 		seen[text] = true
-		word := goWord{text: filepath.ToSlash(text), pattern: path.Clean(filepath.ToSlash(text))}
+		word := goPattern{text: filepath.ToSlash(text), pattern: path.Clean(filepath.ToSlash(text))}
 		top, _, isWild := strings.Cut(word.pattern, "...")
 		isLocal := gotool.HasGoFiles(text) || isWild && (isPath(text) || isDir(top))
 		word.isGuess = !isLocal && !isWild
@@ -119,11 +118,6 @@ func checkGoArgs(source *Source) error {
 	return nil
 }
 
-func isDir(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
-
 // isImportPath is false of a glob, and of what the go command would take for a flag or a version.
 func isImportPath(word string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~+/"
@@ -134,8 +128,8 @@ func isInGoModule() bool { return goModuleTop() != "" }
 
 func goModuleTop() string { return nearestWith(".", "go.mod", "go.work") }
 
-// outputOf runs the go command, which may fetch modules, as a tree that ends with ctx or with this process.
-func outputOf(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
+// runGoCommand runs the go command, which may fetch modules, as a tree that ends with ctx or with this process.
+func runGoCommand(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 	name := strings.Join(cmd.Args[:2], " ")
 	var stderr bytes.Buffer
 	bound := killtree.Command(ctx, cmd.Args[0], cmd.Args[1:]...)

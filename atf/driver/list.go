@@ -12,7 +12,7 @@ import (
 
 // A Listing is the cases that a run would take.
 type Listing struct {
-	// Cases are in the order to run them in, but for what [Options.Estimates] change.
+	// Cases are in the order to run them in. [Options.Estimates] may still move long ones forward.
 	Cases []model.Case
 	// Shard is zero unless the cases are one part of the selection.
 	Shard model.Shard
@@ -27,11 +27,11 @@ type Listing struct {
 // choose. A program that cannot be listed gets one broken case that says why.
 func (d *Driver) List(ctx context.Context) (Listing, error) {
 	filter := d.source.Filter
-	programs, err := d.runner.Build(ctx, d.overrides.choose(filter.Programs(d.source.Suite.Programs)))
+	programs, err := d.runner.Build(ctx, d.overrides.withoutExcluded(filter.Programs(d.source.Suite.Programs)))
 	if err != nil {
 		return Listing{}, err
 	}
-	cases, warnings, err := d.runner.List(ctx, d.overrides.toList(programs))
+	cases, warnings, err := d.runner.List(ctx, d.overrides.forListing(programs))
 	if err != nil {
 		return Listing{}, err
 	}

@@ -1,15 +1,12 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/atf/suite"
@@ -100,7 +97,7 @@ func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite
 		return s.loadNamed(ctx, options)
 	}
 	if s.Interface != nil {
-		return s.withoutSuite(setting.Errorf("--interface needs programs to run, as in: atfrun test --interface %s ./t_one", s.Interface))
+		return s.suiteOfPrograms(setting.Errorf("--interface needs programs to run, as in: atfrun test --interface %s ./t_one", s.Interface))
 	}
 	file, err := suite.Find(".")
 	switch {
@@ -121,10 +118,10 @@ func (s *Settings) loadSuite(ctx context.Context, options suite.Options) (*suite
 	case isCMakeBuild("."):
 		return s.loadCMakeHere(ctx)
 	case len(s.Filters) > 0:
-		if loaded, err := s.ofGoPackages(ctx); loaded != nil || err != nil {
+		if loaded, err := s.suiteOfGoPackages(ctx); loaded != nil || err != nil {
 			return loaded, err
 		}
-		return s.withoutSuite(fmt.Errorf("'%s' is neither a command nor a program, and there is %w", s.Filters[0], err))
+		return s.suiteOfPrograms(fmt.Errorf("'%s' is neither a command nor a program, and there is %w", s.Filters[0], err))
 	case isInGoModule():
 		return nil, fmt.Errorf("%w; to test the Go packages here, add ./... to the command", err)
 	}
@@ -141,9 +138,9 @@ func hasSuiteFile(path string) bool {
 	return err == nil
 }
 
-// withoutSuite makes a suite of the programs among the arguments, or returns
+// suiteOfPrograms makes a suite of the programs among the arguments, or returns
 // ifNone. A path that does not exist is a program too, and will show as broken.
-func (s *Settings) withoutSuite(ifNone error) (*suite.Suite, error) {
+func (s *Settings) suiteOfPrograms(ifNone error) (*suite.Suite, error) {
 	var paths []string
 	if len(s.Filters) > 0 && !slices.ContainsFunc(s.Filters, func(arg string) bool { return !isFile(arg) }) {
 		// There is nothing to filter, and a colon in a path then needs no escape.
@@ -202,48 +199,14 @@ func addUnlisted(s *suite.Suite, args []string) error {
 	return nil
 }
 
-// isPath reports whether name is spelt as a shell needs a program to be.
-func isPath(name string) bool {
-	slashed := filepath.ToSlash(name)
-	return filepath.IsAbs(name) || strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../")
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil {
-		info, err = os.Stat(path + ".exe")
+// loadNamed loads the suite that s.Kyuafile names.
+func (s *Settings) loadNamed(ctx context.Context, options suite.Options) (*suite.Suite, error) {
+	if dir, ok := suite.FindCMake(s.Kyuafile); ok {
+		return s.loadCMake(ctx, dir)
 	}
-	return err == nil && !info.IsDir()
-}
-
-// configure loads the configuration and applies the assignments that are to its
-// keys. It returns the others, which are variables for every program.
-func configure(ctx context.Context, file string, assignments []string) (*suite.Config, map[string]string, error) {
-	config, err := suite.LoadConfig(ctx, file)
-	if err != nil {
-		return nil, nil, err
+	loaded, err := suite.Load(ctx, s.Kyuafile, options)
+	if errors.Is(err, suite.ErrNoSuite) && isFile(filepath.Join(s.Kyuafile, cmakeCache)) {
+		err = fmt.Errorf("%s is a CMake build with no tests; does its top CMakeLists.txt call enable_testing()?", s.Kyuafile)
 	}
-	overrides := make(map[string]string)
-	for _, assignment := range assignments {
-		name, value, found := strings.Cut(assignment, "=")
-		switch {
-		case !found || name == "":
-			return nil, nil, setting.Errorf("-v '%s': want NAME=VALUE", cmp.Or(name, "="))
-		case !isConfigKey(name):
-			overrides[name] = value
-		default:
-			if err := config.Set(name, value); err != nil {
-				return nil, nil, setting.Errorf("-v %s: %w", name, err)
-			}
-		}
-	}
-	return config, overrides, nil
-}
-
-func isConfigKey(name string) bool {
-	switch top, _, _ := strings.Cut(name, "."); top {
-	case "test_suites", "strategy":
-		return true
-	}
-	return slices.Contains([]string{"architecture", "platform", "parallelism", "unprivileged_user", "execenvs"}, name)
+	return loaded, err
 }

@@ -21,13 +21,14 @@ type matcher struct {
 	// origins says where each of the filter's patterns came from.
 	origins []origin
 	// programs are the suite's, with the IDs that they have from the file's directory.
-	// ids gives those that differ.
+	// ids maps a program's ID in the run to that ID, where the two differ.
 	programs []*model.Program
 	ids      map[string]string
-	// isPart says that the command line has chosen which programs the suite has.
-	isPart bool
+	// isPartial says that the command line has chosen which programs the suite has.
+	isPartial bool
 }
 
+// An origin is the place of a filter in the project file.
 type origin struct {
 	project.Word
 	// section is an index of projectSettings.sections, or exclusion.
@@ -56,25 +57,25 @@ func newMatcher(source *Source) (*matcher, error) {
 	for _, o := range m.origins {
 		patterns = append(patterns, o.Text)
 	}
-	view := m.viewOf(source)
+	view := m.suiteFromFile(source)
 	m.programs = view.Programs
 	var err error
 	m.filter, err = suite.NewFilter(view, patterns, nil)
 	return m, err
 }
 
-// viewOf returns the suite as the file sees it. That has no root, so that no filter is
-// taken for a path from the current directory.
-func (m *matcher) viewOf(source *Source) *suite.Suite {
+// suiteFromFile returns the suite with its programs named from the file's directory. It has no
+// root, so that no filter is taken for a path from the current directory.
+func (m *matcher) suiteFromFile(source *Source) *suite.Suite {
 	loaded := source.Suite
 	if named := source.Settings.Kyuafile; named != "" || isSuite(".") {
-		m.isPart = isCMakeBuild(cmp.Or(named, ".")) && !isFile(filepath.Join(loaded.Root, cmakeCache))
+		m.isPartial = isCMakeBuild(cmp.Or(named, ".")) && !isFile(filepath.Join(loaded.Root, cmakeCache))
 		view := *loaded
 		view.Root = ""
 		return &view
 	}
 	view, isHere := &suite.Suite{}, isSameFile(loaded.Root, m.file.Dir)
-	m.isPart = !isHere || !slices.Contains(source.Settings.Filters, "./...")
+	m.isPartial = !isHere || !slices.Contains(source.Settings.Filters, "./...")
 	top := withoutLinks(m.file.Dir)
 	for _, program := range loaded.Programs {
 		place := filepath.Join(withoutLinks(filepath.Dir(program.Path)), path.Base(program.ID))
@@ -95,30 +96,27 @@ func (m *matcher) viewOf(source *Source) *suite.Suite {
 	return view
 }
 
-func withoutLinks(file string) string {
-	resolved, _ := filepath.EvalSymlinks(file)
-	return cmp.Or(resolved, file)
-}
-
-func (m *matcher) inFile(id model.CaseID) model.CaseID {
+func (m *matcher) idFromFile(id model.CaseID) model.CaseID {
 	id.Program = cmp.Or(m.ids[id.Program], id.Program)
 	return id
 }
 
-// sections returns, in rising order, those that match a case or, if id has no Name, all of a program.
+// sections returns the sorted indexes of the sections that match a case or, if id has no Name,
+// a whole program.
 func (m *matcher) sections(id model.CaseID) []int {
-	matched := m.filter.Matching(m.inFile(id))
+	matched := m.filter.Matching(m.idFromFile(id))
 	for i, position := range matched {
 		matched[i] = m.origins[position].section
 	}
 	return slices.Compact(matched)
 }
 
-// expect is told which programs are to be listed. A filter for a case of any other may be right.
-func (m *matcher) expect(listed []*model.Program) {
+// skipUnlisted marks as used the filters that may match a case of a program that is not to be
+// listed, since nothing will show whether they do.
+func (m *matcher) skipUnlisted(listed []*model.Program) {
 	isListed := make(map[string]bool, len(listed))
 	for _, program := range listed {
-		isListed[m.inFile(model.CaseID{Program: program.ID}).Program] = true
+		isListed[m.idFromFile(model.CaseID{Program: program.ID}).Program] = true
 	}
 	for _, program := range m.filter.Programs(m.programs) {
 		if !isListed[program.ID] {
@@ -127,8 +125,8 @@ func (m *matcher) expect(listed []*model.Program) {
 	}
 }
 
-// see notes which filters match a case, whether or not it is selected.
-func (m *matcher) see(id model.CaseID) { m.filter.Match(m.inFile(id)) }
+// markUsed notes which filters match a case, whether or not it is selected.
+func (m *matcher) markUsed(id model.CaseID) { m.filter.Match(m.idFromFile(id)) }
 
 // unmatched returns a warning for each filter that would match nothing in any run.
 func (m *matcher) unmatched() (warnings []string) {
@@ -149,5 +147,5 @@ func (m *matcher) mayMeanOtherPrograms(filter string) bool {
 	program, _ := suite.SplitPattern(filter)
 	id, file := path.Clean(program), filepath.Join(m.file.Dir, program)
 	isLoaded := slices.ContainsFunc(m.programs, func(p *model.Program) bool { return path.Clean(p.ID) == id })
-	return !isLoaded && (m.isPart || gotool.HasGoFiles(file) || isPath(program) && isFile(file))
+	return !isLoaded && (m.isPartial || gotool.HasGoFiles(file) || isPath(program) && isFile(file))
 }

@@ -17,16 +17,16 @@ import (
 
 // overrides applies [Settings.Args] and the project file's [[cases]] and exclude. The suite's
 // own programs are never changed: cases get a copy, which those with the same matches share.
-// Its methods do nothing on nil.
+// A nil *overrides changes nothing.
 type overrides struct {
 	source *Source
 
 	mu sync.Mutex
 	// matcher is nil if the project file has no filter.
 	matcher *matcher
-	// excluded says that its key exclude has left out something that was selected.
+	// excluded says that the file's key exclude has left out something that was selected.
 	excluded bool
-	// effects is by the set of [[cases]] that match, as effectOf spells it.
+	// effects caches the effect of each set of [[cases]] that has matched. effectOf makes the keys.
 	effects map[string]*effect
 	// originals gives the suite's program for each copy.
 	originals map[*model.Program]*model.Program
@@ -34,13 +34,15 @@ type overrides struct {
 
 // An effect is what one set of [[cases]] does.
 type effect struct {
-	// Section has them merged, and args are those of the run with theirs.
+	// Section is those [[cases]] merged.
 	project.Section
+	// args and variables are those of the run, with those of the [[cases]] added.
 	args      []string
 	variables map[string]string
-	// options is nil if they have no settings.
+	// options is nil if the [[cases]] have no settings.
 	options *runner.Options
-	copies  map[*model.Program]*model.Program
+	// copies gives the changed copy of each of the suite's programs.
+	copies map[*model.Program]*model.Program
 }
 
 func newOverrides(source *Source) (*overrides, error) {
@@ -56,8 +58,8 @@ func newOverrides(source *Source) (*overrides, error) {
 	return o, err
 }
 
-// choose returns the programs without those that the file excludes.
-func (o *overrides) choose(programs []*model.Program) []*model.Program {
+// withoutExcluded returns the programs without those that the file excludes.
+func (o *overrides) withoutExcluded(programs []*model.Program) []*model.Program {
 	if o == nil || o.matcher == nil {
 		return programs
 	}
@@ -70,7 +72,7 @@ func (o *overrides) choose(programs []*model.Program) []*model.Program {
 		}
 		return excluded
 	})
-	o.matcher.expect(programs)
+	o.matcher.skipUnlisted(programs)
 	return programs
 }
 
@@ -80,8 +82,8 @@ func (o *overrides) excludes(id model.CaseID) bool {
 	return excludes
 }
 
-// toList returns the programs as they are to be listed: with the [[cases]] that match all of one.
-func (o *overrides) toList(programs []*model.Program) []*model.Program {
+// forListing returns the programs as they are to be listed: with the [[cases]] that match all of one.
+func (o *overrides) forListing(programs []*model.Program) []*model.Program {
 	if o == nil {
 		return programs
 	}
@@ -102,12 +104,12 @@ func (o *overrides) filter(f *suite.Filter, listed []model.Case) []model.Case {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, c := range listed {
-		o.matcher.see(c.ID())
+		o.matcher.markUsed(c.ID())
 	}
 	return slices.DeleteFunc(f.Cases(listed), func(c model.Case) bool { return c.ListFailure == nil && o.excludes(c.ID()) })
 }
 
-// warnings returns those about the file's filters, once the cases have been listed and filtered.
+// warnings returns the warnings about the file's filters, once the cases have been listed and filtered.
 func (o *overrides) warnings(selected []model.Case) []string {
 	if o == nil || o.matcher == nil {
 		return nil
@@ -119,7 +121,7 @@ func (o *overrides) warnings(selected []model.Case) []string {
 	warn := func(what string) {
 		warnings = append(warnings, o.matcher.file.Path+": its key exclude leaves "+what+`; "atfrun debug" runs a case all the same`)
 	}
-	emptied := o.emptiedFilters(selected)
+	emptied := o.filtersEmptiedByExclude(selected)
 	for _, pattern := range emptied {
 		warn("out all that '" + pattern + "' selects")
 	}
@@ -129,8 +131,8 @@ func (o *overrides) warnings(selected []model.Case) []string {
 	return warnings
 }
 
-// emptiedFilters returns those of the command line that match a case, but none that is still selected.
-func (o *overrides) emptiedFilters(selected []model.Case) (patterns []string) {
+// filtersEmptiedByExclude returns the command line's filters that match only excluded cases.
+func (o *overrides) filtersEmptiedByExclude(selected []model.Case) (patterns []string) {
 	again, _ := suite.NewFilter(o.source.Suite, o.source.Settings.Filters, nil) // Load has tried them
 	again.Cases(selected)
 	mistakes := o.source.Filter.Unmatched()

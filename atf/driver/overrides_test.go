@@ -59,7 +59,7 @@ func TestCasesWithTheSameMatchesShareACopy(t *testing.T) {
 		leaks = "fail"
 		exclusive = true`, Settings{Args: []string{"flag"}, Grace: new(time.Minute)}, program)
 
-	listed := o.toList([]*model.Program{program})[0]
+	listed := o.forListing([]*model.Program{program})[0]
 	var cases []model.Case
 	for _, name := range []string{"x1", "x2", "y"} {
 		cases = append(cases, model.Case{Program: listed, Name: name, Metadata: &program.Metadata})

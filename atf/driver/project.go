@@ -24,7 +24,7 @@ type projectSettings struct {
 	// sections are those of the file and of the chosen profile, in rising priority.
 	sections []*project.Section
 	given    Settings
-	// isSuiteChosen says that the suite led to the file, which then cannot name another.
+	// isSuiteChosen says that the file was found through a suite, so its key kyuafile is ignored.
 	isSuiteChosen bool
 }
 
@@ -42,7 +42,7 @@ func readProject(given Settings) (*projectSettings, error) {
 	sections, err := file.Sections(given.Profile)
 	isSuiteChosen := given.namedSuite() != "" || given.Project == "" && file.Path != project.Name
 	p := &projectSettings{file: file, sections: sections, given: given, isSuiteChosen: isSuiteChosen}
-	return p, cmp.Or(err, p.checkHere())
+	return p, cmp.Or(err, p.checkOnThisMachine())
 }
 
 func projectFile(given Settings) (*project.File, error) {
@@ -59,7 +59,7 @@ func projectFile(given Settings) (*project.File, error) {
 	if named == "" || projectIn(".") == "" {
 		return nil, nil
 	}
-	// The settings here must not be lost by naming the very suite that they name.
+	// The file in the current directory still applies if its key kyuafile names the same suite.
 	file, err := read(project.Name)
 	if err != nil || !slices.ContainsFunc(file.Values("kyuafile"), func(own string) bool { return isSameFile(dirOf(own), dirOf(named)) }) {
 		return nil, err
@@ -102,12 +102,12 @@ func checkKey(key, text string, forCases bool) error {
 	return err
 }
 
-// checkHere finds the faults that depend on the machine, in the values that this run takes.
-func (p *projectSettings) checkHere() error {
+// checkOnThisMachine finds the faults that depend on the machine, in the values that this run takes.
+func (p *projectSettings) checkOnThisMachine() error {
 	for field := range setting.Fields(&p.given) {
 		var words []project.Word
 		if field.Value.IsZero() || field.Type.Kind() == reflect.Slice {
-			words = p.words(field, p.forRun())
+			words = p.words(field, p.runWideSections())
 		}
 		for _, section := range p.sections {
 			if section.Match != nil && section.Settings[field.Key()] != nil {
@@ -137,18 +137,18 @@ func (p *projectSettings) checkHere() error {
 	return nil
 }
 
-// forRun returns the sections that are for every case.
-func (p *projectSettings) forRun() []*project.Section {
+// runWideSections returns the sections that are for every case.
+func (p *projectSettings) runWideSections() []*project.Section {
 	return slices.DeleteFunc(slices.Clone(p.sections), func(s *project.Section) bool { return s.Match != nil })
 }
 
-// settings returns those of the run.
+// settings returns the settings of the whole run.
 func (p *projectSettings) settings() Settings {
-	s, sections := p.given, p.forRun()
+	s, sections := p.given, p.runWideSections()
 	for _, field := range fieldsOf(&s) {
 		p.resolve(field, sections)
 	}
-	s.Exclude = p.given.Exclude // the file's are not from the current directory
+	s.Exclude = p.given.Exclude // the matcher applies the file's, which are relative to its directory
 	if p.given.Seed == nil && !setting.Or(s.Shuffle, true) {
 		s.Seed = nil // or --shuffle=false could not undo a file's seed
 	}
@@ -158,7 +158,7 @@ func (p *projectSettings) settings() Settings {
 // exclusions returns the filters of the key exclude.
 func (p *projectSettings) exclusions() []project.Word {
 	field, _ := reflect.TypeFor[Settings]().FieldByName("Exclude")
-	return p.words(setting.Field{StructField: field}, p.forRun())
+	return p.words(setting.Field{StructField: field}, p.runWideSections())
 }
 
 // resolve sets a field of a Settings to what was given, and otherwise to what the sections
@@ -186,21 +186,21 @@ func (p *projectSettings) givenValue(field setting.Field) reflect.Value {
 // words returns the values that the sections give a setting. Lists add up, and an empty one
 // drops what came before it.
 func (p *projectSettings) words(field setting.Field, sections []*project.Section) (words []project.Word) {
-	if !field.IsFlagOf(p.given.CommandLine.Command.String()) || p.isOutranked(field) {
+	if !field.IsFlagOf(p.given.CommandLine.Command.String()) || p.isOverridden(field) {
 		return nil
 	}
-	var rivals []string
+	var conflicting []string
 	for other := range setting.Fields(&p.given) {
 		if field.Excludes(other) {
-			if rivals = append(rivals, other.Key()); !other.Value.IsZero() {
+			if conflicting = append(conflicting, other.Key()); !other.Value.IsZero() {
 				return nil
 			}
 		}
 	}
 	for _, section := range sections {
 		own, has := section.Settings[field.Key()]
-		hasRival := slices.ContainsFunc(rivals, func(key string) bool { return section.Settings[key] != nil })
-		if hasRival || has && (len(own) == 0 || field.Type.Kind() != reflect.Slice) {
+		hasConflict := slices.ContainsFunc(conflicting, func(key string) bool { return section.Settings[key] != nil })
+		if hasConflict || has && (len(own) == 0 || field.Type.Kind() != reflect.Slice) {
 			words = nil
 		}
 		words = append(words, own...)
@@ -208,8 +208,9 @@ func (p *projectSettings) words(field setting.Field, sections []*project.Section
 	return words
 }
 
-// isOutranked reports whether something other than a key's own flag says what the key would.
-func (p *projectSettings) isOutranked(field setting.Field) bool {
+// isOverridden reports whether a key of the file is overridden by something other than its
+// own flag: the choice of suite, an environment variable, or -v with a key of kyua.conf.
+func (p *projectSettings) isOverridden(field setting.Field) bool {
 	if p.isSuiteChosen && field.Key() == "kyuafile" {
 		return true
 	}
@@ -230,34 +231,4 @@ func (p *projectSettings) restoreVariables(program *model.Program) {
 			}
 		}
 	}
-}
-
-// rerunCommand returns the command that runs a case again. That reads the project file
-// itself, so it has only the settings that were given.
-func (s *Source) rerunCommand(command []string, hideSecrets bool) []string {
-	settings, p := s.Settings, s.project
-	if p == nil || len(command) == 0 {
-		return settings.rerunCommand(command, hideSecrets)
-	}
-	sections := p.forRun()
-	for field := range setting.Fields(&settings) {
-		if len(p.words(field, sections)) > 0 {
-			field.Value.Set(p.givenValue(field))
-		}
-	}
-	argv := settings.rerunCommand(command, hideSecrets)
-	// With the file's values for these keys it might not get as far as the case.
-	overruled := map[string]string{"shard": "1/1", "results": "", "rerun-failed": "false"}
-	for _, field := range fieldsOf(&p.given) {
-		_, isInArgv := field.Tag.Lookup("rerun")
-		if isInArgv || !slices.ContainsFunc(p.sections, func(s *project.Section) bool { return s.Settings[field.Key()] != nil }) {
-			continue
-		}
-		if text, found := overruled[field.Key()]; found {
-			argv = append(argv, field.Args(text)...)
-		} else if given := field.Texts(); len(given) > 0 && field.Type.Kind() != reflect.Slice {
-			argv = append(argv, field.Args(given[0])...) // or else the file's value would be back
-		}
-	}
-	return argv
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -150,26 +148,4 @@ func (s *Settings) runnerOptions(config *suite.Config) (options runner.Options, 
 	}
 	options.Strategy, err = setting.Strategy(s.Strategy, config)
 	return options, err
-}
-
-// rerunCommand returns command with the given settings that bear on a verdict.
-// If hideSecrets is set, a variable keeps only its name.
-func (s *Settings) rerunCommand(command []string, hideSecrets bool) []string {
-	if len(command) == 0 {
-		return nil
-	}
-	argv := slices.Clone(command)
-	for field := range setting.Fields(s) {
-		kind, inRerun := field.Tag.Lookup("rerun")
-		if !inRerun {
-			continue
-		}
-		for _, text := range field.Texts() {
-			if name, _, _ := strings.Cut(text, "="); hideSecrets && kind == "secret" {
-				text = name + "=..."
-			}
-			argv = append(argv, field.Args(text)...)
-		}
-	}
-	return argv
 }

@@ -7,11 +7,12 @@ import (
 	"github.com/atfrun/atfrun/atf/protocol"
 )
 
-// An alarm is the time at which a program that was told its limit ends itself. That is after
-// the runner's deadline, but by a clock that does not stop for Ctrl-Z. It is zero if there is none.
+// An alarm is the time at which a Go test binary will panic because of its own -test.timeout,
+// or zero if it has none. It is set just after the runner's deadline, but unlike the deadline
+// it is not put off while the run is paused.
 type alarm struct{ at time.Time }
 
-// alarmStatus is that of a panic.
+// alarmStatus is the exit status of a Go panic.
 const alarmStatus = 2
 
 // alarmMargin is the time that the runner has to look at a hang before the alarm ends it. It is
@@ -27,9 +28,9 @@ func (e *execution) setAlarm(invocation protocol.Invocation, limit time.Duration
 	return invocation, alarm{}
 }
 
-// settleAlarm corrects what is made of a body that failed after its alarm was due. Either a
+// allowForAlarm corrects the result of a body that failed after its alarm was due. Either a
 // starved runner missed the deadline, or the run was paused and the body did not get its time.
-func (e *execution) settleAlarm(a alarm, body *step) {
+func (e *execution) allowForAlarm(a alarm, body *step) {
 	if a.at.IsZero() || !body.exited() || body.Exit == (model.Exit{}) || time.Now().Before(a.at) {
 		return
 	}

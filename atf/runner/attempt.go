@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +13,43 @@ import (
 	"github.com/atfrun/atfrun/internal/resource"
 	"github.com/atfrun/atfrun/internal/treewatch"
 )
+
+// attempt runs a case once. It sets Retried if another case may have caused the result.
+// alone says that nothing else runs.
+func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, alone bool, notify func(model.Event)) (*model.Result, error) {
+	result := r.newResult(c, id)
+	defer r.takeListingSurvivors(c.Program, result)
+	if c.ListFailure != nil {
+		result.Outcome, result.Stderr = broken(c.ListFailure.Reason), c.ListFailure.Stderr
+		if live := r.options.Stderr; live != nil && c.Program.Package != nil {
+			_, _ = live.Write(slices.Concat(result.Stderr.Head, result.Stderr.Tail)) // as with a case's output, an error changes nothing
+		}
+		return result, nil
+	}
+	if alone {
+		defer r.beginAlone(ctx, id.Slot)()
+	}
+	damage, err := r.watchForDamage(id.Slot, func() error {
+		claim := r.monitor.Begin(id.Case)
+		return r.recordShortages(claim, result, r.checkAndRun(ctx, claim, c, result, notify))
+	})
+	switch {
+	case damage == "" && err != nil:
+		return nil, fmt.Errorf("%v: %w", id.Case, err)
+	case damage == "":
+		return result, nil
+	case alone:
+		result.Outcome = broken(fmt.Sprintf("Test case damaged the run's temporary directory: %s while it ran alone", damage))
+		return result, nil
+	case ctx.Err() != nil:
+		result.Outcome, result.Interrupted = interruptedOutcome(), true
+	case err != nil:
+		result.Outcome = notStartedOutcome(err)
+	}
+	// Even a pass is in doubt, since it may be the culprit's.
+	result.Warnings, result.Retried = append(result.Warnings, fmt.Sprintf("%s while it ran", damage)), true
+	return result, nil
+}
 
 // checkAndRun checks a case's requirements, runs the body and the cleanup, and ends the
 // process tree.
@@ -78,8 +116,9 @@ func (r *Runner) newResult(c model.Case, id model.Attempt) *model.Result {
 	return result
 }
 
-// runCase reports whether it has left the tree and its files as they are. It does that for a
-// set-up case that exits by itself, even a bad one, whose clean-up case may expect its daemon.
+// runCase runs the body and the cleanup, ends the tree and removes its files. For a set-up case
+// that exits by itself it leaves the tree and the files, and reports isHeld. It does so even
+// after a bad verdict, since the fixture's clean-up case may expect to find the daemon.
 func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (isHeld bool, err error) {
 	result := e.result
 	result.Interpreter, e.stopping = e.launch.Interpreter, ctx.Done()
@@ -93,7 +132,7 @@ func (e *execution) runCase(ctx context.Context, c model.Case, isSetUp bool) (is
 	}
 	willClean := c.Metadata.HasCleanup && (body.child != nil || body.lost != nil)
 	if willClean || e.options.BeforeCleanup != nil && body.child != nil {
-		if willClean || !body.exited() { // or else all that is left is a leak, or is held
+		if willClean || !body.exited() { // otherwise what still runs is a leak, or belongs to a fixture
 			// Daemons stay: a cleanup stops them by their pid files, and fails if they are gone.
 			e.endBodyProcesses(body)
 			last = step{}
@@ -146,7 +185,7 @@ func (e *execution) runBody(ctx context.Context, c model.Case) (step, error) {
 	}
 	invocation, alarm := e.setAlarm(protocol.BodyInvocation(c, e.files.ResultFile()), limit)
 	body, err := e.run(ctx, model.Body, invocation, limit)
-	e.settleAlarm(alarm, &body)
+	e.allowForAlarm(alarm, &body)
 	if cause, ok := errors.AsType[startError](err); ok {
 		result.Outcome = protocol.Unstartable(c.Program, cause.error)
 		return body, nil
@@ -227,36 +266,3 @@ func (e *execution) recordUnfinishedCleanup() {
 	e.overrideGoodVerdict(broken("Test case cleanup was interrupted"))
 	e.result.Warnings = append(e.result.Warnings, "its cleanup routine did not run to the end")
 }
-
-// overrideIfLostOrLeaked overrides a good verdict if the supervisor died, or if the case
-// leaked or left survivors under LeaksFail.
-func (e *execution) overrideIfLostOrLeaked() {
-	if e.supervisorErr != nil {
-		e.overrideGoodVerdict(lostOutcome(e.supervisorErr))
-	}
-	e.options.judgeSurvivors(e.result)
-	if e.options.Leaks == LeaksFail && e.result.Leaks.Count() > 0 {
-		e.overrideGoodVerdict(model.Outcome{Verdict: model.Failed, Reason: "Test case leaked " + summariseProcesses(e.result.Leaks)})
-	}
-}
-
-// overrideGoodVerdict replaces a good verdict. A bad one stays, since it is nearer the cause.
-func (e *execution) overrideGoodVerdict(outcome model.Outcome) {
-	if e.result.Verdict.Good() {
-		e.result.Outcome = outcome
-	}
-}
-
-func (e *execution) tooMuchOutputOutcome() model.Outcome {
-	return broken(fmt.Sprintf("Test case wrote more than %v bytes of output", e.options.OutputLimit))
-}
-
-func interruptedOutcome() model.Outcome { return broken("Test case was interrupted") }
-
-func notStartedOutcome(cause error) model.Outcome {
-	return broken("Test case could not be started: " + cause.Error())
-}
-
-func lostOutcome(cause error) model.Outcome { return broken("Test case was lost: " + cause.Error()) }
-
-func broken(reason string) model.Outcome { return model.Outcome{Verdict: model.Broken, Reason: reason} }

@@ -18,7 +18,8 @@ import (
 const maxBuildArgs = 24_000
 
 // Build returns the programs for [Runner.List], with each Go package among them replaced by
-// a copy that has been built, or says why not. The binaries last until [Runner.Close].
+// a copy that has the path of its test binary, or the reason why it has none. The binaries
+// last until [Runner.Close].
 func (r *Runner) Build(ctx context.Context, programs []*model.Program) ([]*model.Program, error) {
 	defer context.AfterFunc(ctx, r.Resume)()
 	programs = slices.Clone(programs)
@@ -82,14 +83,14 @@ func (r *Runner) buildAtOnce(ctx context.Context, programs []*model.Program) err
 		return fmt.Errorf("go test: %w", err)
 	}
 	stderr := s.stderr.Output()
-	said := string(stderr.Head) + string(stderr.Tail)
+	messages := string(stderr.Head) + string(stderr.Tail)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case s.stdout.Size() == 0:
-		return fmt.Errorf("go test built nothing: %s", strings.TrimSpace(said))
+		return fmt.Errorf("go test built nothing: %s", strings.TrimSpace(messages))
 	}
-	log := gotool.ReadBuild(s.stdout.Reader(), said)
+	log := gotool.ReadBuild(s.stdout.Reader(), messages)
 	for _, p := range programs {
 		result := log.Result(p.Package.ImportPath)
 		p.Package.Failure, p.Package.NoTests = result.Failure, result == gotool.Result{}

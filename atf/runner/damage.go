@@ -21,13 +21,14 @@ type damageLog struct {
 }
 
 // A cleaner may still be at work when its damage is found. Before a case is run alone,
-// the directories must stay whole for quietTime, or fail to that many times.
+// the directories must stay undamaged for quietTime. The runner waits for that
+// maxQuietWaits times at most.
 const (
 	quietTime     = 50 * time.Millisecond
 	maxQuietWaits = 40
 )
 
-// maxRemovalWaits times quietTime is what a case that removes its own files and fails has to wait.
+// maxRemovalWaits bounds awaitRemoval, which also delays a failing case that removed its own files.
 const maxRemovalWaits = 20
 
 // found returns how often damage has been found in this run, and the latest.
@@ -43,7 +44,8 @@ func (log *damageLog) setAlone(alone bool) {
 	log.alone = alone
 }
 
-// repair repairs what the slot's cases need, and files if it is not nil.
+// repair restores the directories and tools that the slot's cases need, and also a case's own
+// files if files is not nil. It records any damage that it finds.
 func (r *Runner) repair(slot int, files *scratch.Case) error {
 	log := &r.damage
 	log.mu.Lock()
@@ -70,8 +72,9 @@ func (e *execution) repairFiles() {
 	_ = e.runner.repair(e.slot.number, e.files) // if the error lasts, the next try meets it
 }
 
-// awaitRemoval is for a listing or a bad case. A removal that has taken only its
-// result so far cannot be told from its own doing, so it gets time to go further.
+// awaitRemoval waits if some files of a listing or a bad case are missing. Either the program
+// removed them itself, or something else has begun to remove the run's directories. If it is
+// the latter, more will soon be missing, and that is recorded as damage.
 func (e *execution) awaitRemoval(ctx context.Context) {
 	before, _ := e.runner.damage.found()
 	for waits := 0; waits < maxRemovalWaits && ctx.Err() == nil && e.files.IsPartlyRemoved(); waits++ {

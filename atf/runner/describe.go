@@ -25,8 +25,8 @@ func DescribeSurvivors(survivors []killtree.Survivor) model.Census {
 	return treewatch.DescribeSurvivors(survivors)
 }
 
-// summariseProcesses returns a phrase such as "3 processes: sleep, sleep, nc".
-func summariseProcesses(census model.Census) string {
+// countAndNames returns a phrase such as "3 processes: sleep, sleep, nc".
+func countAndNames(census model.Census) string {
 	const named = 3
 	var names []string
 	for _, p := range census.Processes[:min(named, len(census.Processes))] {

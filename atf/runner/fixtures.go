@@ -35,15 +35,15 @@ type fixture struct {
 	users int
 	// isUsed says that a case which needs it or sets it up has begun.
 	isUsed bool
-	// notMade is the outcome of the cases that need it, if it was not started or set up.
-	notMade *model.Outcome
-	// record is nil unless its start has been told and its end has not.
+	// startFailure is the outcome of the cases that need it, if it was not started or set up.
+	startFailure *model.Outcome
+	// record is set from the FixtureStarted event until the FixtureFinished event.
 	record *model.FixtureFinished
 }
 
 // failure returns the outcome of the cases that need the fixture, or nil unless it has failed.
 func (f *fixture) failure() *model.Outcome {
-	failure := f.notMade
+	failure := f.startFailure
 	for _, tree := range f.trees {
 		failure = cmp.Or(failure, tree.failure.Load())
 	}
@@ -123,11 +123,11 @@ func (fs *fixtures) find(names []string, is func(*fixture) bool) *fixture {
 }
 
 func (fs *fixtures) isUnstarted(name string) bool {
-	return fs.find([]string{name}, func(f *fixture) bool { return f.declared != nil && len(f.trees) == 0 && f.notMade == nil }) != nil
+	return fs.find([]string{name}, func(f *fixture) bool { return f.declared != nil && len(f.trees) == 0 && f.startFailure == nil }) != nil
 }
 
-// isOwedCleanup reports whether the case must run even if the run is stopped.
-func (fs *fixtures) isOwedCleanup(c *model.Case) bool {
+// isRequiredCleanup reports whether the case must run even if the run is stopped.
+func (fs *fixtures) isRequiredCleanup(c *model.Case) bool {
 	return fs.find(c.Program.Sharing.CleansUp, func(f *fixture) bool { return f.isUsed }) != nil
 }
 
@@ -136,11 +136,11 @@ func (fs *fixtures) hasFailed(c *model.Case) bool {
 	return fs.find(needsOf(c), func(f *fixture) bool { return f.failure() != nil }) != nil
 }
 
-// giveUp is for a server that a stopped run does not start.
-func (fs *fixtures) giveUp(name string) {
+// markNotStarted breaks the cases of a server that is not started because the run has stopped.
+func (fs *fixtures) markNotStarted(name string) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	fs.byName[name].notMade = new(broken(fmt.Sprintf("Fixture %s was not started, since the run was stopped", name)))
+	fs.byName[name].startFailure = new(broken(fmt.Sprintf("Fixture %s was not started, since the run was stopped", name)))
 }
 
 // start starts a server, and returns when it is ready or has failed. An error is the runner's own.
@@ -150,7 +150,7 @@ func (fs *fixtures) start(ctx context.Context, name string, jobSlot int, notify 
 	fs.mu.Unlock()
 	s, err := fs.runner.newServer(f.declared)
 	if err != nil {
-		fs.giveUp(name)
+		fs.markNotStarted(name)
 		return fmt.Errorf("fixture %s: %w", name, err)
 	}
 	record := &model.FixtureFinished{FixtureStarted: model.FixtureStarted{Name: name, Start: time.Now(), Command: f.declared.Command}}
@@ -189,7 +189,7 @@ func (fs *fixtures) failureFor(c *model.Case) (failure *model.Outcome) {
 // errFixtureFailed is the cause that use gives a case's context.
 var errFixtureFailed = errors.New("a fixture has failed")
 
-// use calls run with the case as its fixtures change it. A fixture's failure ends the
+// use calls run with the variables of the case's fixtures added. A fixture's failure ends the
 // case, which could otherwise wait for it until its deadline.
 func (fs *fixtures) use(ctx context.Context, c model.Case, run func(context.Context, model.Case) error) error {
 	var trees []*heldTree
@@ -242,7 +242,7 @@ func (fs *fixtures) beginSetUp(c *model.Case, notify func(model.Event)) {
 	}
 }
 
-// hold keeps a set-up case's tree until all that it sets up is over.
+// hold keeps a set-up case's tree running until all the fixtures that it sets up have ended.
 func (fs *fixtures) hold(c *model.Case, e *execution) {
 	tree := newHeldTree(e, c.Program.Sharing.SetsUp...)
 	tree.setUp, tree.needs = c.ID(), needsOf(c)
@@ -254,16 +254,16 @@ func (fs *fixtures) hold(c *model.Case, e *execution) {
 	}
 }
 
-// release says that a case has its last result of the round, or with nil that it will have
-// none. It ends the fixtures that are then over. Their survivors are charged to result, since
-// the outcome of a run is that of its cases.
+// release is called when a case has its final result of the round, or with nil if it will have
+// none. It ends the fixtures that no other case needs. Their survivors are added to result,
+// since only the results of cases decide the outcome of a run.
 func (fs *fixtures) release(c *model.Case, result *model.Result) []*model.FixtureFinished {
 	names := fixturesOf(c)
 	if len(names) == 0 {
 		return nil
 	}
 	if fs.finishSetUp(c, result) {
-		names = names[:len(names)-len(needsOf(c))] // its tree releases those
+		names = names[:len(names)-len(needsOf(c))] // what it needs is released when its tree ends
 	}
 	over := fs.releaseEach(names)
 	for _, record := range over {
@@ -285,12 +285,12 @@ func (fs *fixtures) finishSetUp(c *model.Case, result *model.Result) (isHeld boo
 		f := fs.byName[name]
 		isHeld = isHeld || slices.ContainsFunc(f.trees, func(t *heldTree) bool { return t.setUp == c.ID() })
 		switch {
-		case f.notMade != nil:
+		case f.startFailure != nil:
 		case result == nil:
-			f.notMade = new(broken(fmt.Sprintf("Fixture %s was not set up: %v did not run", name, c.ID())))
+			f.startFailure = new(broken(fmt.Sprintf("Fixture %s was not set up: %v did not run", name, c.ID())))
 		case !result.Verdict.Good():
-			f.notMade = new(broken(fmt.Sprintf("Fixture %s was not set up: %v: %v: %s", name, c.ID(), result.Verdict, result.Reason)))
-			f.notMade.Details = lastLines(c.ID().String(), result.Stdout, result.Stderr)
+			f.startFailure = new(broken(fmt.Sprintf("Fixture %s was not set up: %v: %v: %s", name, c.ID(), result.Verdict, result.Reason)))
+			f.startFailure.Details = lastLines(c.ID().String(), result.Stdout, result.Stderr)
 		case f.record != nil:
 			f.record.ReadyAfter = time.Since(f.record.Start)
 		}
@@ -345,7 +345,10 @@ func (fs *fixtures) end(f *fixture) (over []*model.FixtureFinished) {
 	return append([]*model.FixtureFinished{record}, fs.releaseEach(needs)...)
 }
 
-// endTree ends a tree, and adds to record what it held.
+// maxFixtureOutput is how much of the end of each of a server's streams is stored.
+const maxFixtureOutput = 256 << 10
+
+// endTree ends a tree, and adds its processes, usage and output to record.
 func (fs *fixtures) endTree(tree *heldTree, record *model.FixtureFinished, hasFailed bool) {
 	found := tree.end(hasFailed)
 	fs.mu.Lock()

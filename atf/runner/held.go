@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -17,46 +16,23 @@ import (
 	"github.com/atfrun/atfrun/proclist"
 )
 
-// A fixture's tree outlives the job that started it, so it has a slot that is no job's. That
-// gives it all that a case has: a supervisor that ends it if the runner dies, a directory, and pauses.
-
-// firstHeldSlot returns the lowest number of a slot that neither a job nor a listing uses.
-func (r *Runner) firstHeldSlot() int { return max(r.options.Jobs, minListers) }
-
-// takeHeldSlot returns the number of a slot that is the caller's until giveBackHeldSlot.
-func (r *Runner) takeHeldSlot() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	free := slices.Index(r.isHeld, false)
-	if free < 0 {
-		free, r.isHeld = len(r.isHeld), append(r.isHeld, false)
-	}
-	r.isHeld[free] = true
-	return r.firstHeldSlot() + free
-}
-
-func (r *Runner) giveBackHeldSlot(number int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.isHeld[number-r.firstHeldSlot()] = false
-}
-
 // A heldTree is the process tree of a server or a set-up case. It fails if it prints too much
 // or loses its supervisor. A server's also fails when its command does, or nothing of it is left.
 type heldTree struct {
 	*execution
-	// name is that of its fixtures.
+	// name lists the names of its fixtures, for messages.
 	name string
-	// command and variables are a server's. The latter are for its commands and its cases.
+	// command and variables are set only for a server. Its commands and its cases get the variables.
 	command   *killtree.Child
 	variables []string
-	// setUp and needs are a set-up case's. Its processes may still be using what it needed.
+	// setUp and needs are set only for a set-up case. The fixtures that it needs stay up as long
+	// as the tree does, since its processes may still be using them.
 	setUp model.CaseID
 	needs []string
-	// fixtures counts those that it is part of and that are not over. [fixtures.mu] guards it.
+	// fixtures counts the tree's fixtures that have not ended. [fixtures.mu] guards it.
 	fixtures int
 
-	// alive ends once failure is set, which is then the outcome of its cases.
+	// failure is nil until the tree fails, and is then the outcome of its cases. alive ends then.
 	failure  atomic.Pointer[model.Outcome]
 	alive    context.Context
 	markDead context.CancelFunc
@@ -67,8 +43,8 @@ type heldTree struct {
 const (
 	// checkInterval is how often a tree is looked at, since no event tells of a daemon's exit.
 	checkInterval = 250 * time.Millisecond
-	// exitNewsLimit is how long a command that has vanished is given to report its status.
-	exitNewsLimit = time.Second
+	// exitStatusLimit is how long a command that has vanished is given to report its status.
+	exitStatusLimit = time.Second
 )
 
 // newHeldTree lifts the limits on memory and processes, which are for cases.
@@ -79,8 +55,8 @@ func newHeldTree(e *execution, fixtures ...string) *heldTree {
 	return t
 }
 
-// watch kills the tree as soon as it fails, since it may be filling the disk and its last
-// case be far off. What is found goes into a new result: a set-up case's own is reported first.
+// watch kills the tree as soon as it fails, since it could fill the disk before its last case
+// ends. It records what it finds in a new result, because a set-up case's own is emitted earlier.
 func (t *heldTree) watch() {
 	t.result = &model.Result{}
 	watching, stop := context.WithCancel(t.alive)
@@ -117,7 +93,7 @@ func (t *heldTree) checkUntil(done <-chan struct{}) {
 }
 
 // check reports whether the tree is alive, and fails it if it is not. It asks the kernel,
-// since news of a death that a case has just caused may still be on its way.
+// since the supervisor may not yet have reported a death that a case has just caused.
 func (t *heldTree) check() bool {
 	if t.alive.Err() != nil {
 		return false
@@ -144,7 +120,7 @@ func (t *heldTree) causeOfDeath(running []proclist.Process, listErr error) strin
 	}
 	select {
 	case <-t.command.Done():
-	case <-time.After(exitNewsLimit):
+	case <-time.After(exitStatusLimit):
 		return ""
 	}
 	switch status, err := t.command.Wait(); {
@@ -158,7 +134,7 @@ func (t *heldTree) causeOfDeath(running []proclist.Process, listErr error) strin
 	return "its command exited with code 0, and nothing that it started is running"
 }
 
-// hasLeftovers is the careful look, which also finds a daemon in the midst of its double fork.
+// hasLeftovers is slower than a list of processes, but also finds a daemon during its double fork.
 func (t *heldTree) hasLeftovers() bool {
 	defer t.runner.clock.BlockPause()()
 	leftovers, err := t.slot.supervisor.Leftovers()
@@ -174,7 +150,7 @@ func (t *heldTree) fail(what string, details ...string) {
 	t.markDead()
 }
 
-// end ends a tree that is being watched, gives its slot back, and returns what it held.
+// end ends a tree that is being watched, gives its slot back, and returns what was found.
 func (t *heldTree) end(hasFailed bool) *model.Result {
 	t.stopWatching()
 	t.warn("its processes were ended early", t.supervisorErr)
@@ -185,35 +161,4 @@ func (t *heldTree) end(hasFailed bool) *model.Result {
 	t.releaseFiles(t.options.keeps(hasFailed))
 	t.runner.giveBackHeldSlot(t.slot.number)
 	return t.result
-}
-
-const (
-	// maxFixtureOutput is how much of the end of each of a server's streams is stored.
-	maxFixtureOutput = 256 << 10
-	// Every case that a fixture breaks repeats the end of its output, so that is kept short.
-	maxQuotedBytes, maxQuotedLines = 2 << 10, 10
-)
-
-func lastBytes(output model.Output, limit int) []byte {
-	kept := output.Tail
-	if len(kept) == 0 {
-		kept = output.Head
-	}
-	return kept[max(0, len(kept)-limit):]
-}
-
-// lastLines quotes the end of what a command printed, for the details of an outcome.
-func lastLines(whose string, stdout, stderr model.Output) (quoted []string) {
-	for i, output := range []model.Output{stdout, stderr} {
-		text := bytes.TrimRight(lastBytes(output, maxQuotedBytes), "\r\n")
-		if len(text) == 0 {
-			continue
-		}
-		quoted = append(quoted, []string{"stdout", "stderr"}[i]+" of "+whose+":")
-		lines := strings.Split(string(text), "\n")
-		for _, line := range lines[max(0, len(lines)-maxQuotedLines):] {
-			quoted = append(quoted, "| "+strings.TrimSuffix(line, "\r"))
-		}
-	}
-	return quoted
 }

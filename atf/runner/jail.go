@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/internal/helper"
@@ -89,11 +90,7 @@ func (e *execution) startJailCommand(argv []string) (*killtree.Child, error) {
 
 // jailError returns the last line that jail(8) wrote, without the names that it starts with.
 func jailError(stderr model.Output, name string) string {
-	text := stderr.Tail
-	if text == nil {
-		text = stderr.Head
-	}
-	text = bytes.TrimSpace(text)
+	text := bytes.TrimSpace(lastBytes(stderr, math.MaxInt))
 	line := string(text[bytes.LastIndexByte(text, '\n')+1:])
 	line = strings.TrimPrefix(strings.TrimPrefix(line, "jail: "), name+": ")
 	if line == "" {

@@ -33,8 +33,8 @@ func (r *Runner) List(ctx context.Context, programs []*model.Program) (cases []m
 		listers.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
 				var err error
-				if found[i], warningsOf[i], err = r.listUndisturbed(ctx, &turns, slot, programs[i]); err != nil {
-					abort(fmt.Errorf("listing %s: %w", programs[i].ID, err))
+				if found[i], warningsOf[i], err = r.listWithRetry(ctx, &turns, slot, programs[i]); err != nil {
+					abort(fmt.Errorf("%v: %w", listingOf{programs[i]}, err))
 				} else if r.options.Listed != nil {
 					if found[i], err = r.options.Listed(found[i]); err != nil {
 						abort(err)
@@ -60,7 +60,7 @@ func (r *Runner) list(ctx context.Context, claim *resource.Claim, slot int, p *m
 			return nil, nil, err
 		}
 		for _, warning := range result.Warnings {
-			if warning = fmt.Sprintf("listing %s: %s", p.ID, warning); !slices.Contains(warnings, warning) {
+			if warning = fmt.Sprintf("%v: %s", listingOf{p}, warning); !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}
 		}
@@ -72,8 +72,8 @@ func (r *Runner) list(ctx context.Context, claim *resource.Claim, slot int, p *m
 	return cases, append(aboutCases, warnings...), nil
 }
 
-// runLister runs the program once for the lister. It returns the program's fault in
-// unlistable, and the runner's own in err.
+// runLister runs the program once for the lister. unlistable says why the program cannot be
+// listed, and err that the runner itself has failed.
 func (r *Runner) runLister(
 	ctx context.Context, claim *resource.Claim, slot int, p *model.Program, lister *protocol.Lister, result *model.Result,
 ) (unlistable, err error) {
@@ -85,8 +85,8 @@ func (r *Runner) runLister(
 	listing, err := e.run(ctx, model.Body, lister.Invocation(e.files.ResultFile()), r.options.listingLimit())
 	claim.Check(listing.exited() && listing.Exit == model.Exit{})
 	e.endTree(listing)
-	switch cause, unstarted := errors.AsType[startError](err); {
-	case unstarted:
+	switch cause, failedToStart := errors.AsType[startError](err); {
+	case failedToStart:
 		unlistable, err = cause.error, nil
 	case listing.lost != nil:
 		unlistable = listing.lost
@@ -99,16 +99,16 @@ func (r *Runner) runLister(
 	e.releaseFiles(false)
 	r.keepListingSurvivors(p, result)
 	if result.Leaks.Count() > 0 {
-		result.Warnings = append(result.Warnings, "it left behind "+summariseProcesses(result.Leaks))
+		result.Warnings = append(result.Warnings, "it left behind "+countAndNames(result.Leaks))
 	}
 	if result.Survivors.Count() > 0 {
-		result.Warnings = append(result.Warnings, "could not end "+summariseProcesses(result.Survivors))
+		result.Warnings = append(result.Warnings, "could not end "+countAndNames(result.Survivors))
 	}
 	return unlistable, err
 }
 
-// largeListing is the size from which listings are parsed one at a time. Parsed, one
-// takes up to twenty times its size, and Options.Listed may refuse the next.
+// largeListing is the size from which listings are parsed one at a time. A parsed listing takes
+// up to twenty times its size in memory, and Options.Listed may end the run before the next.
 const largeListing = 1 << 20
 
 // readListing reads nothing if ctx ends while it waits for its turn.
@@ -126,3 +126,8 @@ func (e *execution) readListing(ctx context.Context, lister *protocol.Lister, li
 	}
 	lister.Read(evidence)
 }
+
+// listingOf names the listing of a program, in warnings and to the monitor of resources.
+type listingOf struct{ program *model.Program }
+
+func (l listingOf) String() string { return "listing " + l.program.ID }

@@ -27,7 +27,7 @@ type queue struct {
 	gates  map[gateName]*gate
 	// opened holds the gates that have opened with cases in line, the earliest first.
 	opened []*gate
-	// running is shut by every job, and keeps the exclusive cases waiting.
+	// running is shut while any job runs, and keeps the exclusive cases waiting.
 	running            gate
 	isExclusiveRunning bool
 }
@@ -75,7 +75,7 @@ func newQueue(cases []model.Case, isUnstarted func(fixture string) bool) *queue 
 	}
 	q.unseen = append(q.unseen, exclusive...)
 	for _, c := range q.unseen {
-		q.eachGateShutUntilOver(c, func(g *gate) { g.shutBy++ })
+		q.eachGateShutUntilDone(c, func(g *gate) { g.shutBy++ })
 	}
 	return q
 }
@@ -91,8 +91,8 @@ func (q *queue) gate(kind gateKind, name string) *gate {
 	return g
 }
 
-// eachGateShutUntilOver visits the gates that a case shuts from the start of the round.
-func (q *queue) eachGateShutUntilOver(c *model.Case, visit func(*gate)) {
+// eachGateShutUntilDone visits the gates that a case shuts from the start of the round until it is done.
+func (q *queue) eachGateShutUntilDone(c *model.Case, visit func(*gate)) {
 	if g := q.gates[gateName{programGate, c.Program.ID}]; g != nil {
 		visit(g)
 	}
@@ -127,7 +127,7 @@ func (q *queue) take() (j job, ok bool, err error) {
 			return j, true, nil
 		}
 		if q.running.shutBy == 0 {
-			return job{}, false, q.describeCircle()
+			return job{}, false, q.describeCycle()
 		}
 		q.changed.Wait()
 	}
@@ -203,14 +203,14 @@ func (q *queue) finish(j job) {
 		}
 	}
 	if j.fixture == "" {
-		q.eachGateShutUntilOver(j.c, release)
+		q.eachGateShutUntilDone(j.c, release)
 	}
 	q.eachGateShutWhileRunning(j, release)
 	q.isExclusiveRunning = false
 	q.changed.Broadcast()
 }
 
-func (q *queue) describeCircle() error {
+func (q *queue) describeCycle() error {
 	const named = 5
 	var waiting []string
 	for _, g := range q.gates {

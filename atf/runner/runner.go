@@ -132,41 +132,6 @@ func (r *Runner) Pause() { r.clock.Pause(func() { r.eachSupervisor((*killtree.Su
 // Resume undoes Pause.
 func (r *Runner) Resume() { r.clock.Resume(func() { r.eachSupervisor((*killtree.Supervisor).Resume) }) }
 
-// eachSupervisor calls do on every supervisor, in parallel. It drops the errors: a
-// tree that could not be listed is reported by its case.
-func (r *Runner) eachSupervisor(do func(*killtree.Supervisor) error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	var all sync.WaitGroup
-	for _, s := range r.slots {
-		if s == nil || s.supervisor == nil {
-			continue
-		}
-		all.Go(func() { _ = do(s.supervisor) })
-		if jailSupervisor := s.jailSupervisor.Load(); jailSupervisor != nil {
-			all.Go(func() { _ = do(jailSupervisor) })
-		}
-	}
-	all.Wait()
-}
-
-// slot returns the job slot with that number, and opens it on first use.
-func (r *Runner) slot(number int) (*slot, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for len(r.slots) <= number {
-		r.slots = append(r.slots, nil)
-	}
-	if r.slots[number] == nil {
-		dir, err := r.area.NewSlot(number)
-		if err != nil {
-			return nil, err
-		}
-		r.slots[number] = &slot{number: number, clock: &r.clock, dir: dir}
-	}
-	return r.slots[number], r.slots[number].openSupervisor(r.strategy)
-}
-
 // ErrFilesLeft is the error of [Runner.Close] when all that went wrong is that some
 // temporary files cannot be removed. No result depends on that.
 var ErrFilesLeft = errors.New("temporary files are left behind")

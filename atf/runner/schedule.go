@@ -103,49 +103,49 @@ func (s *schedule) runRound(cases []model.Case, round int) {
 func (s *schedule) runJob(j job, id model.Attempt) {
 	switch {
 	case j.fixture != "" && s.starting.Err() != nil:
-		s.fixtures.giveUp(j.fixture)
+		s.fixtures.markNotStarted(j.fixture)
 	case j.fixture != "":
 		defer s.turns.take(false)()
 		if err := s.fixtures.start(s.starting, j.fixture, id.Slot, s.send); err != nil {
 			s.fail(err)
 		}
-	case s.fixtures.isOwedCleanup(j.c):
+	case s.fixtures.isRequiredCleanup(j.c):
 		s.runCase(s.cleanupCtx, s.cleanupCtx, *j.c, id)
 	default:
 		s.runCase(s.running, s.starting, *j.c, id)
 	}
 }
 
-// A history is what the attempts at one case in one round have shown so far.
-type history struct {
+// attemptsSoFar records what the attempts at one case in one round have shown so far.
+type attemptsSoFar struct {
 	retries int
 	wasBad  bool
-	// goesAlone says that the next attempt is to run alone.
-	goesAlone bool
+	// nextIsAlone says that the next attempt is to run alone.
+	nextIsAlone bool
 }
 
-// runCase runs a case until it has a verdict that stands, unless starting ends
-// before the case begins.
+// runCase runs a case until it has a final verdict. If starting has ended before the first
+// try, the case is not run.
 func (s *schedule) runCase(ctx, starting context.Context, c model.Case, id model.Attempt) {
-	var sofar history
+	var soFar attemptsSoFar
 	for isLast := false; !isLast; {
 		id.Try++
 		s.beforeCase()
-		endTurn := s.turns.take(sofar.goesAlone)
-		// A later try is made even so, and is interrupted, so that the case has a last result.
+		endTurn := s.turns.take(soFar.nextIsAlone)
+		// A retry is made even then, and is interrupted at once, so that the case has a final result.
 		if isLast = id.Try == 1 && starting.Err() != nil; isLast {
 			s.incomplete.Store(true)
 			s.sendAll(s.fixtures.release(&c, nil))
 		} else {
-			isLast = s.runAttempt(ctx, c, id, &sofar)
+			isLast = s.runAttempt(ctx, c, id, &soFar)
 		}
 		endTurn()
 	}
 }
 
 // runAttempt reports whether the attempt is the case's last.
-func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attempt, sofar *history) (isLast bool) {
-	isAlone, options := sofar.goesAlone, s.options.forCase(c)
+func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attempt, soFar *attemptsSoFar) (isLast bool) {
+	isAlone, options := soFar.nextIsAlone, s.options.forCase(c)
 	id.Start = time.Now()
 	s.send(&model.CaseStarted{Attempt: id})
 	result, err := s.attempt(ctx, c, id, isAlone, s.send)
@@ -155,24 +155,24 @@ func (s *schedule) runAttempt(ctx context.Context, c model.Case, id model.Attemp
 		return true
 	}
 	good, canRetry := result.Verdict.Good(), c.ListFailure == nil && ctx.Err() == nil && !s.fixtures.hasFailed(&c)
-	hasSurvivors := result.HasSurvivors() // they must stay in the result that counts
+	hasSurvivors := result.HasSurvivors() // they must stay in the final result
 	if hasSurvivors && options.Leaks == LeaksFail {
 		canRetry = false // a later pass would make the run green while they still run
 	}
-	sofar.goesAlone = result.Retried && !isAlone && canRetry && !hasSurvivors
-	result.Retried = sofar.goesAlone || !good && sofar.retries < options.Retries && canRetry
+	soFar.nextIsAlone = result.Retried && !isAlone && canRetry && !hasSurvivors
+	result.Retried = soFar.nextIsAlone || !good && soFar.retries < options.Retries && canRetry
 	result.Occupied = time.Since(id.Start)
 	var over []*model.FixtureFinished
 	if !result.Retried {
 		over = s.fixtures.release(&c, result)
 		good = result.Verdict.Good() // a fixture's survivors may have failed it
 	}
-	result.Flaky = good && sofar.wasBad && !result.Retried
-	sofar.wasBad = sofar.wasBad || !good
-	if sofar.goesAlone {
+	result.Flaky = good && soFar.wasBad && !result.Retried
+	soFar.wasBad = soFar.wasBad || !good
+	if soFar.nextIsAlone {
 		result.Warnings = append(result.Warnings, "this verdict may not be its own doing, so it is to run again alone")
 	} else {
-		sofar.retries++
+		soFar.retries++
 	}
 	if isAlone {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("it ran alone, since try %d was disturbed", id.Try-1))

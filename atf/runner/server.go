@@ -40,7 +40,7 @@ func (r *Runner) newServer(declared *model.Fixture) (*server, error) {
 }
 
 func (r *Runner) newFixtureExecution(options *Options, slot int, declared *model.Fixture) (*execution, error) {
-	// A claim that lasted would make every case count as one that had company.
+	// The claim ends at once. Otherwise no case would ever count as having run alone.
 	claim := r.monitor.Begin(model.CaseID{Name: declared.Name})
 	defer claim.End()
 	return r.newExecution(options, claim, slot, &model.Program{Dir: declared.Dir}, nil, &model.Result{})
@@ -84,7 +84,7 @@ func (s *server) awaitReady(ctx context.Context, jobSlot int) bool {
 		waiting, cancel = s.runner.clock.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	last := readyTry{ending: "did not finish"}
+	last := readyTry{description: "did not finish"}
 	for pause := minReadyPause; s.check() && waiting.Err() == nil; pause = min(2*pause, maxReadyPause) {
 		try, err := s.tryReady(waiting, jobSlot)
 		switch {
@@ -104,15 +104,16 @@ func (s *server) awaitReady(ctx context.Context, jobSlot int) bool {
 	if ctx.Err() != nil {
 		s.fail("was not ready when the run was stopped")
 	}
-	s.fail(fmt.Sprintf("was not ready after %v: its ready command %s", limit, last.ending), last.output...)
+	s.fail(fmt.Sprintf("was not ready after %v: its ready command %s", limit, last.description), last.output...)
 	return false
 }
 
 // A readyTry is how the ready command ended once.
 type readyTry struct {
 	finished, succeeded bool
-	ending              string
-	output              []string
+	// description completes the phrase "its ready command".
+	description string
+	output      []string
 }
 
 // tryReady runs the ready command as a tree of its own. In the server's tree it would stay
@@ -131,20 +132,20 @@ func (s *server) tryReady(ctx context.Context, jobSlot int) (try readyTry, err e
 	}()
 	child, err := s.startCommand(e.slot, s.declared.Ready)
 	if errors.Is(err, killtree.ErrSupervisorDied) {
-		return readyTry{finished: true, ending: "was lost: " + err.Error()}, nil
+		return readyTry{finished: true, description: "was lost: " + err.Error()}, nil
 	} else if err != nil {
 		return try, err
 	}
-	// A ready command may well wait for ever on a server that has died.
-	isHopeless := func() bool { return e.hasTooMuchOutput() || !s.check() }
-	stop, _ := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), HasTooMuchOutput: isHopeless}.Wait(&s.runner.clock, s.runner.clock.Now())
+	// A ready command may wait for ever on a server that has died, so that ends the wait too.
+	mustStop := func() bool { return e.hasTooMuchOutput() || !s.check() }
+	stop, _ := treewatch.Watch{Done: child.Done(), Interrupt: ctx.Done(), HasTooMuchOutput: mustStop}.Wait(&s.runner.clock, s.runner.clock.Now())
 	if stop != treewatch.Exited {
-		return readyTry{ending: "did not finish"}, nil
+		return readyTry{description: "did not finish"}, nil
 	}
 	status, err := child.Wait()
 	if err != nil {
-		return readyTry{finished: true, ending: "was lost: " + err.Error()}, nil
+		return readyTry{finished: true, description: "was lost: " + err.Error()}, nil
 	}
 	exit := treewatch.ExitOf(status)
-	return readyTry{finished: true, succeeded: exit == model.Exit{}, ending: exittext.Describe(exit)}, nil
+	return readyTry{finished: true, succeeded: exit == model.Exit{}, description: exittext.Describe(exit)}, nil
 }

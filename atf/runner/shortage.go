@@ -30,8 +30,8 @@ func holdings(s *slot, workDir string) func(resource.Kind) int64 {
 // recordShortages ends the claim, and tells in the result what ran out. If the verdict may be
 // another case's fault, it sets Retried, which asks the schedule for an attempt alone.
 //
-// err is the attempt's error. For want of a resource it becomes the result, unless the slot
-// had the machine to itself: then nothing can run, and the error is returned.
+// err is the attempt's error. If a shortage caused it, it becomes the case's outcome. But if no
+// other slot was in use, then no case can run at all, and the error is returned.
 func (r *Runner) recordShortages(claim *resource.Claim, result *model.Result, err error) error {
 	if claim.Refused(err) && r.hasSupervisorsBut(result.Slot) {
 		claim.Check(false)

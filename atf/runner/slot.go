@@ -45,7 +45,7 @@ func (s *slot) openSupervisor(strategy killtree.Strategy) (err error) {
 	return nil
 }
 
-// dropLimitsUnless lifts an earlier case's limits, unless the next is to replace them.
+// dropLimitsUnless lifts an earlier case's limits, unless next has limits that will replace them.
 func (s *slot) dropLimitsUnless(next killtree.Limits) {
 	hadLimits := s.hasLimits
 	if s.hasLimits = next != (killtree.Limits{}); hadLimits && !s.hasLimits {

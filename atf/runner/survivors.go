@@ -10,7 +10,7 @@ func (o *Options) judgeSurvivors(result *model.Result) {
 	switch {
 	case o.Leaks != LeaksFail || !result.Verdict.Good():
 	case result.Survivors.Count() > 0:
-		result.Outcome = model.Outcome{Verdict: model.Failed, Reason: "Test case left running, and atfrun could not kill, " + summariseProcesses(result.Survivors)}
+		result.Outcome = model.Outcome{Verdict: model.Failed, Reason: "Test case left running, and atfrun could not kill, " + countAndNames(result.Survivors)}
 	case result.MayHaveSurvivors:
 		result.Outcome = model.Outcome{Verdict: model.Failed, Reason: "Test case may have left processes running that atfrun could not kill"}
 	}
@@ -40,7 +40,7 @@ func (r *Runner) keepListingSurvivors(p *model.Program, listing *model.Result) {
 	}
 }
 
-// takeListingSurvivors charges them to the first of the program's cases that ends.
+// takeListingSurvivors adds the survivors of a program's listing to the first of its cases that ends.
 func (r *Runner) takeListingSurvivors(p *model.Program, result *model.Result) {
 	r.listingsMu.Lock()
 	listing := r.listingSurvivors[p.ID]

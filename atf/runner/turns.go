@@ -2,15 +2,15 @@ package runner
 
 import "sync"
 
-// turns lets any number of attempts run together, or one alone. One that waits to run alone
-// goes before those that come later. The zero value is ready for use.
+// turns lets any number of attempts run together, or one alone. An attempt that waits to run
+// alone goes before those that come later. The zero value is ready for use.
 //
 // It is a [sync.RWMutex] whose waits a test's fake clock can see.
 type turns struct {
 	mu      sync.Mutex
 	changed sync.Cond
-	// running counts the attempts that have a turn, and loners those that have or want one alone.
-	running, loners int
+	// running counts the attempts that have a turn, and wantAlone those that run alone or wait to.
+	running, wantAlone int
 }
 
 // take waits for a turn, and returns the function that ends it.
@@ -21,9 +21,9 @@ func (t *turns) take(alone bool) (end func()) {
 		t.changed.L = &t.mu
 	}
 	if alone {
-		t.loners++
+		t.wantAlone++
 	}
-	for alone && t.running > 0 || !alone && t.loners > 0 {
+	for alone && t.running > 0 || !alone && t.wantAlone > 0 {
 		t.changed.Wait()
 	}
 	t.running++
@@ -31,7 +31,7 @@ func (t *turns) take(alone bool) (end func()) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.running--; alone {
-			t.loners--
+			t.wantAlone--
 		}
 		t.changed.Broadcast()
 	}

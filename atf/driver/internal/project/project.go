@@ -55,14 +55,6 @@ type Word struct {
 	Line int
 }
 
-// Texts returns the words without their lines.
-func Texts(words []Word) (texts []string) {
-	for _, word := range words {
-		texts = append(texts, word.Text)
-	}
-	return texts
-}
-
 // A Schema says which settings there are.
 type Schema struct {
 	Fields []setting.Field
@@ -105,7 +97,7 @@ func Parse(path, text string, schema Schema) (*File, error) {
 	return r.file, nil
 }
 
-// Sections returns those that apply with a profile, which may be "", in rising priority.
+// Sections returns the sections that apply with a profile, which may be "", in rising priority.
 func (f *File) Sections(profile string) ([]*Section, error) {
 	own, found := f.profiles[profile]
 	if profile != "" && !found {
@@ -117,12 +109,15 @@ func (f *File) Sections(profile string) ([]*Section, error) {
 // Values returns what the file and any of its profiles say for a key, in no order.
 func (f *File) Values(key string) (texts []string) {
 	for _, s := range slices.Concat(append(slices.Collect(maps.Values(f.profiles)), f.top)...) {
-		texts = append(texts, Texts(s.Settings[key])...)
+		for _, word := range s.Settings[key] {
+			texts = append(texts, word.Text)
+		}
 	}
 	return texts
 }
 
-// CheckNeeds refuses the need of a fixture that neither the file nor one of the programs makes.
+// CheckNeeds returns an error if a key needs names a fixture that neither the file declares nor
+// one of the programs sets up.
 func (f *File) CheckNeeds(programs []*model.Program) error {
 	exists := map[string]bool{}
 	for _, fixture := range f.Fixtures {

@@ -23,7 +23,7 @@ type reader struct {
 	err  error
 }
 
-// The keys that are no settings.
+// The keys that are not settings.
 var (
 	topKeys     = []string{"cases", "fixture", "profile"}
 	casesKeys   = []string{"match", "exclusive", "env", "dir", "locks", "needs"}
@@ -36,9 +36,9 @@ func (r *reader) fail(v *value, message string) {
 	}
 }
 
-// refuse reports err, if there is one, as the fault of a value. It keeps only the
+// failIf reports err, if there is one, as the fault of a value. It keeps only the
 // words, since a mistake in the file is no misuse of the command line.
-func (r *reader) refuse(v *value, err error) {
+func (r *reader) failIf(v *value, err error) {
 	if err != nil {
 		r.fail(v, v.key+": "+err.Error())
 	}
@@ -156,7 +156,7 @@ func (r *reader) readFixture(table *value) model.Fixture {
 
 func (r *reader) readSetting(s *Section, v *value, ownKeys []string, forCases bool) {
 	if r.err != nil {
-		return // a suggestion is too dear to work out and drop
+		return // only the first error is kept, and a suggestion is slow to find
 	}
 	index := slices.IndexFunc(r.Fields, func(f setting.Field) bool { return f.Key() == v.key && v.key != "" })
 	if index < 0 {
@@ -177,7 +177,7 @@ func (r *reader) readSetting(s *Section, v *value, ownKeys []string, forCases bo
 	s.Settings[v.key] = nil
 	for _, each := range values {
 		text := r.locate(field, each.text)
-		r.refuse(each, r.Check(v.key, text, forCases))
+		r.failIf(each, r.Check(v.key, text, forCases))
 		s.Settings[v.key] = append(s.Settings[v.key], Word{text, each.line})
 	}
 	for _, other := range r.Fields {
@@ -256,7 +256,7 @@ func (r *reader) directory(v *value) string {
 func (r *reader) duration(v *value) *time.Duration {
 	var d setting.Duration
 	if r.is(v, wantDuration, kindInteger, kindFloat, kindString) {
-		r.refuse(v, d.UnmarshalText([]byte(v.text)))
+		r.failIf(v, d.UnmarshalText([]byte(v.text)))
 	}
 	return new(d.Get())
 }
@@ -307,7 +307,7 @@ func (r *reader) filters(v *value) (filters []Word) {
 	for _, each := range values {
 		if r.is(each, "a filter in quotes, or a list of them", kindString) {
 			_, err := suite.NewFilter(nil, []string{each.text}, nil)
-			r.refuse(each, err)
+			r.failIf(each, err)
 			filters = append(filters, Word{each.text, each.line})
 		}
 	}

@@ -26,7 +26,7 @@ type directory struct {
 // A budget is how many more names a search may read or follow.
 type budget struct {
 	lookups int
-	// cut says that the search left something out for want of them.
+	// cut says that the search left something out because the lookups ran out.
 	cut bool
 }
 

@@ -14,7 +14,7 @@ import (
 // openFlags keep a FIFO or a terminal harmless, should one be swapped in.
 const openFlags = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
 
-// checkOrigin refuses a file that may be another's under a new name.
+// checkOrigin refuses a file that the case may have linked to, but did not make.
 func checkOrigin(_ *os.File, info fs.FileInfo, owner *account.Account) error {
 	switch stat := info.Sys().(*syscall.Stat_t); {
 	case stat.Nlink > 1:

@@ -10,7 +10,7 @@ import (
 
 const openFlags = os.O_RDONLY
 
-// checkOrigin refuses a file that may be another's under a new name.
+// checkOrigin refuses a file that the case may have linked to, but did not make.
 func checkOrigin(file *os.File, _ fs.FileInfo, _ *account.Account) error {
 	var info syscall.ByHandleFileInformation
 	if err := syscall.GetFileInformationByHandle(syscall.Handle(file.Fd()), &info); err != nil {
