@@ -18,7 +18,7 @@ import (
 // alone says that nothing else runs.
 func (r *Runner) attempt(ctx context.Context, c model.Case, id model.Attempt, alone bool, notify func(model.Event)) (*model.Result, error) {
 	result := r.newResult(c, id)
-	defer r.takeListingSurvivors(c.Program, result)
+	defer r.takeListingSurvivors(c, result)
 	if c.ListFailure != nil {
 		result.Outcome, result.Stderr = broken(c.ListFailure.Reason), c.ListFailure.Stderr
 		if live := r.options.Stderr; live != nil && c.Program.Package != nil {

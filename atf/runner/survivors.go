@@ -41,14 +41,14 @@ func (r *Runner) keepListingSurvivors(p *model.Program, listing *model.Result) {
 }
 
 // takeListingSurvivors adds the survivors of a program's listing to the first of its cases that ends.
-func (r *Runner) takeListingSurvivors(p *model.Program, result *model.Result) {
+func (r *Runner) takeListingSurvivors(c model.Case, result *model.Result) {
 	r.listingsMu.Lock()
-	listing := r.listingSurvivors[p.ID]
-	delete(r.listingSurvivors, p.ID)
+	listing := r.listingSurvivors[c.Program.ID]
+	delete(r.listingSurvivors, c.Program.ID)
 	r.listingsMu.Unlock()
 	if listing != nil {
 		addSurvivors(result, listing)
 		result.Warnings = append(result.Warnings, "its survivors include those from listing its program")
-		r.options.judgeSurvivors(result)
+		r.options.forCase(c).judgeSurvivors(result)
 	}
 }
