@@ -1,7 +1,6 @@
 package proclist
 
 import (
-	"bytes"
 	"errors"
 	"strconv"
 )
@@ -29,11 +28,4 @@ func activity(pid int) (found Activity, err error) {
 		}
 	}
 	return found, err
-}
-
-// statusField cannot be misled by the name, in which the kernel escapes newlines.
-func statusField(status []byte, field string) string {
-	_, value, _ := bytes.Cut(status, []byte("\n"+field+":\t"))
-	value, _, _ = bytes.Cut(value, []byte{'\n'})
-	return string(value)
 }

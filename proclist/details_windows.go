@@ -21,7 +21,7 @@ type threadInfo struct {
 
 // readDetails returns, by pid, what only the kernel's undocumented table tells: the states of
 // processes, and the starts of those that we may not open. It returns nothing if the table
-// cannot be read or is wrong about our own process, and a listing then does without.
+// cannot be read or is wrong about our own process, and a listing then lacks those details.
 func readDetails() map[int]Process {
 	table, err := readTable()
 	if err != nil {

@@ -64,8 +64,10 @@ func fromLiveThread[T any](pid int, read func(dir string) (value T, found bool, 
 	return value, err
 }
 
+// workDir returns a path that leads to the working directory, even if that has been removed.
 func workDir(pid int) (string, error) { return procDir(pid) + "/cwd", nil }
 
+// workDirName returns the working directory's own path, to show.
 func workDirName(pid int) (string, error) {
 	return fromLiveThread(pid, func(dir string) (string, bool, error) {
 		path, err := os.Readlink(dir + "/cwd")

@@ -1,12 +1,12 @@
 package proclist
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,9 +19,8 @@ func checkReliable() error {
 		return err
 	}
 	// NSpid has our pid in each namespace from the mount's down to ours.
-	_, pids, _ := bytes.Cut(status, []byte("\nNSpid:"))
-	pids, _, _ = bytes.Cut(pids, []byte{'\n'})
-	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) || len(bytes.Fields(pids)) > 1 {
+	pids := strings.Fields(statusField(status, "NSpid"))
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) || len(pids) > 1 {
 		return fmt.Errorf("%w: /proc is missing or belongs to another PID namespace (mount one: mount -t proc proc /proc)", ErrUnreliable)
 	}
 	return checkOwnRecord()

@@ -25,7 +25,7 @@ const selectedShell = "/private/var/select/sh"
 type Matcher struct {
 	program string // absolute
 	args    []string
-	// anyArgs says that the executable alone counts.
+	// anyArgs says that only the executable is compared.
 	anyArgs bool
 	search  string // the PATH on which env finds an interpreter
 	shell   string // selectedShell, but in tests
@@ -111,7 +111,7 @@ func (m *Matcher) withTimeout(compare func() bool) bool {
 func (m *Matcher) match(id ID) bool {
 	if m.anyArgs {
 		running, err := executableOf(id)
-		return err == nil && isFile(m.program, running)
+		return err == nil && isSameFile(m.program, running)
 	}
 	words, err := id.Argv()
 	lead := len(words) - len(m.args)
@@ -153,7 +153,7 @@ func (c candidate) runs(program string, words []string, depth int) bool {
 		return false
 	}
 	last := len(words) - 1
-	if os.SameFile(file, c.running) || isFile(c.shell, c.running) && isFile("/bin/sh", file) {
+	if os.SameFile(file, c.running) || isSameFile(c.shell, c.running) && isSameFile("/bin/sh", file) {
 		return last == 0 && sameName(words[0], program)
 	}
 	// Only its path tells which script an interpreter is reading.
@@ -178,10 +178,10 @@ func (c candidate) resolvesTo(path string, file fs.FileInfo) bool {
 		}
 		path = dir + string(filepath.Separator) + path // Join would fold ".." across links
 	}
-	return isFile(path, file)
+	return isSameFile(path, file)
 }
 
-func isFile(path string, file fs.FileInfo) bool {
+func isSameFile(path string, file fs.FileInfo) bool {
 	named, err := os.Stat(path)
 	return err == nil && os.SameFile(named, file)
 }

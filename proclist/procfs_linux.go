@@ -1,6 +1,7 @@
 package proclist
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -87,4 +88,12 @@ func threadDirs(pid int) ([]string, error) {
 		names[i] = path + name
 	}
 	return names, nil
+}
+
+// statusField returns the value of a field of /proc/PID/status, or "". A process cannot forge
+// a field with its name, since the kernel escapes newlines there.
+func statusField(status []byte, field string) string {
+	_, value, _ := bytes.Cut(status, []byte("\n"+field+":\t"))
+	value, _, _ = bytes.Cut(value, []byte{'\n'})
+	return string(value)
 }

@@ -52,8 +52,8 @@ type Process struct {
 	// Name is the kernel's short name for it, which may be cut or self-chosen.
 	Name string
 	// Hidden says that the system keeps the process from this user, as Linux does
-	// under hidepid. Only its pids are sure then. This package cannot find such a
-	// process, but one that knows of it by other means can describe it so.
+	// under hidepid. Only its pids are known then. This package never finds such a
+	// process; the field is set by callers, such as killtree, that learn of one by other means.
 	Hidden bool
 }
 

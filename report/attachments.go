@@ -2,8 +2,6 @@ package report
 
 import (
 	"bytes"
-	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -55,89 +53,4 @@ func safeFileName(prefix string, a model.Attachment) string {
 	}
 	// Some servers act on every extension of a name, not just the last.
 	return prefix + "-" + strings.ReplaceAll(stem, ".", "_") + extension
-}
-
-type jsonAttachment struct {
-	Name    string `json:"name"`
-	Size    int64  `json:"size"`
-	Omitted int64  `json:"omitted,omitempty"`
-}
-
-func jsonAttachments(r *model.Result) (all []jsonAttachment) {
-	for _, a := range r.Attachments {
-		all = append(all, jsonAttachment{a.Name, a.Content.Size(), a.Content.Omitted})
-	}
-	return all
-}
-
-// WriteJUnit is [Run.Write] for [JUnit], with the attached files within reach of a CI
-// system. It calls save with each file, under a name that is safe and unique, and puts the
-// path that save returns into the case's output as [[ATTACHMENT|path]].
-func (r *Run) WriteJUnit(w io.Writer, save func(name string, content []byte) (path string)) error {
-	out, count := newBuffer(w), 0
-	err := r.writeJUnit(out, func(a model.Attachment) string {
-		count++
-		return save(safeFileName(fmt.Sprint(count), a), joinOutput(a.Content))
-	})
-	if err != nil {
-		return err
-	}
-	return out.Flush()
-}
-
-// attachmentMarks saves the files of a case's attempts, and returns a line for each. Those
-// of the last attempt come first, since GitLab shows only one.
-func (w junitWriter) attachmentMarks(e *entry) (string, error) {
-	var marks strings.Builder
-	for try, attempt := range slices.Backward(e.attempts) {
-		if w.save == nil || len(attempt.Attached) == 0 {
-			continue
-		}
-		r, err := e.loadAttempt(try)
-		if err != nil {
-			return "", err
-		}
-		for _, a := range r.Attachments {
-			marks.WriteString("[[ATTACHMENT|" + text.Line(w.save(a)) + "]]\n")
-		}
-	}
-	return marks.String(), nil
-}
-
-// A page holds this much of the attached files, and shows this much of one as text.
-const (
-	attachedInPage     = 24 << 20
-	maxAttachmentShown = 128 << 10
-)
-
-// A pageFile is an attachment. The page shows Text, and offers Data only as a download.
-type pageFile struct {
-	Name   string `json:"name"`
-	Size   string `json:"size"`
-	SaveAs string `json:"save_as"`
-	Text   string `json:"text,omitempty"`
-	Data   []byte `json:"data,omitempty"`
-}
-
-// attachmentAllowance returns the most bytes of one file that the page has room for.
-func (r *Run) attachmentAllowance() int {
-	var sizes []int32
-	for _, e := range r.entries {
-		for _, attempt := range e.attempts {
-			sizes = append(sizes, attempt.Attached...)
-		}
-	}
-	return fairShare(sizes, attachedInPage)
-}
-
-func pageFiles(r *model.Result, allowance int) (files []pageFile) {
-	for _, a := range r.Attachments {
-		content := shorten(a.Content, allowance)
-		file := pageFile{Name: text.Line(a.Name), Size: attachedSize(content), SaveAs: safeFileName("attached", a), Data: joinOutput(content)}
-		if isText(content) {
-			file.Text = text.Block(string(joinOutput(shorten(content, maxAttachmentShown))))
-		}
-		files = append(files, file)
-	}
-	return files
 }

@@ -112,7 +112,7 @@ func TestBrowser(t *testing.T) {
 		b.screenshot("hang")
 	})
 
-	step("hungriest first", writeDocument(t, hungryRun(), HTML), func() {
+	step("usageRankings first", writeDocument(t, hungryRun(), HTML), func() {
 		b.order("cpu")
 		b.expect(shownNames, `"busy large small idle"`)
 		b.order("memory")

@@ -98,8 +98,6 @@ func newConsole(out io.Writer, options ConsoleOptions, screen screen) *Console {
 		aligned: screen != nil && !options.Bare,
 		out:     out,
 		running: make(map[caseRound]model.Attempt),
-
-		summaryLists: summaryLists{retrying: make(map[caseRound]listedCase)},
 	}
 	if c.aligned && !options.Stored {
 		c.status = &status{screen: screen, stop: make(chan struct{})}

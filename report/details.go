@@ -21,20 +21,20 @@ var (
 	fullReportLimits = textLimits{lines: math.MaxInt, lineSize: math.MaxInt, processes: 200}
 )
 
-func (r textLimits) isFull() bool { return r == fullReportLimits }
+func (l textLimits) isFull() bool { return l == fullReportLimits }
 
-func (r textLimits) clip(s string) string { return text.Clip(s, r.lineSize) }
+func (l textLimits) clip(s string) string { return text.Clip(s, l.lineSize) }
 
 // head returns the first lines of a block of text, each after a margin.
-func (r textLimits) head(margin, block string) []line {
+func (l textLimits) head(margin, block string) []line {
 	var lines []line
 	block = strings.TrimRight(block, "\r\n")
 	for content := range strings.Lines(text.Block(block)) {
-		if len(lines) == r.lines {
-			more := strings.Count(block, "\n") + 1 - r.lines
+		if len(lines) == l.lines {
+			more := strings.Count(block, "\n") + 1 - l.lines
 			return append(lines, line{{faint, margin + "[" + text.Count(more, "more line") + "]"}})
 		}
-		lines = append(lines, line{{faint, margin}, {plain, r.clip(strings.TrimSuffix(content, "\n"))}})
+		lines = append(lines, line{{faint, margin}, {plain, l.clip(strings.TrimSuffix(content, "\n"))}})
 	}
 	return lines
 }
@@ -75,13 +75,13 @@ func processListsOf(r *model.Result) []processList {
 }
 
 // body returns the lines that go under the heading.
-func (f processList) body(limits textLimits) []line {
-	return append(f.findings(limits), treeLines(f.census, limits.processes, limits)...)
+func (list processList) body(limits textLimits) []line {
+	return append(list.findings(limits), treeLines(list.census, limits.processes, limits)...)
 }
 
-func (f processList) lines(limits textLimits) []line {
-	tree := f.body(limits)
-	heading := f.title
+func (list processList) lines(limits textLimits) []line {
+	tree := list.body(limits)
+	heading := list.title
 	if len(tree) > 0 {
 		heading.text += ":"
 	}
@@ -101,10 +101,10 @@ func detailLines(r *model.Result, limits textLimits) []line {
 	if r.UnknownInterface != "" {
 		lines = append(lines, labelled("interface", limits.clip(text.Line(r.UnknownInterface))+" (unknown to this version of atfrun)"))
 	}
-	for _, f := range processListsOf(r) {
+	for _, list := range processListsOf(r) {
 		// Processes that were killed as expected are shown only for a bad verdict, or in a full report.
-		if f.kind != endedProcesses || !r.Verdict.Good() || limits.isFull() {
-			lines = append(lines, f.lines(limits)...)
+		if list.kind != endedProcesses || !r.Verdict.Good() || limits.isFull() {
+			lines = append(lines, list.lines(limits)...)
 		}
 	}
 	if r.Backtrace != "" {

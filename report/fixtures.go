@@ -10,16 +10,16 @@ import (
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
-// A fixtureLife is a stored fixture from its start to its end.
-type fixtureLife struct {
+// A storedFixture is what a stored run says of one fixture.
+type storedFixture struct {
 	model.FixtureFinished
 	// Finished is false if the run stops before the fixture's end. Only its start is then known.
 	Finished bool `json:"finished"`
 }
 
 func (p *part) indexFixtureStart(started *model.FixtureStarted) {
-	life := &fixtureLife{FixtureFinished: model.FixtureFinished{FixtureStarted: *started}}
-	p.fixtures, p.fixturesUp[started.Name] = append(p.fixtures, life), life
+	fixture := &storedFixture{FixtureFinished: model.FixtureFinished{FixtureStarted: *started}}
+	p.fixtures, p.fixturesUp[started.Name] = append(p.fixtures, fixture), fixture
 	p.noteTime(started.Start)
 }
 
@@ -27,7 +27,7 @@ func (p *part) indexFixtureEnd(finished *model.FixtureFinished) {
 	if p.fixturesUp[finished.Name] == nil {
 		p.indexFixtureStart(&finished.FixtureStarted)
 	}
-	*p.fixturesUp[finished.Name] = fixtureLife{*finished, true}
+	*p.fixturesUp[finished.Name] = storedFixture{*finished, true}
 	delete(p.fixturesUp, finished.Name)
 	p.noteTime(finished.Start.Add(finished.Duration))
 }
@@ -50,12 +50,12 @@ func (c *Console) showFixtureEnd(f *model.FixtureFinished) {
 	}
 }
 
-func (c *Console) showFixtureLine(name, news string) {
+func (c *Console) showFixtureLine(name, status string) {
 	lead := c.colours.paint(info, "fixture:")
 	if c.aligned {
 		lead = c.label(styled{info, "Fixture"})
 	}
-	c.println(lead + " " + consoleLimits.clip(text.Line(name)) + " " + news)
+	c.println(lead + " " + consoleLimits.clip(text.Line(name)) + " " + status)
 }
 
 // fixtureDetails returns the lines that say what was found at a fixture's end.
@@ -67,7 +67,7 @@ func fixtureDetails(f *model.FixtureFinished, limits textLimits) []line {
 	return append(lines, detailLines(&model.Result{Survivors: f.Survivors, Warnings: f.Warnings, KeptDir: f.KeptDir}, limits)...)
 }
 
-func (f *fixtureLife) outcomeText() string {
+func (f *storedFixture) outcomeText() string {
 	switch {
 	case !f.Finished:
 		return "its end is not recorded"

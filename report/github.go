@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ const (
 // NewGitHub returns a sink for GitHub Actions. When it is closed, it writes an error
 // annotation for each failure that GitHub has room for, and a job summary.
 func NewGitHub(options GitHubOptions) Sink {
-	return &gitHub{options: options, lists: summaryLists{retrying: map[caseRound]listedCase{}}, retrying: map[caseRound]explainedFailure{}}
+	return &gitHub{options: options, retrying: map[caseRound]explainedFailure{}}
 }
 
 type gitHub struct {
@@ -48,7 +47,8 @@ type gitHub struct {
 	unmatched []string
 	tally     Tally
 	lists     summaryLists
-	// failures are the first maxListed, and retrying those that count if no attempt follows.
+	// failures holds the first maxListed. retrying holds those that are being retried, which
+	// count only if the run ends before their next attempt does.
 	failures []explainedFailure
 	retrying map[caseRound]explainedFailure
 }
@@ -99,9 +99,7 @@ func (g *gitHub) Close() error {
 		return nil
 	}
 	g.closed = true
-	for _, key := range slices.SortedFunc(maps.Keys(g.retrying), func(a, b caseRound) int { return a.id.Compare(b.id) }) {
-		g.failures = append(g.failures, g.retrying[key])
-	}
+	g.failures = append(g.failures, inOrderOfCases(g.retrying)...)
 	var summaryErr error
 	if g.options.Summary != nil { // first, since the reader of the commands may be slow
 		_, summaryErr = io.WriteString(g.options.Summary, g.summary())
@@ -143,7 +141,7 @@ func (g *gitHub) annotations() string {
 }
 
 func annotation(title, message string, place sourcePlace) string {
-	// The older form of command would be obeyed if a filter put something before the line.
+	// GitHub obeys its older form of command, ##[...], anywhere in a line, so that is escaped too.
 	escapes := []string{"%", "%25", "\r", "%0D", "\n", "%0A", "##[", `##\u005b`}
 	data, property := strings.NewReplacer(escapes...), strings.NewReplacer(append(escapes, ":", "%3A", ",", "%2C")...)
 	properties := "title=" + property.Replace(title)

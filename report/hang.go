@@ -17,7 +17,7 @@ func DrawHang(hang model.Hang, options TreeOptions) []string {
 	return palette(options.Color).joinEach(hangList(hang).body(limits))
 }
 
-// hangsOf returns the hangs and cuts of a result, the body's first.
+// hangsOf returns a result's Hangs and Cuts together, the body's first.
 func hangsOf(r *model.Result) []model.Hang {
 	hangs := slices.Concat(r.Hangs, r.Cuts)
 	slices.SortStableFunc(hangs, func(a, b model.Hang) int { return cmp.Compare(a.Phase, b.Phase) })
@@ -66,9 +66,9 @@ func hangTitle(hang model.Hang) string {
 }
 
 // findings returns the lines that go above the tree.
-func (f processList) findings(limits textLimits) []line {
-	if f.hang == nil {
+func (list processList) findings(limits textLimits) []line {
+	if list.hang == nil {
 		return nil
 	}
-	return append(runningLines(f.hang.Tests, limits), deadlockLines(f.hang, limits)...)
+	return append(runningLines(list.hang.Tests, limits), deadlockLines(list.hang, limits)...)
 }

@@ -103,7 +103,7 @@ func (r *Run) htmlFacts(out buffer, started *model.RunStarted) {
 	}
 	fact("Suite", started.Root)
 	fact("atfrun", started.Runner)
-	var most hungriest
+	var most usageRankings
 	for _, e := range r.entries {
 		most.add(e.id, e.cpu, e.peakMemory)
 	}

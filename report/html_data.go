@@ -81,7 +81,7 @@ func newPageAttempt(r *model.Result, started *model.RunStarted, origin time.Time
 	a := pageAttempt{
 		ID: text.Line(r.Case.String()) + roundSuffix(r), Verdict: r.Verdict.String(), Reason: text.Line(r.Reason),
 		Slot: r.Slot, Start: milliseconds(r.Start.Sub(origin)),
-		Duration: milliseconds(r.Duration), Occupied: milliseconds(max(r.Occupied, r.Duration)),
+		Duration: milliseconds(r.Duration), Occupied: milliseconds(timeInSlot(r)),
 		CPU: milliseconds(r.Usage.CPU), Memory: r.Usage.PeakMemory, Facts: pageFacts(r, started),
 	}
 	tag := func(name string, applies bool) {
@@ -93,8 +93,8 @@ func newPageAttempt(r *model.Result, started *model.RunStarted, origin time.Time
 	tag("leaked", r.Leaks.Count() > 0)
 	tag("survivors", r.HasSurvivors())
 	tag("flaky", r.Flaky)
-	for _, f := range processListsOf(r) {
-		a.Trees = append(a.Trees, newPageTree(f))
+	for _, list := range processListsOf(r) {
+		a.Trees = append(a.Trees, newPageTree(list))
 	}
 	block := func(heading, content string) {
 		if content != "" {
@@ -146,20 +146,20 @@ func pageFacts(r *model.Result, started *model.RunStarted) [][2]string {
 	return facts
 }
 
-func newPageTree(f processList) pageTree {
-	rows, rest := layOut(f.census, fullReportLimits.processes)
-	tree := pageTree{Kind: f.kind, Title: f.title.text, Findings: pageLines(f.findings(fullReportLimits)), Rest: describeRest(rest)}
-	for _, b := range rows {
+func newPageTree(list processList) pageTree {
+	rows, rest := layOut(list.census, fullReportLimits.processes)
+	tree := pageTree{Kind: list.kind, Title: list.title.text, Findings: pageLines(list.findings(fullReportLimits)), Rest: describeRest(rest)}
+	for _, row := range rows {
 		tree.Processes = append(tree.Processes, pageProcess{
-			Depth: b.depth, PID: b.process.PID, Command: commandOf(b.process), Facts: factsOf(b.process),
-			Notes: pageLines(notesOf(b.process, fullReportLimits)), Cause: text.Line(b.process.Cause), Inspection: text.Block(b.process.Inspection),
+			Depth: row.depth, PID: row.process.PID, Command: commandOf(row.process), Facts: factsOf(row.process),
+			Notes: pageLines(notesOf(row.process, fullReportLimits)), Cause: text.Line(row.process.Cause), Inspection: text.Block(row.process.Inspection),
 		})
 	}
 	return tree
 }
 
 // notable reports whether a reader is likely to want the case's output.
-func (m caseSummary) notable() bool { return !m.verdict.Good() || m.flaky || m.leaked || m.survived }
+func (c caseSummary) notable() bool { return !c.verdict.Good() || c.flaky || c.leaked || c.survived }
 
 // outputAllowances returns the most bytes to show of a stream, by whether its case is notable.
 func (r *Run) outputAllowances() map[bool]int {

@@ -30,7 +30,7 @@ type jsonRun struct {
 	model.RunStarted
 	Shard    model.Shard        `json:"shard,omitzero"`
 	Finished *model.RunFinished `json:"finished,omitempty"`
-	Fixtures []*fixtureLife     `json:"fixtures,omitempty"`
+	Fixtures []*storedFixture   `json:"fixtures,omitempty"`
 }
 
 // jsonResult is a result for other programs to read. Its own fields hide those
@@ -206,4 +206,17 @@ func (s *eventStream) Close() error {
 		return nil
 	}
 	return s.Event(&model.RunFinished{Time: time.Now(), Ending: model.Aborted, Reason: s.tally.problem()})
+}
+
+type jsonAttachment struct {
+	Name    string `json:"name"`
+	Size    int64  `json:"size"`
+	Omitted int64  `json:"omitted,omitempty"`
+}
+
+func jsonAttachments(r *model.Result) (all []jsonAttachment) {
+	for _, a := range r.Attachments {
+		all = append(all, jsonAttachment{a.Name, a.Content.Size(), a.Content.Omitted})
+	}
+	return all
 }

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +24,21 @@ type junitWriter struct {
 	started model.RunStarted
 	// save stores a file and returns its path. It may be nil.
 	save func(model.Attachment) string
+}
+
+// WriteJUnit is [Run.Write] for [JUnit], with the attached files within reach of a CI
+// system. It calls save with each file, under a name that is safe and unique, and puts the
+// path that save returns into the case's output as [[ATTACHMENT|path]].
+func (r *Run) WriteJUnit(w io.Writer, save func(name string, content []byte) (path string)) error {
+	out, count := newBuffer(w), 0
+	err := r.writeJUnit(out, func(a model.Attachment) string {
+		count++
+		return save(safeFileName(fmt.Sprint(count), a), joinOutput(a.Content))
+	})
+	if err != nil {
+		return err
+	}
+	return out.Flush()
 }
 
 func (r *Run) writeJUnit(out buffer, save func(model.Attachment) string) error {
@@ -110,19 +127,11 @@ func (w junitWriter) testCase(e *entry) error {
 	}
 	w.openCase(r, r.Case.Name, r.Duration)
 	notes := plainText(detailLines(r, fullReportLimits))
-	switch {
-	case r.Verdict == model.Skipped:
-		fmt.Fprintf(w.out, `      <skipped message="%s"/>`+"\n", attribute(r.Reason))
-	case r.Verdict == model.ExpectedFailure:
+	w.verdict(e, r, notes)
+	if r.Verdict == model.ExpectedFailure {
 		notes = outcomeText(r.Outcome) + "\n" + notes
-	case !r.Verdict.Good():
-		body := text.Line(r.Reason) + "\n" + notes
-		if command := rerunCommand(&e.part.started, r.Case); command != "" {
-			body += "rerun: " + command + "\n"
-		}
-		element := choose(r.Verdict == model.Failed, "failure", "error")
-		fmt.Fprintf(w.out, `      <%s type="%s" message="%s">%s</%[1]s>`+"\n", element, junitType(r), attribute(r.Reason), content(body))
-		notes = ""
+	} else if !r.Verdict.Good() {
+		notes = "" // they are in the verdict's element
 	}
 	if err := e.eachEarlier(func(earlier *model.Result) { w.earlier(earlier, r.Verdict.Good()) }); err != nil {
 		return err
@@ -135,6 +144,21 @@ func (w junitWriter) testCase(e *entry) error {
 	w.out.put("    </testcase>\n")
 	w.subtests(e, r)
 	return nil
+}
+
+// verdict writes the element of a skip or a bad verdict, and nothing for any other. A bad one includes notes.
+func (w junitWriter) verdict(e *entry, r *model.Result, notes string) {
+	switch {
+	case r.Verdict == model.Skipped:
+		fmt.Fprintf(w.out, `      <skipped message="%s"/>`+"\n", attribute(r.Reason))
+	case !r.Verdict.Good():
+		body := text.Line(r.Reason) + "\n" + notes
+		if command := rerunCommand(&e.part.started, r.Case); command != "" {
+			body += "rerun: " + command + "\n"
+		}
+		element := choose(r.Verdict == model.Failed, "failure", "error")
+		fmt.Fprintf(w.out, `      <%s type="%s" message="%s">%s</%[1]s>`+"\n", element, junitType(r), attribute(r.Reason), content(body))
+	}
 }
 
 func (w junitWriter) openCase(r *model.Result, name string, duration time.Duration) {
@@ -198,3 +222,35 @@ func (w junitWriter) runErrorSuite(errs []runError) {
 }
 
 func junitType(r *model.Result) string { return choose(r.TimedOut, "timeout", r.Verdict.String()) }
+
+// subtests writes each subtest as a case of its own, as the converters of go test's output do.
+// Their output stays with the parent test.
+func (w junitWriter) subtests(e *entry, r *model.Result) {
+	for _, subtest := range r.Subtests {
+		w.openCase(r, subtest.Name, subtest.Duration)
+		w.verdict(e, &model.Result{
+			Attempt: model.Attempt{Case: model.CaseID{Program: r.Case.Program, Name: subtest.Name}},
+			Outcome: model.Outcome{Verdict: subtest.Verdict, Reason: subtest.Reason},
+		}, "")
+		w.out.put("    </testcase>\n")
+	}
+}
+
+// attachmentMarks saves the files of a case's attempts, and returns a line for each. Those
+// of the last attempt come first, since GitLab shows only one.
+func (w junitWriter) attachmentMarks(e *entry) (string, error) {
+	var marks strings.Builder
+	for try, attempt := range slices.Backward(e.attempts) {
+		if w.save == nil || len(attempt.Attached) == 0 {
+			continue
+		}
+		r, err := e.loadAttempt(try)
+		if err != nil {
+			return "", err
+		}
+		for _, a := range r.Attachments {
+			marks.WriteString("[[ATTACHMENT|" + text.Line(w.save(a)) + "]]\n")
+		}
+	}
+	return marks.String(), nil
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // tail returns the last lines of a stream under a heading, or nothing if it is empty.
-func (r textLimits) tail(name string, output model.Output) []line {
+func (l textLimits) tail(name string, output model.Output) []line {
 	if output.Size() == 0 {
 		return nil
 	}
@@ -18,14 +18,14 @@ func (r textLimits) tail(name string, output model.Output) []line {
 	end = bytes.TrimSuffix(bytes.TrimSuffix(end, []byte("\n")), []byte("\r"))
 	var lines []line
 	for more := true; more; {
-		if len(lines) == r.lines {
-			name += fmt.Sprintf(" (last %d lines of %s)", r.lines, text.Bytes(uint64(output.Size())))
+		if len(lines) == l.lines {
+			name += fmt.Sprintf(" (last %d lines of %s)", l.lines, text.Bytes(uint64(output.Size())))
 			break
 		}
 		start := bytes.LastIndexByte(end, '\n') + 1
 		content, cut := end[start:], ""
-		if len(content) > r.lineSize {
-			content, cut = bytes.TrimLeftFunc(content[len(content)-r.lineSize:], isBrokenRune), "..."
+		if len(content) > l.lineSize {
+			content, cut = bytes.TrimLeftFunc(content[len(content)-l.lineSize:], isBrokenRune), "..."
 		}
 		lines = append(lines, line{{faint, "| " + cut}, {plain, text.Block(string(content))}})
 		end, more = bytes.TrimSuffix(end[:max(start-1, 0)], []byte("\r")), start > 0

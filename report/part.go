@@ -37,8 +37,8 @@ type part struct {
 	running  map[caseRound]model.Attempt
 	warnings []string
 	// fixtures are in the order of their starts. fixturesUp has those that have not ended, by name.
-	fixtures   []*fixtureLife
-	fixturesUp map[string]*fixtureLife
+	fixtures   []*storedFixture
+	fixturesUp map[string]*storedFixture
 
 	damage      *journal.DamageError // the first
 	damageCount int
@@ -74,7 +74,7 @@ func openPart(dir string) (*part, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p := &part{dir: dir, reader: reader, retrying: map[caseRound]*entry{}, running: map[caseRound]model.Attempt{}, fixturesUp: map[string]*fixtureLife{}}
+	p := &part{dir: dir, reader: reader, retrying: map[caseRound]*entry{}, running: map[caseRound]model.Attempt{}, fixturesUp: map[string]*storedFixture{}}
 	for record, err := range reader.Records() {
 		if damage, ok := errors.AsType[*journal.DamageError](err); ok {
 			p.damage = cmp.Or(p.damage, damage)
@@ -131,7 +131,7 @@ func (p *part) indexResult(r *model.Result, at journal.Position) {
 		p.entries = append(p.entries, e)
 	}
 	e.caseSummary, e.attempts = e.after(r), append(e.attempts, at)
-	e.start, e.duration, e.occupied = r.Start, r.Duration, max(r.Occupied, r.Duration)
+	e.start, e.duration, e.occupied = r.Start, r.Duration, timeInSlot(r)
 	e.cpu, e.peakMemory = max(e.cpu, r.Usage.CPU), max(e.peakMemory, r.Usage.PeakMemory)
 	e.subtests = countSubtests(r)
 	p.noteAttempt(r.Attempt, e.occupied)
@@ -142,6 +142,9 @@ func (p *part) indexResult(r *model.Result, at journal.Position) {
 		delete(p.retrying, key)
 	}
 }
+
+// timeInSlot returns how long an attempt held its job slot, even if the result has only its body's time.
+func timeInSlot(r *model.Result) time.Duration { return max(r.Occupied, r.Duration) }
 
 // noteAttempt extends the part's slots and time to cover an attempt that has run for d.
 func (p *part) noteAttempt(a model.Attempt, d time.Duration) {

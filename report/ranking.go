@@ -42,21 +42,21 @@ func (r ranking[N]) list(format func(N) string) (list cappedList) {
 	return list
 }
 
-// hungriest ranks cases by what their trees consumed.
-type hungriest struct {
+// usageRankings ranks cases by what their trees consumed.
+type usageRankings struct {
 	cpu    ranking[time.Duration]
 	memory ranking[uint64]
 }
 
-func (h *hungriest) add(id model.CaseID, cpu time.Duration, peakMemory uint64) {
-	h.cpu.add(id, cpu, time.Second)
-	h.memory.add(id, peakMemory, 100<<20)
+func (u *usageRankings) add(id model.CaseID, cpu time.Duration, peakMemory uint64) {
+	u.cpu.add(id, cpu, time.Second)
+	u.memory.add(id, peakMemory, 100<<20)
 }
 
 // each calls show with the title and the cases of each ranking.
-func (h *hungriest) each(show func(title string, list cappedList)) {
-	show("Most processor time", h.cpu.list(inSeconds))
-	show("Most memory", h.memory.list(text.Bytes))
+func (u *usageRankings) each(show func(title string, list cappedList)) {
+	show("Most processor time", u.cpu.list(inSeconds))
+	show("Most memory", u.memory.list(text.Bytes))
 }
 
 func inSeconds(d time.Duration) string { return text.Seconds(d) + "s" }

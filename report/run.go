@@ -202,7 +202,7 @@ func compareAttempts(a, b model.Attempt) int {
 }
 
 // allWarnings returns the stored warnings, and then those found while reading. Before
-// them comes one about survivors, since not every format has an outcome to say it with.
+// them comes one about survivors, since some formats have no other place to mention them.
 func (r *Run) allWarnings() []string {
 	var warnings []string
 	if n := r.summary.WithSurvivors; n > 0 {

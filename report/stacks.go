@@ -26,8 +26,8 @@ func runningLines(tests []string, limits textLimits) []line {
 	return []line{{{strong, "running:"}, {plain, " " + limits.clip(text.Line(strings.Join(tests, ", ")))}}}
 }
 
-// whereLines returns the lines that say where a hung process was.
-func whereLines(p *model.Process, limits textLimits) []line {
+// stackLines returns the lines that say where a hung process was.
+func stackLines(p *model.Process, limits textLimits) []line {
 	shown, more := p.Stacks, 0
 	if !limits.isFull() {
 		shown = slices.DeleteFunc(slices.Clone(shown), func(s model.Stack) bool { return len(ownFrames(s)) == 0 })
@@ -49,7 +49,8 @@ func whereLines(p *model.Process, limits textLimits) []line {
 	return append(lines, outputSoFar("stderr", p.CheckOutput.Stderr, limits)...)
 }
 
-// ownFrames leaves out those of a stripped program too, of which nothing is known.
+// ownFrames returns the frames in the user's own code. It leaves out those of a stripped
+// program, of which nothing is known.
 func ownFrames(stack model.Stack) []model.Frame {
 	return slices.DeleteFunc(slices.Clone(stack.Frames), func(f model.Frame) bool { return !f.Own || f.Function+f.File == "" })
 }

@@ -17,7 +17,7 @@ func TestTheConsoleHasTheUsersFramesAndAFullReportAll(t *testing.T) {
 		}},
 		{Kind: model.GoroutineStack, Count: 1, In: "os/signal.loop", Frames: []model.Frame{{Function: "os/signal.loop"}}},
 	}}
-	same(t, "the console", "2 goroutines in sync.(*Mutex).Lock\n  at bank.Take (bank.go:5)\n", plainText(whereLines(p, consoleLimits)))
+	same(t, "the console", "2 goroutines in sync.(*Mutex).Lock\n  at bank.Take (bank.go:5)\n", plainText(stackLines(p, consoleLimits)))
 	same(t, "a full report", `2 goroutines in sync.(*Mutex).Lock
   at example.com/bank.Take (/src/bank.go:5)
   at testing.tRunner
@@ -25,7 +25,7 @@ func TestTheConsoleHasTheUsersFramesAndAFullReportAll(t *testing.T) {
   calling runtime.gopark
 goroutine in os/signal.loop
   at os/signal.loop
-`, plainText(whereLines(p, fullReportLimits)))
+`, plainText(stackLines(p, fullReportLimits)))
 }
 
 func TestWhereAProcessWasIsShortAndStaysText(t *testing.T) {
@@ -38,9 +38,9 @@ func TestWhereAProcessWasIsShortAndStaysText(t *testing.T) {
 		}
 		p.Stacks = append(p.Stacks, stack)
 	}
-	brief := plainText(whereLines(p, consoleLimits))
+	brief := plainText(stackLines(p, consoleLimits))
 	same(t, "lines", briefStacks*(briefFrames+2)+3+briefOutputLines, strings.Count(brief, "\n"))
 	same(t, "what is left out is counted", true, strings.Contains(brief, "[15 more frames]\n[6 more stacks in the full report]\n"))
 	same(t, "the output's end is shown", true, strings.HasSuffix(brief, "| last\n"))
-	same(t, "an escape", false, strings.Contains(brief+plainText(whereLines(p, fullReportLimits)), escape))
+	same(t, "an escape", false, strings.Contains(brief+plainText(stackLines(p, fullReportLimits)), escape))
 }

@@ -51,13 +51,6 @@ func (p palette) join(pieces []styled, separator string) string {
 	return joined
 }
 
-func choose[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
-}
-
 func (p palette) joinEach(lines []line) []string {
 	var joined []string
 	for _, line := range lines {

@@ -58,22 +58,3 @@ func subtestList(r *model.Result, size int) string {
 	}
 	return list.String()
 }
-
-// subtests writes each as a case of its own, as the converters of go test's output do.
-// What they printed is with their test.
-func (w junitWriter) subtests(e *entry, r *model.Result) {
-	for _, subtest := range r.Subtests {
-		w.openCase(r, subtest.Name, subtest.Duration)
-		if subtest.Verdict == model.Skipped {
-			fmt.Fprintf(w.out, `      <skipped message="%s"/>`+"\n", attribute(subtest.Reason))
-		} else if !subtest.Verdict.Good() {
-			body := text.Line(subtest.Reason) + "\n"
-			if command := rerunCommand(&e.part.started, model.CaseID{Program: r.Case.Program, Name: subtest.Name}); command != "" {
-				body += "rerun: " + command + "\n"
-			}
-			element := choose(subtest.Verdict == model.Failed, "failure", "error")
-			fmt.Fprintf(w.out, `      <%s type="%s" message="%s">%s</%[1]s>`+"\n", element, subtest.Verdict, attribute(subtest.Reason), content(body))
-		}
-		w.out.put("    </testcase>\n")
-	}
-}

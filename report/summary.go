@@ -99,30 +99,30 @@ type caseSummary struct {
 	flaky, timedOut, leaked, survived bool
 }
 
-// after returns m updated with r, the case's next attempt.
-func (m caseSummary) after(r *model.Result) caseSummary {
+// after returns c updated with r, the case's next attempt.
+func (c caseSummary) after(r *model.Result) caseSummary {
 	return caseSummary{
 		verdict:  r.Verdict,
 		flaky:    r.Flaky,
 		timedOut: r.TimedOut,
-		leaked:   m.leaked || r.Leaks.Count() > 0,
-		survived: m.survived || r.HasSurvivors(),
+		leaked:   c.leaked || r.Leaks.Count() > 0,
+		survived: c.survived || r.HasSurvivors(),
 	}
 }
 
-func (s *Summary) add(m caseSummary) {
+func (s *Summary) add(c caseSummary) {
 	count := func(n *int, applies bool) {
 		if applies {
 			*n++
 		}
 	}
-	count(&s.Passed, m.verdict == model.Passed)
-	count(&s.Skipped, m.verdict == model.Skipped)
-	count(&s.ExpectedFailures, m.verdict == model.ExpectedFailure)
-	count(&s.Failed, m.verdict == model.Failed)
-	count(&s.Broken, m.verdict != model.Failed && !m.verdict.Good())
-	count(&s.Flaky, m.flaky)
-	count(&s.TimedOut, m.timedOut)
-	count(&s.Leaked, m.leaked)
-	count(&s.WithSurvivors, m.survived)
+	count(&s.Passed, c.verdict == model.Passed)
+	count(&s.Skipped, c.verdict == model.Skipped)
+	count(&s.ExpectedFailures, c.verdict == model.ExpectedFailure)
+	count(&s.Failed, c.verdict == model.Failed)
+	count(&s.Broken, c.verdict != model.Failed && !c.verdict.Good())
+	count(&s.Flaky, c.flaky)
+	count(&s.TimedOut, c.timedOut)
+	count(&s.Leaked, c.leaked)
+	count(&s.WithSurvivors, c.survived)
 }

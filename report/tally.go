@@ -1,6 +1,11 @@
 package report
 
-import "github.com/atfrun/atfrun/atf/model"
+import (
+	"maps"
+	"slices"
+
+	"github.com/atfrun/atfrun/atf/model"
+)
 
 // A caseRound is one case in one round. All its attempts have the same caseRound.
 type caseRound struct {
@@ -9,6 +14,14 @@ type caseRound struct {
 }
 
 func caseRoundOf(a model.Attempt) caseRound { return caseRound{a.Case, a.Round} }
+
+// inOrderOfCases returns the values of a map, sorted by the IDs of their cases.
+func inOrderOfCases[V any](byCase map[caseRound]V) (values []V) {
+	for _, key := range slices.SortedFunc(maps.Keys(byCase), func(a, b caseRound) int { return a.id.Compare(b.id) }) {
+		values = append(values, byCase[key])
+	}
+	return values
+}
 
 // A Tally is the [Sink] that only counts. The zero value is ready for use.
 type Tally struct {
@@ -34,16 +47,16 @@ func (t *Tally) record(event model.Event) {
 		t.final.UnmatchedFilters = len(distinct(event.Unmatched))
 	case *model.CaseFinished:
 		key := caseRoundOf(event.Attempt)
-		sofar := t.retrying[key].after(&event.Result)
+		soFar := t.retrying[key].after(&event.Result)
 		if !event.Retried {
 			delete(t.retrying, key)
-			t.final.add(sofar)
+			t.final.add(soFar)
 			return
 		}
 		if t.retrying == nil {
 			t.retrying = make(map[caseRound]caseSummary)
 		}
-		t.retrying[key] = sofar
+		t.retrying[key] = soFar
 	case *model.RunFinished:
 		t.finished = event
 	}

@@ -159,7 +159,7 @@ func (s *tpsStream) addResult(r *model.Result) (err error) {
 	if c == nil {
 		return fmt.Errorf("tps stream: %s has a result but was not planned", text.Line(r.Case.String()))
 	}
-	c.start, c.end = cmp.Or(c.start, r.Start), r.Start.Add(max(r.Occupied, r.Duration))
+	c.start, c.end = cmp.Or(c.start, r.Start), r.Start.Add(timeInSlot(r))
 	records := tpsCaseRecords(r)
 	c.records = func() ([]byte, error) { return records, nil }
 	if !r.Retried {

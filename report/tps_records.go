@@ -119,7 +119,7 @@ func tpsCaseRecords(r *model.Result) []byte {
 	stream("tc-so:", text.Block(string(joinOutput(r.Stdout))))
 	stream("tc-se:", text.Block(string(joinOutput(r.Stderr))))
 	stream("tc-se:atfrun: ", plainText(detailLines(r, consoleLimits)))
-	fmt.Fprintf(&out, "tc-end: %s, %s, %s", tpsTime(r.Start.Add(max(r.Occupied, r.Duration))), tpsName(r.Case.Name), state)
+	fmt.Fprintf(&out, "tc-end: %s, %s, %s", tpsTime(r.Start.Add(timeInSlot(r))), tpsName(r.Case.Name), state)
 	if reason != "" {
 		out.WriteString(", " + reason)
 	}

@@ -198,7 +198,7 @@ func factsOf(p *model.Process) []string {
 
 // notesOf returns the lines that go under a process.
 func notesOf(p *model.Process, limits textLimits) []line {
-	return append(waitNotes(p, limits), whereLines(p, limits)...)
+	return append(waitNotes(p, limits), stackLines(p, limits)...)
 }
 
 // describeRest returns "and 12 more: 10 sleep, 2 sh", or "".
@@ -223,19 +223,19 @@ func describeRest(rest map[string]int) string {
 func treeLines(census model.Census, limit int, limits textLimits) []line {
 	rows, rest := layOut(census, limit)
 	var lines []line
-	for _, b := range rows {
-		row := line{{faint, b.prefix}, {info, fmt.Sprint(b.process.PID)}, {plain, " " + limits.clip(commandOf(b.process))}}
-		if facts := factsOf(b.process); len(facts) > 0 {
-			row = append(row, styled{faint, "  (" + strings.Join(facts, ", ") + ")"})
+	for _, row := range rows {
+		first := line{{faint, row.prefix}, {info, fmt.Sprint(row.process.PID)}, {plain, " " + limits.clip(commandOf(row.process))}}
+		if facts := factsOf(row.process); len(facts) > 0 {
+			first = append(first, styled{faint, "  (" + strings.Join(facts, ", ") + ")"})
 		}
-		lines = append(lines, row)
-		for _, note := range notesOf(b.process, limits) {
-			lines = append(lines, append(line{{faint, b.indent}}, note...))
+		lines = append(lines, first)
+		for _, note := range notesOf(row.process, limits) {
+			lines = append(lines, append(line{{faint, row.indent}}, note...))
 		}
-		if b.process.Cause != "" {
-			lines = append(lines, line{{faint, b.indent}, {bad, text.Line(b.process.Cause)}})
+		if row.process.Cause != "" {
+			lines = append(lines, line{{faint, row.indent}, {bad, text.Line(row.process.Cause)}})
 		}
-		lines = append(lines, limits.head(b.indent+"| ", b.process.Inspection)...)
+		lines = append(lines, limits.head(row.indent+"| ", row.process.Inspection)...)
 	}
 	if more := describeRest(rest); more != "" {
 		lines = append(lines, line{{plain, more}})

@@ -19,7 +19,7 @@ func waitNotes(p *model.Process, limits textLimits) []line {
 		add(plain, fmt.Sprintf("running, busy: using %d%% of a processor", p.Load))
 	}
 	waits := p.Waits
-	if !limits.isFull() && hidesThreads(p) {
+	if !limits.isFull() && hasOnlyGoThreads(p) {
 		waits = withoutScheduler(waits)
 	}
 	var idle []string
@@ -55,15 +55,15 @@ func waitNotes(p *model.Process, limits textLimits) []line {
 	return lines
 }
 
-// hidesThreads reports whether a process's threads are only those of Go's scheduler: its
+// hasOnlyGoThreads reports whether a process's threads are only those of Go's scheduler: its
 // goroutines say where it was, or it is atfrun itself.
-func hidesThreads(p *model.Process) bool {
+func hasOnlyGoThreads(p *model.Process) bool {
 	return path.Base(p.Exe) == "atfrun" || len(p.Argv) > 0 && path.Base(p.Argv[0]) == "atf-check" ||
 		slices.ContainsFunc(p.Stacks, func(s model.Stack) bool { return s.Kind == model.GoroutineStack && len(ownFrames(s)) > 0 })
 }
 
-// withoutScheduler keeps the waits of a Go program that name a file or a process, less
-// what the scheduler chose: the thread, and the timeout of its poll.
+// withoutScheduler keeps the waits of a Go program that name a file or a process. It drops
+// their threads and timeouts, which Go's scheduler chose and the program did not.
 func withoutScheduler(waits []model.Wait) []model.Wait {
 	waits = slices.DeleteFunc(slices.Clone(waits), isIdle)
 	for i := range waits {
@@ -285,51 +285,4 @@ func partiesAfter(lead string, parties model.Parties) string {
 	default:
 		return lead + strings.Join(names[:last], ", ") + " and " + names[last]
 	}
-}
-
-// deadlockLines draws each deadlock of a hang, with one line for each step.
-func deadlockLines(hang *model.Hang, limits textLimits) []line {
-	var lines []line
-	for i, deadlock := range hang.Deadlocks {
-		if len(lines) >= limits.lines {
-			return append(lines, line{{faint, "[" + text.Count(len(hang.Deadlocks)-i, "more deadlock") + "]"}})
-		}
-		lines = append(lines, line{{bad, "deadlock:"}, {plain, " " + deadlockTitle(deadlock)}})
-		for j, step := range deadlock.Steps {
-			if left := len(deadlock.Steps) - j; j == limits.lines {
-				lines = append(lines, line{{bad, stepMargin(deadlock, len(deadlock.Steps)-1)}, {faint, fmt.Sprintf("[%d more]", left)}})
-				break
-			}
-			var p model.Process
-			if at := slices.IndexFunc(hang.Tree.Processes, func(p model.Process) bool { return p.PID == step.PID }); at >= 0 {
-				p = hang.Tree.Processes[at]
-			}
-			words := fmt.Sprintf(" (%s) %sis %s", nameOf(&p), threadsOf(step.Wait), waitWords(step.Wait, p.Dir))
-			lines = append(lines, line{{bad, stepMargin(deadlock, j)}, {info, fmt.Sprint(step.PID)}, {plain, limits.clip(text.Line(words))}})
-		}
-	}
-	return lines
-}
-
-func deadlockTitle(deadlock model.Deadlock) string {
-	title := choose(len(deadlock.Steps) == 1, "this waits for itself", "each of these waits for the next")
-	switch deadlock.Kind {
-	case model.DeadlockFIFOOpen:
-		return "each of these waits for a FIFO to be opened, and no process of the tree can run to open it"
-	case model.DeadlockFIFOCycle:
-		return title + ", and no process of the tree can run to open the FIFO"
-	}
-	return title
-}
-
-func stepMargin(deadlock model.Deadlock, step int) string {
-	switch last := len(deadlock.Steps) - 1; {
-	case last == 0 || deadlock.Kind == model.DeadlockFIFOOpen:
-		return "  • "
-	case step == 0:
-		return "  ┌─► "
-	case step == last:
-		return "  └── "
-	}
-	return "  │   "
 }

@@ -55,7 +55,7 @@ func removeSavedFiles(dir string) {
 	_ = os.Remove(dir) // unless it holds something else
 }
 
-// saveFile writes through no link, which a case may have left there.
+// saveFile follows no link, since a case may have left one there.
 func saveFile(dir, name string, content []byte) error {
 	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err

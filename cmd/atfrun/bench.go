@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -151,7 +149,7 @@ func (c *benchCmd) compare() error {
 	if len(reports) == 1 {
 		return c.show(reports[0])
 	}
-	return errors.Join(reports.WriteText(os.Stdout, c.textOptions()), c.savePage(reports.WriteHTML))
+	return errors.Join(reports.WriteText(os.Stdout, c.textOptions()), savePage(c.HTML, reports.WriteHTML))
 }
 
 func (c *benchCmd) measure() error {
@@ -197,19 +195,11 @@ func (c *benchCmd) show(r *bench.Report) error {
 	default:
 		err = r.WriteText(os.Stdout, c.textOptions())
 	}
-	return errors.Join(err, c.savePage(r.WriteHTML))
+	return errors.Join(err, savePage(c.HTML, r.WriteHTML))
 }
 
 func (c *benchCmd) textOptions() bench.TextOptions {
 	return bench.TextOptions{Color: c.enabled(os.Stdout), Details: c.Details}
-}
-
-func (c *benchCmd) savePage(write func(io.Writer) error) error {
-	if c.HTML == "" {
-		return nil
-	}
-	var html bytes.Buffer
-	return errors.Join(write(&html), os.WriteFile(c.HTML, html.Bytes(), 0o666))
 }
 
 // benchProgress keeps one line up to date on a terminal, and elsewhere prints a line

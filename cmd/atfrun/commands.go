@@ -86,11 +86,12 @@ func execute(args []string) error {
 	return err
 }
 
-// parse fills in the command's grammar. One that runs programs gets the words after "--" apart.
+// parse fills in the command's grammar. A command that runs test programs gets the words after
+// "--" separately.
 func parse(parser *kong.Kong, c command, args []string) error {
 	taker, takes := c.grammar.(interface{ takeAfterDashes([]string) })
 	end := len(args)
-	if takes && c.name != "exec" { // which has the settings too, but whose command comes after "--"
+	if takes && c.name != "exec" { // exec embeds settingFlags too, but its words after "--" are its command
 		end = endOfFlags(parser.Model.Children[0], args)
 	}
 	_, err := parser.Parse(append([]string{c.name}, args[:end]...))

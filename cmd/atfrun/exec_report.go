@@ -16,7 +16,7 @@ import (
 )
 
 func (c *execCmd) printOutcome(outcome guard.Outcome) {
-	// The limit holds for the report too, if nobody reads it.
+	// A stalled reader of stderr must not keep exec running past its limit.
 	if limit := c.Timeout.Get(); limit > 0 {
 		outlet.HurryAfter(max(limit-outcome.Duration, time.Nanosecond))
 	}

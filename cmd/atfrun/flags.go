@@ -56,7 +56,7 @@ func (f *settingFlags) given() (settings driver.Settings, front setting.FrontEnd
 	return settings, front
 }
 
-// settings returns that in the form that the driver takes.
+// settings returns what the command line gave, in the form that the driver takes.
 func (f *settingFlags) settings(filters ...string) driver.Settings {
 	settings, front := f.given()
 	settings.Filters, settings.CommandLine = filters, setting.CommandLine{AfterDashes: f.afterDashes, FrontEnd: front}
@@ -70,9 +70,9 @@ func (f *settingFlags) load(s *session.Session, settings driver.Settings) (drive
 	return source, source.Settings.CommandLine.FrontEnd, err
 }
 
-// withTimings returns the driver's options with the timings in them. Those that the
-// project file names are not read by a run that has no shards.
-func (f *settingFlags) withTimings(source driver.Source, front setting.FrontEnd) (options driver.Options, err error) {
+// optionsWithTimings returns the driver's options with the timings in them. Timings that
+// only the project file names are not read unless the run has shards.
+func (f *settingFlags) optionsWithTimings(source driver.Source, front setting.FrontEnd) (options driver.Options, err error) {
 	if source.Settings.Shard == nil {
 		if _, given := f.given(); len(given.Timings) == 0 {
 			return options, nil
@@ -84,13 +84,3 @@ func (f *settingFlags) withTimings(source driver.Source, front setting.FrontEnd)
 	options.Timings, err = history.Timings(front.Timings)
 	return options, err
 }
-
-// buildNotice tells of a build, which can take minutes before the first case.
-func buildNotice(packages int) string {
-	if packages == 1 {
-		return "Building the tests of 1 Go package"
-	}
-	return fmt.Sprintf("Building the tests of %d Go packages", packages)
-}
-
-func printBuildNotice(packages int) { fmt.Fprintln(outlet.Stderr(), buildNotice(packages)) }

@@ -10,7 +10,7 @@ import (
 
 // newGitHubSink returns the sink that annotates a step whose console is screen, and writes its summary.
 func newGitHubSink(screen *outlet.Outlet) report.Sink {
-	if screen.IsRegular() { // the runner is not reading it
+	if screen.IsRegular() { // stdout is redirected to a file, which GitHub's runner does not read
 		screen = outlet.Stderr()
 	}
 	options := report.GitHubOptions{Commands: screen.Verbatim(), Workspace: os.Getenv("GITHUB_WORKSPACE")}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"time"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/manual"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 )
 
 const description = `Run tests, and end everything that they start. When a case is over
@@ -49,12 +47,6 @@ func fullGrammar() (*kong.Node, error) {
 		return nil, err
 	}
 	return parser.Model.Node, nil
-}
-
-// writeStdout writes text to standard output.
-func writeStdout(text string) error {
-	_, err := io.WriteString(outlet.Stdout(), text)
-	return err
 }
 
 type helpCmd struct {

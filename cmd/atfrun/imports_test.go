@@ -28,6 +28,7 @@ var mayImport = map[string][]string{
 	"internal/resource":     {"atf/model", "internal/cgrouppath", "internal/threads", "proclist"},
 	"internal/buildinfo":    {},
 	"internal/caseorder":    {"atf/model"},
+	"internal/plansize":     {"atf/model"},
 	"internal/waits":        {"atf/model", "proclist"},
 	"internal/treewatch":    {"atf/model", "internal/waits", "killtree", "proclist"},
 	"internal/stacks":       {"atf/model"},
@@ -46,7 +47,7 @@ var mayImport = map[string][]string{
 	"atf/suite":             {"atf/internal", "atf/model", "atf/protocol", "internal/shebang", "killtree"},
 	"atf/runner":            {"atf/internal", "atf/internal/exittext", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/explain", "internal/msys", "internal/realpath", "internal/resource", "internal/shebang", "internal/treewatch", "killtree", "proclist"},
 	"atf/driver":            {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/shebang", "internal/buildinfo", "internal/caseorder", "killtree"},
-	"report":                {"atf/model", "internal/realpath"},
+	"report":                {"atf/model", "internal/plansize", "internal/realpath"},
 }
 
 func partOf(dir string) string {

@@ -61,7 +61,7 @@ func (c *listCmd) list(s *session.Session) (driver.Listing, error) {
 	if err != nil {
 		return driver.Listing{}, err
 	}
-	options, err := c.withTimings(source, front)
+	options, err := c.optionsWithTimings(source, front)
 	if err != nil {
 		return driver.Listing{}, err
 	}

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,13 +16,11 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/atfrun"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/kyua"
-	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/signals"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/timeout"
 	"github.com/atfrun/atfrun/internal/sigaction"
 	"github.com/atfrun/atfrun/killtree/bench"
 	"github.com/atfrun/atfrun/killtree/probe"
-	"github.com/atfrun/atfrun/report"
 )
 
 func main() {
@@ -75,13 +72,4 @@ func calledAs(argv []string) (name string, args []string) {
 		return "", nil
 	}
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe"), argv[1:]
-}
-
-// printError prints an error, which may quote a suite's files or a program's output.
-func printError(message string) {
-	prefix := "atfrun: "
-	for line := range strings.SplitSeq(message, "\n") {
-		fmt.Fprintln(outlet.Stderr(), prefix+report.Printable(strings.ReplaceAll(line, "\t", "    ")))
-		prefix = ""
-	}
 }

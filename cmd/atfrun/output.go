@@ -25,7 +25,7 @@ type outputFlags struct {
 	colorFlag
 }
 
-func outputOf(front setting.FrontEnd) *outputFlags {
+func outputFlagsOf(front setting.FrontEnd) *outputFlags {
 	return &outputFlags{
 		Results: setting.Or(front.Results, ""), JUnit: setting.Or(front.JUnit, ""), HTML: setting.Or(front.HTML, ""),
 		Events: setting.Or(front.Events, ""), colorFlag: colorOf(front),
@@ -205,5 +205,3 @@ func (o *runOutput) discardFiles() {
 		_ = document.Close()
 	}
 }
-
-func warn(message string) { fmt.Fprintln(outlet.Stderr(), "warning:", report.Printable(message)) }

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
@@ -112,10 +112,5 @@ func (c *probeCmd) show(reports ...*probe.Report) error {
 	} else {
 		err = probe.WriteText(os.Stdout, probe.TextOptions{Color: c.enabled(os.Stdout), Timelines: c.Timeline}, reports...)
 	}
-	if c.HTML == "" {
-		return err
-	}
-	var html bytes.Buffer
-	_ = probe.WriteHTML(&html, reports...) // A buffer takes every write.
-	return errors.Join(err, os.WriteFile(c.HTML, html.Bytes(), 0o666))
+	return errors.Join(err, savePage(c.HTML, func(w io.Writer) error { return probe.WriteHTML(w, reports...) }))
 }

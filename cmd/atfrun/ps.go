@@ -3,14 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/internal/treewatch"
 	"github.com/atfrun/atfrun/proclist"
-	"github.com/atfrun/atfrun/report"
 )
 
 type psCmd struct {
@@ -77,18 +75,4 @@ func describeAll(processes []proclist.Process) model.Census {
 	return census
 }
 
-func printTree(census model.Census, color bool) error {
-	if census.Count() == 0 {
-		return nil
-	}
-	return writeStdout(strings.Join(report.DrawTree(census, report.TreeOptions{Color: color}), "\n") + "\n")
-}
-
 func noProcess(pid int) error { return exit.Bad.With(fmt.Errorf("there is no process %d", pid)) }
-
-func countProcesses(n int) string {
-	if n == 1 {
-		return "1 process"
-	}
-	return fmt.Sprintf("%d processes", n)
-}

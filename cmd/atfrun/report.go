@@ -82,7 +82,7 @@ func (c *reportCmd) Run() error {
 	return nil
 }
 
-// warnOfExtension is for "-o report.html" alone, which writes text.
+// warnOfExtension warns that "-o report.html" without --format writes plain text.
 func (c *reportCmd) warnOfExtension() {
 	formats := map[string]report.Format{".html": report.HTML, ".xml": report.JUnit, ".json": report.JSON, ".tap": report.TAP}
 	if meant, known := formats[filepath.Ext(c.Output)]; known && c.Format == report.Text {

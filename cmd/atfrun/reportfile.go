@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,4 +77,13 @@ func sameFile(a, b *os.File) bool {
 	first, errA := a.Stat()
 	second, errB := b.Stat()
 	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}
+
+// savePage writes the HTML page of bench or probe to path, unless that is "".
+func savePage(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	var html bytes.Buffer
+	return errors.Join(write(&html), os.WriteFile(path, html.Bytes(), 0o666))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/exit"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/history"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/internal/plansize"
 	"github.com/atfrun/atfrun/internal/setting"
 	"github.com/atfrun/atfrun/report"
 )
@@ -55,7 +56,7 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	options, err := c.withTimings(source, front)
+	options, err := c.optionsWithTimings(source, front)
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (c *testCmd) run(s *session.Session) error {
 	}
 	var unmatched []model.Warning
 	options.Version, options.Command = buildVersion(), []string{os.Args[0], "test"}
-	options.Admit = report.NewPlanCheck(runsToFill(source.Settings, earlier))
+	options.Admit = plansize.NewCheck(runsToFill(source.Settings, earlier))
 	options.Narrow = func(listing driver.Listing) (cases []model.Case, err error) {
 		if cases = listing.Cases; earlier != nil {
 			cases, err = history.ToRerun(cases, earlier)
@@ -84,7 +85,7 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	out, err := outputOf(front).open(source.Suite.Root, d.RerunCommand(), stopwatch, hint.line)
+	out, err := outputFlagsOf(front).open(source.Suite.Root, d.RerunCommand(), stopwatch, hint.line)
 	if err != nil {
 		return err
 	}

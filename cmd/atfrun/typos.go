@@ -14,7 +14,7 @@ import (
 // in "etries", and "--junit --shuffle" writes the file "--shuffle".
 func checkFlagTypos(command *kong.Node, args []string) error {
 	if slices.ContainsFunc(command.Positional, func(p *kong.Positional) bool { return p.Passthrough }) {
-		return nil // the words may be another program's
+		return nil // the words may be for another program
 	}
 	flags := slices.Concat(command.AllFlags(false)...)
 	isLong := func(name string) bool {
@@ -24,7 +24,7 @@ func checkFlagTypos(command *kong.Node, args []string) error {
 		switch name, _, _ := strings.Cut(arg, "="); {
 		case arg == "--":
 			return nil
-		case i > 0 && args[i-1] == "--args": // the word is another program's
+		case i > 0 && args[i-1] == "--args": // the word is for the test programs
 		case isLong("--go-flag") && goFlagAdvice(arg) != "" && (i == 0 || !takesValue(flags, args[i-1])):
 			return fmt.Errorf("%s is a flag of go test; %s", name, goFlagAdvice(arg))
 		case isLong("-" + name):

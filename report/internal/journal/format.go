@@ -1,8 +1,8 @@
 // Package journal reads and writes the two files of a stored run.
 //
 // The journal holds one JSON object per line: a header, then the events. The output
-// file holds the captured streams and attached files back to back, and a finished case's line gives the
-// offsets of its streams. Both files are only appended to, and output is written first.
+// file holds the captured streams and attached files back to back, and a finished case's
+// line gives their offsets. Both files are only appended to, and output is written first.
 // So whenever the writer dies, every complete line refers to output that exists.
 package journal
 
@@ -56,7 +56,7 @@ type storedResult struct {
 	*model.Result
 	Stdout span `json:"stdout,omitzero"`
 	Stderr span `json:"stderr,omitzero"`
-	// Attachments hides that of the Result.
+	// Attachments hides the Result's field of that name.
 	Attachments []storedAttachment `json:"attachments,omitempty"`
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/plansize"
 )
 
 // A limit bounds a line, for both the writer and the reader. It counts JSON values
@@ -13,17 +14,12 @@ import (
 // to fill its limit takes about 700 MB to report, and such a result about 150 MB.
 type limit struct{ bytes, values int }
 
-// maxLine is for the plan, at some 60 bytes a case.
-const maxLine = 64 << 20
-
-const (
-	maxPlanValues = 3_100_000
-	valuesPerCase = 3
-)
+// maxLine is the length of the longest line of any kind, which is the plan.
+const maxLine = plansize.MaxBytes
 
 func limitOf(event model.Event) limit {
 	if _, ok := event.(*model.RunPlanned); ok {
-		return limit{maxLine, maxPlanValues}
+		return limit{plansize.MaxBytes, plansize.MaxValues}
 	}
 	return limit{16 << 20, 250_000}
 }

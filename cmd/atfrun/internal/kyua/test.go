@@ -12,6 +12,7 @@ import (
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/getopt"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/outlet"
 	"github.com/atfrun/atfrun/cmd/atfrun/internal/session"
+	"github.com/atfrun/atfrun/internal/plansize"
 	"github.com/atfrun/atfrun/report"
 )
 
@@ -26,7 +27,7 @@ func (k *invocation) testCommand() command {
 }
 
 func (k *invocation) test(s *session.Session, source driver.Source, results string) error {
-	if _, err := s.NewDriver(source, driver.Options{Version: k.version, Admit: report.NewPlanCheck(1)}); err != nil {
+	if _, err := s.NewDriver(source, driver.Options{Version: k.version, Admit: plansize.NewCheck(1)}); err != nil {
 		return err
 	}
 	store, err := k.storeRun(results, source.Suite.Root)
