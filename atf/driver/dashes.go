@@ -63,7 +63,8 @@ func (s *Source) warn(format, word string) {
 	s.Suite.Warnings = append(s.Suite.Warnings, fmt.Sprintf(format, word))
 }
 
-// isNearlyFilter reports whether word, which is no flag, is close to the name of a program or a directory of the suite.
+// isNearlyFilter reports whether word is close to the name of a program or a directory of the
+// suite. A word that starts with a dash never is.
 func (s *Source) isNearlyFilter(word string) bool {
 	filter, err := suite.NewFilter(s.Suite, []string{word}, nil)
 	if err != nil || word[0] == '-' {

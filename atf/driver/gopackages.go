@@ -128,7 +128,8 @@ func isInGoModule() bool { return goModuleTop() != "" }
 
 func goModuleTop() string { return nearestWith(".", "go.mod", "go.work") }
 
-// runGoCommand runs the go command, which may fetch modules, as a tree that ends with ctx or with this process.
+// runGoCommand runs the go command, which may fetch modules, as a tree that ends with ctx or
+// with this process. It returns the command's stdout.
 func runGoCommand(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 	name := strings.Join(cmd.Args[:2], " ")
 	var stderr bytes.Buffer
