@@ -28,8 +28,8 @@ type ConsoleOptions struct {
 	Bare bool
 	// Stored is for a run that is being replayed: there is no status to show.
 	Stored bool
-	// Hint is called once, for the summary of a complete run. It returns a line to show there, or "".
-	Hint func() string
+	// Hint is asked once, for the summary of a complete run. It gives a line to show there, or "".
+	Hint fmt.Stringer
 }
 
 // A Console is the [Sink] that people watch. Each result is shown at once, a bad one with its

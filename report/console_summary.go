@@ -36,7 +36,7 @@ func (c *Console) showSummary() {
 		c.println(fmt.Sprintf("Shuffled with seed %d", *c.started.Seed))
 	}
 	if c.options.Hint != nil && summary.Complete {
-		if hint := c.options.Hint(); hint != "" {
+		if hint := c.options.Hint.String(); hint != "" {
 			c.println(text.Line(hint))
 		}
 	}

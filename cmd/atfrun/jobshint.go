@@ -34,8 +34,8 @@ func hasChosenJobs(source driver.Source) bool {
 	return source.Settings.Jobs != nil || source.Config.Parallelism != 0
 }
 
-// line returns the hint, or "" unless the run was long and more jobs could save a quarter of it.
-func (h *jobsHint) line() string {
+// String returns the hint, or "" unless the run was long and more jobs could save a quarter of it.
+func (h *jobsHint) String() string {
 	times, total := h.stopwatch.Measured()
 	if h.isChosen || total < longRun {
 		return ""

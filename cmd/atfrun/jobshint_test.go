@@ -59,7 +59,7 @@ func TestTheSummarySuggestsMoreJobsOnlyIfTheyWouldHelp(t *testing.T) {
 				events = append(events, &model.RunFinished{Ending: model.Completed})
 			}
 			var shown strings.Builder
-			sink := report.Tee(stopwatch, report.NewConsole(&shown, report.ConsoleOptions{Hint: hint.line}))
+			sink := report.Tee(stopwatch, report.NewConsole(&shown, report.ConsoleOptions{Hint: hint}))
 			for _, event := range events {
 				if err := sink.Event(event); err != nil {
 					t.Fatal(err)

@@ -51,7 +51,7 @@ type runOutput struct {
 
 // open makes every file now. A wrong path is then found before the run and not
 // after it, and an earlier run's report cannot pass for that of a killed one.
-func (f *outputFlags) open(root string, rerun []string, stopwatch report.Sink, hint func() string) (*runOutput, error) {
+func (f *outputFlags) open(root string, rerun []string, stopwatch report.Sink, hint fmt.Stringer) (*runOutput, error) {
 	if files := f.files(); len(slices.Compact(slices.Sorted(slices.Values(files)))) < len(files) {
 		return nil, errSharedFile()
 	}

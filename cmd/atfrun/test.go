@@ -85,7 +85,7 @@ func (c *testCmd) run(s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	out, err := outputFlagsOf(front).open(source.Suite.Root, d.RerunCommand(), stopwatch, hint.line)
+	out, err := outputFlagsOf(front).open(source.Suite.Root, d.RerunCommand(), stopwatch, hint)
 	if err != nil {
 		return err
 	}
