@@ -53,14 +53,6 @@ func BenchmarkShellCases(b *testing.B) {
 	}
 }
 
-func BenchmarkExec(b *testing.B) {
-	t := newTrack(b)
-	ms := t.race(300, []string{"/bin/true"}, []string{testenv.Peer(b, "timeout"), "10", "/bin/true"},
-		[]string{t.atfrun, "exec", "--timeout", "10", "--", "/bin/true"})
-	b.ReportMetric(ms[1]-ms[0], "timeout-adds-ms")
-	b.ReportMetric(ms[2]-ms[0], "atfrun-adds-ms")
-}
-
 // BenchmarkHugeSuite takes minutes, so the huge suite runs once, between runs of the smaller.
 func BenchmarkHugeSuite(b *testing.B) {
 	small, huge := newTrack(b).emptyCases(100), newTrack(b).emptyCases(1000)
