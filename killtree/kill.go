@@ -29,7 +29,7 @@ func Preview(id proclist.ID) ([]proclist.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return walk.List(kernel.New(), seeds, walk.Descendants)
+	return walk.List(kernel.NewForListing(), seeds, walk.Descendants)
 }
 
 func seedsToKill(id proclist.ID) (walk.Seeds, error) {

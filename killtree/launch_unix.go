@@ -16,9 +16,9 @@ func initSupervisor()        { supervisor.Init() }
 func adoptOrphans()          { supervisor.AdoptOrphans() }
 func checkSupervisor() error { return supervisor.Check() }
 
-func (o Options) startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
+func (o Options) startTree(cmd *exec.Cmd, strategy func() scope.Strategy) (scope.Controller, *scope.Root, error) {
 	if checkSupervisor() != nil {
-		return startUnsupervised(cmd, strategy)
+		return startUnsupervised(cmd, strategy())
 	}
 	return supervisor.StandIn(cmd, strategy, o.Expendable)
 }

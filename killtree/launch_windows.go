@@ -24,12 +24,12 @@ func hasTerminal() bool      { return false }
 
 func holdTerminals(*exec.Cmd) (release func()) { return func() {} }
 
-func (o Options) startTree(cmd *exec.Cmd, strategy scope.Strategy) (scope.Controller, *scope.Root, error) {
+func (o Options) startTree(cmd *exec.Cmd, strategy func() scope.Strategy) (scope.Controller, *scope.Root, error) {
 	if o.Grace > 0 { // Ctrl-Break can be sent only to a group
 		defer func(attr *syscall.SysProcAttr) { cmd.SysProcAttr = attr }(cmd.SysProcAttr)
 		cmd.SysProcAttr = inOwnGroup(cmd.SysProcAttr)
 	}
-	return startUnsupervised(cmd, strategy)
+	return startUnsupervised(cmd, strategy())
 }
 
 // inOwnGroup returns a copy, since the caller's attributes may be shared with other commands.

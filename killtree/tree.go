@@ -69,6 +69,12 @@ func Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) { return Options{}.S
 
 // Start is [Start] with these options.
 func (o Options) Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
+	// Whether Auto adds a cgroup to the reaper takes a trial. Nothing depends on that
+	// until the supervisor is up, so it is made meanwhile.
+	mayAddCgroup := strategy == Auto && Reaper.Check() == nil
+	if mayAddCgroup {
+		strategy = Reaper
+	}
 	resolved, err := o.resolve(strategy)
 	if err != nil {
 		return nil, err
@@ -102,7 +108,13 @@ func (o Options) Start(cmd *exec.Cmd, strategy Strategy) (*Tree, error) {
 			release()
 		}()
 	}
-	if t.controller, t.root, err = o.startTree(cmd, scope.Strategy(resolved)); err != nil {
+	finalStrategy := func() scope.Strategy {
+		if mayAddCgroup {
+			t.strategy = Strategy(scope.Strongest(nil))
+		}
+		return scope.Strategy(t.strategy)
+	}
+	if t.controller, t.root, err = o.startTree(cmd, finalStrategy); err != nil {
 		close(t.ended)
 		return nil, err
 	}

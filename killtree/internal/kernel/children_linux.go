@@ -42,6 +42,9 @@ func children(parents []proclist.Process, parentOf map[int]int) ([]int, error) {
 
 // OwnChildren returns the pids of the caller's children, zombies included.
 func OwnChildren() ([]int, error) {
+	if isChildless() {
+		return nil, nil // in one call, where the files take three for each thread
+	}
 	if useChildrenFiles() {
 		return childrenOf(proclist.Process{ID: proclist.ID{PID: os.Getpid()}})
 	}

@@ -80,6 +80,12 @@ func isChild(pid int) bool {
 	return unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) == nil
 }
 
+// isChildless reports whether the caller has no child, alive or not.
+func isChildless() bool {
+	var info unix.Siginfo
+	return errors.Is(unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil), unix.ECHILD)
+}
+
 // Reap collects a child that has exited: that one, or any if pid is -1. It
 // returns 0 if none has yet, and ECHILD if there is none to wait for. What the
 // child had consumed is added to account, unless that is nil. It also returns, once,

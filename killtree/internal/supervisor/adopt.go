@@ -28,15 +28,35 @@ func AdoptOrphans() {
 	earlier, err := kernel.OwnChildren()
 	registry.adopting, registry.hadChildren = true, err != nil || len(earlier) > 0
 	registry.supervisors = map[proclist.ID]bool{}
-	// Now, since the first tree may use up the processes at once.
+	// Otherwise the first orphan can come only from a tree.
+	if registry.hadChildren || os.Getpid() == 1 {
+		registry.startReaping(true)
+	}
+}
+
+// prepareForOrphans must come before a command starts, since its tree may use up the
+// processes at once.
+func (r *childRegistry) prepareForOrphans() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.adopting && r.deaths == nil {
+		r.startReaping(false)
+	}
+}
+
+// startReaping is called with mu held.
+func (r *childRegistry) startReaping(mayHaveZombies bool) {
+	r.deaths = make(chan os.Signal, 1)
+	if mayHaveZombies {
+		r.deaths <- unix.SIGCHLD
+	}
+	signal.Notify(r.deaths, unix.SIGCHLD)
 	threads.Reserve(threads.Needed(min(runtime.GOMAXPROCS(0), 16), 4))
-	go registry.reapOrphans()
+	go r.reapOrphans()
 }
 
 func (r *childRegistry) reapOrphans() {
-	deaths := make(chan os.Signal, 1)
-	signal.Notify(deaths, unix.SIGCHLD)
-	for ; ; <-deaths {
+	for range r.deaths {
 		r.mu.Lock()
 		for _, orphan := range r.orphansAmong(kernel.OwnChildren()) {
 			_, _, _ = kernel.Reap(orphan.PID, nil) // most are still running

@@ -7,6 +7,7 @@ import "github.com/atfrun/atfrun/proclist"
 // AdoptOrphans does nothing here, where orphans always go to init.
 func AdoptOrphans() {}
 
+func (*childRegistry) prepareForOrphans()                 {}
 func (*childRegistry) inheritOrphansOf(*Client)           {}
 func (*childRegistry) orphansFrom(int) []proclist.Process { return nil }
 func (*childRegistry) allOrphansAreFromSupervisors() bool { return false }

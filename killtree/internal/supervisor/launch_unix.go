@@ -31,7 +31,12 @@ func Launch(strategy scope.Strategy, epilogue []string, expendable bool) (*Clien
 	}
 	defer stderr.Close()
 	process := &exec.Cmd{Stderr: stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	return connect(process, config{Strategy: strategy, Tag: scope.NewTag(), Epilogue: epilogue, Expendable: expendable}, firstLine)
+	registry.prepareForOrphans()
+	socket, err := spawn(process, inheritsIgnoredSignals())
+	if err != nil {
+		return nil, err
+	}
+	return newClient(process, socket, config{Strategy: strategy, Tag: scope.NewTag(), Epilogue: epilogue, Expendable: expendable}, firstLine), nil
 }
 
 // stderrPipe returns a stderr for a supervisor, and a function that waits for its first
@@ -91,7 +96,9 @@ func (c *Client) starvedAtLaunch() bool {
 // StandIn starts cmd with a supervisor in its place: cmd.Process is the
 // supervisor, which ends as the command did. The caller waits for cmd after
 // closing the client, unless there is an error.
-func StandIn(cmd *exec.Cmd, strategy scope.Strategy, expendable bool) (*Client, *scope.Root, error) {
+//
+// A Go program takes milliseconds to start, so StandIn calls strategy during that time.
+func StandIn(cmd *exec.Cmd, strategy func() scope.Strategy, expendable bool) (*Client, *scope.Root, error) {
 	if cmd.Err != nil || cmd.Process != nil {
 		return nil, nil, cmd.Start() // it fails with its own error, and closes its pipes
 	}
@@ -131,10 +138,12 @@ func StandIn(cmd *exec.Cmd, strategy scope.Strategy, expendable bool) (*Client, 
 		defer file.Close()
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 	}
-	c, err := connect(cmd, config{Strategy: strategy, Tag: tag, StandIn: true, Expendable: expendable}, firstLine)
+	socket, err := spawn(cmd, false)
 	if err != nil {
 		return nil, nil, err
 	}
+	c := newClient(cmd, socket, config{Strategy: strategy(), Tag: tag, StandIn: true, Expendable: expendable}, firstLine)
+	registry.prepareForOrphans()
 	description.Ignored = sigaction.AllIgnored()
 	root, err := c.start(description, fds)
 	if err != nil {
@@ -156,8 +165,8 @@ func release(cmd *exec.Cmd) {
 	}
 }
 
-// connect makes process a supervisor and starts it.
-func connect(process *exec.Cmd, cfg config, firstStderrLine func() string) (*Client, error) {
+// spawn makes process a supervisor, starts it, and returns the owner's end of its socket.
+func spawn(process *exec.Cmd, withDefaultSignals bool) (*os.File, error) {
 	path, err := executable()
 	if err != nil {
 		return nil, cannotLaunch(err)
@@ -169,7 +178,7 @@ func connect(process *exec.Cmd, cfg config, firstStderrLine func() string) (*Cli
 	defer supervisorEnd.Close()
 	process.Path = path
 	process.Args = []string{processName, controlFlag + strconv.Itoa(3+len(process.ExtraFiles))}
-	if !cfg.StandIn && inheritsIgnoredSignals() {
+	if withDefaultSignals {
 		process.Args = append(process.Args, restartFlag)
 	}
 	process.Env = os.Environ()
@@ -178,7 +187,7 @@ func connect(process *exec.Cmd, cfg config, firstStderrLine func() string) (*Cli
 		ownerEnd.Close()
 		return nil, cannotLaunch(err)
 	}
-	return newClient(process, ownerEnd, cfg, firstStderrLine), nil
+	return ownerEnd, nil
 }
 
 // A launchError says why a supervisor could not be started. [errors.Is] matches its

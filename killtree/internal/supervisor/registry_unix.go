@@ -4,6 +4,7 @@ package supervisor
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"sync"
@@ -21,6 +22,8 @@ type childRegistry struct {
 	// mu is held from a fork until the child is recorded, and while reaping.
 	mu       sync.Mutex
 	adopting bool
+	// deaths gets SIGCHLD once orphans are being reaped, and is nil until then.
+	deaths chan os.Signal
 	// hadChildren says that this process had children before it began to adopt, as
 	// after `daemon & exec program`. It adopts their orphans as well.
 	hadChildren bool
