@@ -77,6 +77,23 @@ func TestAdoptingOwnerEndsAnyTreeOfADeadSupervisor(t *testing.T) {
 	}
 }
 
+func TestReaperNamesEveryLinkOfALongChain(t *testing.T) {
+	needsSupervisor(t)
+	cmd := sh(`chain() { if [ $1 = 0 ]; then exec sleep 60; fi; chain $(($1 - 1)) & exec sleep 60; }; chain 39`)
+	tree := start(t, cmd, killtree.Reaper)
+	var links []proclist.Process
+	eventually(t, "the chain is whole", func() bool {
+		links = must(tree.Processes())(t)
+		return len(links) == 40
+	})
+	if got, want := sortedPIDs(must(tree.Kill())(t).Killed), sortedPIDs(links); !slices.Equal(got, want) {
+		t.Errorf("killed %v, want %v", got, want)
+	}
+	if i := slices.IndexFunc(links, func(p proclist.Process) bool { return !kernel.Exited(p.ID) }); i >= 0 {
+		t.Errorf("%v survived", links[i])
+	}
+}
+
 // On FreeBSD a reaper that has exited keeps its orphans until it is reaped.
 func TestOrphanOfAnUnreapedReaperIsNamed(t *testing.T) {
 	if os.Getenv("INNER_REAPER") != "" {

@@ -51,6 +51,9 @@ type windowsKernel struct {
 // New returns the running kernel, for one walk.
 func New() walk.Kernel { return windowsKernel{table: sync.OnceValues(proclist.Snapshot)} }
 
+// NewForListing is [New] for [walk.List].
+func NewForListing() walk.Kernel { return New() }
+
 // Children relies on the table to compare creation times: a parent's pid stays
 // in its children long after it has died and another has been given it.
 func (windowsKernel) Children(parents []proclist.Process) ([]int, error) {

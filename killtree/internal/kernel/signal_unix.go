@@ -23,7 +23,7 @@ func Signal(id proclist.ID, signals ...syscall.Signal) error {
 }
 
 func signalProcess(target proclist.Process, signals ...syscall.Signal) error {
-	h, p, err := open(target.PID, target.Parent)
+	h, p, err := open(target.PID, target.Parent, true)
 	if err != nil {
 		return err
 	}
@@ -96,11 +96,19 @@ type unixKernel struct {
 	tracers func() []int
 	// parentOf holds the parents that Children has seen, where processes may be hidden.
 	parentOf map[int]int
+	// usePidfds says that handles get a pidfd where the kernel has them.
+	usePidfds bool
 }
 
 // New returns the running kernel, for one walk.
 func New() walk.Kernel {
-	return unixKernel{tracers: sync.OnceValue(ownTracers), parentOf: map[int]int{}}
+	return unixKernel{tracers: sync.OnceValue(ownTracers), parentOf: map[int]int{}, usePidfds: true}
+}
+
+// NewForListing is [New] for [walk.List]. A pidfd costs as much as a look at its process,
+// and a walk that signals nothing needs one only for a process that /proc hides.
+func NewForListing() walk.Kernel {
+	return unixKernel{tracers: sync.OnceValue(ownTracers), parentOf: map[int]int{}, usePidfds: HidesProcesses()}
 }
 
 func (k unixKernel) Children(parents []proclist.Process) ([]int, error) {
@@ -108,7 +116,7 @@ func (k unixKernel) Children(parents []proclist.Process) ([]int, error) {
 }
 
 func (k unixKernel) Open(pid int) (walk.Handle, proclist.Process, error) {
-	h, p, err := open(pid, k.parentOf[pid])
+	h, p, err := open(pid, k.parentOf[pid], k.usePidfds)
 	if err != nil {
 		return nil, p, err
 	}
@@ -133,11 +141,14 @@ type handle struct {
 // open gets the pidfd first and looks the process up second. The other way round,
 // the pidfd could refer to a later owner of the pid than the one described. A
 // hidden process is opened only if it is a child of parent or of the caller.
-func open(pid, parent int) (*handle, proclist.Process, error) {
+func open(pid, parent int, usePidfd bool) (*handle, proclist.Process, error) {
 	if err := checkTarget(pid); err != nil {
 		return nil, proclist.Process{}, err
 	}
-	h := &handle{pidfd: openPidfd(pid)}
+	h := &handle{}
+	if usePidfd {
+		h.pidfd = openPidfd(pid)
+	}
 	p, err := proclist.Find(pid)
 	if err != nil && h.pidfd != nil {
 		if hidden, ok := findHiddenChild(pid, parent); ok {

@@ -72,12 +72,12 @@ func bulkKillDescendants(child int, seeds walk.Seeds) []proclist.Process {
 		return nil
 	}
 	// The walk that follows meets the same errors, and names whatever was not killed.
-	members, _ := walk.List(kernel.New(), seeds, walk.Descendants)
+	members, _ := walk.List(kernel.NewForListing(), seeds, walk.Descendants)
 	// A process that forks and exits without end usually outruns a listing. It must
 	// not be killed without being named, so the kernel stops it for a second one.
 	isLive := func(p proclist.Process) bool { return p.State < proclist.Exiting }
 	if !slices.ContainsFunc(members, isLive) && kernel.StopDescendants(child) == nil {
-		members, _ = walk.List(kernel.New(), seeds, walk.Descendants)
+		members, _ = walk.List(kernel.NewForListing(), seeds, walk.Descendants)
 	}
 	_ = kernel.KillDescendants(child)
 	return members

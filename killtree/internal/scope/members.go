@@ -19,7 +19,7 @@ func (s *Scope) Members(selection Selection) ([]proclist.Process, error) {
 
 func (s *Scope) members(selection Selection) (members []proclist.Process, err error) {
 	seeds, reach := s.walkRange(selection)
-	list := func() { members, err = walk.List(kernel.New(), seeds, reach) }
+	list := func() { members, err = walk.List(kernel.NewForListing(), seeds, reach) }
 	// A listing can miss a process that keeps changing its pid, so list again while
 	// the kernel says that a member is left.
 	kernel.Poll(time.Now().Add(100*time.Millisecond), func() bool {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/killtree/internal/kernel"
+	"github.com/atfrun/atfrun/killtree/internal/walk"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -126,13 +127,24 @@ func (r *subreaper) seeds(systemView) ([]proclist.Process, error) {
 // bulkKill kills this process's children. Their children then become its own and
 // are killed in turn. Where the kernel can kill all descendants at once, the loop
 // only has to reap them.
+//
+// Each round waits for one level to exit, which is slow for a long chain. So whatever is
+// left after a few rounds is signalled without waiting.
 func (r *subreaper) bulkKill(v systemView, deadline time.Time) (killed []proclist.Process) {
-	killed = bulkKillDescendants(0, func() ([]proclist.Process, error) { return r.seeds(v) })
+	const roundsBeforeDescent = 8
+	seeds := func() ([]proclist.Process, error) { return r.seeds(v) }
+	killed = bulkKillDescendants(0, seeds)
 	described := make(map[int]bool, len(v.killed))
 	for _, p := range slices.Concat(v.killed, killed) {
 		described[p.PID] = true
 	}
-	for time.Now().Before(deadline) {
+	allAreSignalled := len(described) > 0
+	for round := 0; time.Now().Before(deadline); round++ {
+		if round == roundsBeforeDescent && !allAreSignalled {
+			for _, p := range walk.KillAsFound(kernel.New(), seeds, deadline) {
+				killed, described[p.PID] = append(killed, p), true
+			}
+		}
 		var signalled []int
 		for _, pid := range r.memberPIDs() {
 			if kernel.KillByPID(pid) == nil {

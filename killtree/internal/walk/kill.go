@@ -69,6 +69,28 @@ func (w *Walk) Kill(deadline time.Time) (Outcome, error) {
 	return outcome, err
 }
 
+// KillAsFound goes down the tree once, and kills each level as soon as it has found the
+// next. It neither freezes nor waits, so it misses what is forked meanwhile and ignores
+// errors. It returns the processes that it has signalled by the deadline.
+func KillAsFound(kernel Kernel, seeds Seeds, deadline time.Time) (signalled []proclist.Process) {
+	w := New(kernel, seeds, Descendants)
+	for level := w.addSeeds(); len(level) > 0; {
+		var next []*member
+		if kernel.Now().Before(deadline) {
+			next = w.addChildren(level)
+		}
+		for _, m := range level {
+			if m.handle.Kill() == nil {
+				signalled = append(signalled, m.asFound())
+			}
+			m.handle.Close()
+			w.drop(m)
+		}
+		level = next
+	}
+	return signalled
+}
+
 func refusedCause(m *member, killErr error) string {
 	if !errors.Is(killErr, fs.ErrPermission) {
 		return killErr.Error()

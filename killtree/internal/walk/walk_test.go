@@ -85,6 +85,23 @@ func TestChildrenAreLostUnlessTheStopIsAwaited(t *testing.T) {
 	t.Logf("%d of %d runs lost a child", losses, seeds)
 }
 
+func TestKillAsFoundNamesWhatItSignalsAndSparesStrangers(t *testing.T) {
+	below := 0
+	inEachWorld(t, func(w *world, _ *walk.Walk) error {
+		signalled := walk.KillAsFound(w, w.seeds, w.now.Add(time.Second))
+		below += max(0, len(signalled)-1)
+		for _, p := range w.all {
+			if p.killPending && !slices.ContainsFunc(signalled, func(s proclist.Process) bool { return s.ID == p.id }) {
+				return fmt.Errorf("pid %d was killed and not named", p.id.PID)
+			}
+		}
+		return nil
+	}, fairRules...)
+	if below < seeds {
+		t.Errorf("only %d processes below a root were signalled, too few to prove much", below)
+	}
+}
+
 func TestHostileTreesCostABoundedWaitAndAreNamed(t *testing.T) {
 	named := 0
 	inEachWorld(t, func(w *world, tree *walk.Walk) error {
