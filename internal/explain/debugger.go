@@ -27,7 +27,7 @@ const (
 	yamaScope = "/proc/sys/kernel/yama/ptrace_scope"
 )
 
-// A debuggee is a stopped process that runs native code.
+// A debuggee is a process that runs native code.
 type debuggee struct {
 	described *model.Process
 	listed    proclist.Process
@@ -35,8 +35,9 @@ type debuggee struct {
 
 // addThreads adds their threads' stacks to the processes that may hold the user's code: the
 // user's programs, and then such of the system's as have threads, like an interpreter with an
-// extension. The stack of a sleep or a cat would say nothing new.
-func addThreads(ctx context.Context, all []debuggee, options Options) (warnings []string) {
+// extension. The stack of a sleep or a cat would say nothing new. A debugger gets only a
+// process that stop has stopped.
+func addThreads(ctx context.Context, all []debuggee, stop func(proclist.ID) bool, options Options) (warnings []string) {
 	var users, systems []debuggee
 	for _, d := range all {
 		if !stacks.IsSystemFile(d.described.Exe) {
@@ -46,7 +47,10 @@ func addThreads(ctx context.Context, all []debuggee, options Options) (warnings 
 		}
 	}
 	chosen := slices.Concat(users, systems)
-	for i, d := range chosen[:min(len(chosen), maxDebugged)] {
+	if len(chosen) > 0 && slices.ContainsFunc(stacks.Debuggers(), isInstalled) {
+		chosen = slices.DeleteFunc(chosen, func(d debuggee) bool { return !stop(d.listed.ID) })
+	}
+	for _, d := range chosen[:min(len(chosen), maxDebugged)] {
 		problem := ""
 		for _, debugger := range stacks.Debuggers() {
 			path, err := exec.LookPath(debugger.Name)
@@ -67,11 +71,16 @@ func addThreads(ctx context.Context, all []debuggee, options Options) (warnings 
 		if ctx.Err() != nil {
 			problem = "there was not enough time for a debugger"
 		}
-		if len(d.described.Stacks) == 0 && i < len(users) {
+		if len(d.described.Stacks) == 0 && !stacks.IsSystemFile(d.described.Exe) {
 			d.described.NoStacks = cmp.Or(problem, "install eu-stack, gdb or lldb to see it")
 		}
 	}
 	return warnings
+}
+
+func isInstalled(debugger stacks.Debugger) bool {
+	_, err := exec.LookPath(debugger.Name)
+	return err == nil
 }
 
 func runDebugger(ctx context.Context, tools Tools, path string, debugger stacks.Debugger, pid int) (string, error) {

@@ -61,14 +61,20 @@ func Fill(ctx context.Context, hang *model.Hang, tree Tree, options Options) (wa
 	if err != nil {
 		warnings = append(warnings, fmt.Sprintf("the hung tree could not all be listed: %v", err))
 	}
+	limit := treewatch.DescribeLimit
 	if isHurried {
-		hang.Tree = treewatch.DescribeWithin(processes, hurriedLimit/3) // so that the waits get a share
-	} else {
-		hang.Tree = treewatch.Describe(processes)
+		limit = hurriedLimit / 3 // so that the waits get a share
 	}
-	waits.Explain(ctx, hang, processes, tree.Processes)
-	warnings = append(warnings, inspect(ctx, tree, hang, options)...)
-	return append(warnings, addStacks(ctx, tree, processes, hang.Tree.Processes, options)...)
+	var repeats waits.Repeats
+	hang.Tree, processes, repeats = treewatch.DescribeTree(processes, limit)
+	waits.Explain(ctx, hang, processes, repeats, tree.Processes)
+	warnings = append(warnings, inspect(ctx, tree, hang, repeats, options)...)
+	return append(warnings, addStacks(ctx, tree, hang, processes, repeats, options)...)
+}
+
+// mustNotRunOn reports whether the tree would fill the machine or end itself while it is explained.
+func mustNotRunOn(hang *model.Hang, options Options) bool {
+	return waits.IsGrowing(hang.Cause) || options.HasAlarm
 }
 
 // hurriedBy returns a context that ends hurriedLimit after stopping is closed.

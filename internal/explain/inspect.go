@@ -19,20 +19,24 @@ const (
 	maxInspected = 32
 )
 
-// inspect runs the user's command on each process. The tree runs meanwhile, since a command
-// such as jstack needs the process to answer, unless it could fill the machine in that time.
-func inspect(ctx context.Context, tree Tree, hang *model.Hang, options Options) (warnings []string) {
+// inspect runs the user's command on each process but the repeats. The tree runs meanwhile, since a
+// command such as jstack needs the process to answer, unless it could fill the machine in that time.
+func inspect(ctx context.Context, tree Tree, hang *model.Hang, repeats waits.Repeats, options Options) (warnings []string) {
 	if len(options.OnTimeout) == 0 {
 		return nil
 	}
-	if waits.IsGrowing(hang.Cause) || options.HasAlarm {
+	if mustNotRunOn(hang, options) {
 		defer options.Tools.Clock.BlockPause()()
 		_ = tree.Pause() // the kill reports what it missed
 	}
 	processes := hang.Tree.Processes
 	ctx, cancel := context.WithTimeout(ctx, options.Tools.scale(inspectionLimit))
 	defer cancel()
-	for i := 0; i < min(maxInspected, len(processes)) && ctx.Err() == nil; i++ {
+	for i, runs := 0, 0; i < len(processes) && runs < maxInspected && ctx.Err() == nil; i++ {
+		if repeats.Has(processes[i].PID) {
+			continue
+		}
+		runs++
 		argv := inspectionArgv(options.OnTimeout, processes[i])
 		var err error
 		if processes[i].Inspection, err = options.Tools.Run(ctx, killtree.Command(context.Background(), argv[0], argv[1:]...)); err != nil {

@@ -1,11 +1,13 @@
 package treewatch
 
 import (
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/waits"
 	"github.com/atfrun/atfrun/killtree"
 	"github.com/atfrun/atfrun/proclist"
 )
@@ -15,19 +17,45 @@ const (
 	maxDescribed = 1000
 	// maxArgvBytes is how many bytes of a process's arguments are kept.
 	maxArgvBytes = 8 << 10
-	// describeLimit is for a whole census. Reading the arguments of a process
+	// DescribeLimit is for a whole census. Reading the arguments of a process
 	// that is stuck in the kernel can get the reader stuck too.
-	describeLimit = 2 * time.Second
+	DescribeLimit = 2 * time.Second
 )
 
 // Describe reads the arguments, executable and usage of live processes. It takes
 // two seconds at most; past the first thousand it only counts them by name.
 func Describe(processes []proclist.Process) model.Census {
-	return DescribeWithin(processes, describeLimit)
+	return describeWithin(processes, nil, DescribeLimit)
 }
 
-// DescribeWithin is [Describe] with another limit on its time.
-func DescribeWithin(processes []proclist.Process, limit time.Duration) model.Census {
+// DescribeTree is [Describe] for a tree that is to be drawn, with a limit on its time. It reads
+// next to nothing of the repeats, and if some processes can only be counted, it takes repeats
+// first. It returns the processes again, with those of the census first and in the same order.
+func DescribeTree(processes []proclist.Process, limit time.Duration) (model.Census, []proclist.Process, waits.Repeats) {
+	deadline := time.Now().Add(limit)
+	repeats := waits.FindRepeats(processes, limit/2)
+	processes = withSurplusLast(processes, repeats.Has)
+	return describeWithin(processes, repeats, time.Until(deadline)), processes, repeats
+}
+
+// withSurplusLast moves the last repeats to the end, as many as a census has no room for.
+// It keeps the parents of the others.
+func withSurplusLast(processes []proclist.Process, isRepeat func(pid int) bool) []proclist.Process {
+	var kept, surplus []proclist.Process
+	isParent := map[int]bool{}
+	for _, p := range slices.Backward(processes) {
+		if len(processes)-len(surplus) > maxDescribed && isRepeat(p.PID) && !isParent[p.PID] {
+			surplus = append(surplus, p)
+		} else {
+			kept, isParent[p.Parent] = append(kept, p), true
+		}
+	}
+	all := slices.Concat(surplus, kept)
+	slices.Reverse(all)
+	return all
+}
+
+func describeWithin(processes []proclist.Process, repeats waits.Repeats, limit time.Duration) model.Census {
 	census := briefCensus(processes)
 	if len(processes) == 0 {
 		return census
@@ -36,6 +64,9 @@ func DescribeWithin(processes []proclist.Process, limit time.Duration) model.Cen
 	defer close(abandoned)
 	go func(processes []proclist.Process) {
 		for _, p := range processes {
+			if repeats.Has(p.PID) {
+				continue
+			}
 			select {
 			case described <- describe(p):
 			case <-abandoned:
@@ -44,7 +75,11 @@ func DescribeWithin(processes []proclist.Process, limit time.Duration) model.Cen
 		}
 	}(processes[:len(census.Processes)])
 	deadline := time.After(limit)
-	for i := range census.Processes {
+	for i, p := range census.Processes {
+		if repeats.Has(p.PID) {
+			census.Processes[i].WaitingIn = repeats[p.PID].WaitingIn
+			continue
+		}
 		select {
 		case census.Processes[i] = <-described:
 		case <-deadline:

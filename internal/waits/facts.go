@@ -55,6 +55,12 @@ func (p process) runs() bool {
 	return slices.ContainsFunc(p.threads, func(t thread) bool { return t.kind == model.WaitRunning })
 }
 
+// mayCloseCycle is false if each thread runs or is in a simple wait. Such waits lead only
+// down the tree, unless a debugger waits for the process that it traces.
+func (p process) mayCloseCycle() bool {
+	return p.tracer != 0 || slices.ContainsFunc(p.threads, func(t thread) bool { return t.kind != model.WaitRunning && !isSimpleWait(t.kind) })
+}
+
 // A signalSet says which of the signals that matter here a process catches.
 type signalSet struct {
 	child, alarm bool

@@ -119,7 +119,7 @@ func console(ctx context.Context, t *testing.T, tree *killtree.Tree) string {
 	for _, p := range processes {
 		hang.Tree.Processes = append(hang.Tree.Processes, model.Process{PID: p.PID, Parent: p.Parent, Name: p.Name})
 	}
-	Explain(ctx, &hang, processes, tree.Processes)
+	Explain(ctx, &hang, processes, nil, tree.Processes)
 	return strings.Join(report.DrawHang(hang, report.TreeOptions{Limit: 40}), "\n") + "\n"
 }
 

@@ -18,9 +18,28 @@ type observer struct {
 	stepLimit       time.Duration
 }
 
-// readMembers reads the threads of each described process.
-func (o observer) readMembers(ctx context.Context) []process {
+// readFirst reads the members, and returns the repeats that it has left unread.
+func (o observer) readFirst(ctx context.Context, repeats Repeats) (members []process, unread Repeats) {
+	members = o.readMembers(ctx, repeats.Has)
+	if len(repeats) == 0 || !slices.ContainsFunc(members, process.mayCloseCycle) {
+		return members, repeats
+	}
+	unread = repeats.onTimers()
+	isDone := func(pid int) bool { return !repeats.Has(pid) || unread.Has(pid) }
+	for i, p := range o.readMembers(ctx, isDone) {
+		if !isDone(p.pid) {
+			members[i] = p
+		}
+	}
+	return members, unread
+}
+
+// readMembers reads the threads of each described process that is not to be skipped.
+func (o observer) readMembers(ctx context.Context, skip func(pid int) bool) []process {
 	members := gather(ctx, o.stepLimit, o.described, func(ctx context.Context, p proclist.Process) process {
+		if skip(p.PID) {
+			return process{}
+		}
 		read := readProcess(ctx, p)
 		read.dir, _ = p.Dir()
 		now, err := proclist.Find(p.PID)
@@ -39,10 +58,14 @@ func (o observer) readMembers(ctx context.Context) []process {
 }
 
 // readAround reads who else has the files that the members wait on.
-func (o observer) readAround(ctx context.Context, members []process) *facts {
+func (o observer) readAround(ctx context.Context, members []process, unread Repeats) *facts {
 	f := &facts{members: members, inTree: make(map[int]bool), wholeTree: len(o.tree) == len(members)}
 	for _, p := range o.tree {
 		f.inTree[p.PID] = true
+	}
+	if len(unread) > 0 && !slices.ContainsFunc(members, process.mayCloseCycle) {
+		f.machine = o.tree // listing the machine would read all of a large tree again
+		return f
 	}
 	f.machine = within(ctx, o.stepLimit, func() []proclist.Process {
 		table, err := proclist.Snapshot()

@@ -61,6 +61,12 @@ func readProcess(ctx context.Context, p proclist.Process) process {
 	return read
 }
 
+// waitingIn reads one file, where [proclist.ID.Usage] reads four.
+func waitingIn(_ context.Context, p proclist.Process) string {
+	function := readText(procDir(p.PID) + "/wchan")
+	return choose(function == "0", "", function)
+}
+
 func (r *threadReader) readCall(state byte) call {
 	switch state {
 	case 'R':

@@ -44,8 +44,8 @@ type Lister func() ([]proclist.Process, error)
 // Explain adds waits and deadlocks to a hang whose tree describes processes, in the same
 // order. None of them may have been signalled yet. It calls list to check that the tree
 // has no other process. If ctx has a deadline, Explain takes at most half the time that
-// is left. What cannot be read in time is left out.
-func Explain(ctx context.Context, hang *model.Hang, processes []proclist.Process, list Lister) {
+// is left. What cannot be read in time is left out. Most repeats get only a kind of wait.
+func Explain(ctx context.Context, hang *model.Hang, processes []proclist.Process, repeats Repeats, list Lister) {
 	described := hang.Tree.Processes
 	if len(described) == 0 || ctx.Err() != nil {
 		return
@@ -59,20 +59,23 @@ func Explain(ctx context.Context, hang *model.Hang, processes []proclist.Process
 	defer cancel()
 	o := observer{tree: processes, described: processes[:len(described)], stepLimit: limit / 3}
 
-	members := o.readMembers(ctx)
+	members, unread := o.readFirst(ctx, repeats)
 	loads := make(chan map[int]int, 1)
 	if growing {
 		loads <- nil
 	} else {
 		go func() { loads <- o.sampleLoads(ctx, members) }()
 	}
-	first := resolve(o.readAround(ctx, members))
+	first := resolve(o.readAround(ctx, members, unread))
 	hang.Deadlocks = o.prove(ctx, first, list)
 
 	load := <-loads
 	for i, p := range members {
 		into := &described[i]
 		into.Load, into.Waits, into.Sockets = load[p.pid], first.waitsOf(p), p.sockets
+		if unread.Has(p.pid) {
+			into.Waits = []model.Wait{{Kind: unread[p.pid].kind, Guessed: true}}
+		}
 		if slices.ContainsFunc(into.Waits, namesFile) {
 			into.Dir = p.dir
 		}
@@ -98,7 +101,8 @@ func (o observer) prove(ctx context.Context, first *resolved, list Lister) []mod
 	// The first look's files were read after its threads and before those of the second.
 	// So a thread that has not run between the two had just those files.
 	second := *first.facts
-	second.members = o.readMembers(ctx)
+	// The repeats are read too, since one may be a tracee that can end its tracer's wait.
+	second.members = o.readMembers(ctx, func(int) bool { return false })
 	second.wholeTree = second.wholeTree && within(ctx, o.stepLimit, func() bool {
 		now, err := list()
 		return err == nil && o.includesAll(now)
@@ -125,28 +129,44 @@ func (o observer) sampleLoads(ctx context.Context, members []process) map[int]in
 	if len(running) == 0 {
 		return nil
 	}
-	type sample struct {
-		used time.Duration
-		at   time.Time
-	}
-	take := func(_ context.Context, id proclist.ID) sample {
-		usage, err := id.Usage()
-		if err != nil {
-			return sample{}
-		}
-		return sample{usage.CPU, time.Now()}
-	}
-	before := gather(ctx, o.stepLimit, running, take)
-	if !pause(ctx, sampleTime) {
+	before := gather(ctx, o.stepLimit, running, sampleOf)
+	// Among a thousand sleepers some are always just waking. They are not worth the whole wait.
+	if !pause(ctx, lookAgainAfter) || !anyBusy(before, gather(ctx, o.stepLimit, running, sampleOf)) || !pause(ctx, sampleTime-lookAgainAfter) {
 		return nil
 	}
 	loads := make(map[int]int)
-	for i, after := range gather(ctx, o.stepLimit, running, take) {
+	for i, after := range gather(ctx, o.stepLimit, running, sampleOf) {
 		if !before[i].at.IsZero() && after.used > before[i].used {
 			loads[running[i].PID] = int(100 * (after.used - before[i].used) / after.at.Sub(before[i].at))
 		}
 	}
 	return loads
+}
+
+// A sample is the processor time that a process had used at one moment. It is zero if that could not be read.
+type sample struct {
+	used    time.Duration
+	at      time.Time
+	resting bool
+}
+
+func sampleOf(_ context.Context, id proclist.ID) sample {
+	usage, err := id.Usage()
+	if err != nil {
+		return sample{}
+	}
+	activity, err := id.Activity()
+	return sample{usage.CPU, time.Now(), err == nil && !activity.Runnable}
+}
+
+// anyBusy reports whether a process has used processor time between its samples, or may want some now.
+func anyBusy(before, after []sample) bool {
+	for i, now := range after {
+		if !now.at.IsZero() && (now.used > before[i].used || !now.resting) {
+			return true
+		}
+	}
+	return false
 }
 
 // pause reports whether d passed before ctx ended.

@@ -1,0 +1,132 @@
+package waits
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/proclist"
+)
+
+// These follow package report, which draws at most maxDrawn processes of a tree. Of a
+// larger tree it draws maxLevels levels, and maxSimilar siblings of each kind.
+const (
+	maxDrawn   = 200
+	maxLevels  = 12
+	maxSimilar = 3
+)
+
+// Repeats are the processes of a large tree that need no close look, by pid. No report
+// draws them, and each waits just as some earlier ones do.
+//
+// A repeat has one thread, which waits for a timer, a signal or a child. Two processes that
+// wait for a file or a lock can look alike while only one is stuck, so neither is a repeat.
+type Repeats map[int]Repeat
+
+// A Repeat is what is known of a process that is like earlier ones.
+type Repeat struct {
+	// WaitingIn is as in [proclist.Usage].
+	WaitingIn string
+	kind      model.WaitKind
+}
+
+// Has reports whether the process is a repeat.
+func (r Repeats) Has(pid int) bool {
+	_, has := r[pid]
+	return has
+}
+
+// FindRepeats compares the processes of a tree, which are listed parents first. Of most it
+// reads only where they wait in the kernel. It takes no longer than limit.
+func FindRepeats(processes []proclist.Process, limit time.Duration) Repeats {
+	if len(processes) <= maxDrawn {
+		return nil
+	}
+	ctx := context.Background()
+	crowds := crowdsAmong(processes, gather(ctx, limit/2, processes, waitingIn))
+	repeats := Repeats{}
+	for i, repeat := range gather(ctx, limit/2, crowds, readExample) {
+		if repeat.WaitingIn != "" {
+			for _, p := range crowds[i].processes[maxSimilar:] {
+				repeats[p.PID] = repeat
+			}
+		}
+	}
+	return repeats
+}
+
+// A crowd is more than maxSimilar sleeping processes that look alike. Any that a report
+// draws are among its first maxSimilar.
+type crowd struct {
+	waitingIn string
+	processes []proclist.Process
+}
+
+func crowdsAmong(processes []proclist.Process, waitingIn []string) (crowds []crowd) {
+	type likeness struct {
+		// parent is -1 in the parts of the tree that are not drawn.
+		parent, threads int
+		name, waitingIn string
+		state           proclist.State
+	}
+	alike, drawn := map[likeness][]proclist.Process{}, map[int]bool{}
+	for depth, level := range levelsOf(processes) {
+		hasRoom := depth < maxLevels && len(drawn) < maxDrawn
+		for _, i := range level {
+			p := processes[i]
+			like := likeness{-1, p.Threads, p.Name, waitingIn[i], p.State}
+			mayBeDrawn := hasRoom && (depth == 0 || drawn[p.Parent])
+			if mayBeDrawn {
+				like.parent = p.Parent
+			}
+			if alike[like] = append(alike[like], p); mayBeDrawn && len(alike[like]) <= maxSimilar {
+				drawn[p.PID] = true
+			}
+		}
+	}
+	for like, members := range alike {
+		if len(members) > maxSimilar && like.threads == 1 && like.state == proclist.Sleeping && like.waitingIn != "" {
+			crowds = append(crowds, crowd{like.waitingIn, members})
+		}
+	}
+	return crowds
+}
+
+// levelsOf returns the indexes of the processes at each depth.
+func levelsOf(processes []proclist.Process) (levels [][]int) {
+	childDepth := make(map[int]int, len(processes))
+	for i, p := range processes {
+		depth := childDepth[p.Parent]
+		if childDepth[p.PID] = depth + 1; depth == len(levels) {
+			levels = append(levels, nil)
+		}
+		levels[depth] = append(levels[depth], i)
+	}
+	return levels
+}
+
+// readExample returns what holds for all of a crowd, or nothing if each must be read.
+func readExample(ctx context.Context, c crowd) Repeat {
+	for _, p := range c.processes[:maxSimilar] {
+		threads := readProcess(ctx, p).threads
+		// One that has moved on since it was compared says nothing of the others.
+		if len(threads) == 1 && isSimpleWait(threads[0].kind) && waitingIn(ctx, p) == c.waitingIn {
+			return Repeat{c.waitingIn, threads[0].kind}
+		}
+	}
+	return Repeat{}
+}
+
+// isSimpleWait reports whether a wait is for a timer, a signal or a child.
+func isSimpleWait(kind model.WaitKind) bool {
+	return slices.Contains([]model.WaitKind{model.WaitSleep, model.WaitSignal, model.WaitChild}, kind)
+}
+
+// onTimers returns the repeats that sleep on a timer, and so cannot be part of a deadlock.
+func (r Repeats) onTimers() Repeats {
+	sleepers := maps.Clone(r)
+	maps.DeleteFunc(sleepers, func(_ int, repeat Repeat) bool { return repeat.kind != model.WaitSleep })
+	return sleepers
+}
