@@ -41,16 +41,25 @@ func BenchmarkEmptyCases(b *testing.B) {
 	}
 }
 
+// freeCheck is the least that an atf_check can cost: it only runs its command.
+const freeCheck = `atf_check() { while [ "${1#-}" != "$1" ]; do shift 2; done; (exec "$@") >out 2>err || :; }`
+
+// BenchmarkShellCases takes the same cases under freeCheck as its floor.
 func BenchmarkShellCases(b *testing.B) {
-	for _, command := range []string{"test", "list"} {
-		b.Run(command, func(b *testing.B) {
-			testenv.Peer(b, "atf-sh")
-			t := newTrack(b).shellCases()
-			ms := t.race(runs, []string{t.atfrun, command}, kyua(b, "1", command))
-			b.ReportMetric(ms[0], "atfrun-ms")
-			b.ReportMetric(ms[1]/ms[0], "kyua/atfrun")
-		})
-	}
+	testenv.Peer(b, "atf-sh")
+	b.Run("test", func(b *testing.B) {
+		t, floor := newTrack(b).shellCases(""), newTrack(b).shellCases(freeCheck)
+		ms := t.race(runs, []string{t.atfrun, "test"}, []string{t.atfrun, "test", "-k", floor.path("Kyuafile")}, kyua(b, "1", "test"))
+		b.ReportMetric(ms[0], "atfrun-ms")
+		b.ReportMetric(ms[0]/ms[1], "atfrun/floor")
+		b.ReportMetric(ms[2]/ms[0], "kyua/atfrun")
+	})
+	b.Run("list", func(b *testing.B) {
+		t := newTrack(b).shellCases("")
+		ms := t.race(runs, []string{t.atfrun, "list"}, kyua(b, "1", "list"))
+		b.ReportMetric(ms[0], "atfrun-ms")
+		b.ReportMetric(ms[1]/ms[0], "kyua/atfrun")
+	})
 }
 
 // BenchmarkHugeSuite takes minutes, so the huge suite runs once, between runs of the smaller.

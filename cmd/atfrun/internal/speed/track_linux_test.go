@@ -76,8 +76,9 @@ func (t *track) emptyCases(programs int) *track {
 }
 
 // shellCases makes ten atf-sh programs of twenty cases with five checks each.
-func (t *track) shellCases() *track {
-	script := "#!/usr/bin/env atf-sh\n" + repeat(20, `atf_test_case c%[1]d
+// Each program begins with preamble.
+func (t *track) shellCases(preamble string) *track {
+	script := "#!/usr/bin/env atf-sh\n" + preamble + "\n" + repeat(20, `atf_test_case c%[1]d
 c%[1]d_head() {
 	atf_set descr "Typical case %[1]d"
 	atf_set require.progs "cat tr"
