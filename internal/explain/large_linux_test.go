@@ -90,3 +90,17 @@ func TestAllThatIsDrawnOfALargeTreeIsDescribed(t *testing.T) {
 		t.Errorf("want 212 processes, and a command for each that is drawn; got %d:\n%s", tree.Count(), printed)
 	}
 }
+
+// To the kernel, a select on no files waits in the same place as one on a pipe.
+func TestASelectOnAFileIsShownAmongSelectsThatSleep(t *testing.T) {
+	testenv.Slow(t)
+	testenv.Peer(t, "perl")
+	r := newRig(t)
+	printed, _ := r.hangLarge(`exec perl -e '$| = 1;
+		for (1 .. 210) { print "."; fork or select(undef, undef, undef, 90), exit }
+		pipe R, W; vec($files, fileno R, 1) = 1;
+		fork or select($files, undef, undef, 90), exit;
+		wait'`)
+	r.want(printed, "waiting for events")
+	r.want(printed, "and 207 more: 207 × perl")
+}

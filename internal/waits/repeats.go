@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
@@ -112,11 +113,20 @@ func readExample(ctx context.Context, c crowd) Repeat {
 	for _, p := range c.processes[:maxSimilar] {
 		threads := readProcess(ctx, p).threads
 		// One that has moved on since it was compared says nothing of the others.
-		if len(threads) == 1 && isSimpleWait(threads[0].kind) && waitingIn(ctx, p) == c.waitingIn {
+		if len(threads) == 1 && holdsForAll(threads[0].kind, c.waitingIn) && waitingIn(ctx, p) == c.waitingIn {
 			return Repeat{c.waitingIn, threads[0].kind}
 		}
 	}
 	return Repeat{}
+}
+
+// holdsForAll reports whether kind is a simple wait that every process waiting in that part of
+// the kernel shares. A poll or select on no files is a sleep, but looks like one on a socket.
+func holdsForAll(kind model.WaitKind, waitingIn string) bool {
+	if kind == model.WaitSleep {
+		return strings.Contains(waitingIn, "nanosl") || waitingIn == "nanslp"
+	}
+	return isSimpleWait(kind)
 }
 
 // isSimpleWait reports whether a wait is for a timer, a signal or a child.
