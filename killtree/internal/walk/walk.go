@@ -11,6 +11,7 @@
 package walk
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -114,13 +115,15 @@ func New(kernel Kernel, seeds Seeds, reach Reach) *Walk {
 	return &Walk{kernel: kernel, seeds: seeds, reach: reach, byPID: map[int]*member{}, seen: map[proclist.ID]bool{}}
 }
 
-// List returns the live processes of a tree, parents first, and signals none.
+// List returns the live processes of a tree, parents first, and signals none. The older
+// come first too, so that a command precedes its orphans even where pids are random.
 func List(kernel Kernel, seeds Seeds, reach Reach) ([]proclist.Process, error) {
 	w := New(kernel, seeds, reach)
 	defer w.release()
 	for level := w.addSeeds(); len(level) > 0; {
 		level = w.addChildren(level)
 	}
+	slices.SortStableFunc(w.members, func(a, b *member) int { return cmp.Compare(a.Start, b.Start) })
 	return w.Processes(), w.err
 }
 

@@ -1,6 +1,7 @@
 package walk_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -99,6 +100,21 @@ func TestKillAsFoundNamesWhatItSignalsAndSparesStrangers(t *testing.T) {
 	}, fairRules...)
 	if below < seeds {
 		t.Errorf("only %d processes below a root were signalled, too few to prove much", below)
+	}
+}
+
+func TestListPutsOlderProcessesFirst(t *testing.T) {
+	below := 0
+	inEachWorld(t, func(w *world, _ *walk.Walk) error {
+		listed, err := walk.List(w, w.seeds, walk.Descendants)
+		if !slices.IsSortedFunc(listed, func(a, b proclist.Process) int { return cmp.Compare(a.Start, b.Start) }) {
+			return fmt.Errorf("the order is %+v", listed)
+		}
+		below += max(0, len(listed)-1)
+		return err
+	}, rules{subreaper: true})
+	if below < seeds {
+		t.Errorf("only %d processes below a root were listed, too few to prove much", below)
 	}
 }
 
