@@ -39,9 +39,10 @@ func (r *rig) hangAll(names []string, args ...string) *exec.Cmd {
 	cmd := r.test(append(args, "-j", strconv.Itoa(len(names)))...)
 	r.must(cmd.Start())
 	r.Cleanup(func() { _ = cmd.Process.Kill() })
-	r.eventually("every tree has grown", func() bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return !r.grown(name) })
-	})
+	// On one slow processor the storms starve the other trees, so each gets its own time to grow.
+	for waiting := slices.Clone(names); len(waiting) > 0; waiting = slices.DeleteFunc(waiting, r.grown) {
+		r.eventually("one more of these has grown: "+strings.Join(waiting, " "), func() bool { return slices.ContainsFunc(waiting, r.grown) })
+	}
 	return cmd
 }
 
