@@ -95,6 +95,9 @@ func outputPattern(shown string) *regexp.Regexp {
 		pid        = `\b\d{3}\b`
 	)
 	varying := regexp.MustCompile(`\.\.\.|(?:\[|in |over after )` + duration + `|(?:^ +|by )` + pid)
+	if runtime.GOOS != "linux" { // elsewhere a script's process is named after its shell
+		shown = strings.ReplaceAll(shown, "process: greetd", "process: ...")
+	}
 	var pattern strings.Builder
 	for line := range strings.Lines(shown) {
 		if strings.TrimSpace(line) == "..." || runtime.GOOS != "linux" && strings.HasPrefix(line, waitIndent) {
