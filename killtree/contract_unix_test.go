@@ -104,6 +104,9 @@ func (p promise) hold(t *testing.T, shape string) {
 	report := must(tree.Kill())(t)
 	gone := witness.Gone()
 	survivors := must(witness.Survivors())(t)
+	if shape == "hopper" && runtime.GOOS == "netbsd" {
+		awaitInitsReaping(t)
+	}
 	if slices.Contains(strings.Fields(p.loses), shape) {
 		if survivors == 0 {
 			t.Error("nothing escaped, so this shape no longer tells the strategies apart")
@@ -119,6 +122,19 @@ func (p promise) hold(t *testing.T, shape string) {
 	}
 	if shape != "hopper" && len(report.Killed) == 0 {
 		t.Error("the report names nothing as killed")
+	}
+}
+
+// awaitInitsReaping waits until the zombies that init has now are gone. On NetBSD a hopper
+// never sleeps, and so can starve init until they leave no room for the next tree.
+func awaitInitsReaping(t *testing.T) {
+	for _, p := range must(proclist.Snapshot())(t).All() {
+		if p.Parent == 1 && p.State == proclist.Zombie {
+			eventually(t, "init has reaped its zombies", func() bool {
+				now, err := proclist.Find(p.PID)
+				return err != nil || now.State != proclist.Zombie
+			})
+		}
 	}
 }
 
