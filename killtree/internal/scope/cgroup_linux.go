@@ -142,8 +142,13 @@ func (c *controlGroup) bulkKill(_ systemView, deadline time.Time) []proclist.Pro
 	kernel.Poll(deadline, c.group.Empty)
 	// A process leaves its cgroup a moment before it has exited.
 	return slices.DeleteFunc(members, func(p proclist.Process) bool {
-		return p.Hidden && c.mayHaveMembers() || !kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })
+		return p.Hidden && c.mayHaveMembers() || dodgedKill(p.ID, deadline, c.has)
 	})
+}
+
+func (c *controlGroup) has(p proclist.Process) bool {
+	pids, _ := c.group.PIDs()
+	return slices.Contains(pids, p.PID)
 }
 
 // hiddenMembers returns the members that are not among found, since /proc hides them.

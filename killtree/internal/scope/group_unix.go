@@ -38,12 +38,16 @@ func (processGroups) seeds(v systemView) ([]proclist.Process, error) {
 	}
 	var members []proclist.Process
 	for _, p := range table.All() {
-		// A root counts even if it has moved to another group.
-		if slices.ContainsFunc(v.roots, func(root proclist.Process) bool { return p.Group == root.PID || p.PID == root.PID }) {
+		if isInGroups(p, v.roots) {
 			members = append(members, p)
 		}
 	}
 	return members, nil
+}
+
+// isInGroups counts a root even if it has moved to another group.
+func isInGroups(p proclist.Process, roots []proclist.Process) bool {
+	return slices.ContainsFunc(roots, func(root proclist.Process) bool { return p.Group == root.PID || p.PID == root.PID })
 }
 
 func (g processGroups) bulkKill(v systemView, deadline time.Time) []proclist.Process {
@@ -53,6 +57,6 @@ func (g processGroups) bulkKill(v systemView, deadline time.Time) []proclist.Pro
 		_ = kernel.KillGroup(root.PID) // neither success nor failure proves anything
 	}
 	return slices.DeleteFunc(members, func(p proclist.Process) bool {
-		return !kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })
+		return dodgedKill(p.ID, deadline, func(now proclist.Process) bool { return isInGroups(now, v.roots) })
 	})
 }

@@ -99,16 +99,11 @@ func (j *jobObject) bulkKill(_ systemView, deadline time.Time) []proclist.Proces
 		return nil
 	}
 	kernel.Poll(deadline, j.job.Empty)
-	var dead []proclist.Process
-	j.dying = nil
-	for _, p := range members {
-		if kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) }) {
-			dead = append(dead, p)
-		} else {
-			j.dying = append(j.dying, p)
-		}
-	}
-	return dead
+	// No process can leave a job, so all were killed. The next walk waits for the slow ones.
+	j.dying = slices.DeleteFunc(slices.Clone(members), func(p proclist.Process) bool {
+		return kernel.Poll(deadline, func() bool { return kernel.Exited(p.ID) })
+	})
+	return members
 }
 
 func (j *jobObject) mayHaveMembers() bool { return j.job != nil && !j.job.Empty() }
