@@ -15,12 +15,13 @@ func BenchmarkLongestFirst(b *testing.B) {
 	var bodies strings.Builder
 	total := 0
 	for i, ms := range sleeps {
-		fmt.Fprintf(&bodies, "ATF_TC_WITHOUT_HEAD(c%[1]d);\nATF_TC_BODY(c%[1]d, tc) { poll(0, 0, %d); }\n", i, ms)
+		// The names are padded because cases are listed in order of name.
+		fmt.Fprintf(&bodies, "ATF_TC_WITHOUT_HEAD(c%03[1]d);\nATF_TC_BODY(c%03[1]d, tc) { poll(0, 0, %d); }\n", i, ms)
 		total += ms
 	}
 	t := newTrack(b)
 	t.compile("program", "#include <atf-c.h>\n#include <poll.h>\n"+bodies.String()+
-		"ATF_TP_ADD_TCS(tp) {\n"+repeat(len(sleeps), "ATF_TP_ADD_TC(tp, c%d);\n")+"return atf_no_error();\n}\n", "-latf-c")
+		"ATF_TP_ADD_TCS(tp) {\n"+repeat(len(sleeps), "ATF_TP_ADD_TC(tp, c%03d);\n")+"return atf_no_error();\n}\n", "-latf-c")
 	t.register(1)
 	test := []string{t.atfrun, "test", "-j", fmt.Sprint(jobs)}
 	withEmptyStore := append([]string{"/bin/sh", "-c", `ATFRUN_STORE=$(mktemp -d) exec "$@"`, "sh"}, test...)
