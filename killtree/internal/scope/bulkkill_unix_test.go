@@ -12,15 +12,16 @@ import (
 func TestBulkKillNamesAProcessThatIsSlowToDie(t *testing.T) {
 	for _, strategy := range []Strategy{Group, Cgroup} {
 		t.Run(strategy.String(), func(t *testing.T) {
+			if err := strategy.Check(nil); err != nil {
+				t.Skip(err)
+			}
 			for range 20 {
 				s, err := New(strategy, NewTag(), InOwner)
 				cmd := exec.Command("sleep", "60")
 				if err == nil {
 					_, err = s.Start(cmd)
 				}
-				if err != nil && strategy == Cgroup {
-					t.Skip(err)
-				} else if err != nil {
+				if err != nil {
 					t.Fatal(err)
 				}
 				if killed := s.mechanisms[0].bulkKill(s.systemView(), time.Now()); len(killed) != 1 || killed[0].PID != cmd.Process.Pid {
