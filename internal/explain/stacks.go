@@ -46,7 +46,7 @@ func addStacks(ctx context.Context, tree Tree, hang *model.Hang, listed []procli
 	}
 
 	var native []debuggee
-	described, askDoomed := hang.Tree.Processes, func() {}
+	described, askDoomed := hang.Tree.Processes, func() []string { return nil }
 	for i, read := 0, 0; i < len(described) && read < maxRead && ctx.Err() == nil; i++ {
 		p, id := &described[i], listed[i].ID
 		if repeats.Has(p.PID) {
@@ -65,10 +65,8 @@ func addStacks(ctx context.Context, tree Tree, hang *model.Hang, listed []procli
 		found, err := inTime(ctx, *p, func(p model.Process) (finding, error) { return prog.read(ctx, p.PID, options) })
 		switch {
 		case prog.kind == goProgram && err != nil && options.Doomed != nil && p.PID == options.Doomed.PID:
-			askDoomed = func() {
-				if p.Stacks = options.Doomed.goroutines(ctx, id, prog.build, options.Tools.scale(quitLimit)); len(p.Stacks) == 0 {
-					p.NoStacks = "it printed no goroutines in time after SIGQUIT"
-				}
+			askDoomed = func() []string {
+				return options.Doomed.addGoroutines(ctx, p, id, prog.build, options.Tools.scale(quitLimit))
 			}
 		case errors.Is(err, errors.ErrUnsupported):
 		case found.stacks != nil || err != nil || found.check != model.CheckOutput{}:
@@ -81,8 +79,7 @@ func addStacks(ctx context.Context, tree Tree, hang *model.Hang, listed []procli
 	}
 	addCheckArguments(described)
 	warnings = addThreads(ctx, native, stop, options)
-	askDoomed() // last, since the kill must follow at once
-	return warnings
+	return append(warnings, askDoomed()...) // last, since the kill must follow at once
 }
 
 // inTime calls read, and returns nothing if ctx ends first, since reading a process that is
