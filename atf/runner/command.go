@@ -64,6 +64,9 @@ func (c *commandBuilder) launch(p *model.Program) launch {
 	if l.Launch, isScript, l.err = c.launcher.Launch(p.Path); !isScript {
 		l.Launch = shell.Launch{Path: p.Path, Args: []string{p.Path}}
 	}
+	if l.err != nil {
+		return l // not cached, since the cause may be damage that is about to be repaired
+	}
 	c.anchors.Hold(hostshell.MSYSShellOf(l.Path)...)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -72,12 +75,6 @@ func (c *commandBuilder) launch(p *model.Program) launch {
 	}
 	c.launches[p.Path] = l
 	return l
-}
-
-func (c *commandBuilder) forgetLaunches() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	clear(c.launches)
 }
 
 // isolatedCommand returns the command for one step of a case.

@@ -62,7 +62,6 @@ func (r *Runner) repair(slot int, files *scratch.Case) error {
 	}
 	if damage != "" {
 		log.count, log.latest = log.count+1, damage
-		r.commands.forgetLaunches() // a failure to set up the tools may be among them
 	}
 	return err
 }

@@ -99,7 +99,7 @@ func TestUnprivilegedUserReachesTools(t *testing.T) {
 	if asNobody(hidden, "check", "true") == nil {
 		t.Fatal("the program was not hidden")
 	}
-	tool, err := linkTools(hidden, public)
+	tool, _, err := installTools(hidden, public)
 	if err = errors.Join(err, asNobody(tool.path, "true")); err != nil {
 		t.Error(err)
 	}

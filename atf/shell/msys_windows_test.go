@@ -91,7 +91,7 @@ func TestCheckUnderMSYSPassesArgumentsAsWritten(t *testing.T) {
 	if out := runUnderMSYS(t, exec.Command(sh, "-c", `exec "$@"`, "sh", self(t), echoFlag, "/foo/d")); !strings.Contains(out, ":/") {
 		t.Fatalf("the shell by itself gives %q", out)
 	}
-	atfCheck, err := installTools(dir)
+	atfCheck, _, err := installTools(self(t), dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -58,15 +58,16 @@ func hasShellExtension(script string) bool { return strings.EqualFold(filepath.E
 // checkExecutable has nothing to check: Windows has no execute bit.
 func checkExecutable(string) error { return nil }
 
-// installTools writes atf-check and atf-sh as scripts. A link to this program
-// could not be removed while it runs.
-func installTools(dir string) (checkCommand, error) {
-	check, err := installScript(helper.Check, filepath.Join(dir, "atf-check"))
+// installTools writes atf-check and atf-sh as scripts, and returns the files that it made.
+// A link to this program could not be removed while it runs.
+func installTools(_, dir string) (_ checkCommand, made []string, _ error) {
+	check, sh := filepath.Join(dir, "atf-check"), filepath.Join(dir, "atf-sh")
+	argv, err := installScript(helper.Check, check)
 	if err != nil {
-		return checkCommand{}, err
+		return checkCommand{}, nil, err
 	}
-	_, err = installScript(helper.Shell, filepath.Join(dir, "atf-sh"))
-	return checkCommand{argv: check, path: filepath.Join(dir, "atf-check")}, err
+	_, err = installScript(helper.Shell, sh)
+	return checkCommand{argv: argv, path: check}, []string{check, sh}, err
 }
 
 // installScript returns the command that the script runs.

@@ -16,7 +16,13 @@ type tools struct {
 	check checkCommand
 	// installed is the directory and then its files, as they were made. It is nil until a script needs them.
 	installed []toolFile
+	// wasInterrupted says that something removed the files while they were first being made.
+	// The next [Launcher.Repair] reports that.
+	wasInterrupted bool
 }
+
+// errToolsRemoved is for files that vanish while they are being made.
+var errToolsRemoved = errors.New("something removed its directory meanwhile")
 
 type toolFile struct {
 	path string
@@ -28,7 +34,9 @@ func (t *tools) install() (dir string, check checkCommand, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.installed == nil {
-		err = t.create()
+		if err = t.create(); errors.Is(err, errToolsRemoved) {
+			t.wasInterrupted = true
+		}
 	}
 	return t.dir, t.check, err
 }
@@ -39,32 +47,39 @@ func (t *tools) create() error {
 		return err
 	}
 	t.dir = dir
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	if err := os.Chmod(dir, 0o755); err != nil { // whatever the umask
-		return err
-	}
-	if t.check, err = installTools(dir); err != nil {
-		return err
-	}
-	entries, err := os.ReadDir(dir)
+	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	made := []toolFile{{path: dir}}
-	for _, entry := range entries {
-		made = append(made, toolFile{path: filepath.Join(dir, entry.Name())})
+	if err = t.makeFiles(self); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %w", errToolsRemoved, err)
 	}
-	for i := range made {
-		if made[i].info, err = os.Lstat(made[i].path); err != nil {
+	return err
+}
+
+func (t *tools) makeFiles(self string) error {
+	if err := os.RemoveAll(t.dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(t.dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.Chmod(t.dir, 0o755); err != nil { // whatever the umask
+		return err
+	}
+	check, paths, err := installTools(self, t.dir)
+	if err != nil {
+		return err
+	}
+	var made []toolFile
+	for _, path := range append([]string{t.dir}, paths...) {
+		info, err := os.Lstat(path)
+		if err != nil {
 			return err
 		}
+		made = append(made, toolFile{path, info})
 	}
-	t.installed = made
+	t.check, t.installed = check, made
 	return nil
 }
 
@@ -74,6 +89,10 @@ func (l *Launcher) Repair() (damage string, err error) {
 	t := &l.tools
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.wasInterrupted {
+		t.wasInterrupted = false
+		return t.dir + " was removed", nil // the next Launch makes it
+	}
 	for _, file := range t.installed {
 		now, statErr := os.Lstat(file.path)
 		switch {

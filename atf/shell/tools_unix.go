@@ -12,26 +12,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// installTools gives this program the names atf-check and atf-sh in dir.
-func installTools(dir string) (checkCommand, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return checkCommand{}, err
-	}
-	return linkTools(self, dir)
-}
-
-func linkTools(self, dir string) (checkCommand, error) {
+// installTools gives the program self the names atf-check and atf-sh in dir. It returns the files that it made.
+func installTools(self, dir string) (_ checkCommand, made []string, _ error) {
 	// A case may run as another user, who cannot reach a program in root's home
 	// or in the build directory of "go run".
 	if os.Geteuid() == 0 && !executableByAll(self) {
 		private := filepath.Join(dir, ".atfrun")
 		if copyProgram(self, private) == nil && unix.Access(private, unix.X_OK) == nil {
-			self = private
+			self, made = private, []string{private}
 		}
 	}
-	path := filepath.Join(dir, "atf-check")
-	return checkCommandAt(path), errors.Join(os.Symlink(self, path), os.Symlink(self, filepath.Join(dir, "atf-sh")))
+	check, sh := filepath.Join(dir, "atf-check"), filepath.Join(dir, "atf-sh")
+	return checkCommandAt(check), append(made, check, sh), errors.Join(os.Symlink(self, check), os.Symlink(self, sh))
 }
 
 func executableByAll(path string) bool {
