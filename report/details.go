@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/treesize"
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
@@ -18,7 +19,7 @@ type textLimits struct{ lines, lineSize, processes int }
 
 var (
 	consoleLimits    = textLimits{lines: 30, lineSize: 1000, processes: 40}
-	fullReportLimits = textLimits{lines: math.MaxInt, lineSize: math.MaxInt, processes: 200}
+	fullReportLimits = textLimits{lines: math.MaxInt, lineSize: math.MaxInt, processes: treesize.MaxDrawn}
 )
 
 func (l textLimits) isFull() bool { return l == fullReportLimits }

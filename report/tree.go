@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/treesize"
 	"github.com/atfrun/atfrun/report/internal/text"
 )
 
@@ -24,13 +25,8 @@ func DrawTree(census model.Census, options TreeOptions) []string {
 	return palette(options.Color).joinEach(treeLines(census, options.Limit, fullReportLimits))
 }
 
-// A tree over its limit shows at most maxSimilar similar siblings, and maxTreeDepth levels.
-const (
-	maxSimilar   = 3
-	maxTreeDepth = 12
-	// maxIndent keeps the drawing of a long chain from growing quadratically.
-	maxIndent = 40
-)
+// maxIndent keeps the drawing of a long chain from growing quadratically.
+const maxIndent = 40
 
 // A treeRow is a process with its position in a drawing.
 type treeRow struct {
@@ -113,7 +109,7 @@ func childrenOf(all []model.Process) map[int][]int {
 func pruneTree(all []model.Process, children map[int][]int, limit int) map[int][]int {
 	kept := make(map[int][]int)
 	level := []int{noParent}
-	for range maxTreeDepth {
+	for range treesize.MaxLevels {
 		var next []int
 		for _, parent := range level {
 			similar := make(map[string]int)
@@ -122,7 +118,7 @@ func pruneTree(all []model.Process, children map[int][]int, limit int) map[int][
 				if waits := all[child].Waits; len(waits) > 0 {
 					kind += fmt.Sprint("\x00", waits[0].Kind)
 				}
-				if similar[kind]++; similar[kind] <= maxSimilar && limit > 0 {
+				if similar[kind]++; similar[kind] <= treesize.MaxSimilar && limit > 0 {
 					kept[parent], next = append(kept[parent], child), append(next, child)
 					limit--
 				}

@@ -29,7 +29,8 @@ var mayImport = map[string][]string{
 	"internal/buildinfo":    {},
 	"internal/caseorder":    {"atf/model"},
 	"internal/plansize":     {"atf/model"},
-	"internal/waits":        {"atf/model", "proclist"},
+	"internal/treesize":     {},
+	"internal/waits":        {"atf/model", "internal/treesize", "proclist"},
 	"internal/treewatch":    {"atf/model", "internal/waits", "killtree", "proclist"},
 	"internal/stacks":       {"atf/model"},
 	"internal/explain":      {"atf/model", "internal/stacks", "internal/treewatch", "internal/waits", "killtree", "proclist"},
@@ -47,7 +48,7 @@ var mayImport = map[string][]string{
 	"atf/suite":             {"atf/internal", "atf/model", "atf/protocol", "internal/shebang", "killtree"},
 	"atf/runner":            {"atf/internal", "atf/internal/exittext", "atf/model", "atf/protocol", "atf/check", "atf/shell", "internal/explain", "internal/msys", "internal/realpath", "internal/resource", "internal/shebang", "internal/treewatch", "killtree", "proclist"},
 	"atf/driver":            {"atf/internal", "atf/model", "atf/protocol", "atf/runner", "atf/shell", "atf/suite", "internal/setting", "internal/shebang", "internal/buildinfo", "internal/caseorder", "killtree"},
-	"report":                {"atf/model", "internal/plansize", "internal/realpath"},
+	"report":                {"atf/model", "internal/plansize", "internal/realpath", "internal/treesize"},
 }
 
 func partOf(dir string) string {

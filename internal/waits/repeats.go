@@ -8,15 +8,8 @@ import (
 	"time"
 
 	"github.com/atfrun/atfrun/atf/model"
+	"github.com/atfrun/atfrun/internal/treesize"
 	"github.com/atfrun/atfrun/proclist"
-)
-
-// These follow package report, which draws at most maxDrawn processes of a tree. Of a
-// larger tree it draws maxLevels levels, and maxSimilar siblings of each kind.
-const (
-	maxDrawn   = 200
-	maxLevels  = 12
-	maxSimilar = 3
 )
 
 // Repeats are the processes of a large tree that need no close look, by pid. No report
@@ -42,7 +35,7 @@ func (r Repeats) Has(pid int) bool {
 // FindRepeats compares the processes of a tree, which are listed parents first. Of most it
 // reads only where they wait in the kernel. It takes no longer than limit.
 func FindRepeats(processes []proclist.Process, limit time.Duration) Repeats {
-	if len(processes) <= maxDrawn {
+	if len(processes) <= treesize.MaxDrawn {
 		return nil
 	}
 	ctx := context.Background()
@@ -50,7 +43,7 @@ func FindRepeats(processes []proclist.Process, limit time.Duration) Repeats {
 	repeats := Repeats{}
 	for i, repeat := range gather(ctx, limit/2, crowds, readExample) {
 		if repeat.WaitingIn != "" {
-			for _, p := range crowds[i].processes[maxSimilar:] {
+			for _, p := range crowds[i].processes[treesize.MaxSimilar:] {
 				repeats[p.PID] = repeat
 			}
 		}
@@ -58,8 +51,8 @@ func FindRepeats(processes []proclist.Process, limit time.Duration) Repeats {
 	return repeats
 }
 
-// A crowd is more than maxSimilar sleeping processes that look alike. Any that a report
-// draws are among its first maxSimilar.
+// A crowd is more than treesize.MaxSimilar sleeping processes that look alike. Any that a report
+// draws are among its first treesize.MaxSimilar.
 type crowd struct {
 	waitingIn string
 	processes []proclist.Process
@@ -74,7 +67,7 @@ func crowdsAmong(processes []proclist.Process, waitingIn []string) (crowds []cro
 	}
 	alike, drawn := map[likeness][]proclist.Process{}, map[int]bool{}
 	for depth, level := range levelsOf(processes) {
-		hasRoom := depth < maxLevels && len(drawn) < maxDrawn
+		hasRoom := depth < treesize.MaxLevels && len(drawn) < treesize.MaxDrawn
 		for _, i := range level {
 			p := processes[i]
 			like := likeness{-1, p.Threads, p.Name, waitingIn[i], p.State}
@@ -82,13 +75,13 @@ func crowdsAmong(processes []proclist.Process, waitingIn []string) (crowds []cro
 			if mayBeDrawn {
 				like.parent = p.Parent
 			}
-			if alike[like] = append(alike[like], p); mayBeDrawn && len(alike[like]) <= maxSimilar {
+			if alike[like] = append(alike[like], p); mayBeDrawn && len(alike[like]) <= treesize.MaxSimilar {
 				drawn[p.PID] = true
 			}
 		}
 	}
 	for like, members := range alike {
-		if len(members) > maxSimilar && like.threads == 1 && like.state == proclist.Sleeping && like.waitingIn != "" {
+		if len(members) > treesize.MaxSimilar && like.threads == 1 && like.state == proclist.Sleeping && like.waitingIn != "" {
 			crowds = append(crowds, crowd{like.waitingIn, members})
 		}
 	}
@@ -110,7 +103,7 @@ func levelsOf(processes []proclist.Process) (levels [][]int) {
 
 // readExample returns what holds for all of a crowd, or nothing if each must be read.
 func readExample(ctx context.Context, c crowd) Repeat {
-	for _, p := range c.processes[:maxSimilar] {
+	for _, p := range c.processes[:treesize.MaxSimilar] {
 		threads := readProcess(ctx, p).threads
 		// One that has moved on since it was compared says nothing of the others.
 		if len(threads) == 1 && holdsForAll(threads[0].kind, c.waitingIn) && waitingIn(ctx, p) == c.waitingIn {

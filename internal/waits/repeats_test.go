@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/atfrun/atfrun/internal/treesize"
 	"github.com/atfrun/atfrun/proclist"
 )
 
@@ -21,7 +22,7 @@ func fan(pid int) int { return min(pid-1, 1) }
 func outsideCrowds(processes []proclist.Process, waitingIn []string) (pids []int) {
 	crowds := crowdsAmong(processes, waitingIn)
 	for _, p := range processes {
-		if !slices.ContainsFunc(crowds, func(c crowd) bool { return slices.Contains(c.processes[maxSimilar:], p) }) {
+		if !slices.ContainsFunc(crowds, func(c crowd) bool { return slices.Contains(c.processes[treesize.MaxSimilar:], p) }) {
 			pids = append(pids, p.PID)
 		}
 	}
@@ -57,7 +58,7 @@ func TestAChainIsACrowdOnlyBelowWhatIsDrawn(t *testing.T) {
 	processes, waitingIn := sleepers(func(pid int) int { return pid - 1 })
 	waitingIn[299] = "pipe_read"
 	got := outsideCrowds(processes, waitingIn)
-	if last := maxLevels + maxSimilar; len(got) != last+1 || got[last-1] != last || got[last] != 300 {
+	if last := treesize.MaxLevels + treesize.MaxSimilar; len(got) != last+1 || got[last-1] != last || got[last] != 300 {
 		t.Errorf("the processes to read are %v, want the first %d and 300", got, last)
 	}
 }
