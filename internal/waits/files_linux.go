@@ -16,23 +16,10 @@ import (
 
 func procDir(pid int) string { return "/proc/" + strconv.Itoa(pid) }
 
-// readText returns as much of a file as can be read. It makes half the system calls of
-// os.ReadFile, which counts when there is a file to read for each process.
+// readText returns as much of a file as can be read.
 func readText(path string) string {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return ""
-	}
-	defer unix.Close(fd)
-	var text strings.Builder
-	var buffer [4096]byte
-	for {
-		n, _ := unix.Read(fd, buffer[:])
-		if n <= 0 {
-			return text.String()
-		}
-		text.Write(buffer[:n])
-	}
+	text, _ := os.ReadFile(path)
+	return string(text)
 }
 
 // readNumbers returns the sorted names in a directory of descriptors or threads.
