@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -140,15 +141,15 @@ func (c *controlGroup) bulkKill(_ systemView, deadline time.Time) []proclist.Pro
 		return members // the reaper waits for them more cheaply, and reports any that stay
 	}
 	kernel.Poll(deadline, c.group.Empty)
+	remaining := sync.OnceValue(func() []int { return slices.Sorted(slices.Values(c.memberPIDs())) })
+	isMember := func(p proclist.Process) bool {
+		_, found := slices.BinarySearch(remaining(), p.PID)
+		return found
+	}
 	// A process leaves its cgroup a moment before it has exited.
 	return slices.DeleteFunc(members, func(p proclist.Process) bool {
-		return p.Hidden && c.mayHaveMembers() || dodgedKill(p.ID, deadline, c.has)
+		return p.Hidden && c.mayHaveMembers() || dodgedKill(p.ID, deadline, isMember)
 	})
-}
-
-func (c *controlGroup) has(p proclist.Process) bool {
-	pids, _ := c.group.PIDs()
-	return slices.Contains(pids, p.PID)
 }
 
 // hiddenMembers returns the members that are not among found, since /proc hides them.
