@@ -36,7 +36,7 @@ func (c *Client) handleExit() {
 	c.unreaped = !exited
 	rootErr := errors.New("the command could not be ended")
 	if !c.ready {
-		c.exitErr = errors.New("cannot start a supervisor: it ended with " + c.describeEnd(status))
+		c.exitErr = c.endedAtLaunch(status)
 	} else if !c.idle && !c.closing {
 		rootErr = fmt.Errorf("%w (%s)", ErrDied, c.describeEnd(status))
 		c.exitErr = rootErr

@@ -75,22 +75,7 @@ func (c *Client) Start(cmd *exec.Cmd) (*scope.Root, error) {
 		}
 	}
 	defer runtime.KeepAlive(files)
-	root, err := c.start(description, fds)
-	if err != nil && c.starvedAtLaunch() {
-		err = launchError{err.Error(), syscall.EAGAIN}
-	}
-	return root, err
-}
-
-// starvedAtLaunch reports whether a job slot's supervisor ended before it could serve,
-// as one does that gets no thread, or that the OOM killer takes.
-func (c *Client) starvedAtLaunch() bool {
-	const runtimeCrash = 2
-	if c.Alive() || c.ready || c.unreaped || c.process.ProcessState == nil {
-		return false
-	}
-	status := c.process.ProcessState.Sys().(syscall.WaitStatus)
-	return status.ExitStatus() == runtimeCrash || status.Signal() == syscall.SIGKILL
+	return c.start(description, fds)
 }
 
 // StandIn starts cmd with a supervisor in its place: cmd.Process is the
@@ -138,12 +123,12 @@ func StandIn(cmd *exec.Cmd, strategy func() scope.Strategy, expendable bool) (*C
 		defer file.Close()
 		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
 	}
+	registry.prepareForOrphans() // first, so that under a limit it is the supervisor that lacks threads
 	socket, err := spawn(cmd, false)
 	if err != nil {
 		return nil, nil, err
 	}
 	c := newClient(cmd, socket, config{Strategy: strategy(), Tag: tag, StandIn: true, Expendable: expendable}, firstLine)
-	registry.prepareForOrphans()
 	description.Ignored = sigaction.AllIgnored()
 	root, err := c.start(description, fds)
 	if err != nil {
@@ -211,6 +196,17 @@ func cannotLaunch(err error) error {
 		return err
 	}
 	return launchError{"cannot start a supervisor: " + err.Error(), errno}
+}
+
+// endedAtLaunch is the error of a supervisor that ended before it could serve. One that
+// gets no thread crashes, and one that gets no memory is killed.
+func (c *Client) endedAtLaunch(status syscall.WaitStatus) error {
+	const runtimeCrash = 2
+	err := launchError{text: "cannot start a supervisor: it ended with " + c.describeEnd(status)}
+	if !c.unreaped && (status.ExitStatus() == runtimeCrash || status.Signal() == syscall.SIGKILL) {
+		err.errno = syscall.EAGAIN
+	}
+	return err
 }
 
 func describe(cmd *exec.Cmd) (command, error) {

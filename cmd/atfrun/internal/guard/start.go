@@ -85,6 +85,9 @@ func start(argv []string, output *outputs, files []*os.File, options killtree.Op
 			return &StartError{Name: argv[0], Cause: failure.Err, file: cmd.Path}
 		}
 	})
+	if errors.Is(err, syscall.EAGAIN) {
+		err = fmt.Errorf("%w (if processes ran out, raise ulimit -u or the cgroup's pids.max)", err)
+	}
 	return c, err
 }
 

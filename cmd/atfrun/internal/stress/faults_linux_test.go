@@ -5,10 +5,13 @@ package stress
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/atfrun/atfrun/internal/threads"
 	"github.com/atfrun/atfrun/testdata/testenv"
 )
 
@@ -76,6 +79,19 @@ func TestTooFewProcessesForTheJobs(t *testing.T) {
 		// The run may reach its end, since a tree with no room to grow gives up.
 		if cmd.ProcessState.ExitCode() != 1 || !r.report().Complete {
 			r.wantShownResultsKept()
+		}
+	}
+}
+
+func TestExecWithNoRoomForItsSupervisor(t *testing.T) {
+	testenv.Root(t)
+	r := newRig(t, &syscall.Credential{Uid: guest + 2, Gid: guest}) // a user with no other processes
+	enoughForAtfrun := len(r.bystanders) + threads.Needed(2, 4) + 1
+	for limit := enoughForAtfrun; limit < enoughForAtfrun+4; limit++ {
+		cmd := with(r.command(r.atfrun, "exec", "--", "true"), "GOMAXPROCS=2")
+		printed, _ := under(fmt.Sprintf("prlimit --pid $$ --nproc=%d", limit), cmd).CombinedOutput()
+		if code := cmd.ProcessState.ExitCode(); code != 125 || !strings.Contains(string(printed), "ulimit -u") {
+			t.Errorf("under a limit of %d it exited with %d, want 125 and the remedy:\n%.300s", limit, code, printed)
 		}
 	}
 }
