@@ -76,6 +76,7 @@ func hangs(ts *testscript.TestScript, args []string) {
 	for limit := time.Second / 2; limit < patience/2; limit *= 2 {
 		command := slices.Clone(args[1:])
 		command[slices.Index(command, "LIMIT")] = limit.String()
+		ts.Check(os.RemoveAll(ts.MkAbs(args[0]))) // the last try may have written it too late
 		deadline := time.Now().Add(limit)
 		exits(ts, command)
 		if info, err := os.Stat(ts.MkAbs(args[0])); err == nil && info.ModTime().Before(deadline) {
