@@ -44,8 +44,9 @@ func TestPackage(t *testing.T) {
 	switch role() {
 	case "good":
 		t.Run("reads", func(t *testing.T) {
-			t.Parallel()
+			// Before t.Parallel, or it could land among the other test's messages.
 			fmt.Print("--- FAIL: TestPackage (0.00s)\nno line feed")
+			t.Parallel()
 			if _, err := os.Stat("data"); err != nil {
 				t.Error(err)
 			}
