@@ -39,11 +39,11 @@ type treeRow struct {
 // layOut returns the processes to draw, in order, and counts the rest by name.
 func layOut(census model.Census, limit int) (rows []treeRow, rest map[string]int) {
 	all := census.Processes
-	children := childrenOf(all)
+	children := treesize.ChildrenOf(all, func(p *model.Process) (pid, parent int) { return p.PID, p.Parent })
 	if limit <= 0 || len(all) <= limit {
 		limit = len(all)
 	} else {
-		children = pruneTree(all, children, limit)
+		children = treesize.Prune(children, limit, func(i int) string { return kindOf(&all[i]) })
 	}
 	type place struct {
 		index, depth   int
@@ -51,11 +51,11 @@ func layOut(census model.Census, limit int) (rows []treeRow, rest map[string]int
 	}
 	drawn := make([]bool, len(all))
 	rows = make([]treeRow, 0, limit)
-	for stack := []place{{index: noParent, depth: -1}}; len(stack) > 0; {
+	for stack := []place{{index: treesize.NoParent, depth: -1}}; len(stack) > 0; {
 		at := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		below := children[at.index]
-		if at.index != noParent {
+		if at.index != treesize.NoParent {
 			drawn[at.index] = true
 			indent := at.indent + "   "
 			if len(below) > 0 {
@@ -66,7 +66,7 @@ func layOut(census model.Census, limit int) (rows []treeRow, rest map[string]int
 		for i, child := range slices.Backward(below) {
 			prefix, indent := at.indent+"├─ ", at.indent+"│  "
 			switch {
-			case at.index == noParent:
+			case at.index == treesize.NoParent:
 				prefix, indent = "", ""
 			case at.depth >= maxIndent:
 				prefix, indent = fmt.Sprintf("%s(child of %d) ", at.indent, all[at.index].PID), at.indent
@@ -86,47 +86,13 @@ func layOut(census model.Census, limit int) (rows []treeRow, rest map[string]int
 	return rows, rest
 }
 
-const noParent = -1
-
-// childrenOf returns each process's children, by index. Only an earlier process
-// can be a parent, so no input can make a cycle.
-func childrenOf(all []model.Process) map[int][]int {
-	children := make(map[int][]int)
-	indexOf := make(map[int]int, len(all))
-	for i, p := range all {
-		parent, found := indexOf[p.Parent]
-		if !found || p.Parent == 0 {
-			parent = noParent
-		}
-		children[parent] = append(children[parent], i)
-		indexOf[p.PID] = i
+// kindOf is the same for two processes that a reader would take for copies.
+func kindOf(p *model.Process) string {
+	kind := nameOf(p) + "\x00" + p.State + "\x00" + p.WaitingIn
+	if len(p.Waits) > 0 {
+		kind += fmt.Sprint("\x00", p.Waits[0].Kind)
 	}
-	return children
-}
-
-// pruneTree keeps at most limit processes, level by level, and few of each kind:
-// the one different child among a thousand workers is likely the one that matters.
-func pruneTree(all []model.Process, children map[int][]int, limit int) map[int][]int {
-	kept := make(map[int][]int)
-	level := []int{noParent}
-	for range treesize.MaxLevels {
-		var next []int
-		for _, parent := range level {
-			similar := make(map[string]int)
-			for _, child := range children[parent] {
-				kind := nameOf(&all[child]) + "\x00" + all[child].State + "\x00" + all[child].WaitingIn
-				if waits := all[child].Waits; len(waits) > 0 {
-					kind += fmt.Sprint("\x00", waits[0].Kind)
-				}
-				if similar[kind]++; similar[kind] <= treesize.MaxSimilar && limit > 0 {
-					kept[parent], next = append(kept[parent], child), append(next, child)
-					limit--
-				}
-			}
-		}
-		level = next
-	}
-	return kept
+	return kind
 }
 
 func nameOf(p *model.Process) string {

@@ -59,26 +59,30 @@ type crowd struct {
 }
 
 func crowdsAmong(processes []proclist.Process, waitingIn []string) (crowds []crowd) {
-	type likeness struct {
-		// parent is -1 in the parts of the tree that are not drawn.
-		parent, threads int
+	type look struct {
 		name, waitingIn string
 		state           proclist.State
 	}
-	alike, drawn := map[likeness][]proclist.Process{}, map[int]bool{}
-	for depth, level := range levelsOf(processes) {
-		hasRoom := depth < treesize.MaxLevels && len(drawn) < treesize.MaxDrawn
-		for _, i := range level {
-			p := processes[i]
-			like := likeness{-1, p.Threads, p.Name, waitingIn[i], p.State}
-			mayBeDrawn := hasRoom && (depth == 0 || drawn[p.Parent])
-			if mayBeDrawn {
-				like.parent = p.Parent
-			}
-			if alike[like] = append(alike[like], p); mayBeDrawn && len(alike[like]) <= treesize.MaxSimilar {
-				drawn[p.PID] = true
-			}
+	lookOf := func(i int) look { return look{processes[i].Name, waitingIn[i], processes[i].State} }
+	children := treesize.ChildrenOf(processes, func(p *proclist.Process) (pid, parent int) { return p.PID, p.Parent })
+	hasDrawnChild := map[int]bool{}
+	for _, drawn := range treesize.Prune(children, treesize.MaxDrawn, lookOf) {
+		for _, i := range drawn {
+			hasDrawnChild[processes[i].Parent] = true
 		}
+	}
+	type likeness struct {
+		look
+		// parent is -1 in the parts of the tree that are not drawn.
+		parent, threads int
+	}
+	alike := map[likeness][]proclist.Process{}
+	for i, p := range processes {
+		like := likeness{lookOf(i), -1, p.Threads}
+		if hasDrawnChild[p.Parent] {
+			like.parent = p.Parent
+		}
+		alike[like] = append(alike[like], p)
 	}
 	for like, members := range alike {
 		if len(members) > treesize.MaxSimilar && like.threads == 1 && like.state == proclist.Sleeping && like.waitingIn != "" {
@@ -86,19 +90,6 @@ func crowdsAmong(processes []proclist.Process, waitingIn []string) (crowds []cro
 		}
 	}
 	return crowds
-}
-
-// levelsOf returns the indexes of the processes at each depth.
-func levelsOf(processes []proclist.Process) (levels [][]int) {
-	childDepth := make(map[int]int, len(processes))
-	for i, p := range processes {
-		depth := childDepth[p.Parent]
-		if childDepth[p.PID] = depth + 1; depth == len(levels) {
-			levels = append(levels, nil)
-		}
-		levels[depth] = append(levels[depth], i)
-	}
-	return levels
 }
 
 // readExample returns what holds for all of a crowd, or nothing if each must be read.
