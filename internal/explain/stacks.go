@@ -64,7 +64,7 @@ func addStacks(ctx context.Context, tree Tree, hang *model.Hang, listed []procli
 		}
 		found, err := inTime(ctx, *p, func(p model.Process) (finding, error) { return prog.read(ctx, p.PID, options) })
 		switch {
-		case prog.kind == goProgram && err != nil && options.Doomed != nil && p.PID == options.Doomed.PID:
+		case prog.kind == goProgram && err != nil && found.stacks == nil && options.Doomed != nil && p.PID == options.Doomed.PID:
 			askDoomed = func() []string {
 				return options.Doomed.addGoroutines(ctx, p, id, prog.build, options.Tools.scale(quitLimit))
 			}

@@ -14,6 +14,9 @@ import (
 // ErrUnknownLayout means that a process's memory is not laid out as expected.
 var ErrUnknownLayout = errors.New("its version or architecture is not one that atfrun can read")
 
+// errLostGoroutine comes with the stacks of all the other goroutines.
+var errLostGoroutine = errors.New("a goroutine was running outside Go code, where it could not be followed")
+
 // maxGoroutines is how many are looked at, oldest first.
 const maxGoroutines = 20000
 
@@ -55,7 +58,8 @@ const (
 
 // Goroutines reads the stacks of a Go program from its memory. Unlike a signal that
 // makes the runtime print them, this does the process no harm, and works wherever
-// its stderr goes. When ctx ends, it returns what it has.
+// its stderr goes. When ctx ends, it returns what it has. It returns both stacks and an
+// error if only a running goroutine could not be read.
 func Goroutines(ctx context.Context, image Image, build *debug.BuildInfo) ([]model.Stack, error) {
 	if machine := image.Executable.Machine; !image.hasKnownWords() || machine != elf.EM_X86_64 && machine != elf.EM_AARCH64 {
 		return nil, ErrUnknownLayout
@@ -65,15 +69,22 @@ func Goroutines(ctx context.Context, image Image, build *debug.BuildInfo) ([]mod
 		return nil, ErrUnknownLayout
 	}
 	list := r.findGoroutines()
-	var all [][]model.Frame
+	var (
+		all [][]model.Frame
+		err error
+	)
 	for ; len(list) > 0 && ctx.Err() == nil; list = tail(list, wordSize) {
-		all = append(all, r.framesOf(image.bytes(wordAt(list, 0), gWords*wordSize)))
+		g := image.bytes(wordAt(list, 0), gWords*wordSize)
+		frames := r.framesOf(g)
+		if all = append(all, frames); len(frames) < 2 && r.statusOf(g) == statusRunning {
+			err = errLostGoroutine
+		}
 	}
 	// Every stack ends there, so one that was followed correctly shows it.
 	if ctx.Err() == nil && !slices.ContainsFunc(all, func(f []model.Frame) bool { return len(f) > 1 && f[len(f)-1].Function == "runtime.goexit" }) {
 		return nil, ErrUnknownLayout
 	}
-	return goStacks(all, build), nil
+	return goStacks(all, build), err
 }
 
 type goReader struct {
@@ -110,8 +121,10 @@ func (r goReader) numberOf(address uint64) uint64 {
 	return r.image.word(address + (r.layout.status+1)*wordSize)
 }
 
+func (r goReader) statusOf(g []byte) uint64 { return wordAt(g, r.layout.status) & statusMask }
+
 func (r goReader) framesOf(g []byte) []model.Frame {
-	status := wordAt(g, r.layout.status) & statusMask
+	status := r.statusOf(g)
 	holds := func(sp uint64) bool { return wordAt(g, gStackLow) <= sp && sp < wordAt(g, gStackHigh) }
 	if status == statusIdle || status == statusDead || status == statusDeadExtra {
 		return nil
@@ -129,7 +142,8 @@ func (r goReader) framesOf(g []byte) []model.Frame {
 			}
 		}
 	}
-	if sp := wordAt(g, gSP); holds(sp) {
+	// A system call saves its place here too, and does not clear it as it returns.
+	if sp := wordAt(g, gSP); holds(sp) && wordAt(g, gPC) != wordAt(g, r.layout.syscallSP+1) {
 		return r.unwind(Registers{sp, wordAt(g, gPC)}, wordAt(g, r.layout.link), false)
 	}
 	// It is reading the clock, on its thread's own stack. The thread's record has the
@@ -138,6 +152,9 @@ func (r goReader) framesOf(g []byte) []model.Frame {
 		if _, isCode := r.table.functionAt(wordAt(thread, 1)); isCode && holds(wordAt(thread, 0)) {
 			return r.unwind(Registers{wordAt(thread, 0), wordAt(thread, 1)}, 0, false)
 		}
+	}
+	if status == statusRunning && r.image.Executable.Machine == elf.EM_X86_64 {
+		return r.framesUnderRaceDetector(wordAt(g, gStackLow), wordAt(g, gStackHigh))
 	}
 	return nil
 }

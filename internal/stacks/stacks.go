@@ -67,6 +67,9 @@ func callOf(frames []model.Frame) string {
 			return "a send to a channel"
 		case "runtime.selectgo", "runtime.block":
 			return "a select"
+		case "runtime.raceread", "runtime.racewrite", "runtime.racereadrange", "runtime.racewriterange",
+			"runtime.racefuncenter", "runtime.racefuncexit", "racefuncenter", "racecalladdr", "racecall":
+			return "" // it was running, and the compiler added the call for the race detector
 		default:
 			return publicName(name)
 		}
