@@ -79,6 +79,7 @@ func TestTimeoutOfZero(t *testing.T) {
 
 func TestExclusiveCases(t *testing.T) {
 	s := newSuite(t)
+	s.parallelKyua = true
 	s.config = append(s.config, fmt.Sprintf("test_suites.s.room = '%s'", t.TempDir()))
 	const visit = `cd "$TEST_ENV_room"; : >$$; before=$(ls); sleep 0.2; after=$(ls); rm $$; `
 	for i := range 3 {

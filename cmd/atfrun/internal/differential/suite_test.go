@@ -32,6 +32,9 @@ type suite struct {
 	kyuafile, config []string
 	// env is added to the runner's environment.
 	env []string
+	// parallelKyua lets kyua use the parallelism of config. Otherwise it runs one case at a
+	// time, since it sometimes crashes when a case times out beside others.
+	parallelKyua bool
 }
 
 func newSuite(t *testing.T) *suite {
@@ -40,7 +43,7 @@ func newSuite(t *testing.T) *suite {
 		T:        t,
 		dir:      filepath.Join(testenv.Shared(t), filepath.Base(t.Name())),
 		kyuafile: []string{"syntax(2)", "test_suite('s')"},
-		// Enough at once that the deadlines do not add up.
+		// Enough at once that the deadlines do not add up under atfrun.
 		config: []string{"syntax(2)", "parallelism = 8", "architecture = 'arch'", "platform = 'machine'"},
 	}
 	s.must(errors.Join(os.Mkdir(s.dir, 0o755), os.Chmod(s.dir, 0o755)))
@@ -137,7 +140,11 @@ type verdicts map[string]string
 
 func (s *suite) underKyua() verdicts {
 	s.Helper()
-	stdout := s.run(testenv.Peer(s, "kyua"), "--config=kyua.conf", "test", "-r", filepath.Join(s.TempDir(), "results"))
+	options := []string{"--config=kyua.conf"}
+	if !s.parallelKyua {
+		options = append(options, "-v", "parallelism=1")
+	}
+	stdout := s.run(testenv.Peer(s, "kyua"), append(options, "test", "-r", filepath.Join(s.TempDir(), "results"))...)
 	all := verdicts{}
 	for _, match := range regexp.MustCompile(`(?m)^(\S+)  ->  (.*)  \[[0-9.]+s\]$`).FindAllStringSubmatch(stdout, -1) {
 		all[match[1]] = match[2]
