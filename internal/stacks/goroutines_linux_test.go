@@ -179,8 +179,9 @@ func TestAGoroutineIsFoundUnderASignalHandler(t *testing.T) {
 	s := startSpinner(t, spin)
 	for round := range 40 {
 		// A thread takes its signals in the order of their numbers, so it stops in the handler of SIGCHLD.
-		if found := s.sample(t, unix.SIGCHLD); !found.isInLoop() {
-			t.Fatalf("round %d: the loop is not in %v (%v)", round, found.stacks, found.err)
+		found := s.sample(t, unix.SIGCHLD)
+		if !found.isInLoop() || !strings.Contains(fmt.Sprint(found.stacks), t.Name()) || found.err != nil {
+			t.Fatalf("round %d: the test and its loop are not in %v (%v)", round, found.stacks, found.err)
 		}
 	}
 }
